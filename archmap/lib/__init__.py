@@ -1,0 +1,1 @@
+"""The stages of the pipeline. Each knows `model` and `graph`, and none knows another."""

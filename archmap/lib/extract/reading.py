@@ -1,0 +1,45 @@
+"""What a language's reader returns."""
+
+from dataclasses import dataclass, field
+
+from archmap.lib.model.code import Node
+from archmap.lib.model.facts import Import, Mention, Symbol
+from archmap.lib.model.schema import SchemaChange
+from archmap.lib.model.secrets import masked
+
+_SUMMARY_LENGTH = 300
+_MENTION_LENGTH = 300
+
+
+@dataclass
+class Reading:
+    doc: str = ""
+    fault_line: int = 0  # of the first syntax error
+    imports: list[Import] = field(default_factory=list)
+    symbols: list[Symbol] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
+    code: tuple[Node, ...] = ()
+    units: dict[str, str] = field(default_factory=dict)
+    schema: list[SchemaChange] = field(default_factory=list)
+
+    def mention(self, text: str, line: int, callee: str = "") -> None:
+        is_dotted = "/" in text or "." in text or ":" in text
+        if is_dotted and len(text) <= _MENTION_LENGTH and len(text.split(None, 1)) == 1:
+            self.mentions.append(Mention(masked(text), line, callee))
+
+
+def one_line(text: str, limit: int = _SUMMARY_LENGTH) -> str:
+    """Code or prose fit for a report: on one line, short, and without credentials."""
+    text = masked(" ".join(text[: limit * 4].split()))
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def first_paragraph(doc: str) -> str:
+    lines: list[str] = []
+    for line in map(str.strip, doc.strip().splitlines()[:12]):
+        if not line.strip("=-~*#") or line.startswith(("@", ":param", "Args:")):
+            if lines:
+                break
+        else:
+            lines.append(line)
+    return one_line(" ".join(lines))

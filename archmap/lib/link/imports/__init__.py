@@ -1,0 +1,1 @@
+"""Imports, resolved as each language resolves them."""

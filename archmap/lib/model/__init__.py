@@ -1,0 +1,1 @@
+"""Typed, frozen values that cross stages."""

@@ -1,0 +1,118 @@
+"""What is known of a file from its text alone."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeVar
+
+from msgspec import Struct, msgpack
+
+from archmap.lib.model.code import Node
+from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.schema import SchemaChange
+
+HOLE = "\ufffc"  # stands for the part of a string that is only known at run time
+LINE_HASH_BYTES = 8
+
+T = TypeVar("T")
+Fault = Literal["", "syntax", "too-large", "too-deep", "undecodable", "crashed"]
+_FAULTS = {
+    "syntax": N_("has a syntax error; the rest of it was read"),
+    "too-large": N_("is over 5 MB; only its beginning was read"),
+    "too-deep": N_("is nested too deeply; only a part of it was read"),
+    "undecodable": N_("is not in the encoding that it declares (UTF-8 by default); some characters may be misread"),
+    "crashed": N_("stopped the parser; it was not read"),
+}
+
+
+class Import(Struct, frozen=True, array_like=True, gc=False):
+    specifier: str  # as written: "..core.db", "@/api/users"
+    line: int
+    names: tuple[tuple[str, str], ...] = ()  # (imported, bound as); the imported name is empty for the module itself
+    kind: Literal["static", "type", "dynamic"] = "static"
+
+
+class Symbol(Struct, frozen=True, array_like=True, gc=False):
+    """A named function or class."""
+
+    name: str  # as in code.Function
+    kind: Literal["function", "class"]
+    line: int
+    first_line: int  # of its first decorator
+    last_line: int
+    signature: str = ""  # parameters and return type, or bases
+    doc: str = ""  # the first paragraph
+
+
+class Mention(Struct, frozen=True, array_like=True, gc=False):
+    """A string without white space that could name a route, a module or a file."""
+
+    text: str
+    line: int
+    callee: str = ""  # the function whose first argument it is: "get", "patch", "import_module"
+
+
+class Outline(Struct, frozen=True, array_like=True, gc=False):
+    line_count: int = 0
+    doc: str = ""
+    imports: tuple[Import, ...] = ()
+    fault: Fault = ""
+    fault_line: int = 0
+
+
+class Code(Struct, frozen=True, array_like=True, gc=False):
+    body: tuple[Node, ...] = ()
+
+
+class PackedFacts(Struct, frozen=True, array_like=True, gc=False):
+    """A file's facts, each part encoded apart so that a run decodes only those that it needs."""
+
+    digest: str
+    is_business: bool  # only business code gets `code`, `units` and `schema`
+    line_hashes: bytes
+    parts: dict[str, bytes]
+
+
+class Facts:
+    """The facts of every tracked file."""
+
+    def __init__(self, packed: Mapping[str, PackedFacts]) -> None:
+        self.packed = packed
+        self._decoded: dict[tuple[str, str], Any] = {}
+
+    def outline(self, path: str) -> Outline:
+        return self.part(path, "outline", Outline, Outline())
+
+    def symbols(self, path: str) -> tuple[Symbol, ...]:
+        return self.part(path, "symbols", tuple[Symbol, ...], ())
+
+    def mentions(self, path: str) -> tuple[Mention, ...]:
+        return self.part(path, "mentions", tuple[Mention, ...], ())
+
+    def code(self, path: str) -> tuple[Node, ...]:
+        return self.part(path, "code", Code, Code()).body
+
+    def units(self, path: str) -> dict[str, str]:
+        """A digest for each outermost function, and under "" one for all the rest. Moving a unit changes none."""
+        return self.part(path, "units", dict[str, str], {})
+
+    def schema(self, path: str) -> tuple[SchemaChange, ...]:
+        return self.part(path, "schema", tuple[SchemaChange, ...], ())
+
+    def faults(self, paths: Iterable[str]) -> list[Problem]:
+        outlines = ((path, self.outline(path)) for path in paths)
+        return [Problem(o.fault, _FAULTS[o.fault], path, o.fault_line) for path, o in outlines if o.fault]
+
+    def part(self, path: str, name: str, kind: type[T], absent: T) -> T:
+        found: T | None = self._decoded.get((path, name))
+        if found is None:
+            encoded = self.packed[path].parts.get(name)
+            found = self._decoded[path, name] = _decoder(kind).decode(encoded) if encoded else absent
+        return found
+
+
+_DECODERS: dict[object, msgpack.Decoder[Any]] = {}
+
+
+def _decoder(kind: type[T]) -> msgpack.Decoder[T]:
+    if kind not in _DECODERS:
+        _DECODERS[kind] = msgpack.Decoder(kind)
+    return _DECODERS[kind]

@@ -1,0 +1,11 @@
+"""The resolved imports of a project."""
+
+from msgspec import Struct
+
+from archmap.lib.model.problems import Problem
+
+
+class ImportGraph(Struct, frozen=True):
+    files: dict[str, tuple[str, ...]]  # importer -> imported, both sorted; every Python, JS, TS and Vue file is a key
+    packages: dict[str, tuple[str, ...]]  # business file -> the third-party packages that it imports
+    unresolved: tuple[Problem, ...]

@@ -1,0 +1,173 @@
+"""The map. `Module`, `Api`, `Storage` and `UnmatchedCall` are written to full_index.json as they stand here.
+
+A function is named `path::dotted.name`; `path::` is the file's top level.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from archmap.lib.model.problems import Problem
+from archmap.lib.model.schema import Field, Operation, Relation, StoreKind
+
+LAYERS = ("Trigger", "Definition", "Persistence", "Engine", "Validation")
+
+
+def function_id(path: str, name: str) -> str:
+    return f"{path}::{name}"
+
+
+def file_of(function: str) -> str:
+    return function.rpartition("::")[0]
+
+
+def symbol_of(function: str) -> str:
+    return function.rpartition("::")[2]
+
+
+class Evidence(Struct, frozen=True):
+    text: str  # an English sentence, marked with N_, that may hold {count}
+    count: int = 0
+
+
+class Module(Struct, frozen=True):
+    module_id: str
+    module_path: str  # ends in "/"; "./" for the root
+    files: tuple[str, ...]  # relative to module_path
+    depends_on: tuple[str, ...]  # the modules that it imports
+    lines: int = 0
+    responsibility: str = ""
+    layer: str = ""
+    layer_evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def paths(self) -> list[str]:
+        prefix = self.module_path.removeprefix("./")
+        return [prefix + name for name in self.files]
+
+
+class Parameter(Struct, frozen=True, omit_defaults=True, rename={"location": "in"}):
+    name: str
+    location: Literal["path", "query", "header", "cookie", "body", "form"]
+    type: str = ""
+    constraints: tuple[str, ...] = ()  # "required", "default 20", "ge 1"
+    fields: tuple[Field, ...] = ()  # of a structured body
+
+
+class Api(Struct, frozen=True):
+    method: str
+    route: str
+    file: str
+    line: int
+    handler: str
+    module_id: str
+    parameters: tuple[Parameter, ...]
+    returns: str | None
+    error_codes: tuple[int, ...]
+    storages: tuple[str, ...]
+    referenced_by: tuple[str, ...]  # business files
+    shared: bool
+    tested_by: tuple[str, ...] = ()  # tests and test support that spell the route
+    framework: str = ""
+    return_fields: tuple[Field, ...] = ()
+    function: str = ""  # the handler's function; empty when the framework supplies the code
+    guards: tuple[str, ...] = ()  # dependencies, middleware and permissions: a function, or a library's name for one
+    declared_in: tuple[str, ...] = ()  # every file that gives a part of the path
+
+    @property
+    def key(self) -> str:
+        return f"{self.method} {self.route}"
+
+
+class StoreUse(Struct, frozen=True, order=True):
+    operation: Operation
+    function: str
+    line: int
+
+
+class Storage(Struct, frozen=True):
+    name: str
+    kind: StoreKind
+    file: str | None
+    line: int | None
+    fields: tuple[Field, ...]
+    read_by: tuple[str, ...]
+    written_by: tuple[str, ...]
+    shared: bool
+    technology: str = ""  # "SQLAlchemy", "Redis"
+    model: str = ""  # the class that maps it
+    constraints: tuple[str, ...] = ()  # those that span columns
+    relations: tuple[Relation, ...] = ()
+    expiry: tuple[str, ...] = ()
+    uses: tuple[StoreUse, ...] = ()
+
+
+class UnmatchedCall(Struct, frozen=True):
+    method: str
+    url: str
+    file: str
+    line: int
+
+
+class RouteCall(Struct, frozen=True, order=True):
+    """A place that calls or spells a defined route."""
+
+    file: str
+    line: int
+    method: str  # the route's own
+    route: str
+    function: str = ""  # empty for a string that only spells the route
+
+
+class EntryPoint(Struct, frozen=True, order=True):
+    """A way in other than a route."""
+
+    kind: Literal["command", "task", "schedule", "consumer", "script"]
+    name: str
+    function: str
+    line: int
+    detail: str = ""  # a schedule, a topic
+
+
+class Step(Struct, frozen=True, array_like=True, gc=False):
+    """One thing that a function does.
+
+    | kind    | target                  | detail                               |
+    | call    | a function              |                                      |
+    | store   | a store's name          | the operation                        |
+    | request | "METHOD url"            | the key of the route that serves it  |
+    | exit    | the exception or answer | the HTTP status, if it has one       |
+    """
+
+    kind: Literal["call", "store", "request", "exit"]
+    line: int
+    target: str
+    detail: str = ""
+    condition: str = ""  # the source text of the tests around it
+    mode: Literal["", "awaited", "background", "dependency", "callback"] = ""
+    via: str = ""  # the callee in which it happens, when only this call's arguments reveal it
+
+
+class Index(Struct, frozen=True):
+    modules: tuple[Module, ...]
+    apis: tuple[Api, ...] = ()
+    storages: tuple[Storage, ...] = ()
+    unmatched_calls: tuple[UnmatchedCall, ...] = ()
+    route_calls: tuple[RouteCall, ...] = ()  # from files of every role
+    entry_points: tuple[EntryPoint, ...] = ()
+    unresolved: tuple[Problem, ...] = ()
+
+    def module_ids(self) -> dict[str, str]:
+        """Each business file's module."""
+        return {path: module.module_id for module in self.modules for path in module.paths}
+
+    def routes_by_file(self) -> dict[str, dict[str, list[str]]]:
+        pairs = {(api.file, "defines", api.key) for api in self.apis}
+        pairs |= {(call.file, "calls", f"{call.method} {call.route}") for call in self.route_calls}
+        files: dict[str, dict[str, list[str]]] = {}
+        for file, relation, key in sorted(pairs):
+            files.setdefault(file, {"defines": [], "calls": []})[relation].append(key)
+        return files
+
+
+Flows = dict[str, tuple[Step, ...]]  # each business function that does something, to its steps in order

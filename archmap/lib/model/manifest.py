@@ -1,0 +1,51 @@
+"""The list of a project's inputs."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from archmap.lib.model.paths import suffix_of
+from archmap.lib.model.problems import Problem
+
+Role = Literal["business", "test", "support"]
+ReadText = Callable[[str], str]  # a project-relative path to its text, or "" when it cannot be read
+
+LANGUAGES = {
+    ".py": "Python",
+    ".ts": "TypeScript",
+    ".tsx": "TypeScript",
+    ".mts": "TypeScript",
+    ".cts": "TypeScript",
+    ".js": "JavaScript",
+    ".jsx": "JavaScript",
+    ".mjs": "JavaScript",
+    ".cjs": "JavaScript",
+    ".vue": "Vue",
+    ".sql": "SQL",
+    ".prisma": "Prisma",
+    ".yaml": "YAML",
+    ".yml": "YAML",
+}
+
+
+def language_of(path: str) -> str:
+    return LANGUAGES.get(suffix_of(path), "")
+
+
+def is_python(path: str) -> bool:
+    return path[-3:].lower() == ".py"
+
+
+class Source(Struct, frozen=True, array_like=True, gc=False):
+    role: Role
+    digest: str  # of the decoded text, so a byte-order mark or other line endings do not change it
+
+
+class Manifest(Struct, frozen=True):
+    files: dict[str, Source]  # tracked files, sorted
+    inputs: dict[str, str]  # digests of the other files that steer a result: tsconfig.json, package.json, READMEs...
+    skipped: tuple[Problem, ...]
+
+    def with_role(self, role: Role) -> list[str]:
+        return [path for path, source in self.files.items() if source.role == role]

@@ -1,0 +1,22 @@
+"""The contents of archmap.yaml."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+SETTINGS_FILE = "archmap.yaml"
+REGISTRY_STEM = "etl_rule_registry"
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    output: str = "archmap"
+    language: Literal["en", "fr"] = "en"
+    embedder: str = "auto"
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+    source_roots: tuple[str, ...] = ()
+    aliases: dict[str, str] = {}
+    layers: dict[str, tuple[str, ...]] = {}
+    etl: tuple[str, ...] | bool = True  # True detects ETL folders

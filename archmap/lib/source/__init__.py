@@ -1,0 +1,1 @@
+"""Settings, the file walk, roles and decoding: the only reader of the project."""

@@ -1,0 +1,66 @@
+"""The public JSON files and the versions of their formats."""
+
+import re
+from collections.abc import Mapping
+
+from msgspec import DecodeError, Struct, json
+
+from archmap.lib.model.problems import InputError
+from archmap.lib.store.folder import OutputFolder
+
+FILE_IMPORTS = "file_imports.json"
+FILE_ROUTES = "file_routes.json"
+FULL_INDEX = "full_index.json"
+MODULE_HASHES = "module_hashes.json"
+VECTOR_CACHE = "vector_cache.json"
+SNAPSHOT = "file_line_hashes.json"
+DIFF_IMPACT = "diff_impact.json"
+PRECISE_META = "precise_meta.json"
+RECALL_REPORT = "recall_report.json"
+ETL_MAPPING = "etl_rules/etl_rule_mapping.json"
+ETL_SEARCH_INDEX = "etl_rules/etl_rule_search_index.json"
+ETL_CONTRACT = "etl_rules/config_contract_report.json"
+
+FORMATS = {
+    FILE_IMPORTS: 1,
+    FILE_ROUTES: 1,
+    FULL_INDEX: 1,
+    MODULE_HASHES: 1,
+    VECTOR_CACHE: 1,
+    SNAPSHOT: 2,
+    DIFF_IMPACT: 1,
+    PRECISE_META: 1,
+    RECALL_REPORT: 1,
+    ETL_MAPPING: 1,
+    ETL_SEARCH_INDEX: 1,
+    ETL_CONTRACT: 1,
+}
+_LEADING_FORMAT = re.compile(rb'\s*\{\s*"format":\s*(\d+)\s*[,}]')
+
+
+class _Versioned(Struct):
+    format: int = 0
+
+
+def write_json(folder: OutputFolder, name: str, content: Mapping[str, object]) -> None:
+    """Write an object with its format first, indented so that a committed map gives readable diffs."""
+    folder.write(name, json.format(json.encode({"format": FORMATS[name], **content}), indent=1) + b"\n")
+
+
+def refuse_newer_formats(folder: OutputFolder) -> None:
+    for name, known in FORMATS.items():
+        found = _format_of(folder, name)
+        if found > known:
+            raise InputError(
+                f"{folder.path / name} has format {found}, and this ArchMap knows formats up to {known}. "
+                "Upgrade ArchMap, or choose another folder with --output."
+            )
+
+
+def _format_of(folder: OutputFolder, name: str) -> int:
+    if leading := _LEADING_FORMAT.match(folder.read(name, 64) or b""):
+        return int(leading[1])
+    try:
+        return json.decode(folder.read(name) or b"{}", type=_Versioned).format
+    except (DecodeError, RecursionError):
+        return 0  # damage is the business of the task that owns the file

@@ -1,0 +1,101 @@
+"""The graph for doit's own command line, as dodo.py exposes it."""
+
+import atexit
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NoReturn
+
+from doit import get_initial_workdir, get_var
+from doit.reporter import ConsoleReporter
+
+from archmap.lib.model.problems import InputError
+from archmap.lib.render.terminal import show
+from archmap.tasks.modes import MODES, conclude, doit_tasks, plan
+from archmap.tasks.outcome import show_warnings, summary_lines
+from archmap.tasks.run import Request, Run
+from archmap.tasks.state import STATE_FILE, StateCodec, content_checker
+
+_READ_ONLY_COMMANDS = ("list", "info", "help", "tabcompletion")
+
+
+def load() -> tuple[dict[str, Any], Callable[[], Iterator[dict[str, Any]]]]:
+    """doit's configuration, and the creator of its tasks."""
+    words = _words(sys.argv[1:])
+    only_looks = bool(words) and words[0] in _READ_ONLY_COMMANDS
+    try:
+        run = Run(_request(words, only_looks))
+        if not only_looks:
+            lock = ExitStack()
+            lock.enter_context(run.folder.locked())  # before doit reads its state
+            atexit.register(lock.close)
+    except InputError as error:
+        _refuse(error)
+    modes = plan(run) if run.request.mode or not set(words) - {"run"} else []
+    config = {
+        "backend": "json",
+        "dep_file": str(run.folder.path / STATE_FILE),
+        "codec_cls": StateCodec,
+        "check_file_uptodate": content_checker(run.folder),
+        "default_tasks": modes,
+        "reporter": _reporter(run),
+    }
+
+    def create_tasks() -> Iterator[dict[str, Any]]:
+        yield from doit_tasks(run, modes)
+
+    return config, create_tasks
+
+
+def _words(arguments: list[str]) -> list[str]:
+    """The command and targets: doit gives a dodo file its variables, but not these."""
+    after_option = ("-f", "--file", "-d", "--dir", "-v", "--verbosity", "-o", "--output-file", "-r", "--reporter")
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return [
+        word for before, word in pairs if before not in after_option and not word.startswith("-") and "=" not in word
+    ]
+
+
+def _request(words: list[str], only_looks: bool) -> Request:
+    project, requirement = get_var("project"), get_var("requirement")
+    if not project and not only_looks:
+        raise InputError("No project was named. Add project=PATH.")
+    modes = [word for word in words if word in MODES]
+    if len(modes) > 1:
+        raise InputError(f"{' and '.join(modes)} are both modes. Run one at a time.")
+    mode = modes[0] if modes else "requirement" if requirement is not None else ""
+    if mode == "requirement" and not (requirement or "").strip():
+        raise InputError('The requirement is empty. Give it as requirement="TEXT".')
+    return Request(
+        project=Path(project or Path(__file__).parent),
+        mode=mode,
+        text=requirement if mode == "requirement" else get_var("note") or "",
+        options={key: get_var(key) for key in ("output", "language", "embedder")},
+        working_folder=Path(get_initial_workdir()),
+        check=only_looks,
+        since=get_var("since") or "",
+    )
+
+
+def _reporter(run: Run) -> type:
+    class Reporter(ConsoleReporter):  # type: ignore[misc]
+        def add_failure(self, task: Any, failure: Any) -> None:
+            if not isinstance(run.failure, InputError):
+                super().add_failure(task, failure)
+
+        def complete_run(self) -> None:
+            if isinstance(run.failure, InputError):
+                _refuse(run.failure)
+            super().complete_run()
+            show_warnings(run)
+            if not self.failures and not self.runtime_errors and sys.exception() is None:
+                conclude(run)
+                show(summary_lines(run), sys.stdout)
+
+    return Reporter
+
+
+def _refuse(error: InputError) -> NoReturn:
+    show([f"archmap: {error}"], sys.stderr)
+    raise SystemExit(2)

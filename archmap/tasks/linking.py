@@ -1,0 +1,100 @@
+"""Tasks from facts to the index and its JSON files."""
+
+from typing import TYPE_CHECKING
+
+from archmap.lib.model.configs import Configs
+from archmap.lib.render.summary import MapFigures
+from archmap.lib.store.cache import Cached
+from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MODULE_HASHES, write_json
+from archmap.tasks.declare import Declaration
+from archmap.tasks.run import Run
+from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST
+
+if TYPE_CHECKING:
+    from archmap.lib.link.imports.resolver import Resolver
+
+FIGURES = Cached("figures", MapFigures)
+
+
+def resolver_of(run: Run) -> "Resolver":
+    from archmap.lib.link.imports.resolver import Resolver
+
+    return Resolver(run.load(MANIFEST), run.facts, run.settings, run.scan.read)
+
+
+def imports(run: Run) -> None:
+    """Resolve every import to a file of the project."""
+    graph = resolver_of(run).graph()
+    run.save(IMPORTS, graph)
+    run.warn(problem for problem in graph.unresolved if problem.slug == "bad-config")
+
+
+def index(run: Run) -> None:
+    """Link modules, routes, calls and stores."""
+    from archmap.lib.link.modules import find_modules
+    from archmap.lib.model.index import Index
+
+    manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
+    modules = find_modules(manifest, run.facts, graph, run.settings, Configs(manifest.inputs, run.scan.read))
+    run.save(INDEX, Index(tuple(modules)))
+    run.save(FLOWS, {})
+
+
+def figures(run: Run) -> None:
+    """Count what the map holds."""
+    manifest, linked = run.load(MANIFEST), run.load(INDEX)
+    counted = MapFigures(
+        files=len(manifest.with_role("business")),
+        test_files=len(manifest.with_role("test")),
+        modules=len(linked.modules),
+        routes=len(linked.apis),
+        stores=len(linked.storages),
+        unmatched_calls=len(linked.unmatched_calls),
+        unresolved=len(linked.unresolved) + len(run.load(IMPORTS).unresolved),
+    )
+    run.save(FIGURES, counted)
+
+
+def file_imports(run: Run) -> None:
+    """Write file_imports.json: what each file imports."""
+    write_json(run.folder, FILE_IMPORTS, {"files": run.load(IMPORTS).files})
+
+
+def file_routes(run: Run) -> None:
+    """Write file_routes.json: the routes that each file defines and calls."""
+    write_json(run.folder, FILE_ROUTES, {"files": run.load(INDEX).routes_by_file()})
+
+
+def full_index(run: Run) -> None:
+    """Write full_index.json: modules, routes and stores."""
+    linked = run.load(INDEX)
+    keys = ("modules", "apis", "storages", "unmatched_calls", "entry_points", "unresolved")
+    write_json(run.folder, FULL_INDEX, {key: getattr(linked, key) for key in keys})
+
+
+def module_hashes(run: Run) -> None:
+    """Write module_hashes.json: a fingerprint of each module's files."""
+    from archmap.lib.link.modules import fingerprints
+
+    write_json(run.folder, MODULE_HASHES, {"modules": fingerprints(run.load(INDEX).modules, run.load(MANIFEST))})
+
+
+def _resolution(run: Run) -> object:
+    return run.settings.source_roots, run.settings.aliases
+
+
+TASKS = (
+    Declaration("imports", imports, reads=[MANIFEST, FACTS], writes=[IMPORTS], key=_resolution),
+    Declaration(
+        "index",
+        index,
+        reads=[MANIFEST, FACTS, IMPORTS],
+        writes=[INDEX, FLOWS],
+        key=lambda run: (_resolution(run), run.settings.modules, run.settings.layers),
+    ),
+    Declaration("figures", figures, reads=[MANIFEST, IMPORTS, INDEX], writes=[FIGURES]),
+    Declaration("file_imports", file_imports, reads=[IMPORTS], writes=[FILE_IMPORTS]),
+    Declaration("file_routes", file_routes, reads=[INDEX], writes=[FILE_ROUTES]),
+    Declaration("full_index", full_index, reads=[INDEX], writes=[FULL_INDEX]),
+    Declaration("module_hashes", module_hashes, reads=[MANIFEST, INDEX], writes=[MODULE_HASHES]),
+)

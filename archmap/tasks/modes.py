@@ -1,0 +1,68 @@
+"""A mode is a list of targets, run in the order given."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import asdict
+
+from archmap.lib.render.summary import map_summary
+from archmap.lib.store.formats import FULL_INDEX
+from archmap.tasks import linking, reading
+from archmap.tasks.declare import doit_task
+from archmap.tasks.run import Run
+
+DECLARATIONS = (
+    *reading.TASKS,
+    *linking.TASKS,
+)
+
+_EDGES = ["file_imports", "file_routes"]
+_BASELINE = ["full_index", "module_hashes"]
+MODES = {
+    "full": [*_EDGES, *_BASELINE, "figures"],
+    "sync": [*_EDGES, *_BASELINE, "figures"],
+    "lite": [*_EDGES, *_BASELINE, "figures"],
+    "diff": [*_EDGES],
+    "requirement": [*_EDGES, *_BASELINE],
+}
+
+
+def plan(run: Run) -> list[str]:
+    """Settles the run's mode, and returns the modes to carry out."""
+    has_baseline = run.folder.exists(FULL_INDEX)
+    asked = run.request.mode
+    if has_baseline or asked in ("full", "diff") or run.request.check:
+        run.mode = asked or "lite"
+        return [run.mode]
+    if asked:
+        run.notices.append(run.translate("There is no map yet, so a full one is made first."))
+    run.mode = "requirement" if asked == "requirement" else "full"
+    return list(dict.fromkeys(("full", run.mode)))
+
+
+def doit_tasks(run: Run, modes: list[str]) -> Iterator[dict[str, Any]]:
+    """The whole graph. Order-only edges differ by mode, so only the given modes have them."""
+    targets = list(dict.fromkeys(target for mode in modes for target in MODES[mode]))
+    previous = dict(zip(targets[1:], targets, strict=False))
+    for declaration in DECLARATIONS:
+        name = declaration.name
+        group, colon, subtask = name.partition(":")
+        before = previous.get(name) or previous.get(group)
+        task = doit_task(declaration, run, [before] if before else [])
+        yield {"basename": group, "name": subtask, **task} if colon else {"basename": name, **task}
+    for mode, selection in MODES.items():
+        # A mode that has to make the map first runs those targets too.
+        yield {
+            "basename": mode,
+            "actions": None,
+            "task_dep": targets if mode == run.request.mode else selection,
+            "doc": f"The mode `{mode}`.",
+        }
+
+
+def conclude(run: Run) -> None:
+    """Fills in the run's summary and headline figures."""
+    if run.mode in ("full", "sync", "lite"):
+        figures = run.load(linking.FIGURES)
+        run.figures |= asdict(figures)
+        run.summary += map_summary(figures, run.files_parsed, len(run.folder.written), run.translate)

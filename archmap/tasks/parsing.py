@@ -1,0 +1,93 @@
+"""Hands files from `source` to `extract`, on all cores when there are many."""
+
+import gc
+import os
+import signal
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from archmap.lib.extract.facts import extract
+from archmap.lib.model.facts import Fault, PackedFacts
+from archmap.lib.model.manifest import Source
+from archmap.lib.model.paths import suffix_of
+from archmap.lib.source.text import Text, read_text
+
+_FILES_WORTH_A_POOL = 40
+_BATCH = 16
+
+
+class Job(NamedTuple):
+    path: str
+    location: Path
+    is_business: bool
+
+
+def reusable(files: Mapping[str, Source], known: Mapping[str, PackedFacts]) -> dict[str, PackedFacts]:
+    """The facts already known for these files' content, under whichever path."""
+    by_content = {(facts.digest, facts.is_business, suffix_of(path)): facts for path, facts in known.items()}
+    keys = {path: (source.digest, source.role == "business", suffix_of(path)) for path, source in files.items()}
+    return {path: by_content[key] for path, key in keys.items() if key in by_content}
+
+
+def parse_all(jobs: Sequence[Job], advance: Callable[[int], None]) -> dict[str, PackedFacts]:
+    if len(jobs) < _FILES_WORTH_A_POOL:
+        return _parse_batch(jobs)
+    parsed: dict[str, PackedFacts] = {}
+    suspects: list[Sequence[Job]]
+    pending = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    while pending := _parse_in_pool(pending, min(cores, len(pending), 32), parsed, advance):
+        # A worker died. One of the batches under way holds the cause, so try their files one at a time.
+        suspects, pending = [[job] for batch in pending[:cores] for job in batch], pending[cores:]
+        while suspects := _parse_in_pool(suspects, 1, parsed, advance):
+            parsed |= _parse_batch(suspects.pop(0), "crashed")
+    return parsed
+
+
+def _parse_in_pool(
+    batches: Sequence[Sequence[Job]], workers: int, parsed: dict[str, PackedFacts], advance: Callable[[int], None]
+) -> list[Sequence[Job]]:
+    """Returns the batches that a dead worker left undone."""
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    if not batches:
+        return []
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
+    try:
+        for done in pool.map(_parse_batch, batches):
+            parsed |= done
+            advance(len(done))
+    except BrokenProcessPool:
+        return [batch for batch in batches if batch[0].path not in parsed]
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return []
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()  # facts hold no cycles
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A forked worker shares the run's lock, so one that outlived a killed run would block the next."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _parse_batch(jobs: Sequence[Job], fault: Fault = "") -> dict[str, PackedFacts]:
+    parsed = {}
+    for job in jobs:
+        try:
+            text = read_text(job.location)
+        except OSError:
+            text = Text("")  # gone since the scan; the next one will say so
+        cause: Fault = fault or ("" if text.is_exact else "undecodable")
+        parsed[job.path] = extract(job.path, text.content, text.digest, is_business=job.is_business, fault=cause)
+    return parsed

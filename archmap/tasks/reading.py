@@ -1,0 +1,47 @@
+"""Tasks from the project's files to their facts."""
+
+from archmap.lib.model.facts import Facts
+from archmap.lib.render.terminal import progress
+from archmap.lib.store.formats import refuse_newer_formats
+from archmap.tasks.declare import Declaration
+from archmap.tasks.run import Run
+from archmap.tasks.values import FACTS, LISTED, MANIFEST, STAMPS
+
+_FILES_WORTH_A_BAR = 200
+
+
+def scan(run: Run) -> None:
+    """List the project's files and their content hashes."""
+    refuse_newer_formats(run.folder)
+    run.save(LISTED, run.scan.listed)
+    run.save(STAMPS, run.scan.stamps)
+    run.warn(problem for problem in run.scan.listed.skipped if problem.slug != "minified")
+
+
+def manifest(run: Run) -> None:
+    """Give each file its role: business code, test or test support."""
+    from archmap.lib.source.roles import manifest_of
+
+    run.save(MANIFEST, manifest_of(run.load(LISTED), run.settings, run.scan.read))
+
+
+def facts(run: Run) -> None:
+    """Parse the files whose content changed."""
+    from archmap.tasks.parsing import Job, parse_all, reusable
+
+    files = run.load(MANIFEST).files
+    packed = reusable(files, run.previous(FACTS) or {})
+    jobs = [Job(path, run.scan.location(path), files[path].role == "business") for path in files if path not in packed]
+    is_long = len(jobs) >= _FILES_WORTH_A_BAR and not run.request.quiet
+    with progress(run.translate("Reading"), len(jobs), is_shown=is_long) as advance:
+        packed |= parse_all(jobs, advance)
+    run.files_parsed = len(jobs)
+    run.save(FACTS, {path: packed[path] for path in files})
+    run.warn(Facts(packed).faults(job.path for job in jobs))
+
+
+TASKS = (
+    Declaration("scan", scan, writes=[LISTED], always=True),
+    Declaration("manifest", manifest, reads=[LISTED], writes=[MANIFEST], key=lambda run: run.settings.tests),
+    Declaration("facts", facts, reads=[MANIFEST], writes=[FACTS]),
+)

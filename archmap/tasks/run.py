@@ -1,0 +1,81 @@
+"""One run: what was asked, the values that tasks hand to each other, and what the run has to say."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.problems import Problem
+from archmap.lib.render.language import Translator
+from archmap.lib.source.scan import Scan
+from archmap.lib.source.settings import load_settings, output_folder, project_folder
+from archmap.lib.store.cache import Cached
+from archmap.lib.store.folder import OutputFolder
+from archmap.tasks.values import FACTS, STAMPS
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Request:
+    project: Path
+    mode: str = ""  # empty to choose from the state of the output folder
+    text: str = ""  # the note or the requirement
+    options: Mapping[str, str | None] = field(default_factory=dict)  # output, language, embedder
+    working_folder: Path = field(default_factory=Path.cwd)
+    check: bool = False
+    since: str = ""
+    quiet: bool = False
+
+
+class Run:
+    def __init__(self, request: Request) -> None:
+        """Checks the request, and writes nothing."""
+        self.request = request
+        self.root = project_folder(request.working_folder / request.project)
+        self.settings = load_settings(self.root, request.options, request.working_folder)
+        output = output_folder(self.root, self.settings, must_be_writable=not request.check)
+        self.folder = OutputFolder(output, rehearsal=request.check)
+        self.translate = Translator(self.settings.language)
+        self.mode = request.mode  # settled by modes.plan, under the lock
+        self.tasks_run: list[str] = []
+        self.failure: Exception | None = None
+        self.files_parsed = 0
+        self.warnings: list[Problem] = []
+        self.notices: list[str] = []  # translated lines that open the summary
+        self.figures: dict[str, object] = {}  # the mode's headline figures, for --json
+        self.summary: list[str] = []
+        self._values: dict[str, Any] = {}
+
+    @property
+    def ignores_caches(self) -> bool:
+        return self.mode == "full"
+
+    @cached_property
+    def scan(self) -> Scan:
+        return Scan(self.root, self.folder.path, self.settings, self.previous(STAMPS) or {})
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.load(FACTS))
+
+    def previous(self, cached: Cached[T]) -> T | None:
+        """What an earlier run left, for a task that updates its own value."""
+        return None if self.ignores_caches else cached.read(self.folder)
+
+    def load(self, cached: Cached[T]) -> T:
+        """The value of a task that has run, or was up to date."""
+        if cached.file not in self._values:
+            self._values[cached.file] = cached.read(self.folder)
+        value: T | None = self._values[cached.file]
+        assert value is not None, f"{cached.file} is read by a task that does not declare it"
+        return value
+
+    def save(self, cached: Cached[T], value: T) -> None:
+        self._values[cached.file] = value
+        cached.write(self.folder, value)
+
+    def warn(self, problems: Iterable[Problem]) -> None:
+        self.warnings = list(dict.fromkeys((*self.warnings, *problems)))

@@ -1,0 +1,15 @@
+import pytest
+from projects import Project
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    monkeypatch.setenv("ARCHMAP_EMBEDDER", "hash")
+    monkeypatch.delenv("ARCHMAP_OUTPUT", raising=False)
+    monkeypatch.delenv("ARCHMAP_LANGUAGE", raising=False)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Writes a project that is described inline: `project("== app.py\\nx = 1")`."""
+    return lambda description="": Project(tmp_path / "project").add(description)

@@ -1,0 +1,37 @@
+"""Every text that is marked for translation has a French form, and the reverse."""
+
+import ast
+import re
+import string
+
+from projects import CHECKOUT
+
+from archmap.lib.render.language import Translator
+
+QUOTED = r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+IN_TEMPLATE = re.compile(rf"\b_\(\s*{QUOTED}|\b_\.count\([^\"']*?,\s*{QUOTED},\s*{QUOTED}")
+
+
+def marked_texts():
+    for path in (CHECKOUT / "archmap").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and re.fullmatch(
+                r"N?_|(.*\.)?translate|(_|.*translate)\.count", ast.unparse(node.func)
+            ):
+                yield from (arg.value for arg in node.args if isinstance(getattr(arg, "value", None), str))
+    for path in (CHECKOUT / "templates").rglob("*.j2"):
+        for groups in IN_TEMPLATE.findall(path.read_text("utf-8")):
+            yield from (ast.literal_eval(quoted) for quoted in groups if quoted)
+
+
+def placeholders(text):
+    return {name for _, name, _, _ in string.Formatter().parse(text) if name}
+
+
+def test_french_covers_exactly_the_marked_texts():
+    assert set(Translator("fr").catalogue) == set(marked_texts())
+
+
+def test_french_keeps_every_placeholder():
+    catalogue = Translator("fr").catalogue
+    assert not [text for text, french in catalogue.items() if placeholders(text) != placeholders(french)]
