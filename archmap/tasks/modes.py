@@ -7,21 +7,22 @@ from msgspec.structs import asdict
 
 from archmap.lib.render.summary import map_summary
 from archmap.lib.store.formats import FULL_INDEX
-from archmap.tasks import linking, reading
+from archmap.tasks import changes, linking, reading
 from archmap.tasks.declare import doit_task
 from archmap.tasks.run import Run
 
 DECLARATIONS = (
     *reading.TASKS,
     *linking.TASKS,
+    *changes.TASKS,
 )
 
 _EDGES = ["file_imports", "file_routes"]
 _BASELINE = ["full_index", "module_hashes"]
 MODES = {
-    "full": [*_EDGES, *_BASELINE, "figures"],
-    "sync": [*_EDGES, *_BASELINE, "figures"],
-    "lite": [*_EDGES, *_BASELINE, "figures"],
+    "full": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],
+    "sync": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],
+    "lite": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],
     "diff": [*_EDGES],
     "requirement": [*_EDGES, *_BASELINE],
 }

@@ -76,11 +76,16 @@ class OutputFolder:
         self._digests[name] = None
         self._changed.add(name)
 
-    def keep_aside(self, name: str) -> str:
-        """Move a damaged record out of the way without losing it, and return its new name."""
+    def copy_aside(self, name: str) -> str:
+        """Copy a damaged record before it is replaced, and return the copy's name."""
         content = self.read(name) or b""
         aside = f"{name}.damaged-{xxh3_64_hexdigest(content)[:8]}"
         self.write(aside, content)
+        return aside
+
+    def keep_aside(self, name: str) -> str:
+        """Move a damaged record out of the way without losing it, and return its new name."""
+        aside = self.copy_aside(name)
         self.remove(name)
         return aside
 

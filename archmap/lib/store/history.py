@@ -1,0 +1,58 @@
+"""A record of past runs: one JSON object a line, the oldest first."""
+
+from codecs import BOM_UTF8
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Generic, TypeVar
+
+from msgspec import DecodeError, Struct, json
+
+from archmap.lib.model.problems import N_, Problem
+from archmap.lib.store.folder import OutputFolder
+
+T = TypeVar("T", bound=Struct)
+
+
+def now() -> str:
+    """The time as records give it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class History(Generic[T]):
+    """Opening a history mends it. `kind` names the keys that a line must have; other keys are kept but not read."""
+
+    def __init__(self, folder: OutputFolder, name: str, kind: type[T]) -> None:
+        self._folder = folder
+        self._name = name
+        self._decoder = json.Decoder(kind)
+        self.lines: list[bytes] = []
+        self.entries: list[T] = []
+        self.problems: list[Problem] = []
+        self._read()
+
+    def append(self, entry: Mapping[str, object]) -> None:
+        """The file is replaced in one step, so a killed run leaves either all of the line or none of it."""
+        self._add(json.encode(entry))
+        self._write()
+
+    def _read(self) -> None:
+        content = (self._folder.read(self._name) or b"").removeprefix(BOM_UTF8)
+        damaged = []
+        for number, line in enumerate(content.splitlines(), 1):
+            try:
+                if line and not line.isspace():
+                    self._add(line)
+            except (DecodeError, UnicodeError, RecursionError):
+                damaged.append(number)
+        if damaged:
+            text = N_("has damaged lines, whose entries are lost; the others are kept, and the file as it was is in")
+            aside = self._folder.copy_aside(self._name)
+            self.problems.append(Problem("damaged-history", text, self._name, damaged[0], aside))
+            self._write()
+
+    def _add(self, line: bytes) -> None:
+        self.entries.append(self._decoder.decode(line))
+        self.lines.append(line)
+
+    def _write(self) -> None:
+        self._folder.write(self._name, b"\n".join([*self.lines, b""]))

@@ -1,0 +1,37 @@
+from msgspec import Struct
+
+from archmap.lib.store.folder import OutputFolder
+from archmap.lib.store.history import History
+
+
+class Entry(Struct):
+    note: str
+
+
+def opened(path):
+    (path / ".cache").mkdir(exist_ok=True)
+    return History(OutputFolder(path), "history.jsonl", Entry)
+
+
+def test_appended_entries_keep_their_order_and_every_key(tmp_path):
+    opened(tmp_path).append({"note": "a\nb\u2028", "more": 1})
+    opened(tmp_path).append({"note": "精度"})
+    history = opened(tmp_path)
+    assert [entry.note for entry in history.entries] == ["a\nb\u2028", "精度"]
+    assert b'"more":1' in history.lines[0]
+
+
+def test_damaged_lines_are_kept_aside_and_the_others_stay(tmp_path):
+    content = b'{"note":"a"}\n<<<<<<< HEAD\n[]\n\xff\n{"note":"b"}\n{"note":"cut'
+    (tmp_path / "history.jsonl").write_bytes(content)
+    (problem,) = opened(tmp_path).problems
+    assert (problem.slug, problem.line) == ("damaged-history", 2)
+    assert (tmp_path / problem.detail).read_bytes() == content
+    mended = opened(tmp_path)
+    assert ([entry.note for entry in mended.entries], mended.problems) == (["a", "b"], [])
+
+
+def test_what_an_editor_or_git_does_to_a_file_is_no_damage(tmp_path):
+    (tmp_path / "history.jsonl").write_bytes(b'\xef\xbb\xbf{"note":"a"}\r\n\r\n{"note":"b"}')
+    opened(tmp_path).append({"note": "c"})
+    assert (tmp_path / "history.jsonl").read_bytes() == b'{"note":"a"}\n{"note":"b"}\n{"note":"c"}\n'
