@@ -1,4 +1,5 @@
 import pytest
+from diagrams import MermaidParser
 from projects import Project
 
 
@@ -13,3 +14,11 @@ def plain_environment(monkeypatch):
 def project(tmp_path):
     """Writes a project that is described inline: `project("== app.py\\nx = 1")`."""
     return lambda description="": Project(tmp_path / "project").add(description)
+
+
+@pytest.fixture(scope="session")
+def mermaid():
+    """`mermaid(markdown)` parses each diagram with Mermaid itself, fails on a faulty one, and returns their number."""
+    parser = MermaidParser()
+    yield parser.check
+    parser.close()

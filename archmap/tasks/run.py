@@ -1,5 +1,6 @@
 """One run: what was asked, the values that tasks hand to each other, and what the run has to say."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,6 +53,11 @@ class Run:
     @property
     def ignores_caches(self) -> bool:
         return self.mode == "full"
+
+    @cached_property
+    def to_project(self) -> str:
+        """The way from the output folder to the project, which links to the source start with."""
+        return Path(os.path.relpath(self.root, self.folder.path)).as_posix()
 
     @cached_property
     def scan(self) -> Scan:

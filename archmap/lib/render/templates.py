@@ -1,0 +1,55 @@
+"""Renders a Markdown page from a Jinja2 template.
+
+A template's own text is Markdown. Every `{{ value }}` is escaped unless it is `Markdown`, which macros, diagrams and
+these give:
+
+    _("Text with {name}", name=value)     _.count(n, "{n} file", "{n} files")     value|code     values|join(", ")
+    source(file, line, label)             link(label, page, fragment)
+"""
+
+from functools import cache, partial
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from archmap.lib.model.resources import TEMPLATES
+from archmap.lib.render.language import Translator
+from archmap.lib.render.markdown import Markdown, code, finished, joined, link, source_link, text
+
+
+def render(template: str, _: Translator, to_project: str, /, **values: object) -> str:
+    """`template` is a path in templates/, and `to_project` the way from the page's folder to the project, as `..`."""
+    shared = {"_": _MarkdownTranslator(_), "source": partial(source_link, to_project)}
+    return finished(_environment().get_template(template).render(shared | values))
+
+
+class _MarkdownTranslator:
+    """ArchMap's own sentences are Markdown; the values put into them are escaped."""
+
+    def __init__(self, translate: Translator) -> None:
+        self._translate = translate
+        self.number = translate.number
+
+    def __call__(self, sentence: str, /, **values: object) -> Markdown:
+        return Markdown(self._translate(sentence, **{name: text(value) for name, value in values.items()}))
+
+    def count(self, number: int, one: str, many: str) -> Markdown:
+        return Markdown(self._translate.count(number, one, many))
+
+
+class _MarkdownEnvironment(Environment):
+    concat = staticmethod(lambda parts: Markdown("".join(parts)))  # a macro's result
+
+
+@cache
+def _environment() -> Environment:
+    environment = _MarkdownEnvironment(
+        loader=FileSystemLoader(TEMPLATES),
+        finalize=text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"code": code, "join": joined}
+    environment.globals["link"] = link
+    return environment
