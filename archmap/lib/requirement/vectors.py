@@ -1,0 +1,53 @@
+"""Each module's text, and the vectors that are kept for them."""
+
+from collections.abc import Iterable, Mapping
+
+from xxhash import xxh3_64_hexdigest
+
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.index import Module
+from archmap.lib.model.prediction import ModuleVector, VectorCache
+from archmap.lib.requirement.embedders import Choice
+
+_TEXT_LENGTH = 4_000
+_RECIPE = 1  # raise it when a text would get another vector from the same embedder
+
+
+def module_texts(modules: Iterable[Module], facts: Facts) -> dict[str, str]:
+    """Names and docs, the most telling first. Bodies are left out, so that most edits need no new vector."""
+    texts = {}
+    for module in modules:
+        files = (name.rpartition(".")[0] for name in module.files)
+        symbols = (symbol.name for path in module.paths for symbol in facts.symbols(path) if "." not in symbol.name)
+        names = dict.fromkeys(name for name in (*files, *symbols) if not name.startswith("_"))
+        docs = dict.fromkeys((module.responsibility, *(facts.outline(path).doc for path in module.paths)))
+        opening, *other_docs = docs
+        parts = (module.module_path.strip("./"), opening, ", ".join(names), *other_docs)
+        texts[module.module_id] = "\n".join(filter(None, parts))[:_TEXT_LENGTH]
+    return texts
+
+
+def refreshed(texts: Mapping[str, str], known: VectorCache | None, choice: Choice) -> VectorCache:
+    """Embeds the texts that have no vector yet, and loads the embedder only if there is one."""
+    name = choice.name
+    kept = _still_valid(texts, known, name)
+    if len(kept) < len(texts):
+        name, embed = choice.load()
+        kept = _still_valid(texts, known, name)
+        for module_id, text in texts.items():
+            if module_id not in kept:
+                vector = embed(text)
+                kept[module_id] = ModuleVector(_digest(name, text, vector), vector)
+    return VectorCache(name, dict(sorted(kept.items())))
+
+
+def _still_valid(texts: Mapping[str, str], known: VectorCache | None, embedder: str) -> dict[str, ModuleVector]:
+    return {
+        module_id: entry
+        for module_id, entry in (known.modules if known else {}).items()
+        if module_id in texts and entry.digest == _digest(embedder, texts[module_id], entry.vector)
+    }
+
+
+def _digest(embedder: str, text: str, vector: str) -> str:
+    return xxh3_64_hexdigest(f"{embedder}\0{text}\0{vector}".encode(errors="replace"), _RECIPE)

@@ -1,0 +1,43 @@
+"""Tasks from the index to vector_cache.json."""
+
+from functools import lru_cache
+
+from archmap.lib.requirement.embedders import HASH, Choice
+from archmap.lib.store.cache import Cached
+from archmap.lib.store.formats import VECTOR_CACHE
+from archmap.tasks.declare import Declaration
+from archmap.tasks.run import Run
+from archmap.tasks.values import FACTS, INDEX
+
+MODULE_TEXTS = Cached("module_texts", dict[str, str])
+
+
+@lru_cache(maxsize=1)  # a run loads its model once
+def embedder_of(run: Run) -> Choice:
+    return Choice(run.settings.embedder, run.root, run.request.working_folder)
+
+
+def module_texts(run: Run) -> None:
+    """Describe each module by its names and docs."""
+    from archmap.lib.requirement import vectors
+
+    run.save(MODULE_TEXTS, vectors.module_texts(run.load(INDEX).modules, run.facts))
+
+
+def vector_cache(run: Run) -> None:
+    """Write vector_cache.json: a vector for each module."""
+    from archmap.lib.requirement.vectors import refreshed
+    from archmap.lib.store.prediction import read_vectors, write_vectors
+
+    known, choice = read_vectors(run.folder), embedder_of(run)
+    write_vectors(run.folder, refreshed(run.load(MODULE_TEXTS), None if run.ignores_caches else known, choice))
+    if choice.fallback and not (known and known.embedder == HASH):
+        run.warn([choice.fallback])
+
+
+TASKS = (
+    Declaration("module_texts", module_texts, reads=[FACTS, INDEX], writes=[MODULE_TEXTS]),
+    Declaration(
+        "vector_cache", vector_cache, reads=[MODULE_TEXTS], writes=[VECTOR_CACHE], key=lambda run: embedder_of(run).name
+    ),
+)
