@@ -7,18 +7,19 @@ from msgspec.structs import asdict
 
 from archmap.lib.render.summary import map_summary
 from archmap.lib.store.formats import FULL_INDEX
-from archmap.tasks import changes, linking, reading
+from archmap.tasks import changes, linking, reading, vectors
 from archmap.tasks.declare import doit_task
 from archmap.tasks.run import Run
 
 DECLARATIONS = (
     *reading.TASKS,
     *linking.TASKS,
+    *vectors.TASKS,
     *changes.TASKS,
 )
 
 _EDGES = ["file_imports", "file_routes"]
-_BASELINE = ["full_index", "module_hashes"]
+_BASELINE = ["full_index", "module_hashes", "vector_cache"]
 MODES = {
     "full": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],
     "sync": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],

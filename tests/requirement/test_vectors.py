@@ -119,6 +119,5 @@ def test_a_model_folder_is_named_by_its_content(project, model, tmp_path):
 
 def test_a_model_folder_with_the_projects_code_is_refused(project, model):
     shop = project(SHOP)
-    shop.write("archmap.yaml", "embedder: users")
     assert "holds Python files" in shop.call("--embedder", "users", status=2).stderr
     assert model == []
