@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from archmap.lib.render.summary import map_summary
 from archmap.lib.store.formats import FULL_INDEX
-from archmap.tasks import changes, linking, reading, vectors
+from archmap.tasks import changes, linking, reading, requirement, vectors
 from archmap.tasks.declare import doit_task
 from archmap.tasks.run import Run
 
@@ -15,6 +15,7 @@ DECLARATIONS = (
     *reading.TASKS,
     *linking.TASKS,
     *vectors.TASKS,
+    *requirement.TASKS,
     *changes.TASKS,
 )
 
@@ -22,10 +23,10 @@ _EDGES = ["file_imports", "file_routes"]
 _BASELINE = ["full_index", "module_hashes", "vector_cache"]
 MODES = {
     "full": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],
-    "sync": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],
-    "lite": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],
+    "sync": [*_EDGES, "recall", *_BASELINE, "figures", "file_line_hashes"],
+    "lite": [*_EDGES, "recall", *_BASELINE, "figures", "file_line_hashes"],
     "diff": [*_EDGES],
-    "requirement": [*_EDGES, *_BASELINE],
+    "requirement": [*_EDGES, "recall", *_BASELINE, "prediction"],
 }
 
 

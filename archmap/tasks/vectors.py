@@ -1,13 +1,18 @@
 """Tasks from the index to vector_cache.json."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from archmap.lib.requirement.embedders import HASH, Choice
+from archmap.lib.requirement.embedders import HASH, HASHING, Choice
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import VECTOR_CACHE
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, INDEX
+
+if TYPE_CHECKING:
+    from archmap.lib.requirement.vectors import Similarity
 
 MODULE_TEXTS = Cached("module_texts", dict[str, str])
 
@@ -33,6 +38,20 @@ def vector_cache(run: Run) -> None:
     write_vectors(run.folder, refreshed(run.load(MODULE_TEXTS), None if run.ignores_caches else known, choice))
     if choice.fallback and not (known and known.embedder == HASH):
         run.warn([choice.fallback])
+
+
+def similarity(run: Run, text: str, keywords: Sequence[str]) -> "Similarity":
+    """How close a requirement is to each module, by the embedder that made the modules' vectors."""
+    from archmap.lib.requirement import vectors
+    from archmap.lib.store.prediction import read_vectors
+
+    known, choice = read_vectors(run.folder), embedder_of(run)
+    assert known is not None
+    embedder = HASHING if known.embedder == HASH else choice.load()
+    if embedder.name != known.embedder:  # the default model loaded once, and no longer does
+        run.warn(filter(None, [choice.fallback]))
+        known = vectors.refreshed(run.load(MODULE_TEXTS), None, choice)
+    return vectors.similarity(text, keywords, known, embedder)
 
 
 TASKS = (

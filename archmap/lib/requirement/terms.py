@@ -30,6 +30,10 @@ def words(text: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(unaccented(text))]
 
 
+def numbered_words(text: str) -> list[str]:
+    return [word.lower() for word in _NUMBERED.findall(text)]
+
+
 @cache
 def stem(word: str) -> str:
     return str(_ENGLISH.stemWord(word))
@@ -54,7 +58,7 @@ def terms_of_name(name: str) -> tuple[str, ...]:
         elif len(name) <= _LONGEST_NAME:
             stems.append(stem(word))
     if stems and not name.isalpha():
-        terms += (word.lower() for word in _NUMBERED.findall(name))
+        terms += numbered_words(name)
     return (*terms, *(each for each in stems if len(each) > 1), *(phrase(*pair) for pair in pairwise(stems)))
 
 

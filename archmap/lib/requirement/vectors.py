@@ -1,16 +1,22 @@
 """Each module's text, and the vectors that are kept for them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Module
 from archmap.lib.model.prediction import ModuleVector, VectorCache
-from archmap.lib.requirement.embedders import Choice
+from archmap.lib.requirement.embedders import HASH, Choice, Embedder, cosines
 
 _TEXT_LENGTH = 4_000
 _RECIPE = 1  # raise it when a text would get another vector from the same embedder
+
+
+class Similarity(NamedTuple):
+    cosines: Mapping[str, float]  # by module id
+    knows_meaning: bool  # hashed vectors only know words, and may be close by chance
 
 
 def module_texts(modules: Iterable[Module], facts: Facts) -> dict[str, str]:
@@ -39,6 +45,14 @@ def refreshed(texts: Mapping[str, str], known: VectorCache | None, choice: Choic
                 vector = embed(text)
                 kept[module_id] = ModuleVector(_digest(name, text, vector), vector)
     return VectorCache(name, dict(sorted(kept.items())))
+
+
+def similarity(text: str, keywords: Sequence[str], known: VectorCache, embedder: Embedder) -> Similarity:
+    """A model reads the requirement as written; hashing needs its words in English."""
+    knows_meaning = embedder.name != HASH
+    vector = embedder.embed(text if knows_meaning else " ".join(keywords))
+    found = cosines(vector, [entry.vector for entry in known.modules.values()])
+    return Similarity(dict(zip(known.modules, found, strict=True)), knows_meaning)
 
 
 def _still_valid(texts: Mapping[str, str], known: VectorCache | None, embedder: str) -> dict[str, ModuleVector]:
