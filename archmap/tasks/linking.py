@@ -1,7 +1,9 @@
 """Tasks from facts to the index and its JSON files."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from archmap.lib.link.findings import Analysis
 from archmap.lib.model.configs import Configs
 from archmap.lib.render.summary import MapFigures
 from archmap.lib.store.cache import Cached
@@ -13,9 +15,11 @@ from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST
 if TYPE_CHECKING:
     from archmap.lib.link.imports.resolver import Resolver
 
+FINDINGS = Cached("findings", Analysis)
 FIGURES = Cached("figures", MapFigures)
 
 
+@lru_cache(maxsize=1)
 def resolver_of(run: Run) -> "Resolver":
     from archmap.lib.link.imports.resolver import Resolver
 
@@ -29,15 +33,25 @@ def imports(run: Run) -> None:
     run.warn(problem for problem in graph.unresolved if problem.slug == "bad-config")
 
 
+def findings(run: Run) -> None:
+    """Evaluate the business files that an edit could have affected."""
+    from archmap.lib.link.analysis import analyse
+
+    analysis = analyse(run.facts, resolver_of(run), run.previous(FINDINGS))
+    run.save(FINDINGS, analysis)
+
+
 def index(run: Run) -> None:
     """Link modules, routes, calls and stores."""
+    from archmap.lib.link.assemble.index import assemble
     from archmap.lib.link.modules import find_modules
-    from archmap.lib.model.index import Index
 
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
     modules = find_modules(manifest, run.facts, graph, run.settings, Configs(manifest.inputs, run.scan.read))
-    run.save(INDEX, Index(tuple(modules)))
-    run.save(FLOWS, {})
+    linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts)
+    run.save(INDEX, linked)
+    run.save(FLOWS, flows)
+    run.warn(problem for problem in linked.unresolved if problem.slug == "not-evaluated")
 
 
 def figures(run: Run) -> None:
@@ -85,12 +99,13 @@ def _resolution(run: Run) -> object:
 
 TASKS = (
     Declaration("imports", imports, reads=[MANIFEST, FACTS], writes=[IMPORTS], key=_resolution),
+    Declaration("findings", findings, reads=[MANIFEST, FACTS], writes=[FINDINGS], key=_resolution),
     Declaration(
         "index",
         index,
-        reads=[MANIFEST, FACTS, IMPORTS],
+        reads=[MANIFEST, FACTS, IMPORTS, FINDINGS],
         writes=[INDEX, FLOWS],
-        key=lambda run: (_resolution(run), run.settings.modules, run.settings.layers),
+        key=lambda run: (run.settings.modules, run.settings.layers),
     ),
     Declaration("figures", figures, reads=[MANIFEST, IMPORTS, INDEX], writes=[FIGURES]),
     Declaration("file_imports", file_imports, reads=[IMPORTS], writes=[FILE_IMPORTS]),

@@ -5,6 +5,9 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec import msgpack
+from xxhash import xxh3_64_hexdigest
+
 from archmap.lib.link.imports.python import PythonModules
 from archmap.lib.link.imports.python_projects import declared_roots, dependencies
 from archmap.lib.link.imports.script import ScriptModules, package_name
@@ -37,6 +40,17 @@ class Resolver:
     @cached_property
     def scripts(self) -> ScriptModules:
         return ScriptModules(self._manifest.files, self._configs, self._facts, self._settings.aliases)
+
+    def layout(self) -> str:
+        """A digest of all that decides how a name resolves."""
+        files, settings = self._manifest.files, self._settings
+        steering = [source.digest for path, source in files.items() if ".conf" in path]  # a bundler's aliases
+        roles = [source.role for source in files.values()]
+        return xxh3_64_hexdigest(
+            msgpack.encode(
+                (list(files), roles, steering, self._manifest.inputs, settings.source_roots, settings.aliases)
+            )
+        )
 
     def graph(self) -> ImportGraph:
         files, packages, problems = {}, {}, []

@@ -1,0 +1,1 @@
+"""Joins the findings of all files into the index."""

@@ -1,0 +1,104 @@
+"""Who calls which route: evaluated requests first, then any other string that spells one."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from archmap.lib.link.assemble.matching import RouteKey, RouteTable, Target, target_of
+from archmap.lib.link.assemble.mounting import shown
+from archmap.lib.link.findings import BaseUrl, Endpoint, Mount, Note, Requested
+from archmap.lib.model.facts import HOLE, Facts, Mention
+from archmap.lib.model.index import RouteCall, UnmatchedCall, file_of
+from archmap.lib.model.manifest import Manifest, is_python
+from archmap.lib.model.secrets import masked
+
+_VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+_FILE_CALLS = ("open", "Path", "join", "startswith", "endswith", "startsWith", "endsWith", "split", "replace")
+_MOST_AMBIGUOUS = 3  # paths that one URL with an unknown beginning may be taken for
+_LITERALS_FOR_TRUST = 2
+
+
+class Callers:
+    def __init__(self, routes: Iterable[RouteKey], notes: Sequence[Note]) -> None:
+        self._table = RouteTable(routes)
+        self._match = cache(self._unambiguous)
+        self._notes = notes
+        self._bases = {n.finding.client: n.finding.url for n in notes if type(n.finding) is BaseUrl}
+        self.calls: set[RouteCall] = set()
+        self.unmatched: set[UnmatchedCall] = set()
+        self._read_requests()
+
+    def url(self, request: Requested) -> str:
+        base = self._bases.get(request.client) if "://" not in request.url else None
+        return f"{base.rstrip('/')}/{request.url.lstrip('/')}" if base else request.url
+
+    def label(self, request: Requested) -> str:
+        """The URL as reports show it: no query string, no credentials."""
+        url = self.url(request).partition("?")[0]
+        return masked(shown(url.removeprefix(HOLE) if request.expects_route else url))
+
+    def routes_for(self, request: Requested, path: str) -> list[RouteKey]:
+        url = self.url(request)
+        target = target_of(url)
+        if target.is_foreign and target.literals < _LITERALS_FOR_TRUST:
+            return []
+        # A server that calls an unknown base most often calls another service; a page calls its own back end.
+        is_open = (target.is_open or (not url.startswith("/") and "//" not in url)) and not is_python(path)
+        return self._match(request.method, target._replace(is_open=is_open))
+
+    def _unambiguous(self, method: str, target: Target) -> list[RouteKey]:
+        found = self._table.match(method, target)
+        return found if len({route for _, route in found}) <= _MOST_AMBIGUOUS else []
+
+    def _read_requests(self) -> None:
+        requests = [(note.finding, note) for note in self._notes if type(note.finding) is Requested]
+        wrappers = {(request.site, note.via) for request, note in requests if note.via}
+        for request, note in requests:
+            path = file_of(note.function)
+            routes = self.routes_for(request, path)
+            self.calls.update(RouteCall(path, note.line, *key, note.function) for key in routes)
+            target = target_of(self.url(request))
+            is_wrapper = (request.site, note.function) in wrappers and request.url.endswith(HOLE)
+            if not routes and request.expects_route and target.literals and not target.is_foreign and not is_wrapper:
+                self.unmatched.add(UnmatchedCall(request.method or "ANY", self.label(request), path, note.line))
+
+    def read_mentions(self, manifest: Manifest, facts: Facts) -> None:
+        called = {(call.file, call.route) for call in self.calls}
+        requested = {(file_of(note.function), note.line) for note in self._notes if type(note.finding) is Requested}
+        declared = set(self._declared_texts())
+        for path, source in manifest.files.items():
+            is_business = source.role == "business"
+            for mention in facts.mentions(path):
+                text = mention.text
+                if "/" not in text or (path, text) in declared or (path, mention.line) in requested:
+                    continue
+                spelled = self._spelled(mention, is_business)
+                self.calls.update(
+                    RouteCall(path, mention.line, *key) for key in spelled if (path, key[1]) not in called
+                )
+
+    def _spelled(self, mention: Mention, is_business: bool) -> list[RouteKey]:
+        if not mention.text.startswith(("/", f"{HOLE}/", "http")) or mention.callee in _FILE_CALLS:
+            return []
+        method = mention.callee.upper() if mention.callee.upper() in _VERBS else ""
+        target = target_of(mention.text)
+        needed = _LITERALS_FOR_TRUST if target.is_foreign or (target.is_open and is_business) else 1
+        if target.literals < needed and not (method and mention.text == "/"):
+            return []
+        found = self._match(method, target)
+        if not found and method and not is_business and not target.is_foreign:  # a test client may have a base URL
+            return self._match(method, target._replace(is_open=True))
+        return found
+
+    def _declared_texts(self) -> Iterable[tuple[str, str]]:
+        """A route's own declaration does not call it."""
+        for note in self._notes:
+            finding = note.finding
+            if type(finding) is Endpoint or type(finding) is Mount:
+                text, router = (
+                    (finding.path, finding.router)
+                    if isinstance(finding, Endpoint)
+                    else (finding.prefix, finding.parent)
+                )
+                for file in (file_of(note.function), file_of(finding.site)):
+                    yield from ((file, text), (file, f"{text}/"))
+                yield file_of(router.key), router.prefix

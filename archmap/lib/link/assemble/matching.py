@@ -1,0 +1,102 @@
+"""Finds the routes that a URL names."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from archmap.lib.model.facts import HOLE
+
+RouteKey = tuple[str, str]  # method and route
+
+_ANY_SEGMENT = "*"
+_PARAMETER = re.compile(r"[<{*(]|^:")
+_CATCH_ALL = re.compile(r"<path:|:path\}|^\{?\*|\*$|\(\.\*\)")
+_PLACEHOLDER = re.compile(r"\{[^{}/]*\}|%\(\w+\)[sd]|%[sd](?![0-9a-fA-F])|(?<=/):\w+")
+_ORIGIN = re.compile(r"(?:\w+:|\ufffc)?//([^/]*)")
+_OWN_HOST = re.compile(rf"(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|.*{HOLE}.*|.*\.local(?:host)?)(?::\d+)?")
+
+
+class Target(NamedTuple):
+    segments: tuple[str, ...]
+    is_open: bool  # what comes before the segments is unknown
+    is_foreign: bool  # it names a host that is not this machine
+
+    @property
+    def literals(self) -> int:
+        return sum(HOLE not in segment for segment in self.segments)
+
+
+def target_of(url: str) -> Target:
+    origin = _ORIGIN.match(url)
+    path = _PLACEHOLDER.sub(HOLE, re.split(r"[?#]", url[origin.end() :] if origin else url, maxsplit=1)[0])
+    is_foreign = origin is not None and _OWN_HOST.fullmatch(origin[1]) is None
+    is_open = path.startswith(HOLE) or (origin is not None and origin[1].endswith(HOLE))
+    return Target(tuple(filter(None, path.lstrip(HOLE).split("/"))), is_open, is_foreign)
+
+
+class _Branch:
+    __slots__ = ("before", "nearest", "routes")
+
+    def __init__(self) -> None:
+        self.before: dict[str, _Branch] = {}
+        self.routes: list[RouteKey] = []
+        self.nearest: dict[str, tuple[int, list[RouteKey]]] = {}  # by method: the shortest routes that end this way
+
+
+class RouteTable:
+    """A trie over segments from the last to the first, since it is a URL's beginning that may be unknown."""
+
+    def __init__(self, routes: Iterable[RouteKey]) -> None:
+        self._end = _Branch()
+        self._catch_alls: dict[tuple[str, ...], list[RouteKey]] = {}
+        for key in routes:
+            written = [segment for segment in key[1].split("/") if segment]
+            segments = tuple(_ANY_SEGMENT if _PARAMETER.search(segment) else segment for segment in written)
+            self._add(key, segments)
+            if written and written[-1].endswith("?"):
+                self._add(key, segments[:-1])
+            if len(written) > 1 and _CATCH_ALL.search(written[-1]):
+                self._catch_alls.setdefault(segments[:-1], []).append(key)
+
+    def _add(self, key: RouteKey, segments: tuple[str, ...]) -> None:
+        branch = self._end
+        for left in reversed(range(len(segments))):
+            branch = branch.before.setdefault(segments[left], _Branch())
+            distance, keys = branch.nearest.get(key[0], (left + 1, []))
+            if left < distance:
+                branch.nearest[key[0]] = (left, [key])
+            elif left == distance:
+                keys.append(key)
+        branch.routes.append(key)
+
+    def match(self, method: str, target: Target) -> list[RouteKey]:
+        """The best matches; with no method, those of every method."""
+        segments = target.segments
+        found = self._match(method, segments, target.is_open)
+        if not found and segments and segments[-1].endswith(HOLE):  # the hole may be a query string
+            found = self._match(method, (*segments[:-1], *filter(None, [segments[-1].rstrip(HOLE)])), target.is_open)
+        for length in reversed(range(1, len(segments))) if self._catch_alls else ():
+            found = found or [key for key in self._catch_alls.get(segments[:length], ()) if _allows(key[0], method)]
+        return found
+
+    def _match(self, method: str, segments: tuple[str, ...], is_open: bool) -> list[RouteKey]:
+        branches = [(self._end, 0)]  # with how many literal segments agreed
+        for segment in reversed(segments):
+            following = []
+            for branch, agreed in branches:
+                if literal := branch.before.get(segment):
+                    following.append((literal, agreed + 1))
+                if parameter := branch.before.get(_ANY_SEGMENT):
+                    following.append((parameter, agreed))
+            branches = following
+        ranked: dict[tuple[int, int], list[RouteKey]] = {}
+        for branch, agreed in branches:
+            groups = branch.nearest.values() if is_open else [(0, branch.routes)]
+            for distance, keys in groups if agreed or not is_open else ():
+                if allowed := [key for key in keys if _allows(key[0], method)]:
+                    ranked.setdefault((-agreed, distance), []).extend(allowed)
+        return ranked[min(ranked)] if ranked else []
+
+
+def _allows(served: str, asked: str) -> bool:
+    return not asked or served in (asked, "ANY") or (asked, served) == ("HEAD", "GET")

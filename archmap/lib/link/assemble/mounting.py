@@ -1,0 +1,133 @@
+"""Follows mounts down from each application, to give every endpoint its full path."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from archmap.lib.link.findings import Endpoint, Mount, Note, Router
+from archmap.lib.model.facts import HOLE
+from archmap.lib.model.index import file_of
+from archmap.lib.model.problems import N_, Problem
+
+_MOST_VISITS = 200_000  # routers that mount each other many times over could give paths without end
+
+
+class Served(NamedTuple):
+    path: str
+    endpoint: Endpoint
+    note: Note
+    guards: tuple[str, ...]
+    files: tuple[str, ...]  # those that mount it
+
+
+class Mounting:
+    def __init__(self, notes: Iterable[Note]) -> None:
+        self._routers: dict[str, Router] = {}
+        self._endpoints: dict[str, list[tuple[Endpoint, Note]]] = {}
+        self._mounts: dict[str, list[tuple[Mount, Note]]] = {}
+        self._mounted: set[str] = set()
+        self._visits = 0
+        self.served: list[Served] = []
+        self.problems: list[Problem] = []
+        self._sites: set[str] = set()
+        for note in notes:
+            finding = note.finding
+            if type(finding) is Endpoint:
+                self._endpoints.setdefault(self._key(finding.router), []).append((finding, note))
+            elif type(finding) is Mount:
+                self._mounts.setdefault(self._key(finding.parent), []).append((finding, note))
+                if finding.child is not None and finding.child.key:
+                    self._mounted.add(self._key(finding.child))
+        self._serve()
+
+    def _key(self, router: Router) -> str:
+        key = router.key or f"?{router.framework}{router.is_root}"
+        self._routers.setdefault(key, router)
+        return key
+
+    def _serve(self) -> None:
+        tops = [key for key in self._routers if key not in self._mounted]
+        unknown: dict[str, Served] = {}
+        # An application that is only known from an annotation counts for what no real one serves.
+        for is_real in (True, False):
+            roots = [key for key in tops if self._routers[key].is_root and bool(self._routers[key].key) == is_real]
+            self._take([found for key in roots for found in self._below(key)], unknown)
+        lost = self._lost_mounts()
+        rooted = {self._routers[key].framework for key in tops if self._routers[key].is_root}
+        trusted = rooted - {mount.parent.framework for mount, _ in lost}
+        for mount, note in lost:
+            text = N_("mounts a router that could not be evaluated")
+            self.problems.append(
+                Problem("unresolved-mount", text, file_of(note.function), note.line, shown(mount.prefix))
+            )
+        for key in sorted(tops, key=lambda key: "@" not in key):
+            router = self._routers[key]
+            left = [found for found in self._below(key) if found.endpoint.site not in self._sites]
+            left = [found for found in left if found.endpoint.site not in unknown]
+            if left and not router.is_root:
+                self._unmounted(left, router.framework in trusted, unknown)
+        for site, found in unknown.items():
+            if site not in self._sites:
+                self._complain("unresolved-route", N_("declares a route whose path could not be evaluated"), found)
+
+    def _unmounted(self, left: list[Served], is_surely_unused: bool, unknown: dict[str, Served]) -> None:
+        if is_surely_unused:
+            self._complain(
+                "unmounted-router", N_("declares routes that no application mounts; they are not listed"), left[0]
+            )
+            self._sites.update(found.endpoint.site for found in left)
+        else:
+            text = N_("declares routes whose mount was not found; they are listed without its prefix")
+            self._complain("unmounted-router", text, left[0])
+            self._take(left, unknown)
+
+    def _take(self, candidates: list[Served], unknown: dict[str, Served]) -> None:
+        fresh = [found for found in candidates if found.endpoint.site not in self._sites]
+        for found in fresh:
+            if HOLE in found.path or any(HOLE in method for method in found.endpoint.methods):
+                unknown.setdefault(found.endpoint.site, found)
+            else:
+                self.served.append(found)
+                self._sites.add(found.endpoint.site)
+
+    def _lost_mounts(self) -> list[tuple[Mount, Note]]:
+        mounts = [pair for group in self._mounts.values() for pair in group]
+        resolved = {mount.site for mount, _ in mounts if mount.child is not None and mount.child.key}
+        return list({mount.site: (mount, note) for mount, note in mounts if mount.site not in resolved}.values())
+
+    def _complain(self, slug: str, text: str, found: Served) -> None:
+        detail = f"{'|'.join(found.endpoint.methods)} {found.path}"
+        self.problems.append(Problem(slug, text, file_of(found.note.function), found.note.line, shown(detail)))
+
+    def _below(self, top: str) -> Iterator[Served]:
+        pending: list[tuple[str, str, tuple[str, ...], tuple[str, ...], tuple[str, ...]]]
+        pending = [(top, self._routers[top].prefix, (), (), ())]
+        while pending and self._visits < _MOST_VISITS:
+            key, prefix, guards, files, above = pending.pop()
+            self._visits += 1
+            router = self._routers[key]
+            guards += router.guards
+            files += (file_of(key),) if "::" in key else ()
+            for endpoint, note in self._endpoints.get(key, ()):
+                path = _joined(router, prefix, endpoint.path)
+                yield Served(
+                    path if path.startswith("/") else f"/{path}", endpoint, note, guards + endpoint.guards, files
+                )
+            for mount, note in reversed(self._mounts.get(key, ())):
+                child = mount.child
+                if child is not None and child.key and child.key not in (*above, key):
+                    inner = _joined(router, prefix, mount.prefix)
+                    inner = inner if mount.replaces_prefix else _joined(child, inner, child.prefix)
+                    pending.append(
+                        (child.key, inner, guards + mount.guards, (*files, file_of(note.function)), (*above, key))
+                    )
+
+
+def shown(text: str) -> str:
+    return text.replace(HOLE, "{}")
+
+
+def _joined(router: Router, prefix: str, path: str) -> str:
+    if router.joins == "verbatim":
+        return prefix + path
+    whole = f"{prefix.rstrip('/')}/{path.lstrip('/')}" if path else prefix
+    return whole.rstrip("/") if router.joins == "trimmed" else whole

@@ -1,0 +1,197 @@
+"""Evaluates calls, and notes them."""
+
+from __future__ import annotations
+
+from archmap.lib.link.evaluate import classes, expressions, functions, members, namespaces, standard
+from archmap.lib.link.evaluate.frame import Frame
+from archmap.lib.link.evaluate.rules import first_value
+from archmap.lib.link.evaluate.telling import essence, is_telling
+from archmap.lib.link.evaluate.values import (
+    MAX_DEPTH,
+    UNKNOWN,
+    Class,
+    Element,
+    Function,
+    Instance,
+    Keywords,
+    Made,
+    Mapping,
+    Member,
+    Super,
+    Unknown,
+    Value,
+    context_of,
+    depth_of,
+    name_of,
+)
+from archmap.lib.link.findings import Called, Exit, Note
+from archmap.lib.model import code
+
+_SMALL = 3  # calls in a function that is followed for any constant argument, as builders of URLs and keys are
+
+
+def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Value:
+    callee = expressions.evaluate(at, node.callee)
+    notes_before = len(at.notes)
+    args = expressions.evaluate_all(at, node.args)
+    keywords = _keywords(at, node.keywords) if node.keywords else ()
+    at.line, at.notes_before_arguments = node.line, notes_before
+    context = context_of(at.context, *at.locals.values()) if at.loops and type(callee) is not Function else at.context
+    at.site = f"{at.path}::{at.unit}:{node.site}@{context}" if context else f"{at.path}::{at.unit}:{node.site}"
+    target = node.callee
+    if type(callee) is Member and callee.name in namespaces.MUTATORS and type(target) is code.Attr:
+        changed = standard.mutated(callee.owner, callee.name, args, keywords)
+        if changed is not None and type(target.owner) is code.Name:
+            at.locals[target.owner.id] = changed
+    value = invoke(at, callee, args, keywords, is_awaited=node.awaited, is_wanted=is_wanted)
+    if type(callee) is Function and any(isinstance(given, str | Mapping) for given in args[:2]):
+        written = Made(Unknown(target.name if type(target) is code.Attr else name_of(callee)), args, keywords, at.site)
+        for rule in at.world.rules.project_calls:
+            rule(at, written)
+    return value
+
+
+def invoke(
+    at: Frame,
+    callee: Value,
+    args: tuple[Value, ...] = (),
+    keywords: Keywords = (),
+    *,
+    is_awaited: bool = False,
+    is_wanted: bool = True,
+) -> Value:
+    """Call any value at the frame's current line."""
+    if type(callee) is Element and type(callee.owner) is Class:
+        callee = callee.owner
+    elif type(callee) is Super:
+        if at.is_python:
+            return callee
+        callee = members.attribute(at, callee, "constructor")
+    elif type(callee) is Instance and type(method := members.attribute(at, callee, "__call__")) is Function:
+        callee = method
+    if type(callee) is Function:
+        _note_callbacks(at, args, keywords)
+        return call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
+    depth = depth_of(callee)
+    for given in args:
+        depth = max(depth, depth_of(given))
+    for _, given in keywords:
+        depth = max(depth, depth_of(given))
+    if depth >= MAX_DEPTH:
+        return UNKNOWN
+    if type(callee) is Class:
+        return _construct(at, callee, Made(callee, args, keywords, at.site, depth + 1))
+    call = Made(callee, args, keywords, at.site, depth + 1)
+    if type(callee) is Member and type(callee.owner) is Super:
+        at.sets[members.BASE_CALL] = call
+    name = callee.name if type(callee) is Member else name_of(callee) + ("()" if type(callee) is Made else "")
+    rules = at.world.rules.calls.get(name)
+    value = first_value(rules, at, call) if rules else None
+    if value is None:
+        _note_callbacks(at, args, keywords)
+    return call if value is None else value
+
+
+def call_function(
+    at: Frame,
+    function: Function,
+    args: tuple[Value, ...],
+    keywords: Keywords,
+    *,
+    is_awaited: bool = False,
+    is_wanted: bool = True,
+    is_noted: bool = True,
+) -> Value:
+    if type(function.receiver) is Class and args and type(args[0]) is Instance and _is_plain_method(at, function):
+        function, args = Function(function.definition, args[0]), args[1:]  # Base.method(self, ...)
+    if is_noted:
+        at.note(Called(function.id, "awaited" if is_awaited else ""))
+    is_own = function.receiver is at.receiver and at.receiver is not None
+    is_constructor = is_own and name_of(function) == members.constructor_name(at)
+    if at.fuel and (is_constructor or _is_worth_following(at, function, args, keywords, is_wanted)):
+        outcome = functions.run_with(at, function, args, keywords)
+        if is_noted and outcome.notes:
+            _lift(at, function, outcome.notes)
+    elif is_wanted or is_constructor:
+        outcome = functions.summary(at, function)
+    else:
+        return UNKNOWN
+    if is_own:
+        at.sets |= outcome.sets
+    return outcome.value
+
+
+def _is_plain_method(at: Frame, function: Function) -> bool:
+    return at.is_python and not {"classmethod", "staticmethod"} & set(functions.decorator_names(function))
+
+
+def _is_worth_following(
+    at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords, is_wanted: bool
+) -> bool:
+    receiver, definition = function.receiver, function.definition
+    is_usual = receiver is None or definition.owner == (receiver.cls if type(receiver) is Instance else receiver)
+    if (not is_usual or (type(receiver) is Instance and receiver.call)) and is_telling(at, receiver):
+        return True
+    given = (*args, *(value for _, value in keywords)) if keywords else args
+    for value in given:
+        if is_telling(at, value):
+            return True
+    if definition.context and any(type(value) is Function for value in given):
+        return True  # a decorator made for a path
+    has_text = any(type(value) is str and " " not in value for value in given)
+    if has_text or (is_wanted and len(given) < len(function.node.parameters) and _has_text_default(function)):
+        at.world.read_unit(definition.path, function.node.unit)
+        return function.node.size <= _SMALL or not has_text
+    return False
+
+
+def _has_text_default(function: Function) -> bool:
+    return any(parameter.default == code.Const("") for parameter in function.node.parameters)
+
+
+def _lift(at: Frame, function: Function, notes: tuple[Note, ...]) -> None:
+    """What only these arguments reveal in the callee is noted at the call."""
+    usual = functions.summary(at, function).notes
+    if notes == usual:
+        return
+    known = {note.finding for note in usual}
+    for note in notes:
+        if note.finding not in known:
+            known.add(note.finding)
+            is_local = type(note.finding) is Exit and ("*" in note.caught or note.finding.what in note.caught)
+            if not is_local and (type(note.finding) is not Called or note.finding.mode != "callback"):
+                at.note(note.finding, via=note.via or note.function)
+
+
+def _construct(at: Frame, cls: Class, call: Made) -> Value:
+    lineage = classes.ancestry(at, cls)
+    if not lineage.is_framework:  # only a framework's object needs an identity
+        keywords = tuple((name, essence(value)) for name, value in call.keywords)
+        call = Made(cls, tuple(map(essence, call.args)), keywords, "", call.depth)
+    instance = Instance(cls, call)
+    _note_callbacks(at, call.args, call.keywords)
+    constructor = classes.inherited_member(at, cls, members.constructor_name(at))
+    if type(constructor) is Function:
+        call_function(at, Function(constructor.definition, Instance(cls)), call.args, call.keywords, is_wanted=False)
+    for rule in at.world.rules.constructions if lineage.is_framework else ():
+        rule(at, instance)
+    return instance
+
+
+def _keywords(at: Frame, nodes: tuple[tuple[str, code.Node], ...]) -> Keywords:
+    keywords: list[tuple[str, Value]] = []
+    for name, node in nodes:
+        value = expressions.evaluate(at, node)
+        if name:
+            keywords.append((name, value))
+        elif type(value) is Mapping:
+            keywords += value.entries.items()
+    return tuple(keywords)
+
+
+def _note_callbacks(at: Frame, args: tuple[Value, ...], keywords: Keywords) -> None:
+    for value in (*args, *(value for _, value in keywords)) if keywords else args:
+        if type(value) is Function:
+            at.note(Called(value.id, "callback"))
+        elif type(value) is Mapping and not at.is_python:
+            _note_callbacks(at, tuple(inner for inner in value.entries.values() if type(inner) is Function), ())

@@ -1,0 +1,195 @@
+"""Evaluates expressions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from archmap.lib.link.evaluate import calls, members, modules, statements
+from archmap.lib.link.evaluate.frame import MISSING, Frame, Snapshot
+from archmap.lib.link.evaluate.merging import clarity, merged, one_of, truth
+from archmap.lib.link.evaluate.values import (
+    MAX_DEPTH,
+    UNKNOWN,
+    Class,
+    Definition,
+    Either,
+    Element,
+    Function,
+    Library,
+    Mapping,
+    Sequence,
+    Unknown,
+    Value,
+    context_of,
+    depth_of,
+    items,
+    known_text,
+    text,
+    texts,
+)
+from archmap.lib.model import code
+from archmap.lib.model.facts import HOLE
+from archmap.lib.model.index import function_id
+
+UNION = Library("typing.Union", "typing")
+_LONGEST_TEXT = 4000
+_LONGEST_SEQUENCE = 10_000
+_PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-\d.]*[sdrif]")
+
+
+def evaluate(at: Frame, node: code.Node) -> Value:
+    return _RULES[type(node)](at, node)
+
+
+def evaluate_all(at: Frame, nodes: Iterable[code.Node]) -> tuple[Value, ...]:
+    """With spreads opened."""
+    values: list[Value] = []
+    for node in nodes:
+        if type(node) is code.Spread:
+            values += items(evaluate(at, node.value))[:_LONGEST_SEQUENCE]
+        else:
+            values.append(_RULES[type(node)](at, node))
+    return tuple(values)
+
+
+def concatenated(parts: Iterable[Value]) -> Value:
+    options: str | Either = ""
+    for part in parts:
+        options = one_of([(start + end)[:_LONGEST_TEXT] for start in texts(options) for end in texts(part)])
+    return options
+
+
+def element(at: Frame, owner: Value, key: Value) -> Value:
+    if type(owner) is Sequence and owner.items and type(key) is int:
+        return owner.items[key] if -len(owner.items) <= key < len(owner.items) else UNKNOWN
+    if type(owner) is Mapping:
+        return owner.entries.get(known_text(key), UNKNOWN)
+    if not at.is_python and known_text(key) and type(owner) is not Library:
+        return members.attribute(at, owner, known_text(key))
+    depth = max(depth_of(owner), depth_of(key)) + 1
+    return Element(owner, key, depth) if depth < MAX_DEPTH else UNKNOWN
+
+
+def _name(at: Frame, node: code.Name) -> Value:
+    value = at.lookup(node.id)
+    return (Unknown(node.id) if node.id == code.SELF else Library(node.id)) if value is MISSING else value
+
+
+def _binary(at: Frame, node: code.Binary) -> Value:
+    left, right, operator = evaluate(at, node.left), evaluate(at, node.right), node.operator
+    if operator == "or":
+        verdict = truth(left)
+        return left if verdict else right if verdict is False or clarity(right) > clarity(left) else left
+    if operator == "and":
+        return left if truth(left) is False else right if truth(left) or truth(right) is None else UNKNOWN
+    is_text = isinstance(left, str | Either) or isinstance(right, str | Either)
+    if operator == "+":
+        if type(left) is Sequence or type(right) is Sequence:
+            return Sequence((items(left) + items(right))[:_LONGEST_SEQUENCE])
+        return concatenated((left, right)) if is_text else UNKNOWN
+    if operator == "/" and is_text:
+        return concatenated((left, "/", right))  # pathlib
+    if operator == "%" and type(left) is str:
+        given = iter(items(right))
+        fields = right.entries if type(right) is Mapping else {}
+        return _PERCENT_FIELD.sub(lambda field: text(fields.get(field[1]) if field[1] else next(given, None)), left)
+    if operator == "|":
+        if type(left) is Mapping and type(right) is Mapping:
+            return Mapping(left.entries | right.entries)
+        return element(at, UNION, Sequence((left, right)))
+    if operator in ("==", "!=", "is", "is not") and _is_plain(left) and _is_plain(right):
+        return (left == right) == (operator in ("==", "is"))
+    return UNKNOWN
+
+
+def _is_plain(value: Value) -> bool:
+    return value is None or isinstance(value, int) or (type(value) is str and HOLE not in value)
+
+
+def _choice(at: Frame, node: code.Choice) -> Value:
+    verdict = truth(evaluate(at, node.test))
+    then, otherwise = evaluate(at, node.then), evaluate(at, node.otherwise)
+    if verdict is not None and at.context:
+        return then if verdict else otherwise
+    return merged(otherwise, then) if verdict is False else merged(then, otherwise)
+
+
+def _record(at: Frame, node: code.Record) -> Value:
+    entries: dict[str, Value] = {}
+    for key_node, value_node in node.entries:
+        key, value = None if key_node is None else text(evaluate(at, key_node)), evaluate(at, value_node)
+        if key is not None:
+            entries[key] = value
+        elif type(value) is Mapping:
+            entries |= value.entries
+    return Mapping(entries)
+
+
+def _comprehension(at: Frame, node: code.Comprehension) -> Value:
+    outer, values, keys = at.locals, list[Value](), []
+    at.locals = dict(outer)
+    for item in statements.turns(at, evaluate(at, node.source)):
+        statements.bind(at, node.target, item)
+        if False not in [truth(evaluate(at, test)) for test in node.tests]:
+            values += evaluate_all(at, (node.element,))
+            keys += [] if node.key is None else [text(evaluate(at, node.key))]
+    at.locals = outer
+    return Sequence(tuple(values)) if node.key is None else Mapping(dict(zip(keys, values, strict=False)))
+
+
+def _define(at: Frame, node: Any) -> Value:
+    place, name = at.place, function_id(at.path, node.name)
+    definition: Definition[Any]
+    if at.loops:
+        scope = Snapshot(at)
+        context = context_of(at.context, *at.locals.values())
+        definition = Definition(name, at.path, node, scope, scope, None, context, at.fuel)
+    elif place is None:
+        definition = Definition(name, at.path, node, at, at, None, at.context, at.fuel)
+    else:
+        # One object a definition, however often its statement is run.
+        namespace = place.namespace
+        fresh = Definition(name, at.path, node, place.header, namespace, namespace.owner, at.context, at.fuel)
+        definition = namespace.definitions.setdefault(node.name, fresh)
+    value = Function(definition) if type(node) is code.Function else Class(definition)
+    at.defined.append(value)
+    return value
+
+
+def _other(at: Frame, node: code.Other) -> Value:
+    parts = evaluate_all(at, node.parts)
+    verdict = truth(parts[0]) if node.operator == "not" and parts else None
+    return UNKNOWN if verdict is None else not verdict
+
+
+def _statement(at: Frame, node: code.If | code.Loop | code.Try) -> Value:
+    statements.run_block(at, (node,))
+    return UNKNOWN
+
+
+_RULES: dict[type, Callable[[Frame, Any], Value]] = {
+    code.Const: lambda at, node: node.value,
+    code.Name: _name,
+    code.Attr: lambda at, node: members.attribute(at, evaluate(at, node.owner), node.name),
+    code.Index: lambda at, node: element(at, evaluate(at, node.owner), evaluate(at, node.key)),
+    code.Call: lambda at, node: calls.evaluate_call(at, node),
+    code.Template: lambda at, node: concatenated(evaluate_all(at, node.parts)),
+    code.Binary: _binary,
+    code.Choice: _choice,
+    code.Items: lambda at, node: Sequence(evaluate_all(at, node.items)),
+    code.Record: _record,
+    code.Spread: lambda at, node: evaluate(at, node.value),
+    code.Comprehension: _comprehension,
+    code.Imported: lambda at, node: modules.imported(at, node.specifier, node.name),
+    code.Function: _define,
+    code.Class: _define,
+    code.Assign: lambda at, node: statements.run_assign(at, node),
+    code.Return: lambda at, node: statements.run_return(at, node),
+    code.Raise: lambda at, node: statements.run_raise(at, node),
+    code.If: _statement,
+    code.Loop: _statement,
+    code.Try: _statement,
+    code.Other: _other,
+}

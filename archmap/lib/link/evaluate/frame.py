@@ -1,0 +1,87 @@
+"""Where evaluation stands: the variables in reach, and the notes taken so far."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec.structs import replace
+
+from archmap.lib.link.evaluate.values import UNKNOWN, Class, Function, Instance, Unknown, Value
+from archmap.lib.link.findings import Called, Finding, Note
+from archmap.lib.model.manifest import is_python
+
+if TYPE_CHECKING:
+    from archmap.lib.link.evaluate.namespaces import Place
+    from archmap.lib.link.evaluate.world import World
+
+MISSING = Unknown("<missing>")  # compared by identity
+FUEL = 5  # how many calls deep known arguments are followed
+_CONDITIONS_KEPT = 3
+_UNROLLED_ITERATIONS = 1000
+
+
+class Scope(Protocol):
+    def lookup(self, name: str) -> Value:
+        """The value of a name, or `MISSING`."""
+
+
+class Frame:
+    """One run of a function's body, or of one statement of a module or class. Framework rules get it as `at`."""
+
+    def __init__(self, world: World, path: str, function: str, unit: str, scope: Scope) -> None:
+        self.world = world
+        self.path = path
+        self.is_python = is_python(path)
+        self.function = function
+        self.unit = unit
+        self.scope = scope
+        self.locals: dict[str, Value] = {}
+        self.place: Place | None = None  # set for a statement of a module or class
+        self.context = ""  # a digest of the arguments, when the run is for particular ones
+        self.fuel = FUEL
+        self.receiver: Instance | Class | None = None
+        self.owner: Class | None = None
+        self.sets: dict[str, Value] = {}  # attributes given to the receiver
+        self.result: Value = MISSING
+        self.defined: list[Function | Class] = []
+        self.notes: list[Note] = []
+        self.line = 0
+        self.site = ""  # of the call being made
+        self.notes_before_arguments = 0
+        self.conditions: tuple[str, ...] = ()
+        self.caught: tuple[str, ...] = ()
+        self.loops = 0  # unrolled ones around this place
+        self.iterations_left = _UNROLLED_ITERATIONS
+
+    def lookup(self, name: str) -> Value:
+        value = self.locals.get(name, MISSING)
+        return self.scope.lookup(name) if value is MISSING else value
+
+    def note(self, finding: Finding, *, function: str = "", via: str = "") -> None:
+        """Record a finding at the current line. `function` must be in this file."""
+        condition = " and ".join(self.conditions[-_CONDITIONS_KEPT:])
+        self.notes.append(Note(finding, function or self.function, self.line, condition, self.caught, via))
+
+    def send_to_background(self) -> None:
+        """The last call among the current call's arguments is not waited for, as in `create_task(work())`."""
+        for position in reversed(range(self.notes_before_arguments, len(self.notes))):
+            note = self.notes[position]
+            if type(note.finding) is Called and not note.via:
+                self.notes[position] = replace(note, finding=Called(note.finding.function, "background"))
+                return
+
+    @property
+    def returned(self) -> Value:
+        return UNKNOWN if self.result is MISSING else self.result
+
+
+class Snapshot:
+    """A frame's variables as they are in one turn of a loop."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._locals = dict(frame.locals)
+        self._frame = frame
+
+    def lookup(self, name: str) -> Value:
+        value = self._locals.get(name, MISSING)
+        return self._frame.lookup(name) if value is MISSING else value

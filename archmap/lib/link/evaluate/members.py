@@ -1,0 +1,149 @@
+"""Attributes of modules, classes, instances and libraries."""
+
+from __future__ import annotations
+
+from archmap.lib.link.evaluate import calls, classes, expressions, functions, hints, modules, namespaces
+from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.merging import clarity
+from archmap.lib.link.evaluate.rules import first_value
+from archmap.lib.link.evaluate.values import (
+    MAX_DEPTH,
+    Class,
+    Function,
+    Instance,
+    Library,
+    Made,
+    Mapping,
+    Member,
+    Module,
+    Super,
+    Unknown,
+    Value,
+    depth_of,
+    name_of,
+    package_of,
+)
+from archmap.lib.model import code
+
+BASE_CALL = "<base>"  # among what a constructor sets: its call of a library's constructor
+_PROPERTIES = frozenset(
+    {"property", "cached_property", "classproperty", "declared_attr", "directive", "computed_field"}
+)
+
+
+def attribute(at: Frame, owner: Value, name: str) -> Value:
+    """An attribute that the project does not define is a `Member`."""
+    value: Value = MISSING
+    if type(owner) is Library:
+        rules = at.world.rules.library_attributes.get(owner.name)
+        if rules and (given := first_value(rules, at, owner, name)) is not None:
+            return given
+        is_redundant = name == "default" and not at.is_python
+        return owner if is_redundant else Library(f"{owner.name[-200:]}.{name}", owner.package)
+    if type(owner) is Instance or type(owner) is Class:
+        value = _of_object(at, owner, name)
+    elif type(owner) is Module:
+        value = modules.member(at, owner, name)
+    elif type(owner) is Mapping and not at.is_python:
+        value = owner.entries.get(name, MISSING)
+    elif type(owner) is Super:
+        lineage = classes.ancestry(at, _class_of(owner.receiver)).classes
+        above = lineage[lineage.index(owner.after) + 1 :] if owner.after in lineage else ()
+        value = _from_classes(at, owner.receiver, above, name)
+        owner = owner if name == constructor_name(at) else owner.receiver
+    elif type(owner) is str and name == "value":
+        return owner  # of an enum's member
+    if value is not MISSING:
+        return value
+    depth = depth_of(owner) + 1
+    return Member(owner, name, depth) if depth < MAX_DEPTH else Unknown(name)
+
+
+def constructor_name(at: Frame) -> str:
+    return "__init__" if at.is_python else "constructor"
+
+
+def library_object(at: Frame, value: Value, package: str, *names: str) -> Made | None:
+    """The call of one of a library's classes or factories that made a value, also through a project's subclass."""
+    if type(value) is Made:
+        return value if package_of(value) == package and name_of(value) in names else None
+    base = classes.library_base(at, value.cls, package, *names) if type(value) is Instance else None
+    if base is None or type(value) is not Instance:
+        return None
+    call = value.call or Made(base)
+    inner = base_call(at, value) or call
+    return Made(base, inner.args, inner.keywords, call.site, inner.depth)
+
+
+def base_call(at: Frame, instance: Instance) -> Made | None:
+    """How a subclass's constructor calls that of the library's class."""
+    call = _constructed(at, instance).get(BASE_CALL)
+    return call if type(call) is Made else None
+
+
+def _class_of(receiver: Instance | Class) -> Class:
+    return receiver.cls if isinstance(receiver, Instance) else receiver
+
+
+def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
+    if owner is at.receiver and name in at.sets:
+        return at.sets[name]
+    cls = _class_of(owner)
+    if name in ("__name__", "__class__"):
+        return name_of(cls) if name == "__name__" else cls
+    lineage = classes.ancestry(at, cls)
+    if lineage.is_framework and (given := first_value(at.world.rules.attributes, at, owner, name)) is not None:
+        return given
+    declared = _from_classes(at, owner, lineage.classes, name)
+    if type(declared) is Function or type(owner) is not Instance:
+        return declared
+    assigned = _assigned(at, owner, lineage.classes, name)
+    return assigned if clarity(assigned) >= clarity(declared) else declared
+
+
+def _from_classes(at: Frame, receiver: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:
+    for cls in lineage:
+        namespace = namespaces.class_namespace(at.world, cls)
+        if name not in namespace.binders:
+            continue
+        position = namespace.binders[name][0]
+        node, value = namespace.body[position], namespace.own(name)
+        if type(value) is Function and value.definition.owner is not None:
+            first = namespace.own(name, position + 1)  # a property's getter comes before its setter
+            is_getter = type(first) is Function and not _PROPERTIES.isdisjoint(functions.decorator_names(first))
+            if is_getter and type(first) is Function:
+                return calls.call_function(at, Function(first.definition, receiver), (), (), is_noted=False)
+            return Function(value.definition, receiver)
+        if type(receiver) is Instance and type(node) is code.Assign:
+            frame = namespace.frame(position)
+            annotation = None if node.annotation is None else expressions.evaluate(frame, node.annotation)
+            marks = expressions.evaluate_all(frame, node.decorators)
+            return hints.declared_value(frame, annotation, value, marks, name)
+        return value
+    return MISSING
+
+
+def _assigned(at: Frame, instance: Instance, lineage: tuple[Class, ...], name: str) -> Value:
+    """What a constructor's arguments, or some method, give to an attribute."""
+    setters = [
+        (cls, method) for cls in lineage for method in namespaces.class_namespace(at.world, cls).setters.get(name, ())
+    ]
+    if not setters:
+        return MISSING if instance.call is None else dict(instance.call.keywords).get(name, MISSING)
+    value = _constructed(at, instance).get(name, MISSING)
+    for cls, method_name in setters[:3]:
+        if clarity(value) < 2 and type(method := classes.own_member(at, cls, method_name)) is Function:
+            given = functions.summary(at, method).sets.get(name, MISSING)
+            value = given if clarity(given) > clarity(value) else value
+    return Unknown(name) if clarity(value) < 2 else value
+
+
+def _constructed(at: Frame, instance: Instance) -> dict[str, Value]:
+    name = "__init__" if instance.cls.definition.path.endswith(".py") else "constructor"
+    constructor = classes.inherited_member(at, instance.cls, name)
+    if type(constructor) is not Function:
+        return {}
+    if instance.call is None or not at.fuel:
+        return functions.summary(at, constructor).sets
+    bound = Function(constructor.definition, Instance(instance.cls))
+    return functions.run_with(at, bound, instance.call.args, instance.call.keywords).sets

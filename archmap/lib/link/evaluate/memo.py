@@ -1,0 +1,73 @@
+"""Remembers results, and which inputs each one read.
+
+A result must not depend on the order in which things were asked for. So inside a cycle, only the result that was
+asked for first is kept, and it is not reused while another member of that cycle is being worked out.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_MAX_NESTING = 120
+
+
+class _Entry:
+    __slots__ = ("cycle", "inputs", "lowest", "parts", "value")
+
+    def __init__(self, value: Any, depth: int) -> None:
+        self.value = value
+        self.lowest = depth  # the outermost unfinished computation that it leaned on
+        self.inputs: set[str] = set()
+        self.parts: set[_Entry] = set()
+        self.cycle: list[Hashable] = []
+
+
+class Memo:
+    def __init__(self) -> None:
+        self._done: dict[Hashable, _Entry] = {}
+        self._open: dict[Hashable, _Entry] = {}  # unfinished, or finished inside an unfinished cycle
+        self._stack = [_Entry(None, 0)]
+
+    def read(self, name: str) -> None:
+        self._stack[-1].inputs.add(name)
+
+    def get(self, key: Hashable, compute: Callable[[], T], in_cycle: T) -> T:
+        asker = self._stack[-1]
+        entry = self._open.get(key)
+        if entry is not None:
+            asker.lowest = min(asker.lowest, entry.lowest)
+        else:
+            entry = self._done.get(key)
+            if entry is None or (entry.cycle and not self._open.keys().isdisjoint(entry.cycle)):
+                if len(self._stack) > _MAX_NESTING:
+                    return in_cycle
+                entry = self._compute(key, compute, in_cycle)
+                asker.lowest = min(asker.lowest, entry.lowest)
+            asker.parts.add(entry)
+        value: T = entry.value
+        return value
+
+    def restart(self) -> set[str]:
+        """Every input behind what was asked for since the last restart."""
+        inputs: set[str] = set()
+        pending, seen = self._stack, set[_Entry]()  # more than one is left only by an error
+        while pending:
+            entry = pending.pop()
+            inputs |= entry.inputs
+            fresh = entry.parts - seen
+            seen |= fresh
+            pending += fresh
+        self._stack, self._open = [_Entry(None, 0)], {}
+        return inputs
+
+    def _compute(self, key: Hashable, compute: Callable[[], T], in_cycle: T) -> _Entry:
+        depth, opened = len(self._stack), len(self._open)
+        entry = self._open[key] = _Entry(in_cycle, depth)
+        self._stack.append(entry)
+        entry.value = compute()
+        self._stack.pop()
+        if entry.lowest == depth:
+            entry.cycle = [self._open.popitem()[0] for _ in range(len(self._open) - opened - 1)]
+            del self._open[key]
+            self._done[key] = entry
+        return entry

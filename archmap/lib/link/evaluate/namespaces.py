@@ -1,0 +1,135 @@
+"""The names of a module or class. Each is worked out on demand, from only the statements that bind it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Any
+
+from archmap.lib.link.evaluate import modules, statements
+from archmap.lib.link.evaluate.frame import MISSING, Frame, Scope
+from archmap.lib.link.evaluate.values import Class, Definition, Value
+from archmap.lib.link.evaluate.world import World
+from archmap.lib.model import code
+from archmap.lib.model.index import function_id
+
+_COMPOUND = (code.If, code.Loop, code.Try)
+MUTATORS = frozenset({"append", "extend", "insert", "add", "update", "push", "unshift"})
+
+
+class Namespace:
+    def __init__(self, world: World, path: str, body: tuple[code.Node, ...], owner: Class | None = None) -> None:
+        self.world = world
+        self.path = path
+        self.body = body
+        self.owner = owner
+        self.definitions: dict[str, Definition[Any]] = {}
+        self.binders: dict[str, list[int]] = {}
+        self.setters: dict[str, list[str]] = {}  # attribute -> the methods that assign it
+        for position, statement in enumerate(body):
+            for name in _bound_names(statement):
+                self.binders.setdefault(name, []).append(position)
+                method = statement.value if type(statement) is code.Assign else None
+                for attribute in method.sets if type(method) is code.Function else ():
+                    self.setters.setdefault(attribute, []).append(name)
+
+    def lookup(self, name: str) -> Value:
+        """As the body of a function defined here sees it."""
+        if self.owner is not None:
+            return self.owner.definition.scope.lookup(name)
+        value = self.own(name)
+        return modules.from_stars(self, name) if value is MISSING and code.EVERY_NAME in self.binders else value
+
+    def own(self, name: str, before: int | None = None) -> Value:
+        self.world.read_unit(self.path, "")
+        positions = self.binders.get(name, ())
+        value: Value = MISSING
+        # In order, so that a long series of additions to one list does not nest.
+        for position in positions if before is None else positions[: bisect_left(positions, before)]:
+            if (frame := self.run(position)) is not None:
+                value = frame.locals.get(name, value)
+        return value
+
+    def run(self, position: int) -> Frame | None:
+        return self.world.memo.get((self, position), lambda: self._run(position), None)
+
+    def frame(self, position: int) -> Frame:
+        place, owner = Place(self, position), self.owner
+        function = owner.id if owner else function_id(self.path, "")
+        frame = Frame(self.world, self.path, function, owner.node.name if owner else "", place)
+        frame.place = place
+        if owner is not None:
+            frame.context, frame.fuel = owner.definition.context, owner.definition.fuel
+        return frame
+
+    def _run(self, position: int) -> Frame:
+        self.world.read_unit(self.path, "")
+        frame = self.frame(position)
+        statements.run_block(frame, self.body[position : position + 1])
+        return frame
+
+
+class Place:
+    """A namespace as one of its statements sees it."""
+
+    def __init__(self, namespace: Namespace, position: int) -> None:
+        self.namespace = namespace
+        self.position = position
+
+    def lookup(self, name: str) -> Value:
+        namespace = self.namespace
+        value = namespace.own(name, self.position)
+        if value is not MISSING:
+            return value
+        if namespace.owner is not None:
+            return namespace.owner.definition.header.lookup(name)
+        if code.EVERY_NAME in namespace.binders and (value := modules.from_stars(namespace, name)) is not MISSING:
+            return value
+        positions = namespace.binders.get(name)
+        return namespace.own(name) if positions and positions[0] > self.position else MISSING  # a forward reference
+
+    @property
+    def header(self) -> Scope:
+        """For a definition here: one inside a block also sees what that block binds."""
+        is_compound = isinstance(self.namespace.body[self.position], _COMPOUND)
+        return Place(self.namespace, self.position + 1) if is_compound else self
+
+
+def module_namespace(world: World, path: str) -> Namespace:
+    if path not in world.namespaces:
+        world.namespaces[path] = Namespace(world, path, world.code(path))
+    return world.namespaces[path]
+
+
+def class_namespace(world: World, cls: Class) -> Namespace:
+    if cls not in world.namespaces:
+        world.namespaces[cls] = Namespace(world, cls.definition.path, cls.node.body, cls)
+    return world.namespaces[cls]
+
+
+def _bound_names(node: code.Node | None) -> Iterator[str]:
+    match node:
+        case code.Assign(target, value):
+            yield from _target_names(target)
+            if type(value) is code.Assign:
+                yield from _bound_names(value)
+        case code.Call(code.Attr(code.Name(name), method)) if method in MUTATORS:
+            yield name
+        case code.If(test, _, body, otherwise):
+            yield from {name: None for inner in (test, *body, *otherwise) for name in _bound_names(inner)}
+        case code.Loop(body=body) | code.Handler(body=body):
+            yield from {name: None for inner in body for name in _bound_names(inner)}
+        case code.Try(body, handlers):
+            yield from {name: None for inner in (*body, *handlers) for name in _bound_names(inner)}
+
+
+def _target_names(target: code.Node) -> Iterator[str]:
+    match target:
+        case code.Name(name) | code.Attr(code.Name(name)) | code.Index(code.Name(name)):
+            yield name
+        case code.Items(inner):
+            yield from (name for item in inner for name in _target_names(item))
+        case code.Record(entries):
+            yield from (name for _, item in entries for name in _target_names(item))
+        case code.Spread(item) | code.Binary(_, item):
+            yield from _target_names(item)

@@ -1,0 +1,183 @@
+"""The parts of Python's and JavaScript's standard libraries that build strings and collections."""
+
+from __future__ import annotations
+
+import re
+
+from archmap.lib.link.evaluate import calls, expressions, members, modules, statements
+from archmap.lib.link.evaluate.frame import Frame
+from archmap.lib.link.evaluate.merging import one_of
+from archmap.lib.link.evaluate.rules import Rules
+from archmap.lib.link.evaluate.values import (
+    UNKNOWN,
+    Either,
+    Function,
+    Instance,
+    Keywords,
+    Library,
+    Made,
+    Mapping,
+    Sequence,
+    Value,
+    items,
+    known_text,
+    name_of,
+    package_of,
+    text,
+    texts,
+)
+from archmap.lib.model.facts import HOLE
+
+rules = Rules()
+_FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)[^{}]*\}")
+_SAME_TEXT = {"toLowerCase": "lower", "toUpperCase": "upper", "trim": "strip", "replaceAll": "replace"}
+_FIELD_PACKAGES = ("pydantic", "dataclasses", "attrs")
+_PATH_JOINERS = ("os.path.join", "posixpath.join", "path.join", "path.posix.join", "path.resolve")
+
+
+def mutated(owner: Value, method: str, args: tuple[Value, ...], keywords: Keywords) -> Value:
+    """A collection after a call that changes it, or None for anything else."""
+    if type(owner) is Sequence and args:
+        return Sequence(
+            owner.items + (items(args[0]) if method in ("extend", "update") else args[method == "insert" :])
+        )
+    if type(owner) is Mapping and method == "update":
+        return Mapping(owner.entries | (args[0].entries if args and type(args[0]) is Mapping else {}) | dict(keywords))
+    return None
+
+
+def _full_name(call: Made) -> str:
+    return call.callee.name if type(call.callee) is Library else ""
+
+
+@rules.on_call("format")
+def _format(at: Frame, call: Made) -> Value:
+    if type(call.receiver) is not str:
+        return None
+    positions = iter(range(1000))
+
+    def filled(field: re.Match[str]) -> str:
+        if field[1] is None:
+            return field[0][0]
+        position = int(field[1]) if field[1].isdigit() else None if field[1] else next(positions, None)
+        return text(call.argument(position, field[1]))
+
+    return _FORMAT_FIELD.sub(filled, call.receiver)[:4000]
+
+
+@rules.on_call("strip", "lstrip", "rstrip", "lower", "upper", "removeprefix", "removesuffix", "replace", *_SAME_TEXT)
+def _edit_text(at: Frame, call: Made) -> Value:
+    if not isinstance(call.receiver, str | Either):
+        return None
+    method = _SAME_TEXT.get(name_of(call), name_of(call))
+    if not all(type(arg) is str and HOLE not in arg for arg in call.args[:1]):
+        return call.receiver  # a pattern, as a rule for trimming slashes
+    try:
+        return one_of([getattr(option, method)(*map(text, call.args))[:4000] for option in texts(call.receiver)])
+    except TypeError:
+        return UNKNOWN
+
+
+@rules.on_call("join", "resolve")
+def _join(at: Frame, call: Made) -> Value:
+    receiver, first = call.receiver, call.argument(0)
+    if _full_name(call) in _PATH_JOINERS:
+        return re.sub(r"(?<!:)//+", "/", "/".join(map(text, call.args)))
+    separator, parts = (receiver, first) if at.is_python else (first, receiver)
+    if type(separator) is str and type(parts) is Sequence:
+        return separator.join(map(text, parts.items[:50]))[:4000]
+    return None
+
+
+@rules.on_call("concat")
+def _concat(at: Frame, call: Made) -> Value:
+    if type(call.receiver) is Sequence:
+        return Sequence(tuple(item for part in (call.receiver, *call.args) for item in items(part)))
+    return expressions.concatenated((call.receiver, *call.args)) if type(call.receiver) is str else None
+
+
+@rules.on_call("urljoin", "URL")
+def _absolute_url(at: Frame, call: Made) -> Value:
+    if len(call.args) != 2:
+        return call.args[0] if call.args and type(call.args[0]) is str else None
+    base, path = call.args if at.is_python else call.args[::-1]
+    return expressions.concatenated((text(base).rstrip("/"), "" if text(path).startswith("/") else "/", path))
+
+
+@rules.on_call("str", "String", "Path", "PurePath", "encodeURI", "dedent", "gettext", "gettext_lazy", "_", "toString")
+def _same_text(at: Frame, call: Made) -> Value:
+    value = call.args[0] if len(call.args) == 1 else None if call.args else call.receiver
+    return value if isinstance(value, str | Either) else None
+
+
+@rules.on_call("getenv", "get")
+def _lookup(at: Frame, call: Made) -> Value:
+    if type(call.receiver) is Mapping and at.is_python:
+        value = call.receiver.entries.get(known_text(call.argument(0)), call.argument(1))
+        return UNKNOWN if value is None else value
+    return call.argument(1, "default") if _full_name(call) in ("os.getenv", "os.environ.get") else None
+
+
+@rules.on_injection
+def _field_default(at: Frame, marker: Value) -> Value:
+    if type(marker) is not Made or name_of(marker).lower() != "field" or package_of(marker) not in _FIELD_PACKAGES:
+        return None
+    factory, default = marker.keyword("default_factory"), marker.argument(0, "default")
+    return calls.invoke(at, factory) if factory is not None else UNKNOWN if default is None else default
+
+
+@rules.on_call("list", "tuple", "set", "frozenset", "sorted", "freeze", "cast", "reactive")
+def _same_collection(at: Frame, call: Made) -> Value:
+    if _full_name(call) == "typing.cast":
+        return call.argument(1)
+    first = call.argument(0)
+    return first if _full_name(call) and isinstance(first, Sequence | Mapping) else None
+
+
+@rules.on_call("dict", "assign")
+def _united(at: Frame, call: Made) -> Value:
+    if _full_name(call) not in ("dict", "Object.assign"):
+        return None
+    entries = {key: value for part in call.args if type(part) is Mapping for key, value in part.entries.items()}
+    return Mapping(entries | dict(call.keywords))
+
+
+@rules.on_call("items", "entries", "values", "keys")
+def _view(at: Frame, call: Made) -> Value:
+    mapping = call.argument(0) if _full_name(call).startswith("Object.") else call.receiver
+    if type(mapping) is not Mapping:
+        return None
+    if name_of(call) in ("keys", "values"):
+        return Sequence(tuple(mapping.entries if name_of(call) == "keys" else mapping.entries.values()))
+    return Sequence(tuple(Sequence(pair) for pair in mapping.entries.items()))
+
+
+@rules.on_call("forEach", "map")
+def _for_each(at: Frame, call: Made) -> Value:
+    action = call.argument(0)
+    if type(call.receiver) is not Sequence or type(action) is not Function:
+        return None
+    return Sequence(tuple(calls.invoke(at, action, (item,)) for item in statements.turns(at, call.receiver)))
+
+
+@rules.on_call("getattr")
+def _getattr(at: Frame, call: Made) -> Value:
+    name = known_text(call.argument(1))
+    return members.attribute(at, call.args[0], name) if name and call.args else None
+
+
+@rules.on_call("type")
+def _type(at: Frame, call: Made) -> Value:
+    return call.args[0].cls if len(call.args) == 1 and type(call.args[0]) is Instance else None
+
+
+@rules.on_call("import_module")
+def _import_module(at: Frame, call: Made) -> Value:
+    name = known_text(call.argument(0, "name"))
+    return modules.imported(at, name) if name and at.is_python else None
+
+
+@rules.on_call("partial", "bind", "wraps()", "sync_to_async", "async_to_sync")
+def _same_function(at: Frame, call: Made) -> Value:
+    function = call.receiver if name_of(call) == "bind" else call.argument(0)
+    return function if type(function) is Function else None

@@ -1,0 +1,82 @@
+"""The project as the evaluator sees it. Every question is recorded, so that a change in an answer can be noticed."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from archmap.lib.link.evaluate.memo import Memo
+from archmap.lib.link.imports.resolver import Resolver
+from archmap.lib.model.code import Node
+from archmap.lib.model.facts import Facts
+
+if TYPE_CHECKING:
+    from archmap.lib.link.evaluate.namespaces import Namespace
+    from archmap.lib.link.evaluate.rules import Rules
+
+_NONE = "\0"
+
+
+class Inputs:
+    """Answers questions that are spelled as strings, `kind\\nsubject\\ndetail`, so that they can be stored."""
+
+    def __init__(self, facts: Facts, resolver: Resolver) -> None:
+        self.facts = facts
+        self.answers: dict[str, str] = {}
+        self._resolver = resolver
+
+    def answer(self, question: str) -> str:
+        if question not in self.answers:
+            found = self._find(*question.split("\n", 2))
+            self.answers[question] = _NONE if found is None else found
+        return self.answers[question]
+
+    def _find(self, kind: str, subject: str, detail: str) -> str | None:
+        match kind:
+            case "unit":
+                return self.facts.units(subject).get(detail) if subject in self.facts.packed else None
+            case "script":
+                return self._resolver.scripts.find(subject, detail)
+            case "python":
+                return self._resolver.python.find(subject, detail)
+            case "stem":
+                python = self._resolver.python
+                return python.files.get(subject, "") if python.exists(subject) else None
+        pattern = re.compile(detail)
+        return "\n".join(
+            path for path, facts in self.facts.packed.items() if facts.is_business and pattern.search(path)
+        )
+
+
+class World:
+    def __init__(self, inputs: Inputs, rules: Rules) -> None:
+        self.rules = rules
+        self.memo = Memo()
+        self.namespaces: dict[object, Namespace] = {}  # by path or class
+        self._inputs = inputs
+
+    def code(self, path: str) -> tuple[Node, ...]:
+        self.read_unit(path, "")
+        return self._inputs.facts.code(path)
+
+    def read_unit(self, path: str, unit: str) -> None:
+        self.memo.read(f"unit\n{path}\n{unit}")
+
+    def script_file(self, folder: str, specifier: str) -> str | None:
+        return self._ask(f"script\n{folder}\n{specifier}")
+
+    def python_stem(self, folder: str, specifier: str) -> str | None:
+        return self._ask(f"python\n{folder}\n{specifier}")
+
+    def python_file(self, stem: str) -> str | None:
+        """Empty for a namespace package."""
+        return self._ask(f"stem\n{stem}\n")
+
+    def files_matching(self, pattern: str) -> list[str]:
+        """The business files whose path holds a regular expression."""
+        return (self._ask(f"files\n\n{pattern}") or "").splitlines()
+
+    def _ask(self, question: str) -> str | None:
+        self.memo.read(question)
+        answer = self._inputs.answer(question)
+        return None if answer == _NONE else answer

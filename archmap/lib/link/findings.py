@@ -1,0 +1,166 @@
+"""What evaluating one file finds. Findings are cached, so none holds a line of another file.
+
+Text may hold `HOLE` where a part is only known at run time.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from archmap.lib.model.index import Parameter
+from archmap.lib.model.schema import Field, Operation, Relation, SchemaChange, StoreKind
+
+
+class _Finding(Struct, frozen=True, array_like=True, gc=False):
+    pass
+
+
+class Called(_Finding, frozen=True, tag=0):
+    function: str
+    mode: Literal["", "awaited", "background", "dependency", "callback"] = ""
+
+
+class Exit(_Finding, frozen=True, tag=1):
+    """An exception, or an answer with an error status."""
+
+    what: str
+    status: int = 0
+    is_raised: bool = True
+
+
+class Used(_Finding, frozen=True, tag=2):
+    store: str  # the key of a `Defined`, or a store's name
+    operation: Operation
+    kind: StoreKind = "table"
+    technology: str = ""
+    expiry: str = ""
+    if_defined: bool = False  # for a guess from a name alone, which counts only when such a store is defined
+
+
+class Requested(_Finding, frozen=True, tag=3):
+    method: str  # empty when unknown
+    url: str
+    site: str  # `place_of` the client's own call, inside any wrappers
+    expects_route: bool = True  # False for what might not be HTTP at all, or might go to another service
+    client: str = ""  # whose `BaseUrl` applies
+
+
+class BaseUrl(_Finding, frozen=True, tag=4):
+    client: str
+    url: str
+
+
+class Router(Struct, frozen=True, array_like=True, gc=False):
+    """Anything that holds routes: an application, router, blueprint, URLconf or controller."""
+
+    key: str  # its identity, usually `Made.site`; empty for one that only an annotation promises
+    framework: str
+    prefix: str = ""
+    is_root: bool = False  # an application, which is served unless something mounts it
+    guards: tuple[str, ...] = ()
+    # How a path joins its prefix: as it is; with one slash between; or with one between and none at the end.
+    joins: Literal["verbatim", "slashed", "trimmed"] = "verbatim"
+
+
+class Mount(_Finding, frozen=True, tag=5):
+    parent: Router
+    child: Router | None  # None when it could not be evaluated
+    prefix: str
+    site: str  # `place_of` the declaration, here and in `Endpoint`
+    replaces_prefix: bool = False  # instead of going before the child's own
+    guards: tuple[str, ...] = ()
+
+
+class Endpoint(_Finding, frozen=True, tag=6):
+    router: Router
+    methods: tuple[str, ...]
+    path: str
+    site: str
+    handler: str = ""  # a function or class of the project, or a method that its class inherits from a library
+    handler_name: str = ""  # for a library's handler
+    parameters: tuple[Parameter, ...] = ()  # those in the path are added from the full route, if missing
+    returns: str = ""
+    return_fields: tuple[Field, ...] = ()
+    error_codes: tuple[int, ...] = ()  # declared, or given by the framework
+    guards: tuple[str, ...] = ()
+
+
+class Takes(_Finding, frozen=True, tag=7):
+    """A function reads a part of the request."""
+
+    parameter: Parameter
+
+
+class Answers(_Finding, frozen=True, tag=8):
+    """A function builds a successful response."""
+
+    returns: str
+    fields: tuple[Field, ...] = ()
+
+
+class Handles(_Finding, frozen=True, tag=9):
+    """An application turns an exception into whatever a function answers."""
+
+    exception: str
+    function: str
+
+
+class Defined(_Finding, frozen=True, tag=10):
+    """A store. Definitions with the same name and kind are merged."""
+
+    key: str  # what `Used` and relations call it: usually its class's id
+    name: str
+    kind: StoreKind
+    technology: str
+    model: str = ""
+    fields: tuple[Field, ...] = ()
+    constraints: tuple[str, ...] = ()
+    relations: tuple[Relation, ...] = ()  # a target is a key, a model's name or a store's name
+    expiry: str = ""
+
+
+class Migrated(_Finding, frozen=True, tag=11):
+    change: SchemaChange
+    technology: str
+
+
+class Enters(_Finding, frozen=True, tag=12):
+    kind: Literal["command", "task", "schedule", "consumer", "script"]
+    name: str
+    function: str
+    detail: str = ""
+
+
+class Unresolved(_Finding, frozen=True, tag=13):
+    slug: str
+    text: str
+    detail: str = ""
+
+
+Finding = (
+    Called | Exit | Used | Requested | BaseUrl | Mount | Endpoint | Takes | Answers | Handles | Defined | Migrated
+    | Enters | Unresolved
+)  # fmt: skip
+
+
+class Note(Struct, frozen=True, array_like=True, gc=False):
+    """A finding and its place."""
+
+    finding: Finding
+    function: str
+    line: int
+    condition: str = ""
+    caught: tuple[str, ...] = ()  # exceptions that do not get past this place; "*" for all
+    via: str = ""  # the callee in which it was found, thanks to this call's arguments
+
+
+class FileNotes(Struct, frozen=True, array_like=True, gc=False):
+    digest: str
+    questions: bytes  # what the notes rest on, as 32-bit positions in `Analysis.answers`
+    notes: tuple[Note, ...]
+
+
+class Analysis(Struct, frozen=True):
+    layout: str
+    answers: dict[str, str]  # see `world.Inputs`
+    files: dict[str, FileNotes]

@@ -1,0 +1,23 @@
+"""One file a framework. Each has `rules`, which turn the evaluator's terms into findings."""
+
+from importlib import import_module
+
+from archmap.lib.link.evaluate import standard
+from archmap.lib.link.evaluate.rules import Rules
+
+# Where two rules give a value for one call, the earlier wins.
+FRAMEWORKS = (
+    "http_errors",  # gives no value, so it sees every call
+    # Python web frameworks
+    "fastapi",
+    # JS web frameworks
+    # Python ORMs
+    # JS ORMs
+    # Caches, queues, other stores and entry points
+    # Any framework
+    "http_clients",
+)
+
+
+def all_rules() -> Rules:
+    return Rules.merged([standard.rules, *(import_module(f"{__name__}.{name}").rules for name in FRAMEWORKS)])
