@@ -59,8 +59,6 @@ def _french() -> tuple[dict[str, Meanings], dict[str, Meanings]]:
     for english, listed, _ in _entries():
         for expression in listed:
             written = words(expression)
-            while written[0] in stop_words("fr") and len(written) > 1:
-                del written[0]
             _extend(spelled, _singular(written), english)
             _extend(stemmed, _stems(written), english)
     return spelled, stemmed
