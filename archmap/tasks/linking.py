@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 from archmap.lib.link.findings import Analysis
 from archmap.lib.model.configs import Configs
+from archmap.lib.model.index import Flows, Index
 from archmap.lib.render.summary import MapFigures
+from archmap.lib.source.ignore import patterns
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MODULE_HASHES, write_json
 from archmap.tasks.declare import Declaration
@@ -49,7 +51,7 @@ def index(run: Run) -> None:
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
     modules = find_modules(manifest, run.facts, graph, run.settings, Configs(manifest.inputs, run.scan.read))
     linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts)
-    run.save(INDEX, linked)
+    run.save(INDEX, _layered(run, linked, flows))
     run.save(FLOWS, flows)
     run.warn(problem for problem in linked.unresolved if problem.slug == "not-evaluated")
 
@@ -91,6 +93,13 @@ def module_hashes(run: Run) -> None:
     from archmap.lib.link.modules import fingerprints
 
     write_json(run.folder, MODULE_HASHES, {"modules": fingerprints(run.load(INDEX).modules, run.load(MANIFEST))})
+
+
+def _layered(run: Run, linked: Index, flows: Flows) -> Index:
+    from archmap.lib.link.layers import with_layers
+
+    chosen = {name: patterns(p.removeprefix("./") for p in lines) for name, lines in run.settings.layers.items()}
+    return with_layers(linked, flows, run.facts, {name: spec.match_file for name, spec in chosen.items()})
 
 
 def _resolution(run: Run) -> object:

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from archmap.lib.render.summary import map_summary
 from archmap.lib.store.formats import FULL_INDEX
-from archmap.tasks import changes, linking, reading, requirement, vectors
+from archmap.tasks import changes, linking, reading, reports, requirement, vectors
 from archmap.tasks.declare import doit_task
 from archmap.tasks.run import Run
 
@@ -16,14 +16,16 @@ DECLARATIONS = (
     *linking.TASKS,
     *vectors.TASKS,
     *requirement.TASKS,
+    *reports.TASKS,
     *changes.TASKS,
 )
 
 _EDGES = ["file_imports", "file_routes"]
 _BASELINE = ["full_index", "module_hashes", "vector_cache"]
+_REPORTS = [task.name for task in reports.TASKS]
 MODES = {
-    "full": [*_EDGES, *_BASELINE, "figures", "file_line_hashes"],
-    "sync": [*_EDGES, "recall", *_BASELINE, "figures", "file_line_hashes"],
+    "full": [*_EDGES, *_BASELINE, *_REPORTS, "figures", "file_line_hashes"],
+    "sync": [*_EDGES, "recall", *_BASELINE, *_REPORTS, "figures", "file_line_hashes"],
     "lite": [*_EDGES, "recall", *_BASELINE, "figures", "file_line_hashes"],
     "diff": [*_EDGES],
     "requirement": [*_EDGES, "recall", *_BASELINE, "prediction"],

@@ -1,0 +1,133 @@
+"""Gives each module a layer: each file shows one, and the module takes the one that most of its code shows."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from archmap.lib.model.facts import Facts, Symbol
+from archmap.lib.model.index import Evidence, Flows, Index, Module, file_of, symbol_of
+from archmap.lib.model.paths import folder_of, name_of, suffix_of
+from archmap.lib.model.problems import N_
+
+
+class _Sign(NamedTuple):
+    layer: str
+    one: str
+    many: str
+    weight: int = 1  # a declaration says more of a module than its few lines suggest
+
+
+_ROUTES = _Sign("Trigger", N_("{count} route"), N_("{count} routes"), 5)
+_ENTRIES = _Sign("Trigger", N_("{count} command, task or script"), N_("{count} commands, tasks or scripts"), 2)
+_SCREENS = _Sign("Trigger", N_("{count} UI component"), N_("{count} UI components"), 2)
+_STORES = _Sign("Persistence", N_("defines {count} store"), N_("defines {count} stores"), 3)
+_SCHEMAS = _Sign("Persistence", N_("{count} SQL or migration file"), N_("{count} SQL or migration files"))
+_QUERIES = _Sign("Persistence", N_("{count} function that uses a store"), N_("{count} functions that use a store"))
+_CHECKS = _Sign("Validation", N_("{count} check or permission"), N_("{count} checks or permissions"), 2)
+_TYPES = _Sign("Definition", N_("{count} schema or data class"), N_("{count} schemas or data classes"))
+_DATA = _Sign("Definition", N_("{count} file of declarations only"), N_("{count} files of declarations only"))
+_LOGIC = _Sign("Engine", N_("{count} function of other logic"), N_("{count} functions of other logic"))
+_NAMED = {
+    name: sign
+    for sign, names in (
+        (
+            _Sign("Trigger", N_("{count} file named as a way in"), N_("{count} files named as ways in")),
+            "views controller controllers routes routers urls cli commands pages",
+        ),
+        (
+            _Sign("Persistence", N_("{count} file named for storage"), N_("{count} files named for storage")),
+            "db database repository repositories repos dao crud migrations",
+        ),
+        (
+            _Sign("Validation", N_("{count} file named for checks"), N_("{count} files named for checks")),
+            "validator validators validation permissions checks guard guards policies security",
+        ),
+        (
+            _Sign("Definition", N_("{count} file named for definitions"), N_("{count} files named for definitions")),
+            "schema schemas types dto settings config constants enums exceptions serializers",
+        ),
+    )
+    for name in names.split()
+}
+_CHECK_NAME = re.compile(r"[Vv]alidat|[Pp]ermission|[Aa]uthori[sz]|Guard$|Policy$|^_?(?:check|verify)(?![a-z])")
+_DATA_BASE = re.compile(r"(?:BaseModel|Settings|Schema|Serializer|Enum|TypedDict|NamedTuple|Protocol|Struct)\b")
+_BY_SETTING = Evidence(N_("the `layers` setting"))
+
+
+def with_layers(index: Index, flows: Flows, facts: Facts, settings: Mapping[str, Callable[[str], bool]]) -> Index:
+    """`settings` tells, for a layer, whether the user put a file in it."""
+    signs = _Signs(index, flows, facts)
+    paths = [path for module in index.modules for path in module.paths]
+    claims = {layer: set(filter(matches, paths)) for layer, matches in settings.items()}
+    return replace(index, modules=tuple(_claimed(module, claims) or signs.judged(module) for module in index.modules))
+
+
+def _claimed(module: Module, claims: Mapping[str, set[str]]) -> Module | None:
+    """Of two layers that claim as many of its files, the narrower one wins."""
+    ranks = [(-len(files.intersection(module.paths)), len(files), layer) for layer, files in claims.items()]
+    count, _, layer = min(ranks, default=(0, 0, ""))
+    return replace(module, layer=layer, layer_evidence=(_BY_SETTING,)) if count else None
+
+
+class _Signs:
+    def __init__(self, index: Index, flows: Flows, facts: Facts) -> None:
+        self._facts = facts
+        self._declared = (
+            (_ROUTES, Counter(api.file for api in index.apis)),
+            (_STORES, Counter(s.file or "" for s in index.storages if s.kind in ("table", "collection"))),
+            (_ENTRIES, Counter(file_of(entry.function) for entry in index.entry_points)),
+        )
+        users = {step.via or name for name, steps in flows.items() for step in steps if step.kind == "store"}
+        self._store_users = Counter(file_of(function) for function in users if symbol_of(function))
+
+    def judged(self, module: Module) -> Module:
+        counts: Counter[_Sign] = Counter()
+        scores: Counter[str] = Counter()
+        for path in module.paths:
+            if lines := self._facts.outline(path).line_count:
+                sign, count = self._sign(path)
+                counts[sign] += count
+                scores[sign.layer] += lines * sign.weight
+        counts, scores = counts or Counter({_DATA: len(module.files)}), scores or Counter({_DATA.layer: 1})
+        ranked = sorted(counts, key=lambda sign: (-scores[sign.layer], sign.layer, -sign.weight, sign))
+        evidence = tuple(Evidence(sign.one if counts[sign] == 1 else sign.many, counts[sign]) for sign in ranked)
+        return replace(module, layer=ranked[0].layer, layer_evidence=evidence)
+
+    def _sign(self, path: str) -> tuple[_Sign, int]:
+        for sign, counts in self._declared:
+            if path in counts:
+                return sign, counts[path]
+        suffix, symbols = suffix_of(path), self._facts.symbols(path)
+        outer = [symbol for symbol in symbols if "." not in symbol.name]
+        names = {symbol.name for symbol in outer}
+        if suffix in (".vue", ".tsx", ".jsx"):
+            return _SCREENS, 1
+        if suffix in (".sql", ".prisma") or names >= {"upgrade", "downgrade"} or _is_migration(outer):
+            return _SCHEMAS, 1
+        if not symbols and self._facts.units(path).keys() <= {""}:
+            return _DATA, 1
+        functions = sum(symbol.kind == "function" for symbol in symbols)
+        if (users := self._store_users[path]) and 2 * users >= functions:
+            return _QUERIES, users
+        if checks := _prevailing([symbol for symbol in outer if _CHECK_NAME.search(symbol.name)], outer):
+            return _CHECKS, checks
+        with_methods = {symbol.name.partition(".")[0] for symbol in symbols if symbol.kind == "function"}
+        classes = (symbol for symbol in outer if symbol.kind == "class")
+        data = [symbol for symbol in classes if symbol.name not in with_methods or _DATA_BASE.search(symbol.signature)]
+        if types := _prevailing(data, outer):
+            return _TYPES, types
+        words = (*name_of(path).lower().split(".")[:-1], name_of(folder_of(path)).lower())
+        return next(((_NAMED[word], 1) for word in words if word in _NAMED), (_LOGIC, functions or 1))
+
+
+def _is_migration(outer: list[Symbol]) -> bool:
+    return any(symbol.kind == "class" and "Migration" in symbol.signature for symbol in outer[-1:])
+
+
+def _prevailing(some: list[Symbol], every: list[Symbol]) -> int:
+    """How many they are, if they hold over half of the lines."""
+    held, total = (sum(symbol.last_line - symbol.line + 1 for symbol in symbols) for symbols in (some, every))
+    return len(some) if 2 * held > total else 0

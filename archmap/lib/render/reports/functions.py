@@ -1,0 +1,110 @@
+"""What reports say of one function: its name, place, signature and decisions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from archmap.lib.model.code import Assign, Class, Const, Function, If, Loop, Name, Node, Try, walk
+from archmap.lib.model.facts import Facts, Symbol
+from archmap.lib.model.index import file_of, symbol_of
+from archmap.lib.model.paths import name_of
+from archmap.lib.model.secrets import is_secret_name
+
+_UNNAMED = re.compile(r"\.?<function>|#\d+")
+_RECEIVER = re.compile(r"^(?:self|cls)\b,? ?")
+_CONSTANT = re.compile(r"\b[A-Z][A-Z0-9_]+\b")
+
+
+class Decision(NamedTuple):
+    line: int
+    test: str
+
+
+def is_function(name: str) -> bool:
+    """Whether it is the project's own, rather than a library's name for a guard."""
+    return "::" in name
+
+
+def is_anonymous(function: str) -> bool:
+    return function.partition("::")[2].rpartition(".")[2].startswith("<function>")
+
+
+def short_name(function: str) -> str:
+    """An anonymous function goes by the name of what holds it."""
+    return _UNNAMED.sub("", symbol_of(function)).strip(".") or name_of(file_of(function))
+
+
+class Functions:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._symbols: dict[str, dict[str, Symbol]] = {}
+        self._bodies: dict[tuple[str, bool], dict[str, Sequence[Node]]] = {}
+        self._numbers: dict[str, dict[str, object]] = {}
+
+    def symbol(self, function: str) -> Symbol | None:
+        file = file_of(function)
+        if file not in self._symbols:
+            self._symbols[file] = {symbol.name: symbol for symbol in self._facts.symbols(file)} if file else {}
+        return self._symbols[file].get(symbol_of(function))
+
+    def doc(self, function: str) -> str:
+        symbol = self.symbol(function)
+        return symbol.doc if symbol else ""
+
+    def signature(self, function: str) -> tuple[str, str]:
+        """Its parameters, less the receiver, and its return type."""
+        symbol = self.symbol(function)
+        text = symbol.signature if symbol and symbol.kind == "function" else ""
+        depth = 0
+        for bracket in re.finditer(r"[()]", text):
+            depth += 1 if bracket[0] == "(" else -1
+            if not depth:
+                parameters = text[: bracket.start()].partition("(")[2]
+                return _RECEIVER.sub("", parameters), text[bracket.end() :].lstrip(" ->:")
+        return text.partition("(")[2] or text, ""
+
+    def decisions(self, function: str) -> list[Decision]:
+        file, name = file_of(function), symbol_of(function)
+        key = (file, "<" in name)
+        if key not in self._bodies:
+            code = self._facts.code(file)
+            # Only a walk of every expression finds anonymous functions, and it costs far more.
+            found = walk(*code) if "<" in name else _definitions(code)
+            self._bodies[key] = {node.name: node.body for node in found if type(node) is Function}
+        return list(_decisions(self._bodies[key].get(name, ())))
+
+    def limits(self, file: str, test: str) -> list[str]:
+        """The numbers that a test names, where its file sets them: `MAX_ITEMS = 50`."""
+        names = dict.fromkeys(_CONSTANT.findall(test))
+        if names and file not in self._numbers:
+            self._numbers[file] = dict(_numbers(self._facts.code(file)))
+        return [f"{name} = {self._numbers[file][name]}" for name in names if name in self._numbers[file]]
+
+
+def _definitions(body: Sequence[Node]) -> Iterator[Node]:
+    for node in body:
+        if type(node) is Assign and isinstance(node.value, Function | Class):
+            yield node.value
+            yield from _definitions(node.value.body)
+
+
+def _decisions(body: Sequence[Node]) -> Iterator[Decision]:
+    pending = list(reversed(body))
+    while pending:
+        node = pending.pop()
+        if type(node) is If:
+            yield Decision(node.line, node.text)
+            pending += reversed((*node.body, *node.otherwise))
+        elif type(node) is Loop:
+            pending += reversed(node.body)
+        elif type(node) is Try:
+            pending += reversed((*node.body, *(inner for handler in node.handlers for inner in handler.body)))
+
+
+def _numbers(body: Sequence[Node]) -> Iterator[tuple[str, object]]:
+    for node in body:
+        match node:
+            case Assign(Name(name), Const(int() | float() as value)) if not is_secret_name(name):
+                yield name, value
+            case Assign(_, Class() as inner):
+                yield from _numbers(inner.body)

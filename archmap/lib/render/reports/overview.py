@@ -1,0 +1,65 @@
+"""Report 01: the project on one screen."""
+
+from collections import Counter
+
+from archmap.lib.model.manifest import LANGUAGES, language_of
+from archmap.lib.render.language import Translator
+from archmap.lib.render.reports.areas import common_start
+from archmap.lib.render.reports.atlas import Atlas
+from archmap.lib.render.reports.granularity import too_large
+
+_CENTRAL_MODULES = 5
+_LIBRARIES = 8
+_FOLDERS = 5
+# Those that show through imports alone, since they need not define a route or a store.
+_FRAMEWORKS = {
+    "@angular/core": "Angular",
+    "@nestjs/core": "NestJS",
+    "celery": "Celery",
+    "click": "Click",
+    "django": "Django",
+    "express": "Express",
+    "fastapi": "FastAPI",
+    "flask": "Flask",
+    "koa": "Koa",
+    "next": "Next.js",
+    "nuxt": "Nuxt",
+    "react": "React",
+    "sqlalchemy": "SQLAlchemy",
+    "typer": "Typer",
+    "vue": "Vue",
+}
+
+
+def view(atlas: Atlas, _: Translator) -> dict[str, object]:
+    index, facts = atlas.index, atlas.facts()
+    lines: Counter[str] = Counter()
+    for file in atlas.owners:
+        lines[language_of(file)] += facts.outline(file).line_count
+    packages = Counter(name for names in atlas.imports().packages.values() for name in names)
+    found = [api.framework for api in index.apis] + [store.technology for store in index.storages]
+    found += [_FRAMEWORKS[name] for name in sorted(packages) if name in _FRAMEWORKS]
+    frameworks = {name.lower(): name for name in reversed(found) if name}
+    libraries = sorted(packages.keys() - _FRAMEWORKS.keys() - frameworks.keys(), key=lambda n: (-packages[n], n))
+    central = sorted(atlas.modules, key=lambda path: -len(atlas.dependents[path]))[:_CENTRAL_MODULES]
+    return {
+        "endings": LANGUAGES,
+        "lines": lines.total(),
+        "languages": [(name, round(100 * count / lines.total())) for name, count in lines.most_common() if count],
+        "tests": len(atlas.manifest().with_role("test")),
+        "frameworks": sorted(frameworks.values()),
+        "libraries": libraries[:_LIBRARIES],
+        "other_entries": [chapter for chapter in atlas.entry_chapters if isinstance(chapter.title, str)],
+        "folders": _top_folders(atlas).most_common(_FOLDERS),
+        "central": [atlas.modules[path] for path in central if atlas.dependents[path]],
+        "large": too_large(atlas),
+    }
+
+
+def _top_folders(atlas: Atlas) -> Counter[str]:
+    """Lines in each folder at the first level where the project forks."""
+    depth = len(common_start(atlas.modules)) + 1
+    lines: Counter[str] = Counter()
+    for path, module in atlas.modules.items():
+        lines["/".join(path.split("/")[:-1][:depth]) + "/"] += module.lines
+    return lines

@@ -1,0 +1,169 @@
+"""The pieces of Markdown that the reports' templates share: headings, lists and links between reports."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+from zlib import crc32
+
+from archmap.lib.model.index import Module, Parameter, Step, StoreUse, file_of
+from archmap.lib.model.problems import N_
+from archmap.lib.model.schema import Field
+from archmap.lib.render.language import Translator
+from archmap.lib.render.markdown import Markdown, code, joined, link, source_link, text
+from archmap.lib.render.reports import FILES
+from archmap.lib.render.reports.areas import Area
+from archmap.lib.render.reports.atlas import Atlas
+from archmap.lib.render.reports.entries import Entry
+from archmap.lib.render.reports.functions import is_function, short_name
+from archmap.lib.render.reports.stores import OPERATIONS
+
+_TABS = {
+    "01": N_("Summary"),
+    "02": N_("Architecture"),
+    "03": N_("Data flow"),
+    "04": N_("Sequences"),
+    "05": N_("Modules"),
+    "06": N_("API"),
+    "07": N_("Stores"),
+    "08": N_("Dependencies"),
+    "09": N_("Granularity"),
+}
+NOTHING = Markdown("–")
+
+
+class Pen:
+    def __init__(self, atlas: Atlas, _: Translator, to_project: str, number: str) -> None:
+        self._atlas = atlas
+        self.translate = _
+        self._to_project = to_project
+        self._number = number
+
+    def top(self, title: Markdown) -> Markdown:
+        """The page's title, and the way to the other reports."""
+        tabs = [Markdown(f"**{self._tab(n)}**") if n == self._number else self.report(n) for n in FILES]
+        return Markdown(f"# {title}\n\n{joined(tabs, ' · ')}\n")
+
+    def report(self, number: str) -> Markdown:
+        return link(self._tab(number), FILES[number])
+
+    def header(self, titles: Markdown, alignment: str = "") -> Markdown:
+        """A table's first two lines. `alignment` has an `r` for each column of numbers."""
+        rules = ("--:" if side == "r" else "---" for side in alignment.ljust(titles.count("|") + 1))
+        return Markdown(f"| {titles} |\n|{'|'.join(rules)}|")
+
+    def some(self, items: Iterable[Any], form: Callable[[Any], object] = code, limit: int = 8) -> Markdown:
+        """A list within a line. Its end is counted when it is too long."""
+        every = list(items)
+        shown = every if len(every) <= limit + 1 else every[:limit]
+        listed = joined(map(form, shown))
+        return Markdown(f"{listed} {self.more(len(every) - len(shown))}".strip()) or NOTHING
+
+    def more(self, count: int) -> str:
+        return self.translate.count(count, "and {n} other", "and {n} others") if count > 0 else ""
+
+    def anchor(self, key: str) -> Markdown:
+        return Markdown(f'<a id="{_fragment(key)}"></a>')
+
+    def to(self, number: str, key: str, label: object) -> Markdown:
+        """A link to an anchor of a report."""
+        return link(label, "" if number == self._number else FILES[number], _fragment(key))
+
+    def title(self, title: Area | str) -> Markdown:
+        if isinstance(title, str):
+            return text(self.translate(title))
+        return Markdown(f"{code(title.name)} {self.translate('(the rest)')}") if title.is_rest else code(title.name)
+
+    def chapter(self, title: Area | str) -> Markdown:
+        """A chapter's heading."""
+        return Markdown(f"## {self.title(title)} {self.anchor(f'chapter {self.title(title)}')}")
+
+    def to_chapter(self, title: Area | str) -> Markdown:
+        return self.to(self._number, f"chapter {self.title(title)}", self.title(title))
+
+    def module(self, path: str) -> Markdown:
+        return self.to("05", path, code(path))
+
+    def module_by_id(self, module_id: str) -> Markdown:
+        return code(self._atlas.paths_by_id[module_id])
+
+    def files(self, module: Module) -> Markdown:
+        pairs = zip(module.paths, module.files, strict=True)
+        return joined(source_link(self._to_project, path, label=code(name)) for path, name in pairs)
+
+    def sequence(self, entry: Entry) -> Markdown:
+        return self.to("04", entry.key, code(entry.name, 60))
+
+    def store(self, name: str) -> Markdown:
+        return self.to("07", name, code(name, 80))
+
+    def route(self, key: str) -> Markdown:
+        return self.to("06", key, code(key))
+
+    def file(self, path: str) -> Markdown:
+        return source_link(self._to_project, path)
+
+    def place(self, place: Any) -> Markdown:
+        """Anything with a file and a line, under the file's last two names."""
+        name = "/".join(place.file.split("/")[-2:])
+        return source_link(self._to_project, place.file, place.line, code(f"{name}:{place.line}"))
+
+    def function(self, function: str, line: int = 0) -> Markdown:
+        """A link to the line, or else to the definition. A library's name stays a name."""
+        if not is_function(function):
+            return code(function, 80)
+        symbol = None if line else self._atlas.functions.symbol(function)
+        label = code(short_name(function))
+        return source_link(self._to_project, file_of(function), symbol.line if symbol else line, label)
+
+    def name(self, function: str) -> Markdown:
+        return code(short_name(function))
+
+    def use(self, use: StoreUse) -> Markdown:
+        return self.function(use.function, use.line)
+
+    def indent(self, depth: int) -> Markdown:
+        return Markdown("&emsp;" * (depth - 1) + "↳&nbsp;" if depth else "")
+
+    def effects(self, steps: Iterable[Step]) -> Markdown:
+        """A line for each operation, with its stores, and one for each request."""
+        stores: dict[str, dict[str, None]] = {}
+        requests: dict[str, None] = {}
+        for step in steps:
+            if step.kind == "store":
+                stores.setdefault(step.detail, {})[step.target] = None
+            else:
+                requests[self.route(step.detail) if step.detail else code(step.target, 80)] = None
+        lines = (f"{self.translate(OPERATIONS[key])} {joined(map(self.store, names))}" for key, names in stores.items())
+        return Markdown("<br>".join((*lines, *requests)))
+
+    def fields(self, fields: Iterable[Field]) -> Markdown:
+        """A table of them, if there are any."""
+        rows = "".join(f"\n| {code(f.name)} | {code(f.type, 100)} | {joined(f.constraints)} |" for f in fields)
+        return Markdown(rows and self.header(Markdown(self.translate("Field | Type | Constraints"))) + rows)
+
+    def guard(self, guard: str) -> Markdown:
+        """A link to its sequence."""
+        return self.to("04", guard, code(short_name(guard))) if is_function(guard) else code(guard, 80)
+
+    def entry(self, entry: Entry) -> Markdown:
+        """An entry's heading, and the line that leads to its source and to its other sections."""
+        numbers = [number for number in ("03", "04", "06") if number != self._number and (entry.api or number != "06")]
+        links = [self.place(entry), *(self.to(number, entry.key, self._tab(number)) for number in numbers)]
+        details = [code(entry.detail)] if entry.detail else []
+        return Markdown(f"### {code(entry.name)} {self.anchor(entry.key)}\n\n{joined([*details, *links], ' · ')}\n")
+
+    def evidence(self, module: Module) -> Markdown:
+        sentences = (self.translate(e.text, count=self.translate.number(e.count)) for e in module.layer_evidence)
+        return Markdown(", ".join(sentences))
+
+    def field(self, field: Field | Parameter) -> Markdown:
+        return code(f"{field.name}: {field.type}" if field.type else field.name, 60)
+
+    def _tab(self, number: str) -> str:
+        return self.translate(_TABS[number])
+
+
+def _fragment(key: str) -> str:
+    """Readable, and told apart by a checksum where only punctuation differs."""
+    words = re.sub(r"[^a-z0-9]+", "-", key.lower())[-24:].strip("-")
+    return f"{words}-{crc32(key.encode(errors='replace')):08x}"

@@ -1,0 +1,33 @@
+"""Report 06: each route's contract, then the calls that no route serves."""
+
+from typing import NamedTuple
+
+from archmap.lib.model.schema import Field
+from archmap.lib.render.language import Translator
+from archmap.lib.render.reports.atlas import Atlas
+
+_INLINE_FIELDS = 8
+
+
+class Structure(NamedTuple):
+    key: str
+    name: str
+    fields: tuple[Field, ...]
+
+
+def view(atlas: Atlas, _: Translator) -> dict[str, object]:
+    """Long structures are listed once, at the end, since many routes share them."""
+    named = []
+    for api in atlas.index.apis:
+        named += [(parameter.type or parameter.name, parameter.fields) for parameter in api.parameters]
+        named.append((api.returns or api.key, api.return_fields))
+    structures: dict[tuple[Field, ...], Structure] = {}
+    for name, fields in sorted(named, key=lambda pair: (len(pair[0]), pair[0])):
+        if len(fields) > _INLINE_FIELDS and fields not in structures:
+            structures[fields] = Structure(f"{fields} {name}", name, fields)
+    return {
+        "chapters": [chapter for chapter in atlas.entry_chapters if not isinstance(chapter.title, str)],
+        "structures": structures,
+        "called": lambda chapter: sum(bool(entry.api.referenced_by) for entry in chapter.entries),
+        "tested": lambda chapter: sum(bool(entry.api.tested_by) for entry in chapter.entries),
+    }

@@ -1,0 +1,147 @@
+"""Report 04: what each entry point does, in order, and how it can fail."""
+
+from typing import NamedTuple
+
+from archmap.lib.model.index import file_of, symbol_of
+from archmap.lib.render.language import Translator
+from archmap.lib.render.markdown import Markdown, one_line
+from archmap.lib.render.mermaid import Sequence
+from archmap.lib.render.reports.atlas import Atlas
+from archmap.lib.render.reports.entries import Entry
+from archmap.lib.render.reports.functions import is_function, short_name
+from archmap.lib.render.reports.stores import OPERATIONS
+from archmap.lib.render.reports.traces import Event, Trace
+
+_LABEL_LENGTH = 44
+_EXITS = 20
+_DECISIONS = 12
+
+
+class Branch(NamedTuple):
+    function: str
+    file: str
+    line: int
+    conditions: list[str]  # outermost first
+    limits: list[str]
+    outcome: str = ""  # empty for a decision that does not end in an error
+    is_background: bool = False
+
+
+class Story(NamedTuple):
+    diagram: Markdown
+    undrawn: int
+    is_cut: bool
+    branches: list[Branch]
+    unlisted: int
+    same_as: Entry | None = None
+
+
+def view(atlas: Atlas, _: Translator) -> dict[str, object]:
+    entries = [entry for chapter in atlas.entry_chapters for entry in chapter.entries]
+    guards = sorted({guard for entry in entries for guard in entry.guards if is_function(guard)})
+    guard_entries = [Entry(guard, short_name(guard), guard, file_of(guard), 0) for guard in guards]
+    firsts: dict[object, Entry] = {}
+    stories = {}
+    for entry in (*entries, *guard_entries):
+        first = firsts.setdefault((entry.function or entry.key, entry.guards), entry)
+        stories[entry.key] = _story(atlas, entry, _) if first is entry else Story(Markdown(), 0, False, [], 0, first)
+    return {
+        "stories": stories,
+        "guards": guard_entries,
+        "statuses": lambda guard: sorted({e.step.detail for e in atlas.tracer.trace(guard).of_kind("exit")} - {""}),
+        "codes": lambda chapter: sorted({code for e in chapter.entries if e.api for code in e.api.error_codes}),
+    }
+
+
+def _story(atlas: Atlas, entry: Entry, _: Translator) -> Story:
+    trace = atlas.tracer.trace(entry.function, entry.guards)
+    exits = trace.of_kind("exit")
+    listed = set(sorted(exits, key=lambda event: (not event.step.detail, event.depth))[:_EXITS])
+    branches = [_exit(atlas, event) for event in exits if event in listed]
+    decisions = _decisions(atlas, entry, trace, exits)
+    unlisted = len(exits) - len(listed) + len(decisions[_DECISIONS:])
+    diagram = _diagram(atlas, entry, trace, _) if trace.shown else Markdown()
+    undrawn = len(trace.events) - len(trace.shown)
+    return Story(diagram, undrawn, trace.is_cut, branches + decisions[:_DECISIONS], unlisted)
+
+
+def _exit(atlas: Atlas, event: Event) -> Branch:
+    limits = (atlas.functions.limits(above.file, above.step.condition) for above in event.lineage())
+    found = list(dict.fromkeys(limit for some in limits for limit in some))
+    return Branch(
+        event.actor, event.file, event.step.line, event.conditions, found, _outcome(event), event.is_background
+    )
+
+
+def _decisions(atlas: Atlas, entry: Entry, trace: Trace, exits: list[Event]) -> list[Branch]:
+    """The tests in the functions drawn, nearest first, less those that an error exit already shows."""
+    calls = sorted((event for event in trace.shown if event.step.kind == "call"), key=lambda event: event.depth)
+    branches = []
+    for function in filter(None, dict.fromkeys((entry.function, *(event.step.target for event in calls)))):
+        file = file_of(function)
+        told = [event.step.condition for event in exits if event.actor == function]
+        for line, test in atlas.functions.decisions(function):
+            if not any(test in condition for condition in told):
+                branches.append(Branch(function, file, line, [test], atlas.functions.limits(file, test)))
+    return branches
+
+
+def _outcome(event: Event) -> str:
+    step = event.step
+    return step.target if step.detail in step.target else f"{step.detail} {step.target}".strip()
+
+
+def _diagram(atlas: Atlas, entry: Entry, trace: Trace, _: Translator) -> Markdown:
+    diagram = Sequence(_)
+    diagram.participant("caller", _("Caller"))
+    handler = _join(diagram, entry.function)
+    for event in trace.shown:
+        if event.step.kind == "call":
+            _join(diagram, event.step.target)
+    name = _method(entry.function)
+    diagram.message("caller", handler, one_line(entry.name, 60), name if name != entry.name else "")
+    for event in trace.shown:
+        _draw(diagram, event, _)
+    if returned := (entry.api and entry.api.returns) or atlas.functions.signature(entry.function)[1]:
+        diagram.message(handler, "caller", one_line(returned, _LABEL_LENGTH), arrow="answer")
+    return diagram.markdown()
+
+
+def _draw(diagram: Sequence, event: Event, _: Translator) -> None:
+    step, actor = event.step, _join(diagram, event.actor)
+    guard = f"[{one_line(step.condition, _LABEL_LENGTH)}]" if step.condition else ""
+    if step.kind == "exit":
+        end = actor if event.is_background else "caller"
+        diagram.message(actor, end, guard, one_line(_outcome(event), _LABEL_LENGTH), arrow="error")
+        return
+    if step.kind == "call":
+        end, action = _join(diagram, step.target), _method(step.target)
+    elif step.kind == "store":
+        end, action = "stores", f"{_(OPERATIONS[step.detail])} {step.target}"
+        diagram.participant(end, _("Stores"))
+    else:
+        end, action = "network", step.target
+        diagram.participant(end, "HTTP")
+    if step.mode == "awaited":
+        action = f"await {action}"
+    elif step.mode == "background":
+        action = _("{call} (background)", call=action)
+    elif step.mode == "dependency":
+        action = _("{call} (injected)", call=action)
+    diagram.message(actor, end, guard, action, arrow="background" if step.mode == "background" else "call")
+
+
+def _join(diagram: Sequence, function: str) -> str:
+    """Adds the participant that a function belongs to: its class, or else its file."""
+    file, holder = file_of(function), symbol_of(function).partition(".")
+    if holder[1] and holder[0][:1].isupper():
+        key, lines = f"{file}::{holder[0]}", [holder[0]]
+    else:
+        *folders, name = file.split("/")
+        key, lines = f"{file}::", [*(f"{folder}/" for folder in folders[-1:]), name]
+    diagram.participant(key, *lines)
+    return key
+
+
+def _method(function: str) -> str:
+    return f"{short_name(function).rpartition('.')[2]}()" if symbol_of(function).partition("<")[0] else ""
