@@ -3,6 +3,8 @@
 A function is named `path::dotted.name`; `path::` is the file's top level.
 """
 
+import re
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -23,6 +25,16 @@ def file_of(function: str) -> str:
 
 def symbol_of(function: str) -> str:
     return function.rpartition("::")[2]
+
+
+def conjunction(tests: Sequence[str]) -> str:
+    """Nested tests as one condition."""
+    return " and ".join(f"({test})" if len(tests) > 1 and _is_disjunction(test) else test for test in tests)
+
+
+def _is_disjunction(test: str) -> bool:
+    heads = (test[: found.start()] for found in re.finditer(r" or |\|\|", test))
+    return any(head.count("(") == head.count(")") for head in heads)
 
 
 class Evidence(Struct, frozen=True):

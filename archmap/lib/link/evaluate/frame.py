@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from archmap.lib.link.evaluate.values import UNKNOWN, Class, Function, Instance, Unknown, Value
 from archmap.lib.link.findings import Called, Finding, Note
+from archmap.lib.model.index import conjunction
 from archmap.lib.model.manifest import is_python
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Frame:
 
     def note(self, finding: Finding, *, function: str = "", via: str = "") -> None:
         """Record a finding at the current line. `function` must be in this file."""
-        condition = " and ".join(self.conditions[-_CONDITIONS_KEPT:])
+        condition = conjunction(self.conditions[-_CONDITIONS_KEPT:])
         self.notes.append(Note(finding, function or self.function, self.line, condition, self.caught, via))
 
     def send_to_background(self) -> None:
