@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.index import Evidence, Flows, Index, Module, file_of, symbol_of
-from archmap.lib.model.paths import folder_of, name_of, suffix_of
+from archmap.lib.model.paths import suffix_of
 from archmap.lib.model.problems import N_
 
 
@@ -53,7 +53,7 @@ _NAMED = {
     for name in names.split()
 }
 _CHECK_NAME = re.compile(r"[Vv]alidat|[Pp]ermission|[Aa]uthori[sz]|Guard$|Policy$|^_?(?:check|verify)(?![a-z])")
-_DATA_BASE = re.compile(r"(?:BaseModel|Settings|Schema|Serializer|Enum|TypedDict|NamedTuple|Protocol|Struct)\b")
+_DATA_BASE = re.compile(r"(?:\wModel|Settings|Schema|Serializer|Enum|TypedDict|NamedTuple|Protocol|Struct)\b")
 _BY_SETTING = Evidence(N_("the `layers` setting"))
 
 
@@ -119,7 +119,8 @@ class _Signs:
         data = [symbol for symbol in classes if symbol.name not in with_methods or _DATA_BASE.search(symbol.signature)]
         if types := _prevailing(data, outer):
             return _TYPES, types
-        words = (*name_of(path).lower().split(".")[:-1], name_of(folder_of(path)).lower())
+        *folders, name = path.lower().split("/")
+        words = (*name.split(".")[:-1], *reversed(folders[-2:]))
         return next(((_NAMED[word], 1) for word in words if word in _NAMED), (_LOGIC, functions or 1))
 
 

@@ -79,6 +79,7 @@ def _areas(paths: Iterable[str], kept: set[_Branch]) -> list[Area]:
     for branch, members in sorted(groups.items()):
         start = common_start(members)
         name = "/" * members[0].startswith("/") + "/".join((*start, "…"))
+        name = "./…" if name == "…" else name
         is_alone = len(members) == 1
         areas.append(Area(members[0] if is_alone else name, members, not is_alone and start == branch in above))
     return areas

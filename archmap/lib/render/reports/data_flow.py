@@ -46,6 +46,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "overview": _overview(atlas, entries, _) if len(atlas.entry_chapters) > 1 else "",
         "chapters": [(chapter, list(_diagrams(atlas, chapter.entries, _))) for chapter in atlas.entry_chapters],
         "rows": {entry.key: _rows(atlas, entry) for entry in entries},
+        "farther": _farther,
         "stores": lambda chapter: _most_used(atlas, chapter.entries),
     }
 
@@ -81,6 +82,12 @@ def _rows(atlas: Atlas, entry: Entry) -> list[Row]:
         # What a function that is left out does is credited to its nearest caller.
         next(rows[above.actor] for above in reversed(event.lineage()) if above.actor in rows).effects.append(event.step)
     return [*guards.values(), *rows.values()]
+
+
+def _farther(entry: Entry, rows: list[Row]) -> list[str]:
+    """A route's stores that lie beyond the bounds of its trace."""
+    listed = {step.target for row in rows for step in row.effects}
+    return [name for name in entry.api.storages if name not in listed] if entry.api and entry.function else []
 
 
 def _overview(atlas: Atlas, entries: list[Entry], _: Translator) -> Markdown:

@@ -4,20 +4,39 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from archmap.lib.model.code import Assign, Class, Const, Function, If, Loop, Name, Node, Try, walk
+from archmap.lib.model.code import (
+    Assign,
+    Attr,
+    Call,
+    Class,
+    Const,
+    Function,
+    If,
+    Index,
+    Loop,
+    Name,
+    Node,
+    Raise,
+    Return,
+    Template,
+    Try,
+    spelled,
+    walk,
+)
 from archmap.lib.model.facts import Facts, Symbol
-from archmap.lib.model.index import file_of, symbol_of
+from archmap.lib.model.index import file_of, function_id, symbol_of
 from archmap.lib.model.paths import name_of
-from archmap.lib.model.secrets import is_secret_name
+from archmap.lib.model.secrets import is_secret_name, masked
 
 _UNNAMED = re.compile(r"\.?<function>|#\d+")
-_RECEIVER = re.compile(r"^(?:self|cls)\b,? ?")
+_RECEIVER = re.compile(r"^(?:self|cls)\b[^,]*,? ?")
 _CONSTANT = re.compile(r"\b[A-Z][A-Z0-9_]+\b")
 
 
 class Decision(NamedTuple):
     line: int
     test: str
+    gist: str  # of what happens when it holds
 
 
 def is_function(name: str) -> bool:
@@ -34,11 +53,18 @@ def short_name(function: str) -> str:
     return _UNNAMED.sub("", symbol_of(function)).strip(".") or name_of(file_of(function))
 
 
+def holder_of(function: str) -> str:
+    """Its class, or else its file's top level."""
+    outer, dot, _ = symbol_of(function).partition(".")
+    return function_id(file_of(function), outer if dot and outer.lstrip("_")[:1].isupper() else "")
+
+
 class Functions:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._symbols: dict[str, dict[str, Symbol]] = {}
         self._bodies: dict[tuple[str, bool], dict[str, Sequence[Node]]] = {}
+        self._flat: dict[str, list[Node]] = {}
         self._numbers: dict[str, dict[str, object]] = {}
 
     def symbol(self, function: str) -> Symbol | None:
@@ -64,14 +90,16 @@ class Functions:
         return text.partition("(")[2] or text, ""
 
     def decisions(self, function: str) -> list[Decision]:
-        file, name = file_of(function), symbol_of(function)
-        key = (file, "<" in name)
-        if key not in self._bodies:
-            code = self._facts.code(file)
-            # Only a walk of every expression finds anonymous functions, and it costs far more.
-            found = walk(*code) if "<" in name else _definitions(code)
-            self._bodies[key] = {node.name: node.body for node in found if type(node) is Function}
-        return list(_decisions(self._bodies[key].get(name, ())))
+        tests = (node for node in self._statements(function) if type(node) is If)
+        return [Decision(node.line, node.text, _gist(node.body)) for node in tests]
+
+    def message(self, function: str, line: int) -> str:
+        """The first text in what is raised at a line."""
+        raised = (node for node in self._statements(function) if type(node) is Raise and node.line == line)
+        for node in walk(*raised):
+            if isinstance(node, Const | Template) and " " in (text := _text(node)).strip():
+                return masked(text)
+        return ""
 
     def limits(self, file: str, test: str) -> list[str]:
         """The numbers that a test names, where its file sets them: `MAX_ITEMS = 50`."""
@@ -80,25 +108,73 @@ class Functions:
             self._numbers[file] = dict(_numbers(self._facts.code(file)))
         return [f"{name} = {self._numbers[file][name]}" for name in names if name in self._numbers[file]]
 
+    def _statements(self, function: str) -> list[Node]:
+        file, name = file_of(function), symbol_of(function)
+        key = (file, "<" in name)
+        if key not in self._bodies:
+            code = self._facts.code(file)
+            # Only a walk of every expression finds anonymous functions, and it costs far more.
+            found = walk(*code) if "<" in name else _definitions(code)
+            self._bodies[key] = {node.name: node.body for node in found if type(node) is Function}
+        if function not in self._flat:
+            self._flat[function] = list(_flattened(self._bodies[key].get(name, ())))
+        return self._flat[function]
+
 
 def _definitions(body: Sequence[Node]) -> Iterator[Node]:
-    for node in body:
+    for node in _flattened(body):
         if type(node) is Assign and isinstance(node.value, Function | Class):
             yield node.value
             yield from _definitions(node.value.body)
 
 
-def _decisions(body: Sequence[Node]) -> Iterator[Decision]:
+def _flattened(body: Sequence[Node]) -> Iterator[Node]:
+    """Statements, and those inside their blocks."""
     pending = list(reversed(body))
     while pending:
-        node = pending.pop()
+        yield (node := pending.pop())
         if type(node) is If:
-            yield Decision(node.line, node.text)
             pending += reversed((*node.body, *node.otherwise))
         elif type(node) is Loop:
             pending += reversed(node.body)
         elif type(node) is Try:
             pending += reversed((*node.body, *(inner for handler in node.handlers for inner in handler.body)))
+
+
+def _gist(body: Sequence[Node]) -> str:
+    """What a block returns, or else how it starts."""
+    ends = [node for node in body[-1:] if isinstance(node, Return | Raise)]
+    for node in (*ends, *_flattened(body)):
+        match node:
+            case Return(value, _, yields):
+                return f"{'yield' if yields else 'return'} {_brief(value)}".strip()
+            case Raise(value):
+                return f"raise {_brief(value)}".strip()
+            case Assign(target, value):
+                return f"{_brief(target)} = {_brief(value)}"
+            case Call():
+                return _brief(node)
+    return "…"
+
+
+def _brief(node: Node | None, depth: int = 4) -> str:
+    """An expression without its literals, any of which could be a credential."""
+    match node:
+        case None | Name() | Const(None | bool() | 0 | 1):
+            return spelled(node)
+        case Attr(owner, name) if depth:
+            return f"{_brief(owner, depth - 1)}.{name}"
+        case Call(callee, args, keywords) if depth:
+            return f"{_brief(callee, depth - 1)}({'…' if args or keywords else ''})"
+        case Index(owner) if depth:
+            return f"{_brief(owner, depth - 1)}[…]"
+    return "…"
+
+
+def _text(node: Const | Template) -> str:
+    if type(node) is Template:
+        return "".join(str(part.value) if type(part) is Const else f"{{{_brief(part)}}}" for part in node.parts)
+    return node.value if type(node) is Const and isinstance(node.value, str) else ""
 
 
 def _numbers(body: Sequence[Node]) -> Iterator[tuple[str, object]]:

@@ -71,6 +71,8 @@ class Pen:
     def title(self, title: Area | str) -> Markdown:
         if isinstance(title, str):
             return text(self.translate(title))
+        if title.name == "/…" and not title.is_rest:
+            return text(self.translate("Routes"))
         return Markdown(f"{code(title.name)} {self.translate('(the rest)')}") if title.is_rest else code(title.name)
 
     def chapter(self, title: Area | str) -> Markdown:
@@ -165,5 +167,5 @@ class Pen:
 
 def _fragment(key: str) -> str:
     """Readable, and told apart by a checksum where only punctuation differs."""
-    words = re.sub(r"[^a-z0-9]+", "-", key.lower())[-24:].strip("-")
-    return f"{words}-{crc32(key.encode(errors='replace')):08x}"
+    words = re.findall(r"[a-z0-9]{1,20}", key.lower())[-2:]
+    return "-".join((*words, f"{crc32(key.encode(errors='replace')):08x}"))

@@ -1,5 +1,6 @@
 """Report 04: what each entry point does, in order, and how it can fail."""
 
+import re
 from typing import NamedTuple
 
 from archmap.lib.model.index import file_of, symbol_of
@@ -8,11 +9,11 @@ from archmap.lib.render.markdown import Markdown, one_line
 from archmap.lib.render.mermaid import Sequence
 from archmap.lib.render.reports.atlas import Atlas
 from archmap.lib.render.reports.entries import Entry
-from archmap.lib.render.reports.functions import is_function, short_name
+from archmap.lib.render.reports.functions import holder_of, is_function, short_name
 from archmap.lib.render.reports.stores import OPERATIONS
 from archmap.lib.render.reports.traces import Event, Trace
 
-_LABEL_LENGTH = 44
+_LABEL_LENGTH = 40
 _EXITS = 20
 _DECISIONS = 12
 
@@ -23,7 +24,9 @@ class Branch(NamedTuple):
     line: int
     conditions: list[str]  # outermost first
     limits: list[str]
-    outcome: str = ""  # empty for a decision that does not end in an error
+    outcome: str
+    is_error: bool = False
+    message: str = ""
     is_background: bool = False
 
 
@@ -55,34 +58,43 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
 
 def _story(atlas: Atlas, entry: Entry, _: Translator) -> Story:
     trace = atlas.tracer.trace(entry.function, entry.guards)
-    exits = trace.of_kind("exit")
-    listed = set(sorted(exits, key=lambda event: (not event.step.detail, event.depth))[:_EXITS])
+    exits = list({(event.likeness, event.step.line): event for event in trace.of_kind("exit")}.values())
+    telling = [event for event in exits if event.step.detail or event.is_near]
+    listed = set(sorted(telling, key=lambda event: (not event.step.detail, event.distance))[:_EXITS])
     branches = [_exit(atlas, event) for event in exits if event in listed]
     decisions = _decisions(atlas, entry, trace, exits)
     unlisted = len(exits) - len(listed) + len(decisions[_DECISIONS:])
     diagram = _diagram(atlas, entry, trace, _) if trace.shown else Markdown()
-    undrawn = len(trace.events) - len(trace.shown)
+    undrawn = len({event.likeness for event in trace.events} - {event.likeness for event in trace.shown})
     return Story(diagram, undrawn, trace.is_cut, branches + decisions[:_DECISIONS], unlisted)
 
 
 def _exit(atlas: Atlas, event: Event) -> Branch:
     limits = (atlas.functions.limits(above.file, above.step.condition) for above in event.lineage())
-    found = list(dict.fromkeys(limit for some in limits for limit in some))
     return Branch(
-        event.actor, event.file, event.step.line, event.conditions, found, _outcome(event), event.is_background
+        event.actor,
+        event.file,
+        event.step.line,
+        event.conditions,
+        list(dict.fromkeys(limit for some in limits for limit in some)),
+        _outcome(event),
+        is_error=True,
+        message=atlas.functions.message(event.actor, event.step.line),
+        is_background=event.is_background,
     )
 
 
 def _decisions(atlas: Atlas, entry: Entry, trace: Trace, exits: list[Event]) -> list[Branch]:
-    """The tests in the functions drawn, nearest first, less those that an error exit already shows."""
-    calls = sorted((event for event in trace.shown if event.step.kind == "call"), key=lambda event: event.depth)
+    """The tests in the nearest functions drawn, less those that end in an error exit."""
+    calls = [event for event in trace.shown if event.step.kind == "call" and not atlas.tracer.is_plumbing(event)]
+    callees = (event.step.target for event in sorted(calls, key=lambda event: event.distance) if event.is_near)
     branches = []
-    for function in filter(None, dict.fromkeys((entry.function, *(event.step.target for event in calls)))):
+    for function in filter(None, dict.fromkeys((entry.function, *callees))):
         file = file_of(function)
         told = [event.step.condition for event in exits if event.actor == function]
-        for line, test in atlas.functions.decisions(function):
-            if not any(test in condition for condition in told):
-                branches.append(Branch(function, file, line, [test], atlas.functions.limits(file, test)))
+        for line, test, gist in atlas.functions.decisions(function):
+            if not any(condition.endswith((test, f"and ({test})")) for condition in told):
+                branches.append(Branch(function, file, line, [test], atlas.functions.limits(file, test), gist))
     return branches
 
 
@@ -109,7 +121,7 @@ def _diagram(atlas: Atlas, entry: Entry, trace: Trace, _: Translator) -> Markdow
 
 def _draw(diagram: Sequence, event: Event, _: Translator) -> None:
     step, actor = event.step, _join(diagram, event.actor)
-    guard = f"[{one_line(step.condition, _LABEL_LENGTH)}]" if step.condition else ""
+    guard = f"[{_last_tests(step.condition)}]" if step.condition else ""
     if step.kind == "exit":
         end = actor if event.is_background else "caller"
         diagram.message(actor, end, guard, one_line(_outcome(event), _LABEL_LENGTH), arrow="error")
@@ -132,15 +144,22 @@ def _draw(diagram: Sequence, event: Event, _: Translator) -> None:
 
 
 def _join(diagram: Sequence, function: str) -> str:
-    """Adds the participant that a function belongs to: its class, or else its file."""
-    file, holder = file_of(function), symbol_of(function).partition(".")
-    if holder[1] and holder[0][:1].isupper():
-        key, lines = f"{file}::{holder[0]}", [holder[0]]
-    else:
-        *folders, name = file.split("/")
-        key, lines = f"{file}::", [*(f"{folder}/" for folder in folders[-1:]), name]
-    diagram.participant(key, *lines)
-    return key
+    """Adds the participant that a function belongs to."""
+    holder = holder_of(function)
+    if holder not in diagram:
+        *folders, name = file_of(holder).split("/")
+        place = (*(f"{folder}/" for folder in folders[-1:]), name)
+        diagram.participant(holder, *((symbol_of(holder),) if symbol_of(holder) else place))
+    return holder
+
+
+def _last_tests(condition: str) -> str:
+    """A long condition loses its start, since the innermost test says the most."""
+    for joint in re.finditer(" and ", condition if len(condition) > _LABEL_LENGTH else ""):
+        rest = condition[joint.end() :]
+        if len(rest) < _LABEL_LENGTH and rest.count("(") == rest.count(")"):
+            return f"… and {rest}"
+    return one_line(condition, _LABEL_LENGTH)
 
 
 def _method(function: str) -> str:

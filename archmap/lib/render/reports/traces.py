@@ -1,19 +1,21 @@
 """What happens once a function is called: its tree of steps, bounded in depth and size."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from archmap.lib.model.index import Flows, Step, file_of
-from archmap.lib.render.reports.functions import is_anonymous
+from archmap.lib.model.index import Flows, Step, conjunction, file_of
+from archmap.lib.render.reports.functions import holder_of, is_anonymous
 
 MAX_DEPTH = 8
 MAX_FUNCTIONS = 150
 SHOWN_STEPS = 24
-_SHOWN_PLAIN_STEPS = 16  # calls that lead to no store, request or exit only fill a short trace
-_SHOWN_PLAIN_DEPTH = 3
+_SHOWN_WITH_PLAIN_CALLS = 16  # calls that lead to no store, request or exit only fill a short trace
+_SHOWN_HOLDERS = 6  # classes and files
+_FARTHEST_SHOWN = 6
+_PLUMBING_CALLERS = 12
 
 
 @dataclass(slots=True, eq=False)
@@ -23,11 +25,21 @@ class Event:
     file: str  # where step.line is
     parent: "Event | None"
     depth: int
+    distance: int  # the depth, but greater inside plumbing
     children: list["Event"] = field(default_factory=list)
 
     def lineage(self) -> list["Event"]:
         """The calls that lead to it, outermost first, then itself."""
         return [*self.parent.lineage(), self] if self.parent else [self]
+
+    @property
+    def likeness(self) -> tuple[str, str, str, str]:
+        step = self.step
+        return self.actor, step.target, step.detail, step.condition if step.kind == "exit" else ""
+
+    @property
+    def is_near(self) -> bool:
+        return _rank(self) <= _FARTHEST_SHOWN
 
     @property
     def conditions(self) -> list[str]:
@@ -51,6 +63,7 @@ class Trace:
 class Tracer:
     def __init__(self, flows: Flows) -> None:
         self._flows = flows
+        self._callers = Counter(name for steps in flows.values() for name in {step.target for step in steps})
         self._traces: dict[tuple[str, tuple[str, ...]], Trace] = {}
 
     def trace(self, function: str, guards: tuple[str, ...] = ()) -> Trace:
@@ -58,6 +71,10 @@ class Tracer:
         if (function, guards) not in self._traces:
             self._traces[function, guards] = self._trace(function, guards)
         return self._traces[function, guards]
+
+    def is_plumbing(self, call: Event) -> bool:
+        """Whether its callee is called from everywhere, as a logger is."""
+        return self._callers[call.step.target] >= _PLUMBING_CALLERS
 
     def _trace(self, function: str, guards: tuple[str, ...]) -> Trace:
         """Breadth first, so that each function is opened once, where it is nearest to the entry."""
@@ -80,21 +97,37 @@ class Tracer:
         return Trace(events, [event for event in events if event in shown], is_cut)
 
     def _events(self, function: str, parent: Event | None) -> list[Event]:
-        depth = parent.depth + 1 if parent else 1
         steps = list(self._flattened(function, (function,)))
-        events = {(file, step): Event(step, function, file, parent, depth) for file, step in steps if not step.via}
-        calls = {(event.step.target, event.step.line): event for event in events.values() if event.step.kind == "call"}
+        events: dict[object, Event] = {}
+        for file, step in steps:
+            if not step.via:
+                events.setdefault((step.target, step.line, step.detail), self._event(step, function, file, parent))
+        calls = {event.step.line: event for event in events.values() if event.step.kind == "call"}
+        implied: dict[object, Event] = {}
         ordered: dict[Event, None] = {}
         for file, step in steps:
             if not step.via:
-                ordered[events[file, step]] = None
+                ordered[events[step.target, step.line, step.detail]] = None
                 continue
-            implied = Event(Step("call", step.line, step.via, condition=step.condition), function, file, parent, depth)
-            call = calls.setdefault((step.via, step.line), implied)
-            inner = replace(step, condition="") if step.condition == call.step.condition else step
-            call.children.append(Event(inner, step.via, file, call, depth + 1))
-            ordered[call] = None
+            key = (step.via, step.line, "")
+            call = events.get(key) or implied.get(key)
+            if call is None:  # the callee lies further down, behind this line's call
+                above = calls.get(step.line)
+                way = Step("call", step.line, step.via, condition="" if above else step.condition)
+                call = implied[key] = self._event(way, above.step.target if above else function, file, above or parent)
+                if above:
+                    above.children.append(call)
+                else:
+                    ordered[call] = None
+            inner = replace(step, condition="") if step.condition in call.conditions else step
+            call.children.append(self._event(inner, step.via, file, call))
         return list(ordered)
+
+    def _event(self, step: Step, actor: str, file: str, parent: Event | None) -> Event:
+        if parent is None:
+            return Event(step, actor, file, None, 1, 1)
+        distance = parent.distance + (3 if self.is_plumbing(parent) else 1)
+        return Event(step, actor, file, parent, parent.depth + 1, distance)
 
     def _flattened(self, function: str, holders: tuple[str, ...]) -> Iterator[tuple[str, Step]]:
         """A function's steps, with those of its anonymous functions in their place."""
@@ -104,7 +137,7 @@ class Tracer:
                 yield file, step
             elif step.target not in holders and len(holders) < MAX_DEPTH:
                 for place, inner in self._flattened(step.target, (*holders, step.target)):
-                    condition = " and ".join(filter(None, (step.condition, inner.condition)))
+                    condition = conjunction([test for test in (step.condition, inner.condition) if test])
                     mode = step.mode if step.mode == "background" else inner.mode
                     yield place, replace(inner, condition=condition, mode=mode)
 
@@ -118,20 +151,26 @@ def _in_order(events: list[Event]) -> Iterator[Event]:
 def _chosen(nearest_first: list[Event]) -> set[Event]:
     """First what has an effect, with the calls that lead to it; then the nearest other calls. Nothing twice."""
     chosen: set[Event] = set()
+    holders: set[str] = set()
     seen = set()
-    effects = [(event, SHOWN_STEPS) for event in nearest_first if _has_effect(event)]
-    plain = [(event, SHOWN_STEPS if event.depth == 1 else _SHOWN_PLAIN_STEPS) for event in nearest_first]
-    for event, room in (*effects, *(pair for pair in plain if pair[0].depth <= _SHOWN_PLAIN_DEPTH)):
-        if len(chosen) >= room:
+    for event in sorted((event for event in nearest_first if event.is_near), key=_rank):
+        room = SHOWN_STEPS if event.step.kind != "call" or event.depth == 1 else _SHOWN_WITH_PLAIN_CALLS
+        if len(chosen) >= room or event.likeness in seen:
             continue
-        step = event.step
-        likeness = (event.actor, step.target, step.detail, step.condition if step.kind == "exit" else "")
-        added = [ancestor for ancestor in event.lineage() if ancestor not in chosen]
-        if likeness not in seen and len(chosen) + len(added) <= room:
-            seen.add(likeness)
+        added = [above for above in event.lineage() if above not in chosen]
+        joining = {holder_of(above.step.target) for above in added if above.step.kind == "call"}
+        if len(chosen) + len(added) <= room and len(holders | joining) <= _SHOWN_HOLDERS:
+            seen.add(event.likeness)
             chosen.update(added)
+            holders |= joining
     return chosen
 
 
-def _has_effect(event: Event) -> bool:
-    return event.step.kind != "call" or event.step.mode == "background"
+def _rank(event: Event) -> int:
+    """Lower for what says more about the entry point."""
+    step = event.step
+    if step.kind == "exit":
+        return event.distance + (0 if step.detail else 2)
+    if step.kind == "call":
+        return event.distance + (0 if step.mode == "background" else 3)
+    return event.depth - (1 if step.detail == "read" else 2)
