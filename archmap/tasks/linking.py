@@ -53,7 +53,7 @@ def index(run: Run) -> None:
     linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts)
     run.save(INDEX, _layered(run, linked, flows))
     run.save(FLOWS, flows)
-    run.warn(problem for problem in linked.unresolved if problem.slug == "not-evaluated")
+    run.warn(problem for problem in linked.unresolved if problem.slug in ("not-evaluated", "sql-unparsed"))
 
 
 def figures(run: Run) -> None:

@@ -53,6 +53,10 @@ def _read(path: str, text: str, reading: Reading, is_business: bool) -> None:
             from archmap.lib.extract.languages import vue
 
             vue.read(text, reading)
+        case "SQL" if is_business:
+            from archmap.lib.extract.languages import sql
+
+            sql.read(text, reading)
         case "YAML":
             from archmap.lib.extract.languages import yaml_file
 

@@ -124,6 +124,13 @@ class Migrated(_Finding, frozen=True, tag=11):
     technology: str
 
 
+class Revises(_Finding, frozen=True, tag=20):
+    """The file is a migration that comes after others."""
+
+    revision: str
+    follows: tuple[str, ...]
+
+
 class Enters(_Finding, frozen=True, tag=12):
     kind: Literal["command", "task", "schedule", "consumer", "script"]
     name: str
@@ -139,7 +146,7 @@ class Unresolved(_Finding, frozen=True, tag=13):
 
 Finding = (
     Called | Exit | Used | Requested | BaseUrl | Mount | Endpoint | Takes | Answers | Handles | Defined | Migrated
-    | Enters | Unresolved
+    | Revises | Enters | Unresolved
 )  # fmt: skip
 
 

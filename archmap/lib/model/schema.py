@@ -3,9 +3,11 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 StoreKind = Literal["table", "collection", "cache", "queue", "vector", "object", "file"]
 Operation = Literal["create", "read", "update", "delete", "write"]  # "write" creates or updates
+NULLABLE = "nullable"  # in an amendment, takes "not null" away
 
 
 class Field(Struct, frozen=True):
@@ -23,11 +25,24 @@ class Relation(Struct, frozen=True):
 
 
 class SchemaChange(Struct, frozen=True, omit_defaults=True):
-    """One statement of a schema or of a migration."""
+    """One statement of a schema or of a migration, or with "use" a query in a SQL file."""
 
-    action: Literal["create", "alter", "drop"]
+    action: Literal["create", "alter", "drop", "use"]
     table: str
     line: int = 0
     fields: tuple[Field, ...] = ()
     constraints: tuple[str, ...] = ()
     relations: tuple[Relation, ...] = ()
+    new_name: str = ""
+    renamed: tuple[tuple[str, str], ...] = ()  # columns, from and to
+    dropped: tuple[str, ...] = ()
+    amended: tuple[Field, ...] = ()  # existing columns, with only what changes
+    form: Literal["table", "view", "temporary"] = "table"
+    operation: Operation = "read"
+    is_parsed: bool = True
+
+    def constrained(self, kind: str, columns: list[str]) -> "SchemaChange":
+        """With a "primary key" or "unique" that is declared apart from its columns."""
+        spanning = (f"{kind} ({', '.join(columns)})",) if len(columns) > 1 else ()
+        own = (Field(columns[0], "", (kind,)),) if len(columns) == 1 else ()
+        return replace(self, constraints=self.constraints + spanning, amended=self.amended + own)

@@ -18,7 +18,7 @@ def assemble(analysis: Analysis, modules: Sequence[Module], manifest: Manifest, 
     module_ids = Index(tuple(modules)).module_ids()
     every_note = [note for file in analysis.files.values() for note in file.notes]
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
-    mounting, stores = Mounting(notes), Stores(notes)
+    mounting, stores = Mounting(notes), Stores(notes, facts)
     routes = routes_of(mounting.served)
     callers = Callers(dict.fromkeys((method, path) for path, method, _ in routes), notes)
     if routes:
@@ -28,7 +28,7 @@ def assemble(analysis: Analysis, modules: Sequence[Module], manifest: Manifest, 
     )
     describer = Describer(facts, reach, callers.calls, module_ids)
     apis = (describer.api(method, found) for (_, method, _), found in routes.items())
-    entry_points, problems = set(), set(mounting.problems)
+    entry_points, problems = set(), {*mounting.problems, *stores.problems}
     for note in notes:
         finding = note.finding
         if type(finding) is Enters:

@@ -1,13 +1,19 @@
 """Merges the definitions of stores, and finds who uses each."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from archmap.lib.link.assemble.mounting import shown
-from archmap.lib.link.findings import Defined, Note, Used
-from archmap.lib.model.index import Storage, StoreUse, file_of
+from archmap.lib.link.assemble.schemas import Change, Migrations, Table, replayed
+from archmap.lib.link.findings import Defined, Migrated, Note, Revises, Used
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.index import Storage, StoreUse, file_of, function_id
+from archmap.lib.model.manifest import language_of
+from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.schema import Field, Relation, StoreKind
 from archmap.lib.model.secrets import masked
+
+_UNPARSED = N_("defines a table in SQL that could not be parsed; some of its columns may be missing")
 
 
 @dataclass
@@ -26,20 +32,33 @@ class Draft:
 
 
 class Stores:
-    def __init__(self, notes: Sequence[Note]) -> None:
+    def __init__(self, notes: Sequence[Note], facts: Facts) -> None:
+        self.problems: list[Problem] = []
         self._drafts: dict[tuple[StoreKind, str], Draft] = {}
         self._by_key: dict[str, Draft] = {}
         self._by_model: dict[str, Draft] = {}
+        self._dormant: dict[str, Table] = {}  # listed only if code uses them
+        self._temporary: set[str] = set()
+        notes = [*notes, *_notes_of_sql_files(facts)]
+        migrations = Migrations(
+            {file_of(n.function): (n.finding.revision, n.finding.follows) for n in notes if type(n.finding) is Revises}
+        )
         for note in notes:
-            if type(note.finding) is Defined:
+            if type(note.finding) is Defined and file_of(note.function) not in migrations:
                 self._define(note.finding, note)
+        self._define_tables(notes, migrations)
         for note in notes:
-            if type(note.finding) is Used and (draft := self._used(note.finding)):
+            is_use = type(note.finding) is Used and file_of(note.function) not in migrations
+            if (
+                is_use
+                and type(note.finding) is Used
+                and (draft := self._found(note.finding) or self._new(note.finding))
+            ):
                 draft.uses.add(StoreUse(note.finding.operation, note.function, note.line))
                 draft.expiry.add(note.finding.expiry)
 
     def name_for(self, use: Used) -> str | None:
-        draft = self._used(use)
+        draft = self._found(use)
         return draft.name if draft else None
 
     def storages(self, module_ids: Mapping[str, str]) -> Iterable[Storage]:
@@ -78,13 +97,56 @@ class Stores:
         draft.relations += defined.relations
         draft.expiry.add(defined.expiry)
 
-    def _used(self, use: Used) -> Draft | None:
+    def _define_tables(self, notes: Sequence[Note], migrations: Migrations) -> None:
+        has_models = any(draft.kind == "table" and draft.model for draft in self._drafts.values())
+        changes = [
+            Change(note.finding.change, note.finding.technology, file_of(note.function), note.line)
+            for note in notes
+            if type(note.finding) is Migrated
+        ]
+        for change, _, file, line in changes:
+            if not change.is_parsed:
+                self.problems.append(Problem("sql-unparsed", _UNPARSED, file, line, shown(change.table)))
+        for table in replayed(changes, migrations):
+            form = table.origin.change.form
+            if form == "temporary":
+                self._temporary.add(table.name.lower())
+            elif form == "view" or (has_models and table.origin.file in migrations):
+                self._dormant[table.name.lower()] = table
+            else:
+                self._define_table(table)
+
+    def _define_table(self, table: Table) -> Draft:
+        origin = table.origin
+        draft = self._draft(table.name, "table", origin.technology)
+        if draft.file is None:
+            draft.file, draft.line = origin.file, origin.line
+            draft.constraints += ["view"] if origin.change.form == "view" else table.constraints
+            draft.relations += table.relations
+        known = {name.lower() for name in draft.fields}
+        draft.fields |= {column.name: column for key, column in table.fields.items() if key not in known}
+        return draft
+
+    def _found(self, use: Used) -> Draft | None:
         name = use.store.lower()
         draft = self._by_key.get(use.store) or self._drafts.get((use.kind, name))
-        if draft is None and use.if_defined:
-            return self._by_model.get(name)
-        return draft or (None if "::" in use.store else self._draft(use.store, use.kind, use.technology))
+        return draft or (self._by_model.get(name) if use.if_defined else None)
+
+    def _new(self, use: Used) -> Draft | None:
+        name = use.store.lower()
+        if use.if_defined or (use.kind in ("table", "collection") and ("::" in name or name in self._temporary)):
+            return None
+        table = self._dormant.get(name) if use.kind == "table" else None
+        return self._define_table(table) if table else self._draft(use.store, use.kind, use.technology)
 
     def _target_name(self, target: str) -> str:
         draft = self._by_key.get(target) or self._by_model.get(target.lower())
         return draft.name if draft else target.rpartition("::")[2]
+
+
+def _notes_of_sql_files(facts: Facts) -> Iterator[Note]:
+    for path, packed in facts.packed.items():
+        for change in facts.schema(path) if "schema" in packed.parts and language_of(path) == "SQL" else ():
+            is_use = change.action == "use"
+            finding = Used(change.table, change.operation, "table", "SQL") if is_use else Migrated(change, "SQL")
+            yield Note(finding, function_id(path, ""), change.line)

@@ -7,6 +7,7 @@ from archmap.lib.link.evaluate.rules import Rules
 
 # Where two rules give a value for one call, the earlier wins.
 FRAMEWORKS = (
+    "sql_strings",  # gives no value
     "http_errors",  # gives no value, so it sees every call
     # Python web frameworks
     "fastapi",
@@ -14,6 +15,7 @@ FRAMEWORKS = (
     # Python ORMs
     # JS ORMs
     # Caches, queues, other stores and entry points
+    "alembic",
     # Any framework
     "http_clients",
 )

@@ -1,0 +1,109 @@
+"""The tables that a statement reads and writes.
+
+It works on tokens: queries in code are full of placeholders and missing parts that no parser takes, and they are read
+after every edit, when loading one would cost more than the rest.
+"""
+
+import re
+from collections.abc import Iterator
+
+from archmap.lib.model.facts import HOLE
+from archmap.lib.model.schema import Operation
+from archmap.lib.sql.statements import COMMENT, NAME, STRING, bare_name
+
+_QUERY = re.compile(
+    rf"[(\s]*(?:SELECT\b|(?:INSERT|REPLACE|MERGE)(?:\s+\w+){{0,2}}\s+INTO\b|DELETE\s+(?:\w+\s+)?FROM\b|TRUNCATE\s"
+    rf"|UPDATE\s+(?:\S+\s+){{1,12}}?SET\s|WITH\s+(?:RECURSIVE\s+)?{NAME}\s*(?:\(|AS\b)|COPY\s.*\b(?:STDIN|STDOUT)\b)",
+    re.I | re.S,
+)
+_ROWS = re.compile(rf"INSERT\s+INTO\s+{NAME}\s*(?:\([^()]*\)\s*)?VALUES\b", re.I)
+_LONGEST_WRITTEN_INSERT = 2000  # a longer one is a dump of rows
+_PLACEHOLDER = re.compile(r"\$?\{+[^{}\n]*\}+|%(?:\(\w+\))?[sdIL]\b|\?\??|\$\d+[:\w]*|(?<![:\w]):\w+")
+_TOKEN = re.compile(rf"{COMMENT}|({STRING}|{NAME}|\S)")
+_IS_NAME = re.compile(NAME)
+_SYSTEM = re.compile(
+    r"""(?i)(?:^|\.)["`\[]?(?:information_schema|sys|mysql|system)["`\]]?\.|^"?(?:pg_|sqlite_|dual$|[#@\d])"""
+)
+_MODIFIERS = frozenset({"only", "lateral", "table", "ignore", "low_priority", "or", "replace", "rollback", "abort"})
+_CLAUSES = frozenset(
+    {"where", "group", "order", "having", "limit", "union", "except", "intersect", "select", "set", "values", "window"}
+    | {"returning", "for", "when", "into", "offset", "fetch", "stdin", "stdout"}
+)
+_ARTICLES = frozenset({"the", "your", "this", "these", "our", "my"})
+
+
+def uses(statement: str) -> list[tuple[str, Operation]]:
+    """Nothing for text that is no query. A name may hold `HOLE`."""
+    if not _QUERY.match(statement):
+        return []
+    rows = _ROWS.match(statement) if len(statement) > _LONGEST_WRITTEN_INSERT else None
+    tokens = [token for token in _TOKEN.findall(_PLACEHOLDER.sub(HOLE, rows[0] if rows else statement)) if token]
+    words = [token.lower() for token in tokens] + ["", ""]
+    local = _local_names(words)
+    found = []
+    for position, operation in _table_positions(words):
+        while words[position] in _MODIFIERS:
+            position += 1
+        word = words[position]
+        if word in _ARTICLES:
+            return []
+        is_function = operation == "read" and words[position + 1] == "(" and words[0] != "copy"
+        if _IS_NAME.fullmatch(word) and not (is_function or word in _CLAUSES or _SYSTEM.search(word)):
+            name = bare_name(tokens[position])
+            if name.lower() not in local or "." in word:
+                found.append((name, operation))
+    return list(dict.fromkeys(found))
+
+
+def _local_names(words: list[str]) -> set[str]:
+    """Of common table expressions."""
+    names, opened, closed = set(), [], 0
+    for position, word in enumerate(words):
+        if word == "(":
+            opened.append(position)
+        elif word == ")" and opened:
+            closed = opened.pop()
+        elif word == "as" and words[position + 1] in ("(", "materialized", "not"):
+            names.add(words[closed - 1 if words[position - 1] == ")" else position - 1].strip('"`[]'))
+    return names
+
+
+def _table_positions(words: list[str]) -> Iterator[tuple[int, Operation]]:
+    verbs, in_tables = [""], [False]  # one of each for every open bracket
+    is_upsert = "update" in words[1:] or "replace" in words[:3] or "merge" in words[:1]
+    for position, word in enumerate(words):
+        before, after = words[position - 1], position + 1
+        if word == "(":
+            verbs.append("select" if before in ("from", "join") else "")
+            in_tables.append(False)
+            if before in ("from", "join") and words[after] not in ("with", "("):
+                yield after, "read"
+        elif word == ")" and len(verbs) > 1:
+            del verbs[-1], in_tables[-1]
+        elif (word in ("select", "insert", "replace", "merge", "delete") and words[after] != "(") or word == "select":
+            verbs[-1], in_tables[-1] = word, False
+        elif word == "update" and before in ("", "(", ")"):
+            verbs[-1] = word
+            yield _aliased(words, after), "update"
+        elif word == "truncate" and not position:
+            verbs[-1], in_tables[-1] = word, True
+            yield after, "delete"
+        elif word == "copy" and not position:
+            yield after, "create" if "stdin" in words else "read"
+        elif word == "into" and verbs[-1] in ("insert", "replace", "merge"):
+            yield after, "write" if is_upsert else "create"
+        elif word == "from" and verbs[-1] and before != "distinct":  # not that of `EXTRACT(year FROM day)`
+            yield after, "delete" if verbs[-1] == "delete" else "read"
+            verbs[-1], in_tables[-1] = "select", True
+        elif word in ("join", "using") or (word == "," and in_tables[-1]):
+            yield after, "delete" if verbs[-1] == "truncate" else "read"
+        elif word in _CLAUSES:
+            in_tables[-1] = False
+
+
+def _aliased(words: list[str], position: int) -> int:
+    """T-SQL's `UPDATE u ... FROM users u` names its table further on."""
+    for later in range(position + 1, len(words) - 2):
+        if words[later] in ("from", "join") and words[position] in words[later + 2 : later + 4]:
+            return later + 1
+    return position
