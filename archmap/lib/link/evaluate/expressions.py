@@ -9,6 +9,7 @@ from typing import Any
 from archmap.lib.link.evaluate import calls, members, modules, statements
 from archmap.lib.link.evaluate.frame import MISSING, Frame, Snapshot
 from archmap.lib.link.evaluate.merging import clarity, merged, one_of, truth
+from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
     MAX_DEPTH,
     UNKNOWN,
@@ -26,6 +27,7 @@ from archmap.lib.link.evaluate.values import (
     depth_of,
     items,
     known_text,
+    name_of,
     text,
     texts,
 )
@@ -68,6 +70,9 @@ def element(at: Frame, owner: Value, key: Value) -> Value:
         return owner.entries.get(known_text(key), UNKNOWN)
     if not at.is_python and known_text(key) and type(owner) is not Library:
         return members.attribute(at, owner, known_text(key))
+    rules = at.world.rules.elements.get(name_of(owner)) if type(key) is str else None
+    if rules and (given := first_value(rules, at, owner, key)) is not None:
+        return given
     depth = max(depth_of(owner), depth_of(key)) + 1
     return Element(owner, key, depth) if depth < MAX_DEPTH else UNKNOWN
 
@@ -101,6 +106,9 @@ def _binary(at: Frame, node: code.Binary) -> Value:
         return element(at, UNION, Sequence((left, right)))
     if operator in ("==", "!=", "is", "is not") and _is_plain(left) and _is_plain(right):
         return (left == right) == (operator in ("==", "is"))
+    if operator in ("in", "not in") and type(right) is Sequence and right.items:
+        is_known = all(map(_is_plain, (left, *right.items)))
+        return (left in right.items) == (operator == "in") if is_known else UNKNOWN
     return UNKNOWN
 
 

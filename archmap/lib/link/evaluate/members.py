@@ -55,6 +55,8 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
         return owner  # of an enum's member
     if value is not MISSING:
         return value
+    if (rules := at.world.rules.members.get(name)) and (given := first_value(rules, at, owner, name)) is not None:
+        return given
     depth = depth_of(owner) + 1
     return Member(owner, name, depth) if depth < MAX_DEPTH else Unknown(name)
 

@@ -27,6 +27,8 @@ class Rules:
         self.calls: dict[str, list[CallRule]] = {}
         self.assignments: dict[str, list[AssignmentRule]] = {}
         self.library_attributes: dict[str, list[AttributeRule]] = {}
+        self.members: dict[str, list[AttributeRule]] = {}
+        self.elements: dict[str, list[AttributeRule]] = {}
         self.project_calls: list[Callable[[Frame, Made], None]] = []
         self.attributes: list[AttributeRule] = []
         self.constructions: list[Callable[[Frame, Instance], None]] = []
@@ -70,6 +72,14 @@ class Rules:
     def on_library_attribute(self, *owners: str) -> Callable[[AttributeRule], AttributeRule]:
         """Any attribute of a library's object, by that object's dotted name."""
         return _under(self.library_attributes, owners)
+
+    def on_member(self, *names: str) -> Callable[[AttributeRule], AttributeRule]:
+        """An attribute of one of these names that the project does not define, on anything but a `Library`."""
+        return _under(self.members, names)
+
+    def on_element(self, *owners: str) -> Callable[[AttributeRule], AttributeRule]:
+        """Python's `owner["key"]` on a term, by the owner's last name."""
+        return _under(self.elements, owners)
 
     def on_attribute(self, rule: AttributeRule) -> AttributeRule:
         """An attribute of a class that has a base from `packages`, or of its instance, before it is looked up."""
