@@ -49,6 +49,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # folding constants costs more than it saves, since a run renders each template once
     )
     environment.filters |= {"code": code, "join": joined}
     environment.globals["link"] = link
