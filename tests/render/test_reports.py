@@ -93,7 +93,15 @@ def read(project, number):
         ("04", ["Too many items for {cart.note}", "(FREE_FROM = 100) | return sum(…)", "notify() (background)"]),
         ("05", ["> Orders and their <b>prices</b>.", "total(items: listint]) -> int | Adds up, with postage."]),
         ("06", ["note | body | str | required, max length 40", "401, 422", "GET /api/coupons | web/cart.ts:2"]),
-        ("07", ["| cents | INT | not null |", "buyer → buyers, many to one", "Created by: place", "Routes: POST /api/orders"]),
+        (
+            "07",
+            [
+                "| cents | INT | not null |",
+                "buyer → buyers, many to one",
+                "Created by: place",
+                "Routes: POST /api/orders",
+            ],
+        ),
         ("08", ["shop/money/ → shop/orders/ → shop/money/ | 1 |", "| POST /api/orders | shop/orders/ | web/ |"]),
         ("09", ["un#used.py:1 has a syntax error", "| old (1)/ | 1 |"]),
     ],
