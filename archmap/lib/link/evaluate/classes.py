@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from archmap.lib.link.evaluate import expressions, namespaces
 from archmap.lib.link.evaluate.frame import MISSING, Frame
-from archmap.lib.link.evaluate.values import Class, Element, Function, Value, name_of, package_of
+from archmap.lib.link.evaluate.values import Class, Element, Function, Instance, Value, name_of, package_of, root
 from archmap.lib.model import code
 
 
@@ -63,6 +63,14 @@ def library_base(at: Frame, cls: Class, package: str, *names: str) -> Value:
     return next((base for base in found if not names or name_of(base) in names), None)
 
 
+def origin(at: Frame, value: Value) -> str:
+    """`package_of`, also for a term that is built on the project's subclass of a library's class."""
+    base = root(value)
+    if type(base) is Instance:
+        return next(filter(None, map(package_of, ancestry(at, base.cls).library_bases)), "")
+    return package_of(base)
+
+
 def own_member(at: Frame, cls: Class, name: str) -> Value:
     """From this class's own body, or `MISSING`."""
     return namespaces.class_namespace(at.world, cls).own(name)
@@ -107,5 +115,8 @@ def _ancestry(at: Frame, cls: Class) -> Ancestry:
             outside.append(base)
     # A shared ancestor comes after all that inherit from it.
     ordered = reversed(dict.fromkeys(reversed([ancestor for ancestor in above if ancestor != cls])))
-    is_framework = any(package_of(base) in at.world.rules.packages for base in outside)
+    rules = at.world.rules
+    marks = (mark for ancestor in (cls, *above) if ancestor.node.decorators for mark in decorators(at, ancestor))
+    is_model = any(origin(at, value) in rules.models for value in (*outside, *marks))
+    is_framework = is_model or any(package_of(base) in rules.packages for base in outside)
     return Ancestry((cls, *ordered), tuple(dict.fromkeys(outside)), is_framework)

@@ -46,6 +46,7 @@ class Frame:
         self.result: Value = MISSING
         self.defined: list[Function | Class] = []
         self.notes: list[Note] = []
+        self.tentative: dict[str, Note] = {}
         self.line = 0
         self.site = ""  # of the call being made
         self.notes_before_arguments = 0
@@ -62,6 +63,15 @@ class Frame:
         """Record a finding at the current line. `function` must be in this file."""
         condition = conjunction(self.conditions[-_CONDITIONS_KEPT:])
         self.notes.append(Note(finding, function or self.function, self.line, condition, self.caught, via))
+
+    def note_tentatively(self, key: str, finding: Finding) -> None:
+        """For what later code may disprove, as a query that turns out to delete rather than read."""
+        self.note(finding)
+        self.tentative[key] = self.notes[-1]
+
+    def withdraw(self, key: str) -> None:
+        if withdrawn := self.tentative.pop(key, None):
+            self.notes[:] = [note for note in self.notes if note is not withdrawn]
 
     def send_to_background(self) -> None:
         """The last call among the current call's arguments is not waited for, as in `create_task(work())`."""

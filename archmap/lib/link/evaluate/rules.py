@@ -19,13 +19,16 @@ R = TypeVar("R")
 
 
 class Rules:
-    def __init__(self, *packages: str, opaque: Iterable[str] = ()) -> None:
+    def __init__(self, *packages: str, opaque: Iterable[str] = (), models: Iterable[str] = ()) -> None:
         # Objects and subclasses from these packages are followed into the functions that they are passed to.
         self.packages = set(packages)
+        # Of these, only the classes that extend them or that they decorate are followed: models, but not sessions.
+        self.models = set(models)
         # Python modules that count as a library even in a project that holds their source.
         self.opaque = tuple(f"{module}." for module in opaque)
         self.calls: dict[str, list[CallRule]] = {}
         self.assignments: dict[str, list[AssignmentRule]] = {}
+        self.changes: list[Callable[[Frame, Instance, str], None]] = []
         self.library_attributes: dict[str, list[AttributeRule]] = {}
         self.members: dict[str, list[AttributeRule]] = {}
         self.elements: dict[str, list[AttributeRule]] = {}
@@ -45,6 +48,7 @@ class Rules:
         whole = cls()
         for part in parts:
             whole.packages |= part.packages
+            whole.models |= part.models
             whole.opaque += part.opaque
             for name, rules in vars(part).items():
                 if isinstance(rules, list):
@@ -68,6 +72,10 @@ class Rules:
     def on_assignment(self, *names: str) -> Callable[[AssignmentRule], AssignmentRule]:
         """`owner.name = value`; the rule gets the owner and the value."""
         return _under(self.assignments, names)
+
+    def on_change(self, rule: Callable[[Frame, Instance, str], None]) -> Callable[[Frame, Instance, str], None]:
+        """`instance.name = ...`, for any name and an instance of any of the project's classes."""
+        return _added(self.changes, rule)
 
     def on_library_attribute(self, *owners: str) -> Callable[[AttributeRule], AttributeRule]:
         """Any attribute of a library's object, by that object's dotted name."""

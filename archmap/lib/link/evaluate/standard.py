@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 
 from archmap.lib.link.evaluate import calls, expressions, members, modules, statements
 from archmap.lib.link.evaluate.frame import Frame
@@ -30,6 +31,8 @@ from archmap.lib.model.facts import HOLE
 
 rules = Rules()
 _FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)[^{}]*\}")
+# A repeated group, or many repeats or alternatives, could take for ever.
+_MAY_BACKTRACK = re.compile(r"\)[*+{]|\(\?\w*x|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
 _SAME_TEXT = {"toLowerCase": "lower", "toUpperCase": "upper", "trim": "strip", "replaceAll": "replace"}
 _FIELD_PACKAGES = ("pydantic", "dataclasses", "attrs")
 _PATH_JOINERS = ("os.path.join", "posixpath.join", "path.join", "path.posix.join", "path.resolve")
@@ -76,6 +79,23 @@ def _edit_text(at: Frame, call: Made) -> Value:
         return one_of([getattr(option, method)(*map(text, call.args))[:4000] for option in texts(call.receiver)])
     except TypeError:
         return UNKNOWN
+
+
+@rules.on_call("sub", "split", "findall")
+def _by_pattern(at: Frame, call: Made) -> Value:
+    """Regular expressions on a short name, which is how a class's name becomes a table's."""
+    compiled = call.receiver.args[:1] if type(call.receiver) is Made else ()
+    given = [value for value in (*compiled, *call.args) if type(value) is str and HOLE not in value and len(value) < 80]
+    if package_of(call) != "re" or call.keywords or not given or len(given) < len(compiled) + len(call.args):
+        return None
+    if _MAY_BACKTRACK.search(given[0]) or (type(call.receiver) is Made and len(call.receiver.args) != 1):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            result = getattr(re, name_of(call))(*given)
+    except (re.error, TypeError, IndexError, OverflowError):
+        return None
+    return result if type(result) is str else Sequence(tuple(part if type(part) is str else UNKNOWN for part in result))
 
 
 @rules.on_call("join", "resolve")

@@ -11,6 +11,7 @@ from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
     UNKNOWN,
     Function,
+    Instance,
     Made,
     Mapping,
     Member,
@@ -28,7 +29,7 @@ _LONGEST_UNROLLED = 200
 def run_block(at: Frame, body: tuple[code.Node, ...]) -> bool:
     """Whether every way through it returns or raises."""
     for node in body:
-        kind = type(node)
+        kind, at.line = type(node), getattr(node, "line", at.line)
         if type(node) is code.Call:
             calls.evaluate_call(at, node, is_wanted=False)
         elif type(node) is code.If:
@@ -86,6 +87,9 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
                 at.locals[owner_node.id] = Mapping(owner.entries | {name: value})
             for rule in at.world.rules.assignments.get(name, ()):
                 rule(at, owner, value)
+            if type(owner) is Instance:
+                for change_rule in at.world.rules.changes:
+                    change_rule(at, owner, name)
         case code.Index(owner_node, key_node):
             owner, key = expressions.evaluate(at, owner_node), known_text(expressions.evaluate(at, key_node))
             if key and type(owner) is Mapping and type(owner_node) is code.Name:
