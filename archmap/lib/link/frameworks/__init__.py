@@ -13,6 +13,9 @@ FRAMEWORKS = (
     "fastapi",
     # JS web frameworks
     # Python ORMs
+    "orm_queries",
+    "sqlalchemy_models",
+    "sqlalchemy_queries",
     # JS ORMs
     # Caches, queues, other stores and entry points
     "alembic",

@@ -1,0 +1,46 @@
+"""Words a column's constraints alike for every Python ORM."""
+
+from collections.abc import Iterable
+
+from archmap.lib.link.evaluate.values import Keywords, Value, known_text, name_of
+from archmap.lib.link.frameworks import shapes
+
+_FLAGS = {
+    "primary_key": "primary key",
+    "pk": "primary key",
+    "unique": "unique",
+    "index": "indexed",
+    "db_index": "indexed",
+    "auto_now": "set on save",
+    "auto_now_add": "set on creation",
+}
+_LIMITS = ("min_length", "max_length", "max_digits", "decimal_places", "gt", "ge", "lt", "le")
+_DEFAULTS = ("default", "default_factory", "server_default", "db_default")
+_MOST_CHOICES = 12
+
+
+def constraints(name: str, keywords: Keywords, *, is_nullable: bool) -> tuple[str, ...]:
+    options = dict(keywords)
+    found = [words for option, words in _FLAGS.items() if options.get(option) is True]
+    found += [] if is_nullable or "primary key" in found else ["not null"]
+    found += [f"{key.replace('_', ' ')} {options[key]}" for key in _LIMITS if type(options.get(key)) is int]
+    defaults = (shapes.literal_text(options[key], name) or name_of(options[key]) for key in _DEFAULTS if key in options)
+    found += ["default computed" if default.startswith("<") else f"default {default}" for default in defaults if default]
+    return tuple(dict.fromkeys(found))
+
+
+def one_of(options: Iterable[Value]) -> tuple[str, ...]:
+    shown = [shapes.literal_text(option) for option in options]
+    more = ", …" if len(shown) > _MOST_CHOICES else ""
+    return (f"one of {', '.join(shown[:_MOST_CHOICES])}{more}",) if shown and all(shown) else ()
+
+
+def on_delete(action: Value) -> tuple[str, ...]:
+    words = (known_text(action) or name_of(action)).lower().replace("_", " ")
+    return (f"on delete {words}",) if words else ()
+
+
+def over(kind: str, columns: Iterable[str]) -> tuple[str, ...]:
+    """A constraint on several columns: "unique (a, b)"."""
+    listed = ", ".join(filter(None, columns))
+    return (f"{kind} ({listed})",) if listed else ()
