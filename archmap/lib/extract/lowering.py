@@ -136,8 +136,9 @@ class Lowering:
 
     def assign(self, node: Syntax, target: Node, value: Node | None, annotation: Node | None = None) -> Assign:
         name = target.id if type(target) is Name else target.name if type(target) is Attr else ""
-        if type(target) is Attr and self._function and type(target.owner) is Name and target.owner.id in self.receivers:
-            self._function.sets[name] = None
+        for part in target.items if type(target) is Items else (target,):
+            if type(part) is Attr and self._function and type(part.owner) is Name and part.owner.id in self.receivers:
+                self._function.sets[part.name] = None
         if type(value) is Const and isinstance(value.value, str) and "/" not in value.value and is_secret_name(name):
             value = Const(MASK)
         return Assign(target, value, line_of(node), annotation)

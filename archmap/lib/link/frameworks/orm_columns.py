@@ -25,7 +25,9 @@ def constraints(name: str, keywords: Keywords, *, is_nullable: bool) -> tuple[st
     found += [] if is_nullable or "primary key" in found else ["not null"]
     found += [f"{key.replace('_', ' ')} {options[key]}" for key in _LIMITS if type(options.get(key)) is int]
     defaults = (shapes.literal_text(options[key], name) or name_of(options[key]) for key in _DEFAULTS if key in options)
-    found += ["default computed" if default.startswith("<") else f"default {default}" for default in defaults if default]
+    found += [
+        "default computed" if default.startswith("<") else f"default {default}" for default in defaults if default
+    ]
     return tuple(dict.fromkeys(found))
 
 
