@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from archmap.lib.render.summary import map_summary
 from archmap.lib.store.formats import FULL_INDEX
-from archmap.tasks import changes, linking, reading, reports, requirement, vectors
+from archmap.tasks import changes, etl, linking, reading, reports, requirement, vectors
 from archmap.tasks.declare import doit_task
 from archmap.tasks.run import Run
 
@@ -17,16 +17,18 @@ DECLARATIONS = (
     *vectors.TASKS,
     *requirement.TASKS,
     *reports.TASKS,
+    *etl.TASKS,
     *changes.TASKS,
 )
 
 _EDGES = ["file_imports", "file_routes"]
 _BASELINE = ["full_index", "module_hashes", "vector_cache"]
 _REPORTS = [task.name for task in reports.TASKS]
+# The ETL analysis leads, since a faulty registry must stop a run before it writes anything.
 MODES = {
-    "full": [*_EDGES, *_BASELINE, *_REPORTS, "figures", "file_line_hashes"],
-    "sync": [*_EDGES, "recall", *_BASELINE, *_REPORTS, "figures", "file_line_hashes"],
-    "lite": [*_EDGES, "recall", *_BASELINE, "figures", "file_line_hashes"],
+    "full": [etl.ANALYSIS, *_EDGES, *_BASELINE, *_REPORTS, "etl_rules", "figures", "file_line_hashes"],
+    "sync": [etl.ANALYSIS, *_EDGES, "recall", *_BASELINE, *_REPORTS, "etl_rules", "figures", "file_line_hashes"],
+    "lite": [etl.ANALYSIS, *_EDGES, "recall", *_BASELINE, "etl_rules", "figures", "file_line_hashes"],
     "diff": [*_EDGES],
     "requirement": [*_EDGES, "recall", *_BASELINE, "prediction"],
 }
@@ -71,3 +73,4 @@ def conclude(run: Run) -> None:
         figures = run.load(linking.FIGURES)
         run.figures |= asdict(figures)
         run.summary += map_summary(figures, run.files_parsed, len(run.folder.written), run.translate)
+        etl.conclude(run)

@@ -1,0 +1,1 @@
+"""ETL projects: their rules, their registry, and what their configuration really does."""

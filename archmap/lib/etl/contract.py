@@ -1,0 +1,142 @@
+"""The configuration contract: from what befell each key to its status."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+
+from archmap.lib.etl.detect import CONFIG_FOLDER, is_inside
+from archmap.lib.etl.documents import Document, KeyPath
+from archmap.lib.etl.flow.analysis import follow
+from archmap.lib.etl.flow.yaml_files import YamlFiles
+from archmap.lib.etl.project import Project
+from archmap.lib.model.etl import ContractItem, Place, Sentence, Status
+from archmap.lib.model.problems import N_, Problem
+
+_CONVENTIONAL = re.compile(rf"(?i)(?:.*/)?(?:{CONFIG_FOLDER}/.*|(?:etl|etl[_-]config|embedding|chunking)\.ya?ml)")
+_LIKELY = re.compile(r"(?i)(?:.*/)?(?:conf(?:igs?)?/.*|(?:config|settings|params|pipeline)[^/]*)")
+_REFERENCE = re.compile(r"[{(]\s*\.*([\w.-]+)\s*[})]")
+
+
+def at(place: Place) -> str:
+    return f"{place.file}:{place.line}"
+
+
+class ConfigContract:
+    def __init__(self, project: Project, files: YamlFiles, folders: tuple[str, ...], named: Collection[str]) -> None:
+        """`named` are the files that the registry names."""
+        self._files = files
+        own = [path for path in files.paths if project.manifest.files[path].role == "business"]
+        expected = {*named, *filter(_CONVENTIONAL.fullmatch, own)}
+        self._flow = follow(project, files, {*expected, *filter(_LIKELY.fullmatch, own)})
+        self._places: dict[tuple[str, str], dict[KeyPath, set[Place]]] = defaultdict(lambda: defaultdict(set))
+        touched = set()
+        for event, key, place in self._flow.findings:
+            leaves = list(files.document(key.file).leaves(key.path)) if key.file and event != "loaded" else []
+            if key.file and event != "loaded" and not leaves:  # of a key that the file lacks
+                if key.sure and event in ("missing", "used") and key.path:
+                    self._places[key.file, event + " absent"][key.path].add(place)
+            else:
+                for path in leaves or [()]:
+                    self._places[key.file, event][path].add(place)
+            if key.file and (is_inside(place.file, folders) or is_inside(key.file, folders)):
+                touched.add(key.file)
+        self.loads = {place for (_, event), by in self._places.items() if event == "loaded" for place in by[()]}
+        mistaken = {file for file in self._flow.guessed if not self._is_followed(file)}
+        self.paths = sorted(touched - mistaken | expected)
+        self.problems: list[Problem] = [p for path in self.paths if (p := files.document(path).problem)]
+
+    def items(self) -> list[ContractItem]:
+        found: list[ContractItem] = []
+        for file in self.paths:
+            document = self._files.document(file)
+            if document.problem is None:
+                found += self._leaves(file, document)
+                if file not in self._flow.guessed or self._is_followed(file):
+                    found += self._missing(file, document)
+        return found
+
+    def _where(self, file: str, event: str, *paths: KeyPath) -> tuple[Place, ...]:
+        places = self._places.get((file, event), {})
+        return tuple(sorted({place for path in paths for place in places.get(path, ())}))
+
+    def _leaves(self, file: str, document: Document) -> Iterator[ContractItem]:
+        copies: dict[int, list[KeyPath]] = defaultdict(list)
+        for path, origin in document.origins.items():
+            copies[origin].append(path)
+        values = (text for text in map(str, document.values.values()) if "{" in text or "%(" in text)
+        referred = {name for text in values for name in _REFERENCE.findall(text)}
+        for path, value in document.values.items():
+            same = copies[document.origins[path]]
+            paths = same if same[0] == path else [path]  # an anchor lives through its aliases
+            uses, reads, losses = (self._where(file, event, *paths) for event in ("used", "read", "lost"))
+            status: Status
+            effects = uses or self._where(file, "carried", *paths)
+            if effects and self._has_rival(file, path):
+                status, place = "unknown", self._where(file, "loaded", ())[0]
+                text = N_(
+                    "It takes effect if this is the file loaded at {place}, whose path is only known at run time."
+                )
+            elif effects:
+                status, place, text = "aligned", effects[0], N_("Nothing to do.")
+            elif losses:
+                status, place = "unknown", losses[0]
+                text = N_("It cannot be followed past {place}. Check there, then settle it under `config_contracts`.")
+            elif any(".".join(path[start:end]) in referred for start, end in _spans(len(path))):
+                status, place, text = (
+                    "unknown",
+                    None,
+                    N_("Another value of this file refers to it. Keep both or neither."),
+                )
+            else:
+                status, place, text = self._untouched(file, reads)
+            suggestion = Sentence(text, {"place": at(place)} if place else {})
+            yield ContractItem(
+                file, ".".join(path), status, suggestion, place, document.lines[path], value, uses, reads
+            )
+
+    def _has_rival(self, file: str, path: KeyPath) -> bool:
+        """Whether a file was only guessed to be loaded, and another guess has the key too and is as likely."""
+        guessed, mentioned = self._flow.guessed, self._flow.mentioned
+        others = (other for other in guessed if other != file and (other in mentioned or file not in mentioned))
+        return file in guessed and any(path in self._files.document(other).values for other in others)
+
+    def _is_followed(self, file: str) -> bool:
+        return any(self._places.get((file, event)) for event in ("used", "carried", "read"))
+
+    def _untouched(self, file: str, reads: tuple[Place, ...]) -> tuple[Status, Place | None, str]:
+        loads, blind = self._where(file, "loaded", ()), self._where("", "loaded", ())
+        if self._flow.unparsed:
+            text = N_("The code at {place} does not parse, and may read it. Mend that code first.")
+            return "unknown", self._flow.unparsed[0], text
+        if file in self._flow.mentioned and (not loads or file in self._flow.guessed) and not self._is_followed(file):
+            text = N_("The file is named at {place}, but no load of it could be followed. Check what reads it.")
+            return "unknown", self._flow.mentioned[file], text
+        if blind and not self._is_followed(file) and (not loads or file in self._flow.guessed):
+            return "unknown", blind[0], N_("The path loaded at {place} is only known at run time. It may be this file.")
+        if reads:
+            return "unused", reads[0], N_("It is read at {place}, but its value is never used. Use it, or remove both.")
+        if loads:
+            return "unused", loads[0], N_("No code reads it. Remove it, or make the code read it.")
+        return "unused", None, N_("No code loads this file. Remove it, unless another tool reads it.")
+
+    def _missing(self, file: str, document: Document) -> Iterator[ContractItem]:
+        looked_up = self._places.get((file, "missing absent"), {})
+        used = self._places.get((file, "used absent"), {})
+        paths = {*looked_up, *used}
+        parents = {path[:end] for path in paths for end in range(len(path))}
+        for path in sorted(paths - parents):
+            reads, uses = self._where(file, "missing absent", path), self._where(file, "used absent", path)
+            nearest = get_close_matches(path[-1], list(document.children.get(path[:-1], ())), 1, 0.8)
+            text = N_("The code falls back on a default, or fails. Add the key, or stop reading it.")
+            if nearest:
+                text = N_("The file has `{nearest}` instead. Spell both alike, or add the key.")
+            suggestion = Sentence(text, {"nearest": nearest[0]} if nearest else {})
+            place = (reads or uses)[0]
+            yield ContractItem(file, ".".join(path), "missing_from_yaml", suggestion, place, uses=uses, reads=reads)
+
+
+def _spans(length: int) -> Iterator[tuple[int, int]]:
+    """A reference may name a key in full, by its last part, or through a mapping that holds it."""
+    yield length - 1, length
+    yield from ((0, end) for end in range(1, length + 1))

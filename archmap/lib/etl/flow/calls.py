@@ -1,0 +1,176 @@
+"""Calls of the project's own functions: one activation for each set of arguments, up to a limit."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from archmap.lib.etl.flow.libraries import Libraries
+from archmap.lib.etl.flow.objects import INSTANCES
+from archmap.lib.etl.flow.values import (
+    UNKNOWN,
+    Activation,
+    Arguments,
+    Atom,
+    Bound,
+    Box,
+    Closure,
+    Constant,
+    Instance,
+    Key,
+    Library,
+    Method,
+    Partial,
+    Super,
+    Type,
+    Value,
+    join,
+    union,
+    vague,
+)
+from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in, short_name, statements
+from archmap.lib.model.code import SELF, Call, Function, walk
+from archmap.lib.model.facts import HOLE
+from archmap.lib.model.manifest import is_python
+
+RESULT = ("result",)
+ARGUMENT = "argument:"
+_CONTEXTS = 12
+_GETTER_CONTEXTS = 600  # a small function that is given a name or a key may be called for every key
+_GETTER_CALLS = 15
+_RECURSIONS = 5
+_KEEPS_SHAPE = re.compile(r"(?i)subst|expand|resolv|interpol|replac|env|merge|update|overrid|namespace|render|copy")
+
+
+@dataclass
+class Profile:
+    """What all activations of one function share."""
+
+    names: set[str]
+    declared: set[str]
+    walks_tree: bool
+    activations: dict[Hashable, Activation] = field(default_factory=dict)
+    is_called: bool = False
+
+
+class Calls(Libraries):
+    def profile(self, node: Function) -> Profile:
+        def make() -> Profile:
+            called = {last_name(call) for call in walk(*node.body) if isinstance(call, Call)}
+            declared = {name for statement in statements(node.body) for name in declared_names(statement)}
+            parameters = {name for p in node.parameters for name in (names_in(p.pattern) if p.pattern else [p.name])}
+            walks_tree = short_name(node.name) in called and bool(called & {"items", "entries", "keys"})
+            return Profile(bound_names(node.body) | parameters, declared - parameters, walks_tree)
+
+        return self.once(id(node), make)
+
+    def call(self, callee: Value, arguments: Arguments, site: Hashable) -> Value:
+        callee = tuple(atom for atom in callee if atom is not Constant.NONE)
+        if not callee:
+            self.hand_over(arguments.everything())
+        return union(self._call(atom, arguments, site) for atom in callee)
+
+    def _call(self, callee: Atom, arguments: Arguments, site: Hashable) -> Value:
+        match callee:
+            case Closure():
+                return self._enter(callee, arguments, (), site)
+            case Bound(closure, receiver) if is_python(closure.scope.path):
+                return self._enter(closure, arguments.following((receiver,)), (), site)
+            case Bound(closure, receiver):
+                return self._enter(closure, arguments, (receiver,), site)
+            case Type():
+                return self.construct(callee, arguments, site)
+            case Library(name):
+                return self.call_library(name, arguments, site)
+            case Method(receiver, name):
+                return self.call_method(receiver, name, arguments, site)
+            case Super(after, receiver):
+                inherited = self.member(receiver, "constructor", after)
+                return self.call(inherited or UNKNOWN, arguments, site)
+            case Partial(function, positional, keywords):
+                given = arguments.following(*self.sequence(positional)[0])
+                given.keywords = dict(given.keywords)
+                self.splat(given, (keywords,))
+                inner = tuple(atom if not isinstance(atom, Partial) else HOLE for atom in self.elements((function,)))
+                return self.call(inner, given, site)
+            case Instance() if (result := self.special(callee, "__call__", arguments)) is not None:
+                return result
+        self.use((callee,))
+        return self.call_outside("", arguments, site)
+
+    def _enter(self, closure: Closure, arguments: Arguments, receiver: Value, site: Hashable) -> Value:
+        profile = self.profile(closure.node)
+        profile.is_called = True
+        if profile.walks_tree and any(map(self.is_mapping, arguments.everything())):
+            return self._walk_tree(closure.node, arguments)
+        bound = self._bind(closure, arguments, site)
+        if receiver:
+            bound[SELF] = receiver
+        identity: Hashable = (closure, *map(frozenset, bound.values()))
+        if identity not in profile.activations and self._is_crowded(closure, profile, bound):
+            identity = closure  # one activation takes all further arguments
+        activation = profile.activations.get(identity)
+        is_new = activation is None
+        if activation is None:
+            names = profile.names | bound.keys()
+            activation = Activation(closure.scope.path, closure.node.body, names, closure, self.now, self.place)
+            activation.arguments, activation.shared = bound, self._shared(closure, profile)
+            profile.activations[identity] = activation
+        if identity is closure:
+            for name, value in bound.items():
+                self.put(activation, ARGUMENT + name, value)
+        self.now.callees[activation] = None
+        if is_new:
+            self.start(activation)
+        return self.get(activation, RESULT)
+
+    def _shared(self, closure: Closure, profile: Profile) -> set[str]:
+        if is_python(closure.scope.path):
+            return profile.declared
+        outer: set[str] = set()  # in JS, the tree does not tell a declaration from an assignment
+        scope: Activation | None = closure.scope
+        while scope:
+            outer, scope = outer | (scope.names & profile.names), scope.outer
+        return outer - {parameter.name for parameter in closure.node.parameters}
+
+    def _is_crowded(self, closure: Closure, profile: Profile, bound: dict[str, Value]) -> bool:
+        depth, caller = 0, self.now
+        while caller.caller is not None:
+            depth += caller.closure is not None and caller.closure.node is closure.node
+            caller = caller.caller
+        is_telling = any(isinstance(a, Key | str) and a != HOLE for value in bound.values() for a in value)
+        limit = _GETTER_CONTEXTS if is_telling and closure.node.size <= _GETTER_CALLS else _CONTEXTS
+        return depth >= _RECURSIONS or len(profile.activations) >= limit
+
+    def _walk_tree(self, node: Function, arguments: Arguments) -> Value:
+        """A function that recurses over every key, to expand variables or merge files, gives none of them an effect."""
+        trees: list[Value] = [tuple(a for a in value if isinstance(a, Key | Box)) for value in arguments.positional]
+        trees = [tree for tree in (*trees, *arguments.keywords.values()) if tree]
+        if not _KEEPS_SHAPE.search(short_name(node.name)) or not trees:
+            self.lose(arguments.everything())
+            return join(UNKNOWN, vague(union(trees)))
+        for target in trees[0]:
+            self.merge(target, union(trees[1:]))
+        return union(trees)
+
+    def _bind(self, closure: Closure, arguments: Arguments, site: Hashable) -> dict[str, Value]:
+        positional, keywords = list(arguments.positional), dict(arguments.keywords)
+        bound: dict[str, Value] = {}
+        for number, parameter in enumerate(closure.node.parameters):
+            name = parameter.name or str(number)
+            if parameter.kind == "rest":
+                bound[name] = (self.list_of((site, closure), positional, arguments.loose),)
+                positional = []
+            elif parameter.kind == "keywords":
+                bound[name] = (rest := self.box((site, closure), is_list=False),)
+                for keyword, value in {**keywords, HOLE: arguments.loose}.items():
+                    self.store(rest, keyword, value)
+            elif positional and parameter.kind == "plain":
+                bound[name] = positional.pop(0)
+            elif name in keywords:
+                bound[name] = keywords.pop(name)
+            else:
+                bound[name] = join(arguments.loose, self.get(closure, ("default", number)))
+            if HOLE in bound[name]:  # what a framework injects is one of the instances of the declared class
+                declared = self.get(closure, ("annotation", number))
+                bound[name] = union((bound[name], *(self.get(of, INSTANCES) for of in declared)))
+        return bound

@@ -1,0 +1,275 @@
+"""Runs statements. A local variable holds what reaches each line; all else holds whatever was ever put in it."""
+
+from archmap.lib.etl.flow.calls import ARGUMENT, RESULT
+from archmap.lib.etl.flow.expressions import FROM_INSIDE, Expressions
+from archmap.lib.etl.flow.objects import BASES, FIELD_TYPES
+from archmap.lib.etl.flow.values import (
+    UNKNOWN,
+    Activation,
+    Arguments,
+    Box,
+    Closure,
+    Instance,
+    Library,
+    Type,
+    Value,
+    join,
+    texts,
+    union,
+)
+from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in, statements
+from archmap.lib.model.code import (
+    Assign,
+    Attr,
+    Binary,
+    Call,
+    Class,
+    Const,
+    Function,
+    If,
+    Index,
+    Items,
+    Loop,
+    Name,
+    Node,
+    Raise,
+    Record,
+    Return,
+    Spread,
+    Try,
+    walk,
+)
+from archmap.lib.model.facts import HOLE
+
+Variables = dict[str, Value]
+CLOSURES = ("closures",)  # the slot of every function that was defined
+_UNROLLED_DEPTH = 2
+
+
+class Statements(Expressions):
+    def execute(self, activation: Activation) -> None:
+        activation.variables = {}
+        parameters = activation.closure.node.parameters if activation.closure else ()
+        for name, value in activation.arguments.items():
+            pattern = parameters[int(name)].pattern if name.isdigit() else None
+            self.assign(pattern or Name(name), join(value, self.get(activation, ARGUMENT + name)))
+        self.block(activation.body)
+
+    def block(self, body: tuple[Node, ...]) -> bool:
+        """Returns whether the line after it can be reached."""
+        for node in body:
+            self.now.line = getattr(node, "line", 0) or self.now.line
+            match node:
+                case If():
+                    if not self._branch(node):
+                        return False
+                case Try():
+                    if not self._try(node):
+                        self._after_exit(body, node)
+                        return False
+                case Loop():
+                    self._loop(node)
+                case _ if declared := declared_names(node):  # or an `assert`
+                    self.use(union(self.now.variables.get(name, ()) for name in declared))
+                case _:
+                    self.evaluate(node)
+                    if isinstance(node, Raise) or (isinstance(node, Return) and not node.yields):
+                        self._after_exit(body, node)
+                        return False
+        return True
+
+    def _after_exit(self, body: tuple[Node, ...], exit: Node) -> None:
+        """A `finally` block follows its statement in the tree, and runs even so."""
+        self.block(body[next(n for n, node in enumerate(body) if node is exit) + 1 :])
+
+    def perform(self, node: Node) -> Value:
+        match node:
+            case Assign(target, source) if source is not None:
+                value = self.evaluate(source)
+                is_update = self.now.loops > 0 and isinstance(target, Name) and target.id in names_in(source)
+                self.assign(target, value, is_update=is_update)
+                return value
+            case Return(source, _, yields):
+                value = self.evaluate(source)
+                # A generator may also be a context manager, whose `with` gives what it yields.
+                self.put(self.now, RESULT, (self.list_of("yield", [], value), *value) if yields else value)
+                return UNKNOWN
+            case Raise(source):
+                self.hand_over(self.evaluate(source))
+            case Function():
+                return self._decorated(node, self._function(node))
+            case Class():
+                return self._decorated(node, self._class(node))
+            case If() | Loop() | Try():
+                self.block((node,))
+        return ()
+
+    def assign(self, target: Node, value: Value, *, is_update: bool = False) -> None:
+        now = self.now
+        match target:
+            case Name(name):
+                now.variables[name] = value
+                now.assigned.append((name, value, is_update))
+                if now.building:
+                    self.store(now.building, name, value)
+                    return
+                now.names.add(name)
+                self.put(scope := self.scope_of(name, now), name, value)
+                if scope is not now:
+                    self.put(scope, FROM_INSIDE + name, value)
+            case Attr(owner, name):
+                self.set_attribute(self.evaluate(owner), name, value)
+            case Index(owner, key):
+                self._set_item(self.evaluate(owner), self.names(key), value)
+            case Items(items):
+                is_placed = not any(isinstance(item, Spread) for item in items)
+                lists = tuple(atom for atom in value if isinstance(atom, Box) and atom.is_list and is_placed)
+                others = self.elements(tuple(atom for atom in value if atom not in lists))
+                for position, item in enumerate(items):
+                    self.assign(item, join(self.lookup(lists, (str(position),)), others))
+            case Record(entries):
+                for label, item in entries:
+                    self.assign(item, value if label is None else self.lookup(value, self.names(label)))
+            case Spread(inner):
+                self.assign(inner, (self.list_of(id(target), [], value),))
+            case Binary(_, inner, default):
+                self.assign(inner, join(value, self.evaluate(default)))
+            case _:
+                self.lose(value)
+
+    def _set_item(self, owners: Value, names: Value, value: Value) -> None:
+        self.use(names)
+        for owner in owners or UNKNOWN:
+            if (
+                isinstance(owner, Instance)
+                and self.special(owner, "__setitem__", Arguments([names, value])) is not None
+            ):
+                continue
+            for name in (HOLE,) if isinstance(owner, Box) and owner.is_list else texts(names):
+                self.set_attribute((owner,), name, value)
+
+    def _branch(self, node: If) -> bool:
+        self.test(node.test)
+        now, before = self.now, self.now.variables
+        outcomes = []
+        for body in (node.body, node.otherwise):
+            now.variables = dict(before)
+            if self.block(body):
+                outcomes.append(now.variables)
+        now.variables = _merged(outcomes or [before])
+        return bool(outcomes)
+
+    def _try(self, node: Try) -> bool:
+        now, before, start = self.now, dict(self.now.variables), len(self.now.assigned)
+        outcomes = [now.variables] if self.block(node.body) else []
+        interrupted = _merged([before, *({name: value} for name, value, _ in now.assigned[start:])])
+        for handler in node.handlers:
+            now.variables = interrupted | {handler.name: UNKNOWN}
+            if self.block(handler.body):
+                outcomes.append(now.variables)
+        now.variables = _merged(outcomes or [interrupted])
+        return bool(outcomes)
+
+    def _loop(self, node: Loop) -> None:
+        now = self.now
+        source = self.evaluate(node.source)
+        sequences = [self.sequence(atom) for atom in source] if node.target else []
+        now.loops += 1
+        before, outcomes = now.variables, []
+        rough = [items for items, is_exact in sequences if not is_exact or now.loops > _UNROLLED_DEPTH]
+        for items in (items for items, _ in sequences if items not in rough):
+            now.variables = dict(before)
+            for item in items:  # one at a time, as `for part in name.split(".")` needs
+                self._turn(node, item)
+            outcomes.append(now.variables)
+        if rough or not outcomes:
+            now.variables = dict(before)
+            self._repeat(node, union(item for items in rough for item in items))
+            outcomes.append(now.variables)
+        now.variables = _merged(outcomes)
+        now.loops -= 1
+
+    def _repeat(self, node: Loop, item: Value) -> None:
+        """Turns until only texts change; a text that still does is then unknown."""
+        now, is_settled = self.now, False
+        for turn in range(20):
+            before = dict(now.variables)
+            self._turn(node, item)
+            now.variables = _merged([before, now.variables])
+            grown = {n: new for n, value in now.variables.items() if (new := value[len(before.get(n, ())) :])}
+            if not grown or is_settled:
+                return
+            is_settled = turn > 0 and all(isinstance(atom, str) for new in grown.values() for atom in new)
+            if is_settled:
+                now.variables |= {name: join(now.variables[name], UNKNOWN) for name in grown}
+        self.lose(union(now.variables.values()))
+
+    def _turn(self, node: Loop, item: Value) -> None:
+        now, start = self.now, len(self.now.assigned)
+        now.line = node.line
+        if node.target is None:
+            self.test(node.source)
+        else:
+            self.take(node.target, item, is_copy=self.once(id(node), lambda: _copies(node)))
+        self.block(node.body)
+        # `break` and `continue` are not in the tree, so any assignment may have been the last.
+        cut_short = ({name: value} for name, value, is_update in now.assigned[start:] if not is_update)
+        now.variables = _merged([now.variables, *cut_short])
+
+    def _function(self, node: Function) -> Value:
+        now = self.now
+        closure = self.once((now, id(node)), lambda: Closure(node, now, now.building))
+        self.put(None, CLOSURES, (closure,), is_capped=False)
+        for number, parameter in enumerate(node.parameters):
+            if parameter.default is not None:
+                self.put(closure, ("default", number), self.evaluate(parameter.default))
+            self.put(closure, ("annotation", number), self._types_in(parameter.annotation))
+        return (closure,)
+
+    def _class(self, node: Class) -> Value:
+        now = self.now
+        made = self.once((now, id(node)), lambda: Type(now.path, node, bound_names(node.body)))
+        bases = (base.owner if isinstance(base, Index) else base for base in node.bases)
+        self.put(made, BASES, union(map(self.evaluate, bases)))
+        outer, variables = now.building, now.variables
+        now.building, now.variables = made, dict(variables)
+        start = len(now.assigned)
+        self.block(node.body)
+        for field in node.body:
+            if isinstance(field, Assign) and isinstance(field.target, Name):
+                self.put(made, FIELD_TYPES + field.target.id, self._types_in(field.annotation))
+        del now.assigned[start:]
+        now.building, now.variables = outer, variables
+        return (made,)
+
+    def _types_in(self, annotation: Node | None) -> Value:
+        nodes = walk(annotation) if annotation is not None else ()
+        named = (Name(n.value) if isinstance(n, Const) and isinstance(n.value, str) else n for n in nodes)
+        values = (self.evaluate(node) for node in named if isinstance(node, Name | Attr))
+        return tuple(atom for atom in union(values) if isinstance(atom, Type))
+
+    def _decorated(self, node: Function | Class, value: Value) -> Value:
+        """A library's decorator is taken to leave the function as it is; the project's own is run."""
+        for decorator in reversed(node.decorators):
+            if isinstance(decorator, Attr) and decorator.name in ("setter", "deleter"):
+                continue
+            wrappers = self.evaluate(decorator)
+            own = tuple(atom for atom in wrappers if not isinstance(atom, str | Library))
+            line = decorator.line if isinstance(decorator, Call) else node.line
+            self.now.line = line
+            results = self.call(own, Arguments([value]), id(decorator)) if own else ()
+            value = tuple(atom for atom in results if isinstance(atom, Closure | Type | Instance)) or value
+        return value
+
+
+def _copies(loop: Loop) -> bool:
+    steps = statements(loop.body)
+    return any(last_name(n) == "setattr" or (isinstance(n, Assign) and isinstance(n.target, Index)) for n in steps)
+
+
+def _merged(outcomes: list[Variables]) -> Variables:
+    merged = dict(outcomes[0])
+    for variables in outcomes[1:]:
+        for name, value in variables.items():
+            merged[name] = join(merged[name], value) if name in merged else value
+    return merged

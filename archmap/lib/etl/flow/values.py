@@ -1,0 +1,172 @@
+"""What an expression may be: a tuple of atoms, in the order that they were found, so that no result hangs on a hash."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from archmap.lib.etl.documents import KeyPath
+from archmap.lib.model.code import Class, Function, Node
+from archmap.lib.model.etl import Place
+from archmap.lib.model.facts import HOLE
+
+
+class Constant(Enum):
+    NONE = 0
+    OTHER = 1  # a number, a truth value, or prose
+
+
+class Key(Struct, frozen=True):
+    """A mapping, a leaf, or a key that its file lacks. A leaf also stands for what is computed from it alone."""
+
+    file: str
+    path: KeyPath
+    sure: bool = True  # False once a computed name was needed to reach it
+
+
+class Library(Struct, frozen=True):
+    name: str  # dotted; a builtin has no dot
+
+
+class Module(Struct, frozen=True):
+    file: str
+    importer: str
+    specifier: str
+
+
+@dataclass(eq=False)
+class Box:
+    """A dict or a list that the code builds. Its content is in the heap."""
+
+    is_list: bool
+    length: int = 0  # of the literal
+
+
+@dataclass(eq=False)
+class Type:
+    path: str
+    node: Class
+    names: set[str]
+
+
+@dataclass(eq=False)
+class Instance:
+    type: Type
+
+
+@dataclass(eq=False)
+class Closure:
+    node: Function
+    scope: Activation
+    owner: Type | None
+
+
+class Bound(Struct, frozen=True):
+    closure: Closure
+    receiver: Instance | Type
+
+
+class Method(Struct, frozen=True):
+    """A method that the project does not define, on a value that is being followed."""
+
+    receiver: Atom
+    name: str
+
+
+class Super(Struct, frozen=True):
+    after: Type
+    receiver: Instance | Type
+
+
+class Partial(Struct, frozen=True):
+    callee: Box
+    positional: Box
+    keywords: Box
+
+
+# A `str` is a text, in which HOLE stands for what is unknown; HOLE alone is any value from outside.
+Atom = str | Constant | Key | Library | Module | Box | Type | Instance | Closure | Bound | Method | Super | Partial
+Value = tuple[Atom, ...]  # empty when nothing is known yet, which is treated like UNKNOWN
+
+UNKNOWN: Value = (HOLE,)
+CONSTANT: Value = (Constant.OTHER,)
+MAX_TEXTS = 64
+
+
+def union(values: Iterable[Iterable[Atom]]) -> Value:
+    return tuple(dict.fromkeys(chain.from_iterable(values)))
+
+
+def join(first: Value, second: Value) -> Value:
+    return first if first is second or not second else tuple(dict.fromkeys(first + second))
+
+
+def vague(value: Value) -> Value:
+    return tuple(Key(atom.file, atom.path, sure=False) if isinstance(atom, Key) else atom for atom in value)
+
+
+def texts(value: Value) -> list[str]:
+    """The value as names; whatever is not a text is a name that cannot be told."""
+    found = [atom if isinstance(atom, str) else HOLE for atom in value if atom is not Constant.NONE]
+    return list(dict.fromkeys(found)) or [HOLE]
+
+
+@dataclass
+class Arguments:
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    loose: Value = ()  # spread at a position, or under a name, that cannot be told
+    splatted: Value = ()  # the mappings that `**` opened
+
+    def at(self, position: int) -> Value:
+        return self.positional[position] if position < len(self.positional) else ()
+
+    def after(self, count: int) -> Arguments:
+        return Arguments(self.positional[count:], self.keywords, self.loose, self.splatted)
+
+    def following(self, *first: Value) -> Arguments:
+        return Arguments([*first, *self.positional], self.keywords, self.loose, self.splatted)
+
+    def everything(self) -> Value:
+        return union((*self.positional, *self.keywords.values(), self.loose))
+
+
+# "carried" is a use that says little about where the key matters: a log line, or a part of some larger result.
+Event = Literal["loaded", "read", "used", "carried", "lost", "missing"]
+
+
+class Finding(NamedTuple):
+    event: Event
+    key: Key
+    place: Place
+
+
+@dataclass(eq=False)
+class Activation:
+    """A file's top level, or a function with one set of arguments. It runs again whenever what it read has grown."""
+
+    path: str
+    body: tuple[Node, ...]
+    names: set[str]
+    closure: Closure | None = None
+    caller: Activation | None = None
+    called_at: Place | None = None
+    arguments: dict[str, Value] = field(default_factory=dict)
+    shared: set[str] = field(default_factory=set)  # names that it assigns in an outer scope
+    # The rest is of its latest run.
+    line: int = 0
+    variables: dict[str, Value] = field(default_factory=dict)
+    assigned: list[tuple[str, Value, bool]] = field(default_factory=list)  # and whether from its own former value
+    loops: int = 0
+    building: Type | None = None
+    findings: dict[Finding, None] = field(default_factory=dict)
+    callees: dict[Activation, None] = field(default_factory=dict)
+
+    @property
+    def outer(self) -> Activation | None:
+        return self.closure.scope if self.closure else None

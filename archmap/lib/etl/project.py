@@ -1,0 +1,72 @@
+"""The project as this stage sees it."""
+
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from archmap.lib.etl.syntax import definitions
+from archmap.lib.model.code import Class, Function
+from archmap.lib.model.facts import Facts, Symbol
+from archmap.lib.model.imports import ImportGraph
+from archmap.lib.model.manifest import Manifest, ReadText, is_python
+
+# An importer and a specifier to the imported file: "" for a namespace package, None outside the project.
+Locate = Callable[[str, str], str | None]
+_OWN_MODULE = re.compile(r"(?i)conf|cfg|setting|util|helper|common|param|const")  # unlike a library's name
+
+
+@dataclass(frozen=True)
+class Project:
+    manifest: Manifest
+    facts: Facts
+    imports: ImportGraph
+    read: ReadText
+    resolve: Locate
+    _defined: dict[str, dict[str, Function | Class]] = field(default_factory=dict)
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        modules: dict[str, list[str]] = {}
+        for path in filter(is_python, self.manifest.files):
+            parts = path[:-3].removesuffix("/__init__").split("/")
+            for start in range(len(parts)):
+                modules.setdefault(".".join(parts[start:]), []).append(path)
+        return modules
+
+    def locate(self, importer: str, specifier: str) -> str | None:
+        """Scripts often edit `sys.path`. To miss such an import would hide reads, so a lone namesake is accepted."""
+        file = self.resolve(importer, specifier)
+        top = specifier.partition(".")[0]
+        if file is None and is_python(importer) and top not in sys.stdlib_module_names and "yaml" not in top:
+            namesakes = self._by_ending.get(specifier, [])
+            is_plausible = len(namesakes) == 1 and ("." in specifier or _OWN_MODULE.search(specifier))
+            return namesakes[0] if is_plausible and namesakes != [importer] else None
+        return file
+
+    def is_code(self, path: str) -> bool:
+        return path in self.imports.files and self.manifest.files[path].role == "business"
+
+    def functions(self, path: str) -> list[Symbol]:
+        return [symbol for symbol in self.facts.symbols(path) if symbol.kind == "function"]
+
+    def definitions(self, path: str) -> dict[str, Function | Class]:
+        if path not in self._defined:
+            self._defined[path] = definitions(self.facts.code(path))
+        return self._defined[path]
+
+    def lines(self, path: str) -> list[str]:
+        return self.read(path).split("\n")
+
+    def matching(self, name: str) -> list[str]:
+        """The tracked file of that path, or else those whose path ends so."""
+        return [name] if name in self.manifest.files else [p for p in self.manifest.files if p.endswith(f"/{name}")]
+
+    def line_with(self, path: str, text: str) -> int | None:
+        content = self.read(path)
+        return content.count("\n", 0, content.index(text)) + 1 if text and text in content else None
+
+    def function_at(self, path: str, line: int) -> str:
+        """The outermost function around a line, its decorators included; "" at the top level."""
+        return next((s.name for s in self.functions(path) if s.first_line <= line <= s.last_line), "")

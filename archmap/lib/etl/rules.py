@@ -1,0 +1,230 @@
+"""Puts a project's rules together from its code, its configuration, its registry and the codes given so far."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from archmap.lib.etl.amendments import Items, config_files, locate, named_files, registered_params, settle, source_of
+from archmap.lib.etl.calls import CallGraph, is_beside
+from archmap.lib.etl.codes import REGISTERED, assign_codes
+from archmap.lib.etl.contract import ConfigContract
+from archmap.lib.etl.coverage import tests_reaching
+from archmap.lib.etl.detect import is_inside
+from archmap.lib.etl.discovery import discover
+from archmap.lib.etl.flow.yaml_files import YamlFiles
+from archmap.lib.etl.outline import inputs, outline, stale_parameters
+from archmap.lib.etl.project import Project
+from archmap.lib.etl.registry import Entry, Registry, layer_of
+from archmap.lib.etl.risk import graded
+from archmap.lib.etl.syntax import names_in, short_name
+from archmap.lib.etl.vocabulary import FILLERS, spelled_out, words_of
+from archmap.lib.model.code import Function, spelled
+from archmap.lib.model.etl import LAYERS, CodeRecord, Place, Rule, RuleSet, Source
+from archmap.lib.model.index import file_of, function_id, symbol_of
+from archmap.lib.model.problems import N_, Problem, did_you_mean
+
+KeyId = tuple[str, str]  # a file and a dotted key
+
+
+def find_rules(
+    project: Project, graph: CallGraph, folders: tuple[str, ...], registry: Registry, record: CodeRecord
+) -> RuleSet:
+    """Raises InputError when the registry names a code that no rule has."""
+    return _Builder(project, graph, folders, registry, record).rule_set()
+
+
+class _Builder:
+    def __init__(
+        self, project: Project, graph: CallGraph, folders: tuple[str, ...], registry: Registry, record: CodeRecord
+    ) -> None:
+        self._project, self._graph, self._folders = project, graph, folders
+        self._registry, self._record = registry, record
+        self._paths = [path for path in project.manifest.files if project.is_code(path) and is_inside(path, folders)]
+        graph.dispatch(project, self._paths)
+        self._contract = ConfigContract(project, YamlFiles(project), folders, named_files(project, registry))
+        self._items: Items = {(item.file, item.key): item for item in self._contract.items()}
+        self._problems = list(self._contract.problems)
+        self._keys: dict[str, list[KeyId]] = {}  # by rule
+
+    def rule_set(self) -> RuleSet:
+        rules = self._identities()
+        self._check_references(rules)
+        for contract in self._registry.contracts:
+            self._keys.setdefault(contract.rule, []).append(settle(self._project, contract, self._items))
+        rules = self._with_code(rules)
+        for code, entry in self._registry.rules.items():
+            if code in rules:
+                rules[code] = self._amended(rules[code], entry)
+        rules = {code: self._with_params(rule) for code, rule in rules.items()}
+        finished = sorted(map(self._at_its_depth, graded(rules, self._registry.rules)), key=_position)
+        stale = {(item.file, item.key): item for rule in finished for item in rule.stale}
+        for folder in self._folders:
+            if not any(is_inside(path, (folder,)) for path in self._project.manifest.files) and folder:
+                text = N_("is named by the `etl` setting, but holds no tracked file")
+                self._problems.append(Problem("etl-empty-folder", text, folder))
+        ids = self._record.ids | {rule.code: rule.id for rule in finished}
+        items = sorted((self._items | stale).values(), key=lambda i: (i.status == "stale", i.file, not i.key_line))
+        record, problems = CodeRecord(dict(sorted(ids.items()))), tuple(sorted(self._problems))
+        return RuleSet(True, record, tuple(finished), tuple(items), problems, self._folders, self._registry.name)
+
+    def _identities(self) -> dict[str, Rule]:
+        project, entries = self._project, self._registry.rules
+        layers = discover(project, self._paths, self._graph, self._contract.loads) if self._registry.discover else {}
+        sources = {code: tuple(locate(project, place) for place in entry.src) for code, entry in entries.items()}
+        pinned = {code: _function(found[0]) for code, found in sources.items() if found}
+        rules = {}
+        for id, code in assign_codes(layers, self._record, pinned, self._exists).items():
+            path, name = file_of(id), symbol_of(id)
+            symbol = next(symbol for symbol in project.functions(path) if symbol.name == name)
+            owner = name.rpartition(".")[0]
+            title = spelled_out(short_name(name)) + (owner and f" ({owner})")
+            rules[code] = Rule(code, id, title, layers[id], (source_of(path, symbol),))
+        for code, entry in entries.items():
+            id = self._record.ids.get(code, REGISTERED + code)
+            if code in rules:
+                rules[code] = replace(rules[code], src=sources[code] or rules[code].src)
+            elif entry.src or id.startswith(REGISTERED) or not self._registry.discover:
+                title = next((spelled_out(short_name(s.symbol)) for s in sources[code] if s.symbol), code)
+                rules[code] = Rule(code, id, title, layer_of(code), sources[code], is_discovered=False)
+            else:
+                text = N_("amends a rule that is no longer in the code; remove the entry, or give it a `src`")
+                self._problems.append(Problem("etl-retired-rule", text, self._registry.name, detail=code))
+        return rules
+
+    def _exists(self, id: str) -> bool:
+        return file_of(id) in self._project.manifest.files and symbol_of(id) in self._project.definitions(file_of(id))
+
+    def _check_references(self, rules: dict[str, Rule]) -> None:
+        entries, contracts = self._registry.rules, self._registry.contracts
+        named = [
+            (f"rule {code}", "depends", other) for code in entries if code in rules for other in entries[code].depends
+        ]
+        named += [(f"config contract {n} ({c.key})", "rule", c.rule) for n, c in enumerate(contracts, 1) if c.rule]
+        for where, field, code in named:
+            if code not in rules:
+                hint = did_you_mean(code, [known.lower() for known in rules], 0.8)
+                hint = (
+                    " It is retired."
+                    if code in self._record.ids
+                    else hint.upper().replace("DID YOU MEAN", "Did you mean")
+                )
+                raise self._registry.fault(where, f"`{field}` names {code}, which is the code of no rule.{hint}")
+
+    def _with_code(self, rules: dict[str, Rule]) -> dict[str, Rule]:
+        """Adds what the rules' functions tell."""
+        project, graph = self._project, self._graph
+        functions = {
+            code: [id for source in rule.src for id in self._functions(source)] for code, rule in rules.items()
+        }
+        owners = {
+            id: code for code in sorted(rules, key=lambda code: rules[code].is_discovered) for id in functions[code]
+        }
+        tests = tests_reaching(project, graph, owners)
+        used, read = self._keys_by_function("uses"), self._keys_by_function("reads")
+        described = {}
+        for code, rule in rules.items():
+            own = functions[code]
+            parts = list(dict.fromkeys(part for id in own for part in graph.parts(id, owners)))
+            helpers = [part for part in parts if is_beside(part, own[0]) and "<" not in part and symbol_of(part)]
+            keys = [key for id in own for key in read.get(id, ())]
+            self._keys.setdefault(code, []).extend(keys + [key for id in own + helpers for key in used.get(id, ())])
+            steps = (replace(step, via=id) for id in own + parts for step in graph.flows.get(id, ()))
+            described[code] = replace(
+                self._described(rule),
+                depends=tuple(
+                    dict.fromkeys(owners[o] for id in own for o in graph.nearest(id, owners) if o not in own)
+                ),
+                tests=tuple(sorted({test for id in own for test in tests[id]})),
+                helpers=tuple(map(symbol_of, helpers)),
+                effects=tuple(s for s in steps if s.kind != "call" and (s.kind != "exit" or s.via in own + helpers)),
+            )
+        return described
+
+    def _functions(self, source: Source) -> list[str]:
+        """A class stands for its methods."""
+        if not source.is_found or not source.symbol:
+            return []
+        symbols = self._project.functions(source.file)
+        inside = [s.name for s in symbols if s.name == source.symbol]
+        inside = inside or [s.name for s in symbols if s.name.startswith(f"{source.symbol}.")]
+        return [function_id(source.file, name) for name in inside]
+
+    def _keys_by_function(self, field: str) -> dict[str, list[KeyId]]:
+        keys: dict[str, list[KeyId]] = {}
+        for key, item in self._items.items():
+            places: tuple[Place, ...] = getattr(item, field)
+            for file, line in places if item.key_line else ():
+                for symbol in self._project.functions(file):
+                    if symbol.first_line <= line <= symbol.last_line:
+                        keys.setdefault(function_id(file, symbol.name), []).append(key)
+        return keys
+
+    def _described(self, rule: Rule) -> Rule:
+        source = next((source for source in rule.src if source.is_found and source.symbol), None)
+        if source is None or source.symbol is None:
+            return rule
+        path, name = source.file, source.symbol
+        doc = next(symbol.doc for symbol in self._project.facts.symbols(path) if symbol.name == name)
+        rule = replace(rule, summary=doc, keywords=tuple(words_of(name)))
+        node = self._project.definitions(path).get(name)
+        if not isinstance(node, Function):
+            return rule
+        return replace(
+            rule,
+            outline=tuple(outline(node.body, self._project.lines(path))),
+            inputs=tuple(inputs(node)),
+            returns=spelled(node.returns),
+            stale=tuple(stale_parameters(path, node, set(self._imposed(node)))),
+        )
+
+    def _imposed(self, method: Function) -> Iterator[str]:
+        """The parameters that a namesake method uses."""
+        for path in self._paths if "." in method.name else ():
+            for name, other in self._project.definitions(path).items():
+                if isinstance(other, Function) and name.endswith(f".{short_name(method.name)}") and other is not method:
+                    yield from names_in(*other.body) & {parameter.name for parameter in other.parameters}
+
+    def _amended(self, rule: Rule, entry: Entry) -> Rule:
+        lists = entry.lists
+        self._keys[rule.code] += registered_params(self._project, entry, self._items)
+        return replace(
+            rule,
+            **entry.texts,
+            layer=entry.layer or rule.layer,
+            keywords=(*rule.keywords, *lists["keywords"]),
+            config=tuple(config_files(self._project, lists["config"])),
+            depends=tuple(dict.fromkeys((*rule.depends, *entry.depends))),
+            tests=tuple(sorted({*rule.tests, *lists["tests"]})),
+            consumers=lists["consumers"],
+            history=lists["history"],
+            notes=lists["notes"],
+            is_registered=True,
+        )
+
+    def _with_params(self, rule: Rule) -> Rule:
+        params = tuple(self._items[key] for key in sorted(set(self._keys[rule.code])))
+        words = [word for item in params for word in words_of(item.key.rpartition(".")[2])]
+        keywords = {*rule.keywords, *words} if rule.keywords or words else set(words_of(rule.name))
+        files = {*rule.config, *(item.file for item in params if item.file)}
+        return replace(rule, params=params, config=tuple(sorted(files)), keywords=tuple(sorted(keywords - FILLERS)))
+
+    def _at_its_depth(self, rule: Rule) -> Rule:
+        """P2 asks only that the file exists."""
+        if rule.priority == "P2":
+            files = self._project.manifest.files
+            light = (replace(s, line=None, last_line=None, is_found=s.file in files) for s in rule.src)
+            rule = replace(rule, src=tuple(light))
+        for source in rule.src:
+            if not source.is_found:
+                text = N_("names a source that was not found")
+                detail = f"{rule.code}, {source.file} {source.symbol or ''}".strip()
+                self._problems.append(Problem("etl-unresolved-source", text, self._registry.name, detail=detail))
+        return rule
+
+
+def _function(source: Source) -> str:
+    return function_id(source.file, source.symbol or "")
+
+
+def _position(rule: Rule) -> tuple[int, int, str]:
+    return list(LAYERS).index(rule.layer), len(rule.code), rule.code

@@ -1,0 +1,65 @@
+"""The record of ETL rule codes. It is kept in the mapping; the search index holds enough to stand in for it."""
+
+from msgspec import DecodeError, Struct, json
+
+from archmap.lib.model.etl import CodeRecord
+from archmap.lib.model.problems import N_, Problem
+from archmap.lib.store.folder import OutputFolder
+from archmap.lib.store.formats import ETL_MAPPING, ETL_SEARCH_INDEX
+
+
+class _Entry(Struct):
+    code: str
+    id: str
+
+
+class _Mapping(Struct):
+    rules: list[_Entry]
+    retired: list[_Entry]
+
+
+class _SearchIndex(Struct):
+    rules: list[_Entry]
+    issued: dict[str, list[str]]  # a code's prefix to its numbers
+
+
+def read_codes(folder: OutputFolder) -> CodeRecord:
+    if mapping := _mapping(folder):
+        ids = {entry.code: entry.id for entry in (*mapping.retired, *mapping.rules)}
+        return CodeRecord(dict(sorted(ids.items())))
+    try:
+        index = json.decode(_content(folder, ETL_SEARCH_INDEX), type=_SearchIndex)
+    except (DecodeError, RecursionError, UnicodeError):
+        return CodeRecord()
+    ids = {f"{prefix}-{number}": "" for prefix, numbers in index.issued.items() for number in numbers}
+    return CodeRecord(dict(sorted((ids | {entry.code: entry.id for entry in index.rules}).items())))
+
+
+def issued(record: CodeRecord) -> dict[str, list[str]]:
+    numbers: dict[str, list[str]] = {}
+    for code in record.ids:
+        prefix, _, number = code.rpartition("-")
+        if prefix:
+            numbers.setdefault(prefix, []).append(number)
+    return numbers
+
+
+def keep_damaged_aside(folder: OutputFolder) -> list[Problem]:
+    if not folder.exists(ETL_MAPPING) or _mapping(folder):
+        return []
+    text = N_(
+        "was damaged. Codes are recovered from the search index; without it they start afresh, so check those in your"
+        " registry. What the retired codes stood for is lost. The damaged file is kept as"
+    )
+    return [Problem("etl-damaged-codes", text, ETL_MAPPING, detail=folder.keep_aside(ETL_MAPPING))]
+
+
+def _mapping(folder: OutputFolder) -> _Mapping | None:
+    try:
+        return json.decode(_content(folder, ETL_MAPPING), type=_Mapping)
+    except (DecodeError, RecursionError, UnicodeError):
+        return None
+
+
+def _content(folder: OutputFolder, name: str) -> bytes:
+    return (folder.read(name) or b"").removeprefix(b"\xef\xbb\xbf")
