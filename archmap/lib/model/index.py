@@ -20,7 +20,7 @@ def function_id(path: str, name: str) -> str:
 
 
 def file_of(function: str) -> str:
-    return function.rpartition("::")[0]
+    return function.rpartition("::")[0].removesuffix(":")  # a site at the top level is `path:::n`
 
 
 def symbol_of(function: str) -> str:
