@@ -10,7 +10,13 @@ FRAMEWORKS = (
     "sql_strings",  # gives no value
     "http_errors",  # gives no value, so it sees every call
     # Python web frameworks
+    "python_requests",
     "fastapi",
+    "django_settings",
+    "django_urls",
+    "django_views",
+    "drf_routers",
+    "generic_views",
     # JS web frameworks
     # Python ORMs
     "orm_queries",

@@ -1,0 +1,94 @@
+"""What the decorators and classes of views mean, in any Python web framework."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from archmap.lib.link.evaluate import classes, expressions
+from archmap.lib.link.evaluate.frame import Frame
+from archmap.lib.link.evaluate.values import Class, Function, Made, Value, items, known_text, name_of, package_of
+from archmap.lib.link.frameworks import shapes
+from archmap.lib.model import code
+
+VIEW_METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
+_METHOD_CHECKS = ("require_GET", "require_POST", "require_safe", "require_http_methods")
+_GUARD = re.compile(r"(?i)require|auth|login|permission|admin|staff|role|passes_?test|protect|access|_only$|^check_")
+_REFUSALS = {
+    ("flask_jwt_extended", "jwt_required"): 401,
+    ("flask_httpauth", "login_required"): 401,
+    ("flask_limiter", "limit"): 429,
+    ("starlette", "requires"): 403,
+    ("django", "PermissionRequiredMixin"): 403,
+    ("django", "UserPassesTestMixin"): 403,
+}
+
+
+class Checks(NamedTuple):
+    """What stands before a handler, and the statuses with which a library's part of it refuses."""
+
+    guards: tuple[str, ...] = ()
+    error_codes: tuple[int, ...] = ()
+
+    def plus(self, other: "Checks") -> "Checks":
+        return Checks(self.guards + other.guards, self.error_codes + other.error_codes)
+
+
+def checks_of(marks: Iterable[Value]) -> Checks:
+    """From decorators, wrappers and mixins. Only their names tell guards from the rest."""
+    found = Checks()
+    for mark in marks:
+        name = _maker_name(mark)
+        if name == "method_decorator" and type(mark) is Made:
+            found = found.plus(checks_of(items(mark.argument(0, "decorator"))))
+        elif name in _METHOD_CHECKS:
+            found = found.plus(Checks((), (405,)))
+        elif name not in ("permission_classes", "authentication_classes"):
+            is_raising = type(mark) is Made and mark.keyword("raise_exception") is True
+            status = 403 if is_raising else _REFUSALS.get((package_of(mark), name))
+            guards = (shapes.guard_name(mark),) if _GUARD.search(name) and "exempt" not in name else ()
+            found = found.plus(Checks(guards, (status,) if status else ()))
+    return found
+
+
+def _maker_name(mark: Value) -> str:
+    """A closure goes by the name of the function that made it."""
+    is_closure = type(mark) is Function and mark.definition.owner is None
+    return mark.node.name.partition(".")[0] if is_closure and type(mark) is Function else name_of(mark)
+
+
+def decorator_checks(at: Frame, view: Value) -> Checks:
+    if not isinstance(view, Function | Class):
+        return Checks()
+    header, marks = classes.header_frame(at, view), []
+    for node in view.node.decorators:
+        maker = expressions.evaluate(header, node.callee) if type(node) is code.Call else None
+        marks.append(maker if isinstance(maker, Function | Class) else expressions.evaluate(header, node))
+    return checks_of(marks)
+
+
+def marks_named(at: Frame, view: Value, *names: str) -> list[Made]:
+    """A definition's decorators that are calls of a library's functions of these names."""
+    marks = classes.decorators(at, view) if isinstance(view, Function | Class) else ()
+    return [mark for mark in marks if type(mark) is Made and name_of(mark) in names]
+
+
+def defined_methods(at: Frame, view: Class) -> dict[str, Function]:
+    """The methods of a class, own or inherited in the project, that are named after an HTTP method."""
+    found = {name: classes.inherited_member(at, view, name) for name in VIEW_METHODS}
+    return {name.upper(): method for name, method in found.items() if type(method) is Function}
+
+
+def listed_methods(value: Value) -> tuple[str, ...]:
+    return tuple(name.upper() for name in map(known_text, items(value)) if name)
+
+
+def unwrapped(view: Value) -> tuple[Value, tuple[Value, ...]]:
+    """A view and what is wrapped around it, as in `login_required(cache_page(60)(view))`."""
+    wrappers: list[Value] = []
+    while type(view) is Made and name_of(view) != "as_view" and view.args:
+        inner = view.args[0]
+        if not isinstance(inner, Function | Made) and not package_of(inner):
+            break
+        wrappers.append(view.callee)
+        view = inner
+    return view, tuple(wrappers)
