@@ -22,6 +22,9 @@ FRAMEWORKS = (
     "orm_queries",
     "sqlalchemy_models",
     "sqlalchemy_queries",
+    "django_models",
+    "django_queries",
+    "tortoise",
     # JS ORMs
     # Caches, queues, other stores and entry points
     "alembic",

@@ -1,9 +1,12 @@
-"""Words a column's constraints alike for every Python ORM."""
+"""Words tables and their constraints alike for every Python ORM."""
 
 from collections.abc import Iterable
 
-from archmap.lib.link.evaluate.values import Keywords, Value, known_text, name_of
+from archmap.lib.link.evaluate.frame import Frame
+from archmap.lib.link.evaluate.values import Class, Keywords, Value, known_text, name_of
+from archmap.lib.link.findings import Unresolved
 from archmap.lib.link.frameworks import shapes
+from archmap.lib.model.problems import N_
 
 _FLAGS = {
     "primary_key": "primary key",
@@ -17,6 +20,13 @@ _FLAGS = {
 _LIMITS = ("min_length", "max_length", "max_digits", "decimal_places", "gt", "ge", "lt", "le")
 _DEFAULTS = ("default", "default_factory", "server_default", "db_default")
 _MOST_CHOICES = 12
+
+
+def table_name(at: Frame, cls: Class, table: str) -> str:
+    if not table:
+        text = N_("the name of this model's table could not be worked out; its class name stands for it")
+        at.note(Unresolved("unresolved-table", text, name_of(cls)))
+    return table or name_of(cls)
 
 
 def constraints(name: str, keywords: Keywords, *, is_nullable: bool) -> tuple[str, ...]:

@@ -12,7 +12,6 @@ from archmap.lib.link.evaluate.values import (
     Instance,
     Library,
     Made,
-    Member,
     Sequence,
     Value,
     name_of,
@@ -25,6 +24,17 @@ rules = Rules()
 OBJECTS = Library("<objects>")  # a query that gives instances of its model
 ROWS = Library("<rows>")  # one that gives tuples or mappings
 
+# Models that come with a library, and that projects query or extend.
+LIBRARY_TABLES = {
+    "django.contrib.auth.models.User": "auth_user",
+    "django.contrib.auth.models.Group": "auth_group",
+    "django.contrib.auth.models.Permission": "auth_permission",
+    "django.contrib.contenttypes.models.ContentType": "django_content_type",
+    "django.contrib.sessions.models.Session": "django_session",
+    "django.contrib.sites.models.Site": "django_site",
+    "rest_framework.authtoken.models.Token": "authtoken_token",
+    "wagtail.models.Page": "wagtailcore_page",
+}
 _NARROWING = (
     "filter", "filter_by", "where", "exclude", "order_by", "group_by", "having", "limit", "offset", "distinct",
     "options", "with_for_update", "execution_options", "select_related", "prefetch_related", "select_for_update",
@@ -39,6 +49,8 @@ _GIVING_ONE = (
 _SUMMING = ("count", "exists", "aggregate", "in_bulk", "contains", "paginate", "acount", "aexists", "aaggregate")
 _WRITING: dict[str, Operation] = {
     "create": "create",
+    "create_user": "create",
+    "create_superuser": "create",
     "bulk_create": "create",
     "get_or_create": "create",
     "update_or_create": "write",
@@ -49,15 +61,25 @@ _WRITING: dict[str, Operation] = {
 _WRITING |= {f"a{name}": operation for name, operation in _WRITING.items()}
 
 
-def unread(model: Class, form: Library = OBJECTS) -> Made:
-    """A manager: nothing is read until one of its methods is called."""
-    return Made(form, (model,), depth=1)
+def store_of(model: Class | Library) -> str:
+    """Empty for a library's class that is no known model."""
+    return model.id if isinstance(model, Class) else LIBRARY_TABLES.get(model.name, "")
 
 
-def started(at: Frame, model: Class, form: Library = OBJECTS) -> Made:
+def loaded(model: Class | Library) -> Value:
+    """An instance that has no call was loaded; one that has was made in the code."""
+    return Instance(model) if isinstance(model, Class) else Made(model)
+
+
+def unread(model: Class | Library, *, holder: Class | None = None) -> Made:
+    """A manager: nothing is read until one of its methods is called. `holder` declares the relation, if it is one."""
+    return Made(OBJECTS, (model, holder), depth=1)
+
+
+def started(at: Frame, model: Class | Library, form: Value = OBJECTS) -> Made:
     """The query that the current call builds."""
-    key = f"{at.site}/{model.id}"
-    at.note_tentatively(key, Used(model.id, "read"))
+    key = f"{at.site}/{store_of(model)}"
+    at.note_tentatively(key, Used(store_of(model), "read"))
     return Made(form, (model,), site=key, depth=1)
 
 
@@ -67,23 +89,14 @@ def query_of(value: Value) -> Made | None:
     return value if type(value) is Made and (value.callee is OBJECTS or value.callee is ROWS) else None
 
 
-def model_of(query: Made) -> Class:
+def model_of(query: Made) -> Class | Library:
     model = query.args[0]
-    assert type(model) is Class
+    assert isinstance(model, Class | Library)
     return model
 
 
 def one_result(query: Made) -> Value:
-    return Instance(model_of(query)) if query.callee is OBJECTS else UNKNOWN
-
-
-def new_instance(model: Class) -> Instance:
-    """One that has a call was made here, and one that has none was loaded."""
-    return Instance(model, Made(model))
-
-
-def reshaped(query: Made, form: Library) -> Made:
-    return Made(form, query.args, query.keywords, query.site, query.depth)
+    return loaded(model_of(query)) if query.callee is OBJECTS else UNKNOWN
 
 
 @rules.on_call(*_NARROWING, *_RESHAPING, "all")
@@ -92,9 +105,9 @@ def narrowed(at: Frame, call: Made) -> Value:
     query = query_of(receiver)
     if query is None:
         return None
-    query = query if query.site else started(at, model_of(query), OBJECTS if query.callee is OBJECTS else ROWS)
+    query = query if query.site in at.tentative else started(at, model_of(query), query.callee)
     if name_of(call) in _RESHAPING:
-        return reshaped(query, ROWS)
+        return Made(ROWS, query.args, site=query.site, depth=1)
     return Instance(receiver.cls, query) if type(receiver) is Instance else query
 
 
@@ -117,20 +130,29 @@ def _each(at: Frame, source: Value) -> Value:
 
 
 def _note_read(at: Frame, query: Made) -> None:
-    if at.tentative.pop(query.site, None) is None and not query.site:
-        at.note(Used(model_of(query).id, "read"))
+    if at.tentative.pop(query.site, None) is None:
+        at.note(Used(store_of(model_of(query)), "read"))
 
 
 @rules.on_call(*_WRITING)
 def _write(at: Frame, call: Made) -> Value:
     query, how = query_of(call.receiver), name_of(call)
-    if query is None or type(call.callee) is not Member:
+    if query is None or (type(call.receiver) is Element and type(call.receiver.key) is int):
         return None
     model = model_of(query)
     at.withdraw(query.site)
     if how.endswith("get_or_create"):
-        at.note(Used(model.id, "read"))
-    at.note(Used(model.id, _WRITING[how]))
+        at.note(Used(store_of(model), "read"))
+    at.note(Used(store_of(model), _WRITING[how]))
     if how.endswith("_or_create"):
-        return Sequence((Instance(model), UNKNOWN))
-    return Instance(model) if how in ("create", "acreate") else UNKNOWN
+        return Sequence((loaded(model), UNKNOWN))
+    return loaded(model) if how.startswith(("create", "acreate")) else UNKNOWN
+
+
+@rules.on_call("add", "remove", "set", "clear", "aadd", "aremove", "aset", "aclear")
+def _relate(at: Frame, call: Made) -> Value:
+    """A join table is no store of its own, so this changes the model that declares the relation."""
+    query = query_of(call.receiver)
+    if query and type(holder := query.argument(1)) is Class:
+        at.note(Used(holder.id, "update"))
+    return None

@@ -18,10 +18,10 @@ from archmap.lib.link.evaluate.values import (
     links,
     name_of,
 )
-from archmap.lib.link.findings import Defined, Unresolved
+from archmap.lib.link.findings import Defined
+from archmap.lib.link.frameworks import orm_columns
 from archmap.lib.link.frameworks import sqlalchemy_columns as columns
 from archmap.lib.link.frameworks.sqlalchemy_columns import PACKAGES, Column, call_of
-from archmap.lib.model.problems import N_
 from archmap.lib.model.schema import Relation
 
 rules = Rules(models=PACKAGES)
@@ -161,13 +161,10 @@ def _define_class(at: Frame, cls: Class) -> None:
     found = model(at, cls)
     if found is None or _is_migration(at):
         return
-    if not found.table:
-        text = N_("the name of this model's table could not be worked out; its class name stands for it")
-        at.note(Unresolved("unresolved-table", text, name_of(cls)))
     constraints, relations = columns.table_options(at, found.options)
     defined = Defined(
         cls.id,
-        found.table or name_of(cls),
+        orm_columns.table_name(at, cls, found.table),
         "table",
         "SQLModel" if _is_sqlmodel(at, cls) else "SQLAlchemy",
         name_of(cls),

@@ -21,7 +21,7 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.findings import Used
 from archmap.lib.link.frameworks import orm_queries
-from archmap.lib.link.frameworks.orm_queries import OBJECTS, ROWS, query_of
+from archmap.lib.link.frameworks.orm_queries import ROWS, query_of
 from archmap.lib.link.frameworks.sqlalchemy_columns import PACKAGES, call_of
 from archmap.lib.link.frameworks.sqlalchemy_models import model
 from archmap.lib.model.schema import Operation
@@ -157,7 +157,7 @@ def _validate(at: Frame, call: Made) -> Value:
     if type(call.receiver) is not Class or not model(at, call.receiver):
         return None
     _note(at, call.receiver, "create")
-    return orm_queries.new_instance(call.receiver)
+    return Instance(call.receiver, Made(call.receiver))
 
 
 def _note_change(at: Frame, instance: Value) -> None:
@@ -185,7 +185,7 @@ def _attribute(at: Frame, owner: Value, name: str) -> Value:
     if found is None or type(cls) is not Class:
         return None
     if name == "query" and type(classes.inherited_member(at, cls, name)) in (Unknown, Made):
-        return orm_queries.unread(cls, OBJECTS)
+        return orm_queries.unread(cls)
     if name == "__tablename__":
         return found.table or None
     link = found.links.get(name)
@@ -201,4 +201,4 @@ def _attribute(at: Frame, owner: Value, name: str) -> Value:
         _note(at, link.target, "read")
     if isinstance(link.target, str):
         return UNKNOWN
-    return Made(OBJECTS, (link.target,), site=name, depth=1) if link.is_many else Instance(link.target)
+    return orm_queries.unread(link.target, holder=cls) if link.is_many else Instance(link.target)
