@@ -1,1 +1,1 @@
-"""The stages of the pipeline. Each knows `model` and `graph`, and none knows another."""
+"""The stages of the pipeline. Each knows `model`, `graph` and `workers`, and none knows another."""

@@ -37,10 +37,11 @@ def imports(run: Run) -> None:
 
 def findings(run: Run) -> None:
     """Evaluate the business files that an edit could have affected."""
-    from archmap.lib.link.analysis import analyse
+    from archmap.lib.link.analysis import Update
 
-    analysis = analyse(run.facts, resolver_of(run), run.previous(FINDINGS))
-    run.save(FINDINGS, analysis)
+    update = Update(run.facts, resolver_of(run), run.previous(FINDINGS))
+    with run.progress(run.translate("Linking"), len(update.pending)) as advance:
+        run.save(FINDINGS, update.finished(advance))
 
 
 def index(run: Run) -> None:

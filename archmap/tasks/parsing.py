@@ -1,10 +1,7 @@
 """Hands files from `source` to `extract`, on all cores when there are many."""
 
-import gc
-import os
-import signal
-import threading
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +10,7 @@ from archmap.lib.model.facts import Fault, PackedFacts
 from archmap.lib.model.manifest import Source
 from archmap.lib.model.paths import suffix_of
 from archmap.lib.source.text import Text, read_text
+from archmap.lib.workers import core_count, worker_pool
 
 _FILES_WORTH_A_POOL = 40
 _BATCH = 16
@@ -37,8 +35,8 @@ def parse_all(jobs: Sequence[Job], advance: Callable[[int], None]) -> dict[str, 
     parsed: dict[str, PackedFacts] = {}
     suspects: list[Sequence[Job]]
     pending = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    while pending := _parse_in_pool(pending, min(cores, len(pending), 32), parsed, advance):
+    cores = core_count()
+    while pending := _parse_in_pool(pending, min(cores, len(pending)), parsed, advance):
         # A worker died. One of the batches under way holds the cause, so try their files one at a time.
         suspects, pending = [[job] for batch in pending[:cores] for job in batch], pending[cores:]
         while suspects := _parse_in_pool(suspects, 1, parsed, advance):
@@ -50,35 +48,14 @@ def _parse_in_pool(
     batches: Sequence[Sequence[Job]], workers: int, parsed: dict[str, PackedFacts], advance: Callable[[int], None]
 ) -> list[Sequence[Job]]:
     """Returns the batches that a dead worker left undone."""
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    if not batches:
-        return []
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     try:
-        for done in pool.map(_parse_batch, batches):
-            parsed |= done
-            advance(len(done))
-    except BrokenProcessPool:
+        with worker_pool(workers) as pool:
+            for done in pool.map(_parse_batch, batches):
+                parsed |= done
+                advance(len(done))
+    except BrokenExecutor:
         return [batch for batch in batches if batch[0].path not in parsed]
-    finally:
-        pool.shutdown(cancel_futures=True)
     return []
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.disable()  # facts hold no cycles
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    """A forked worker shares the run's lock, so one that outlived a killed run would block the next."""
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _parse_batch(jobs: Sequence[Job], fault: Fault = "") -> dict[str, PackedFacts]:

@@ -1,13 +1,10 @@
 """Tasks from the project's files to their facts."""
 
 from archmap.lib.model.facts import Facts
-from archmap.lib.render.terminal import progress
 from archmap.lib.store.formats import refuse_newer_formats
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, LISTED, MANIFEST, STAMPS
-
-_FILES_WORTH_A_BAR = 200
 
 
 def scan(run: Run) -> None:
@@ -32,8 +29,7 @@ def facts(run: Run) -> None:
     files = run.load(MANIFEST).files
     packed = reusable(files, run.previous(FACTS) or {})
     jobs = [Job(path, run.scan.location(path), files[path].role == "business") for path in files if path not in packed]
-    is_long = len(jobs) >= _FILES_WORTH_A_BAR and not run.request.quiet
-    with progress(run.translate("Reading"), len(jobs), is_shown=is_long) as advance:
+    with run.progress(run.translate("Reading"), len(jobs)) as advance:
         packed |= parse_all(jobs, advance)
     run.files_parsed = len(jobs)
     run.save(FACTS, {path: packed[path] for path in files})

@@ -1,7 +1,8 @@
 """One run: what was asked, the values that tasks hand to each other, and what the run has to say."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.problems import Problem
 from archmap.lib.render.language import Translator
+from archmap.lib.render.terminal import progress
 from archmap.lib.source.scan import Scan
 from archmap.lib.source.settings import load_settings, output_folder, project_folder
 from archmap.lib.store.cache import Cached
@@ -17,6 +19,7 @@ from archmap.lib.store.folder import OutputFolder
 from archmap.tasks.values import FACTS, STAMPS
 
 T = TypeVar("T")
+_FILES_WORTH_A_BAR = 200
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,9 @@ class Run:
     def save(self, cached: Cached[T], value: T) -> None:
         self._values[cached.file] = value
         cached.write(self.folder, value)
+
+    def progress(self, label: str, files: int) -> AbstractContextManager[Callable[[int], None]]:
+        return progress(label, files, is_shown=files >= _FILES_WORTH_A_BAR and not self.request.quiet)
 
     def warn(self, problems: Iterable[Problem]) -> None:
         self.warnings = list(dict.fromkeys((*self.warnings, *problems)))

@@ -25,6 +25,7 @@ from archmap.lib.model.code import (
     Name,
     Node,
     Other,
+    Parameter,
     Raise,
     Return,
     Try,
@@ -37,6 +38,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 _BEFORE_STRING = re.compile(r"(?i)([rbfut]{0,2})(?:\s*(?:=lru|=htap)?\s*\((\w+))?")  # matched on reversed text
 _INTERPOLATION = re.compile(r"\{[^{}]*\}")
+_DEFINES_OR_IMPORTS = re.compile(rb"def\s|class\s|import\b")
 _IMPORTING_CALLS = ("import_module", "__import__")
 
 
@@ -250,8 +252,15 @@ class PythonLowering(PythonExpressions):
 class PythonOutline(PythonLowering):
     """Finds imports and definitions, and passes over expressions."""
 
+    def block(self, node: Syntax | None) -> tuple[Node, ...]:
+        is_plain = node is None or not _DEFINES_OR_IMPORTS.search(self.source, node.start_byte, node.end_byte)
+        return () if is_plain else super().block(node)
+
     def statement(self, node: Syntax) -> Iterator[Node]:
         return iter(()) if node.type == "expression_statement" else super().statement(node)
+
+    def parameters(self, function: Syntax) -> tuple[Parameter, ...]:
+        return ()
 
     def lower(self, node: Syntax | None) -> Node:
         return NOTHING

@@ -20,13 +20,13 @@ from archmap.lib.link.evaluate.values import (
     Super,
     Unknown,
     Value,
-    context_of,
     depth_of,
     name_of,
 )
-from archmap.lib.link.findings import Called, Exit, Note
+from archmap.lib.link.findings import Called, Defined, Endpoint, Exit, Mount, Note, Requested, Used
 from archmap.lib.model import code
 
+_EMPTY = code.Const("")
 _SMALL = 3  # calls in a function that is followed for any constant argument, as builders of URLs and keys are
 
 
@@ -36,7 +36,7 @@ def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Valu
     args = expressions.evaluate_all(at, node.args)
     keywords = _keywords(at, node.keywords) if node.keywords else ()
     at.line, at.notes_before_arguments = node.line, notes_before
-    context = context_of(at.context, *at.locals.values()) if at.loops and type(callee) is not Function else at.context
+    context = at.context + at.turn
     at.site = f"{at.path}::{at.unit}:{node.site}@{context}" if context else f"{at.path}::{at.unit}:{node.site}"
     target = node.callee
     if type(callee) is Member and callee.name in namespaces.MUTATORS and type(target) is code.Attr:
@@ -106,9 +106,10 @@ def call_function(
         function, args = Function(function.definition, args[0]), args[1:]  # Base.method(self, ...)
     if is_noted:
         at.note(Called(function.id, "awaited" if is_awaited else ""))
-    is_own = function.receiver is at.receiver and at.receiver is not None
+    is_own = is_noted and at.receiver is not None and function.receiver == at.receiver
     is_constructor = is_own and name_of(function) == members.constructor_name(at)
-    if at.fuel and (is_constructor or _is_worth_following(at, function, args, keywords, is_wanted)):
+    is_handed_up = is_constructor and any(essence(value) is not UNKNOWN for value in (*args, *dict(keywords).values()))
+    if at.fuel and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
         outcome = functions.run_with(at, function, args, keywords)
         if is_noted and outcome.notes:
             _lift(at, function, outcome.notes)
@@ -138,15 +139,14 @@ def _is_worth_following(
             return True
     if definition.context and any(type(value) is Function for value in given):
         return True  # a decorator made for a path
-    has_text = any(type(value) is str and " " not in value for value in given)
-    if has_text or (is_wanted and len(given) < len(function.node.parameters) and _has_text_default(function)):
-        at.world.read_unit(definition.path, function.node.unit)
-        return function.node.size <= _SMALL or not has_text
-    return False
-
-
-def _has_text_default(function: Function) -> bool:
-    return any(parameter.default == code.Const("") for parameter in function.node.parameters)
+    has_word = any(type(value) is str and value and " " not in value for value in given)
+    if not has_word and not any(parameter.default == _EMPTY for parameter in function.node.parameters[len(args) :]):
+        return False
+    # A word matters to a function that builds a name, a URL or a route around its arguments.
+    usual = functions.summary(at, function)
+    if is_wanted and function.node.size <= _SMALL and not isinstance(usual.value, Instance | bool | None):
+        return True
+    return any(isinstance(note.finding, Requested | Used | Endpoint | Mount | Defined) for note in usual.notes)
 
 
 def _lift(at: Frame, function: Function, notes: tuple[Note, ...]) -> None:

@@ -22,12 +22,15 @@ def file_notes(world: World, path: str) -> tuple[Note, ...]:
 
 def explore(at: Frame, defined: list[Function | Class]) -> None:
     for value in dict.fromkeys(defined):
+        if isinstance(value, Function) and not value.node.decorators:
+            at.notes += functions.summary(at, value).notes
+            continue
         header = classes.header_frame(at, value)
         header.line = value.node.line
         if isinstance(value, Function):
             at.notes += functions.summary(at, value).notes
             _decorate(header, value)
-            for function_rule in at.world.rules.functions if value.node.decorators else ():
+            for function_rule in at.world.rules.functions:
                 function_rule(header, value)
         else:
             _explore_namespace(at, namespaces.class_namespace(at.world, value))

@@ -23,11 +23,11 @@ from archmap.lib.link.evaluate.values import (
     Sequence,
     Unknown,
     Value,
-    context_of,
     depth_of,
     items,
     known_text,
     name_of,
+    root,
     text,
     texts,
 )
@@ -78,7 +78,9 @@ def element(at: Frame, owner: Value, key: Value) -> Value:
 
 
 def _name(at: Frame, node: code.Name) -> Value:
-    value = at.lookup(node.id)
+    value = at.locals.get(node.id, MISSING)
+    if value is MISSING:
+        value = at.scope.lookup(node.id)
     return (Unknown(node.id) if node.id == code.SELF else Library(node.id)) if value is MISSING else value
 
 
@@ -86,7 +88,9 @@ def _binary(at: Frame, node: code.Binary) -> Value:
     left, right, operator = evaluate(at, node.left), evaluate(at, node.right), node.operator
     if operator == "or":
         verdict = truth(left)
-        return left if verdict else right if verdict is False or clarity(right) > clarity(left) else left
+        # A fallback stands for a setting's value, but an empty one hardly ever for a variable's.
+        is_fallback_likely = clarity(right) > clarity(left) and (right != "" or type(root(left)) is Library)
+        return right if verdict is False or (verdict is None and is_fallback_likely) else left
     if operator == "and":
         return left if truth(left) is False else right if truth(left) or truth(right) is None else UNKNOWN
     is_text = isinstance(left, str | Either) or isinstance(right, str | Either)
@@ -150,10 +154,9 @@ def _comprehension(at: Frame, node: code.Comprehension) -> Value:
 def _define(at: Frame, node: Any) -> Value:
     place, name = at.place, function_id(at.path, node.name)
     definition: Definition[Any]
-    if at.loops:
+    if at.turn:
         scope = Snapshot(at)
-        context = context_of(at.context, *at.locals.values())
-        definition = Definition(name, at.path, node, scope, scope, None, context, at.fuel)
+        definition = Definition(name, at.path, node, scope, scope, None, at.context + at.turn, at.fuel)
     elif place is None:
         definition = Definition(name, at.path, node, at, at, None, at.context, at.fuel)
     else:
@@ -180,7 +183,7 @@ def _statement(at: Frame, node: code.If | code.Loop | code.Try) -> Value:
 _RULES: dict[type, Callable[[Frame, Any], Value]] = {
     code.Const: lambda at, node: node.value,
     code.Name: _name,
-    code.Attr: lambda at, node: members.attribute(at, evaluate(at, node.owner), node.name),
+    code.Attr: lambda at, node: members.attribute(at, _RULES[type(node.owner)](at, node.owner), node.name),
     code.Index: lambda at, node: element(at, evaluate(at, node.owner), evaluate(at, node.key)),
     code.Call: lambda at, node: calls.evaluate_call(at, node),
     code.Template: lambda at, node: concatenated(evaluate_all(at, node.parts)),

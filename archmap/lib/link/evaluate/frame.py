@@ -29,6 +29,20 @@ class Scope(Protocol):
 class Frame:
     """One run of a function's body, or of one statement of a module or class. Framework rules get it as `at`."""
 
+    place: Place | None = None  # set for a statement of a module or class
+    context = ""  # a digest of the arguments, when the run is for particular ones
+    fuel = FUEL
+    receiver: Instance | Class | None = None
+    owner: Class | None = None
+    result: Value = MISSING
+    line = 0
+    site = ""  # of the call being made
+    notes_before_arguments = 0
+    conditions: tuple[str, ...] = ()
+    caught: tuple[str, ...] = ()
+    turn = ""  # counts the turns of the unrolled loops around this place
+    iterations_left = _UNROLLED_ITERATIONS
+
     def __init__(self, world: World, path: str, function: str, unit: str, scope: Scope) -> None:
         self.world = world
         self.path = path
@@ -37,23 +51,10 @@ class Frame:
         self.unit = unit
         self.scope = scope
         self.locals: dict[str, Value] = {}
-        self.place: Place | None = None  # set for a statement of a module or class
-        self.context = ""  # a digest of the arguments, when the run is for particular ones
-        self.fuel = FUEL
-        self.receiver: Instance | Class | None = None
-        self.owner: Class | None = None
         self.sets: dict[str, Value] = {}  # attributes given to the receiver
-        self.result: Value = MISSING
         self.defined: list[Function | Class] = []
         self.notes: list[Note] = []
         self.tentative: dict[str, Note] = {}
-        self.line = 0
-        self.site = ""  # of the call being made
-        self.notes_before_arguments = 0
-        self.conditions: tuple[str, ...] = ()
-        self.caught: tuple[str, ...] = ()
-        self.loops = 0  # unrolled ones around this place
-        self.iterations_left = _UNROLLED_ITERATIONS
 
     def lookup(self, name: str) -> Value:
         value = self.locals.get(name, MISSING)

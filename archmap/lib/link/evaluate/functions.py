@@ -32,6 +32,8 @@ _NOTHING = Outcome(UNKNOWN, {}, ())
 
 
 def decorator_names(function: Function) -> list[str]:
+    if not function.definition.node.decorators:
+        return []
     nodes = (node.callee if type(node) is code.Call else node for node in function.node.decorators)
     return [node.name if type(node) is code.Attr else node.id if type(node) is code.Name else "" for node in nodes]
 

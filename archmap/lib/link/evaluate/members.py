@@ -96,10 +96,15 @@ def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
     lineage = classes.ancestry(at, cls)
     if lineage.is_framework and (given := first_value(at.world.rules.attributes, at, owner, name)) is not None:
         return given
-    declared = _from_classes(at, owner, lineage.classes, name)
+    in_cycle: Value = MISSING
+    return at.world.memo.get((owner, name, at.fuel), lambda: _looked_up(at, owner, lineage.classes, name), in_cycle)
+
+
+def _looked_up(at: Frame, owner: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:
+    declared = _from_classes(at, owner, lineage, name)
     if type(declared) is Function or type(owner) is not Instance:
         return declared
-    assigned = _assigned(at, owner, lineage.classes, name)
+    assigned = _assigned(at, owner, lineage, name)
     return assigned if clarity(assigned) >= clarity(declared) else declared
 
 

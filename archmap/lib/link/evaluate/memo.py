@@ -19,7 +19,12 @@ class _Entry:
         self.lowest = depth  # the outermost unfinished computation that it leaned on
         self.inputs: set[str] = set()
         self.parts: set[_Entry] = set()
-        self.cycle: list[Hashable] = []
+        self.cycle: tuple[Hashable, ...] = ()
+
+    def gathered(self) -> set[str]:
+        while self.parts:
+            self.inputs |= self.parts.pop().inputs
+        return self.inputs
 
 
 class Memo:
@@ -33,30 +38,22 @@ class Memo:
 
     def get(self, key: Hashable, compute: Callable[[], T], in_cycle: T) -> T:
         asker = self._stack[-1]
-        entry = self._open.get(key)
-        if entry is not None:
-            asker.lowest = min(asker.lowest, entry.lowest)
-        else:
-            entry = self._done.get(key)
-            if entry is None or (entry.cycle and not self._open.keys().isdisjoint(entry.cycle)):
+        entry = self._done.get(key)
+        if entry is None or (entry.cycle and not self._open.keys().isdisjoint(entry.cycle)):
+            entry = self._open.get(key)
+            if entry is None:
                 if len(self._stack) > _MAX_NESTING:
                     return in_cycle
                 entry = self._compute(key, compute, in_cycle)
-                asker.lowest = min(asker.lowest, entry.lowest)
-            asker.parts.add(entry)
+            if entry.lowest < asker.lowest:
+                asker.lowest = entry.lowest
+        asker.parts.add(entry)
         value: T = entry.value
         return value
 
     def restart(self) -> set[str]:
         """Every input behind what was asked for since the last restart."""
-        inputs: set[str] = set()
-        pending, seen = self._stack, set[_Entry]()  # more than one is left only by an error
-        while pending:
-            entry = pending.pop()
-            inputs |= entry.inputs
-            fresh = entry.parts - seen
-            seen |= fresh
-            pending += fresh
+        inputs = {name for entry in self._stack for name in entry.gathered()}  # an error leaves more than one
         self._stack, self._open = [_Entry(None, 0)], {}
         return inputs
 
@@ -65,9 +62,11 @@ class Memo:
         entry = self._open[key] = _Entry(in_cycle, depth)
         self._stack.append(entry)
         entry.value = compute()
-        self._stack.pop()
+        self._stack.pop().gathered()
         if entry.lowest == depth:
-            entry.cycle = [self._open.popitem()[0] for _ in range(len(self._open) - opened - 1)]
-            del self._open[key]
+            if len(self._open) > opened + 1:
+                entry.cycle = tuple(self._open.popitem()[0] for _ in range(len(self._open) - opened))
+            else:
+                self._open.popitem()
             self._done[key] = entry
         return entry

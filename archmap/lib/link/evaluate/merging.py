@@ -17,6 +17,8 @@ from archmap.lib.link.evaluate.values import (
 from archmap.lib.model.facts import HOLE
 
 MAX_OPTIONS = 4
+_CLARITY: dict[type, int] = {type(None): 0, bool: 0, Unknown: 1}
+_CLARITY |= dict.fromkeys((str, Either, Instance, Class, Function, Module, Sequence, Mapping), 3)
 
 
 def merged(likely: Value, other: Value) -> Value:
@@ -42,16 +44,13 @@ def clarity(value: Value) -> int:
     """How much a value tells."""
     if value is MISSING:
         return -1
-    if value is None or type(value) is bool:
-        return 0
-    if isinstance(value, str | Either | Instance | Class | Function | Module | Sequence | Mapping):
-        return 3
-    return 1 if type(root(value)) is Unknown else 2
+    known = _CLARITY.get(type(value))
+    return known if known is not None else 1 if type(root(value)) is Unknown else 2
 
 
 def truth(value: Value) -> bool | None:
-    if value is None or isinstance(value, bool | int | float):
+    if value is None or isinstance(value, (int, float)):
         return bool(value)
     if type(value) is str:
         return True if value.strip(HOLE) else None if value else False
-    return True if isinstance(value, Class | Function | Module) else None
+    return True if isinstance(value, (Class, Function, Module)) else None

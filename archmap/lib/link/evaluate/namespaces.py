@@ -9,7 +9,7 @@ from typing import Any
 from archmap.lib.link.evaluate import modules, statements
 from archmap.lib.link.evaluate.frame import MISSING, Frame, Scope
 from archmap.lib.link.evaluate.values import Class, Definition, Value
-from archmap.lib.link.evaluate.world import World
+from archmap.lib.link.evaluate.world import World, unit_question
 from archmap.lib.model import code
 from archmap.lib.model.index import function_id
 
@@ -23,6 +23,7 @@ class Namespace:
         self.path = path
         self.body = body
         self.owner = owner
+        self._question = unit_question(path, "")
         self.definitions: dict[str, Definition[Any]] = {}
         self.binders: dict[str, list[int]] = {}
         self.setters: dict[str, list[str]] = {}  # attribute -> the methods that assign it
@@ -41,9 +42,11 @@ class Namespace:
         return modules.from_stars(self, name) if value is MISSING and code.EVERY_NAME in self.binders else value
 
     def own(self, name: str, before: int | None = None) -> Value:
-        self.world.read_unit(self.path, "")
-        positions = self.binders.get(name, ())
+        self.world.memo.read(self._question)
+        positions = self.binders.get(name)
         value: Value = MISSING
+        if positions is None:
+            return value
         # In order, so that a long series of additions to one list does not nest.
         for position in positions if before is None else positions[: bisect_left(positions, before)]:
             if (frame := self.run(position)) is not None:
@@ -63,7 +66,7 @@ class Namespace:
         return frame
 
     def _run(self, position: int) -> Frame:
-        self.world.read_unit(self.path, "")
+        self.world.memo.read(self._question)
         frame = self.frame(position)
         statements.run_block(frame, self.body[position : position + 1])
         return frame
@@ -102,13 +105,16 @@ def module_namespace(world: World, path: str) -> Namespace:
 
 
 def class_namespace(world: World, cls: Class) -> Namespace:
-    if cls not in world.namespaces:
-        world.namespaces[cls] = Namespace(world, cls.definition.path, cls.node.body, cls)
-    return world.namespaces[cls]
+    definition = cls.definition
+    if definition not in world.namespaces:
+        world.namespaces[definition] = Namespace(world, definition.path, definition.node.body, cls)
+    return world.namespaces[definition]
 
 
 def _bound_names(node: code.Node | None) -> Iterator[str]:
     match node:
+        case code.Assign(code.Name(name), code.Function() | code.Imported()):
+            yield name
         case code.Assign(target, value):
             yield from _target_names(target)
             if type(value) is code.Assign:

@@ -146,7 +146,7 @@ def _field_default(at: Frame, marker: Value) -> Value:
     return calls.invoke(at, factory) if factory is not None else UNKNOWN if default is None else default
 
 
-@rules.on_call("list", "tuple", "set", "frozenset", "sorted", "freeze", "cast", "reactive")
+@rules.on_call("list", "tuple", "set", "frozenset", "sorted", "freeze", "cast")
 def _same_collection(at: Frame, call: Made) -> Value:
     if _full_name(call) == "typing.cast":
         return call.argument(1)

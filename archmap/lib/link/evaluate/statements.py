@@ -76,9 +76,10 @@ def run_raise(at: Frame, node: code.Raise) -> Value:
 
 
 def bind(at: Frame, target: code.Node, value: Value) -> None:
+    if type(target) is code.Name:
+        at.locals[target.id] = Unknown(target.id) if type(value) is Unknown else value
+        return
     match target:
-        case code.Name(name):
-            at.locals[name] = Unknown(name) if type(value) is Unknown else value
         case code.Attr(owner_node, name):
             owner = expressions.evaluate(at, owner_node)
             if owner is at.receiver and owner is not None:
@@ -114,10 +115,12 @@ def turns(at: Frame, source: Value) -> Iterator[Value]:
     known = source.items if type(source) is Sequence else tuple(source.entries) if type(source) is Mapping else ()
     if 0 < len(known) <= min(_LONGEST_UNROLLED, at.iterations_left):
         at.iterations_left -= len(known)
-        at.loops += 1
-        yield from known
-        at.loops -= 1
-    else:
+        outer = at.turn
+        for number, item in enumerate(known):
+            at.turn = f"{outer}x{number}"
+            yield item
+        at.turn = outer
+    elif source != Sequence(()) or not at.context:  # the run for any arguments covers the body
         yield (type(source) is Made and first_value(at.world.rules.iterations, at, source)) or UNKNOWN
 
 
@@ -134,13 +137,13 @@ def _run_loop(at: Frame, node: code.Loop) -> None:
 def _run_if(at: Frame, node: code.If) -> bool:
     verdict = truth(expressions.evaluate(at, node.test))
     conditions, before = at.conditions, at.locals
-    is_settled = verdict is not None and bool(at.context or at.loops) and _only_tests_locals(at, node.test)
+    is_settled = verdict is not None and bool(at.context or at.turn) and _only_tests_locals(at, node.test)
     arms = []
     for body, holds, condition in ((node.body, True, node.text), (node.otherwise, False, f"not ({node.text})")):
         if is_settled and holds != verdict:
             continue
         at.conditions, at.locals = (*conditions, condition), dict(before) if body else before
-        if not run_block(at, body):
+        if not body or not run_block(at, body):
             arms.append(at.locals)
     at.conditions = conditions
     at.locals = _joined(at, arms if verdict else arms[::-1]) if arms else before
@@ -173,7 +176,7 @@ def _run_try(at: Frame, node: code.Try) -> None:
 
 def _stopped_by(handler: code.Handler) -> list[str]:
     caught = code.Name(handler.name)
-    for node in code.walk(*handler.body):
+    for node in code.walk(*handler.body[-2:]):  # raising ends a handler
         is_raised_again = type(node) is code.Raise and node.value in (None, caught)
         if is_raised_again or (type(node) is code.Call and node.callee == code.Name("next") and caught in node.args):
             return []

@@ -185,15 +185,14 @@ def entry(value: Value, *keys: str) -> Value:
 
 def name_of(value: Value) -> str:
     """The last name in how a value is spelled: "get" for `a.b.get`, for `a.b.get(1)` and for `a.get[1]`."""
-    match value:
-        case Member(_, name) | Unknown(name):
-            return name
-        case Library(name):
-            return name.rpartition(".")[2]
-        case Made(inner) | Element(inner) | Instance(inner):
-            return name_of(inner)
-        case Function() | Class():
-            return value.node.name.rpartition(".")[2].partition("#")[0]
+    while type(value) is Made or type(value) is Element or type(value) is Instance:
+        value = value.callee if isinstance(value, Made) else value.owner if isinstance(value, Element) else value.cls
+    if type(value) is Member or type(value) is Unknown:
+        return value.name
+    if type(value) is Library:
+        return value.name.rpartition(".")[2]
+    if type(value) is Function or type(value) is Class:
+        return value.definition.node.name.rpartition(".")[2].partition("#")[0]
     return ""
 
 
@@ -210,8 +209,9 @@ def links(value: Value) -> Iterator[Value]:
 
 
 def root(value: Value) -> Value:
-    *_, last = links(value)
-    return last
+    while type(value) is Made or type(value) is Member or type(value) is Element:
+        value = value.callee if isinstance(value, Made) else value.owner
+    return value
 
 
 def package_of(value: Value) -> str:

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 _NONE = "\0"
 
 
+def unit_question(path: str, unit: str) -> str:
+    return f"unit\n{path}\n{unit}"
+
+
 class Inputs:
     """Answers questions that are spelled as strings, `kind\\nsubject\\ndetail`, so that they can be stored."""
 
@@ -60,7 +64,7 @@ class World:
         return self._inputs.facts.code(path)
 
     def read_unit(self, path: str, unit: str) -> None:
-        self.memo.read(f"unit\n{path}\n{unit}")
+        self.memo.read(unit_question(path, unit))
 
     def script_file(self, folder: str, specifier: str) -> str | None:
         return self._ask(f"script\n{folder}\n{specifier}")

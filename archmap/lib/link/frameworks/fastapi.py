@@ -183,7 +183,7 @@ def _of_dependency(at: Frame, dependency: Value, depth: int) -> Iterator[Paramet
         yield from _parameters(at, dependency, depth)
     elif type(dependency) is Class:
         for field in classes.inherited_declarations(at, dependency):
-            if field.annotation is not None:
+            if shapes.is_field(field):
                 yield from _described(
                     at, field.name, field.annotation, field.value, field.node.value is not None, depth
                 )

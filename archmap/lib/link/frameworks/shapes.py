@@ -108,10 +108,14 @@ def fields_of(at: Frame, annotation: Value) -> tuple[Field, ...]:
             + choices(at, declared.annotation),
         )
         for declared in (classes.inherited_declarations(at, cls) if cls else ())
-        if declared.annotation is not None and name_of(declared.annotation) != "ClassVar"
-        and not declared.name.startswith("_") and declared.name not in _NOT_FIELDS
-    ]  # fmt: skip
+        if is_field(declared)
+    ]
     return tuple(fields[:_MOST_FIELDS])
+
+
+def is_field(declared: classes.Declared) -> bool:
+    is_hidden = declared.name.startswith("_") or declared.name in _NOT_FIELDS
+    return declared.annotation is not None and name_of(declared.annotation) != "ClassVar" and not is_hidden
 
 
 def _may_be_omitted(declared: classes.Declared) -> bool:

@@ -1,0 +1,52 @@
+"""Evaluates a list of files, on all cores when there are many."""
+
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+
+from archmap.lib.link.evaluate.exploring import file_notes
+from archmap.lib.link.evaluate.world import World
+from archmap.lib.link.findings import Note, Unresolved
+from archmap.lib.model.index import function_id
+from archmap.lib.model.problems import N_
+from archmap.lib.workers import CAN_FORK, core_count, worker_pool
+
+Evaluated = dict[str, tuple[tuple[Note, ...], set[str]]]  # a file's notes, and the questions that they rest on
+
+_RECURSION_LIMIT = 12_000
+_FILES_WORTH_A_POOL = 100
+_BATCH = 30  # neighbours share most of what they look up
+_inherited: list[World] = []  # how forked workers get the world without copying it
+
+
+def evaluate_files(world: World, paths: Sequence[str], advance: Callable[[int], None]) -> Evaluated:
+    evaluated: Evaluated = {}
+    if CAN_FORK and len(paths) >= _FILES_WORTH_A_POOL and core_count() > 1:
+        _inherited[:] = [world]
+        batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
+        with suppress(BrokenExecutor), worker_pool(min(core_count(), len(batches))) as pool:
+            for done in pool.map(_in_worker, batches):
+                evaluated |= done
+                advance(len(done))
+        _inherited.clear()
+    return evaluated | _evaluate(world, [path for path in paths if path not in evaluated])
+
+
+def _in_worker(paths: Sequence[str]) -> Evaluated:
+    return _evaluate(_inherited[0], paths)
+
+
+def _evaluate(world: World, paths: Sequence[str]) -> Evaluated:
+    evaluated = {}
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    for path in paths:
+        try:
+            notes = file_notes(world, path)
+        except Exception as error:  # one odd file must not cost the whole map
+            text = N_("could not be evaluated; its routes, calls and stores are missing")
+            notes = (Note(Unresolved("not-evaluated", text, type(error).__name__), function_id(path, ""), 0),)
+        evaluated[path] = (notes, world.memo.restart())
+    sys.setrecursionlimit(limit)
+    return evaluated
