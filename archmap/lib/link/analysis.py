@@ -25,7 +25,9 @@ class Update:
                 self._answers[question] = self._inputs.answer(question)
                 outdated.add(position)
         self._files = {
-            path: notes for path, notes in unedited.items() if outdated.isdisjoint(memoryview(notes.questions).cast("I"))
+            path: notes
+            for path, notes in unedited.items()
+            if outdated.isdisjoint(memoryview(notes.questions).cast("I"))
         }
         self.pending = [path for path in self._digests if path not in self._files]
 

@@ -7,6 +7,7 @@ _SECRET_WORDS = (
     r"(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|(?:api|access|private|secret|signing|encryption)[_-]?key)"
 )
 _SECRET_NAME = re.compile(rf"(?i)(?:{_SECRET_WORDS}|(?:^|[_.-])(?:pass|auth|authorization|salt))$")
+_SECRET_HINT = re.compile("pass|pwd|secret|token|credential|key")  # spares most texts the slow patterns
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,200}(?=@)")
 _NAMED_LITERAL = re.compile(
     rf"""(?i)({_SECRET_WORDS}["'\]),]{{0,3}}(?:: ?[\w |]{{1,30}})? ?(?:[=!]?==?|:|(?<=["'],)) ?[bf]?(["']))"""
@@ -28,8 +29,7 @@ def masked(text: str) -> str:
     """Code or prose, less the credentials in its URLs, assignments and comparisons."""
     if "@" in text:
         text = _URL_PASSWORD.sub(rf"\g<1>{MASK}", text)
-    if "'" in text or '"' in text:
+    if ("=" in text or "'" in text or '"' in text) and _SECRET_HINT.search(text.lower()):
         text = _NAMED_LITERAL.sub(rf"\g<1>{MASK}", text)
-    if "=" in text:
         text = _NAMED_OPTION.sub(rf"\g<1>{MASK}", text)
     return _KNOWN_TOKEN.sub(MASK, text) if len(text) >= 19 else text

@@ -59,9 +59,10 @@ def _parser() -> Parser:
 def _read_strings(text: str, reading: Reading) -> None:
     """Lexed rather than lowered, since the expressions of tests, most of a project's text, are never lowered."""
     line, counted_to = 1, 0
+    may_import = any(name in text for name in _IMPORTING_CALLS)
     for match in _STRING_OR_COMMENT.finditer(text):
         content = match[1] or match[2]
-        if not content:
+        if not content or (content.isidentifier() and not may_import) or (" " in content and "{" not in content):
             continue
         start = match.start()
         before = _BEFORE_STRING.match(text[max(0, start - 80) : start][::-1])
