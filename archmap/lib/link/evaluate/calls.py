@@ -71,7 +71,8 @@ def invoke(
         callee = method
     if type(callee) is Function:
         _note_callbacks(at, args, keywords)
-        return call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
+        result = call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
+        return args[0] if not at.is_python and _only_wraps(callee, args, result) else result
     depth = depth_of(callee)
     for given in args:
         depth = max(depth, depth_of(given))
@@ -120,6 +121,12 @@ def call_function(
     if is_own:
         at.sets |= outcome.sets
     return outcome.value
+
+
+def _only_wraps(callee: Function, args: tuple[Value, ...], result: Value) -> bool:
+    """`asyncHandler(fn)` is JS's decorator: as with Python's, the result stands for the function."""
+    is_closure = type(result) is Function and result.id.startswith(f"{callee.id}.")
+    return is_closure and len(args) == 1 and type(args[0]) is Function
 
 
 def _is_plain_method(at: Frame, function: Function) -> bool:

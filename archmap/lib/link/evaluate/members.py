@@ -42,6 +42,8 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
         return owner if is_redundant else Library(f"{owner.name[-200:]}.{name}", owner.package)
     if type(owner) is Instance or type(owner) is Class:
         value = _of_object(at, owner, name)
+        if type(value) is Made and type(owner) is Instance and not at.is_python:
+            value = _subclass_own(at, owner.cls, name, value)
     elif type(owner) is Module:
         value = modules.member(at, owner, name)
     elif type(owner) is Mapping and not at.is_python:
@@ -51,6 +53,9 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
         above = lineage[lineage.index(owner.after) + 1 :] if owner.after in lineage else ()
         value = _from_classes(at, owner.receiver, above, name)
         owner = owner if name == constructor_name(at) else owner.receiver
+    elif type(owner) is Member:
+        for rule in at.world.rules.parts.get(owner.name, ()):
+            rule(at, owner, name)
     elif type(owner) is str and name == "value":
         return owner  # of an enum's member
     if value is not MISSING:
@@ -106,6 +111,14 @@ def _looked_up(at: Frame, owner: Instance | Class, lineage: tuple[Class, ...], n
         return declared
     assigned = _assigned(at, owner, lineage, name)
     return assigned if clarity(assigned) >= clarity(declared) else declared
+
+
+def _subclass_own(at: Frame, cls: Class, name: str, value: Made) -> Made:
+    """What a base class makes for each instance, such as a router, is another object in each subclass."""
+    above = classes.ancestry(at, cls).classes[1:]
+    if not value.site.startswith(tuple(f"{base.id}{unit}:" for base in above for unit in ("", ".constructor"))):
+        return value
+    return Made(value.callee, value.args, value.keywords, f"{cls.id}.{name}:0", value.depth)
 
 
 def _from_classes(at: Frame, receiver: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from archmap.lib.link.evaluate.frame import Frame
-from archmap.lib.link.evaluate.values import Class, Function, Instance, Made, Value
+from archmap.lib.link.evaluate.values import Class, Function, Instance, Made, Member, Value
 
 CallRule = Callable[[Frame, Made], Value]
 AttributeRule = Callable[[Frame, Value, str], Value]
 AssignmentRule = Callable[[Frame, Value, Value], None]
+PartRule = Callable[[Frame, Member, str], None]
 ValueRule = Callable[[Frame, Value], Value]
 R = TypeVar("R")
 
@@ -32,6 +33,7 @@ class Rules:
         self.library_attributes: dict[str, list[AttributeRule]] = {}
         self.members: dict[str, list[AttributeRule]] = {}
         self.elements: dict[str, list[AttributeRule]] = {}
+        self.parts: dict[str, list[PartRule]] = {}
         self.project_calls: list[Callable[[Frame, Made], None]] = []
         self.attributes: list[AttributeRule] = []
         self.constructions: list[Callable[[Frame, Instance], None]] = []
@@ -88,6 +90,10 @@ class Rules:
     def on_element(self, *owners: str) -> Callable[[AttributeRule], AttributeRule]:
         """Python's `owner["key"]` on a term, by the owner's last name."""
         return _under(self.elements, owners)
+
+    def on_part(self, *owners: str) -> Callable[[PartRule], PartRule]:
+        """An attribute of a `Member` with one of these names: "query" sees `req.query.page`."""
+        return _under(self.parts, owners)
 
     def on_attribute(self, rule: AttributeRule) -> AttributeRule:
         """An attribute of a class that has a base from `packages`, or of its instance, before it is looked up."""

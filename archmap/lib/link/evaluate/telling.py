@@ -81,6 +81,8 @@ def _is_telling_class(at: Frame, cls: Class) -> bool:
     lineage = classes.ancestry(at, cls)
     if lineage.is_framework or any(is_telling(at, mark) for mark in classes.decorators(at, cls)):
         return True
+    if not cls.definition.path.endswith(".py") and any(_holds_router(at, ancestor) for ancestor in lineage.classes):
+        return True
     if len(lineage.classes) == 1:
         return False
     namespace = namespaces.class_namespace(at.world, cls)
@@ -92,6 +94,11 @@ def _is_telling_class(at: Frame, cls: Class) -> bool:
         if is_data and isinstance(value := namespace.own(name), str | Class) and is_telling(at, value):
             return True
     return _passes_class_up(at, cls)
+
+
+def _holds_router(at: Frame, cls: Class) -> bool:
+    namespace = namespaces.class_namespace(at.world, cls)
+    return any(name.lower().endswith("router") for name in (*namespace.binders, *namespace.setters))
 
 
 def _passes_class_up(at: Frame, cls: Class) -> bool:
