@@ -57,6 +57,10 @@ def _read(path: str, text: str, reading: Reading, is_business: bool) -> None:
             from archmap.lib.extract.languages import sql
 
             sql.read(text, reading)
+        case "Prisma":
+            from archmap.lib.extract.languages import prisma
+
+            prisma.read(text, reading)
         case "YAML":
             from archmap.lib.extract.languages import yaml_file
 

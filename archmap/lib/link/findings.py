@@ -83,6 +83,32 @@ class Endpoint(_Finding, frozen=True, tag=6):
     return_fields: tuple[Field, ...] = ()
     error_codes: tuple[int, ...] = ()  # declared, or given by the framework
     guards: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()  # see `Versioned`; "" is for no version
+
+
+class Intercepts(_Finding, frozen=True, tag=30):
+    """Middleware for what a router declares after it, under a prefix."""
+
+    router: Router
+    prefix: str
+    guards: tuple[str, ...]
+    is_ordered: bool = True  # False when it also covers what was declared before
+
+
+class Prefixed(_Finding, frozen=True, tag=31):
+    """A router is given its prefix after it was made."""
+
+    router: Router
+    prefix: str
+    excluded: tuple[tuple[str, str], ...] = ()  # a method or "ANY", and a regular expression for the path
+
+
+class Versioned(_Finding, frozen=True, tag=32):
+    """An application puts each endpoint's version before its path."""
+
+    router: Router
+    prefix: str
+    default: tuple[str, ...]
 
 
 class Takes(_Finding, frozen=True, tag=7):
@@ -117,6 +143,22 @@ class Defined(_Finding, frozen=True, tag=10):
     constraints: tuple[str, ...] = ()
     relations: tuple[Relation, ...] = ()  # a target is a key, a model's name or a store's name
     expiry: str = ""
+    is_underscored: bool = False  # whether the columns that `Amends` adds take snake case
+    attributes: tuple[str, ...] = ()  # what the model calls its columns; `Amends` adds none of these
+
+
+class Amends(_Finding, frozen=True, tag=33):
+    """Adds to a `Defined` from another place. A column that is already there, however it is cased, is left out."""
+
+    key: str
+    fields: tuple[Field, ...] = ()
+    relations: tuple[Relation, ...] = ()
+
+
+class Locates(_Finding, frozen=True, tag=34):
+    """Where a model is written, when its `Defined` comes from the place that registers it."""
+
+    key: str
 
 
 class Migrated(_Finding, frozen=True, tag=11):
@@ -146,7 +188,7 @@ class Unresolved(_Finding, frozen=True, tag=13):
 
 Finding = (
     Called | Exit | Used | Requested | BaseUrl | Mount | Endpoint | Takes | Answers | Handles | Defined | Migrated
-    | Revises | Enters | Unresolved
+    | Revises | Enters | Unresolved | Intercepts | Prefixed | Versioned | Amends | Locates
 )  # fmt: skip
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from archmap.lib.link.assemble.amendments import with_amendments
 from archmap.lib.link.assemble.apis import Describer, routes_of
 from archmap.lib.link.assemble.callers import Callers
 from archmap.lib.link.assemble.flows import Reach, flows_of
 from archmap.lib.link.assemble.mounting import Mounting, shown
+from archmap.lib.link.assemble.router_settings import with_settings
 from archmap.lib.link.assemble.stores import Stores
 from archmap.lib.link.findings import Analysis, Called, Enters, Exit, Unresolved
 from archmap.lib.model.facts import Facts
@@ -18,7 +20,7 @@ def assemble(analysis: Analysis, modules: Sequence[Module], manifest: Manifest, 
     module_ids = Index(tuple(modules)).module_ids()
     every_note = [note for file in analysis.files.values() for note in file.notes]
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
-    mounting, stores = Mounting(notes), Stores(notes, facts)
+    mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts)
     routes = routes_of(mounting.served)
     callers = Callers(dict.fromkeys((method, path) for path, method, _ in routes), notes)
     if routes:

@@ -18,6 +18,9 @@ FRAMEWORKS = (
     "drf_routers",
     "generic_views",
     # JS web frameworks
+    "node_messages",
+    "express",
+    "koa",
     # Python ORMs
     "orm_queries",
     "sqlalchemy_models",
@@ -26,6 +29,7 @@ FRAMEWORKS = (
     "django_queries",
     "tortoise",
     # JS ORMs
+    "prisma",
     # Caches, queues, other stores and entry points
     "alembic",
     # Any framework
