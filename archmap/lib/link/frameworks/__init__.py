@@ -11,7 +11,11 @@ FRAMEWORKS = (
     "http_errors",  # gives no value, so it sees every call
     # Python web frameworks
     "python_requests",
+    "python_views",
     "fastapi",
+    "starlette",
+    "flask",
+    "flask_restful",
     "django_settings",
     "django_urls",
     "django_views",

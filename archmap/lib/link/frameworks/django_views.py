@@ -10,7 +10,6 @@ from archmap.lib.link.evaluate.values import (
     Library,
     Made,
     Mapping,
-    Member,
     Value,
     entry,
     items,
@@ -39,12 +38,6 @@ _NOT_LISTED = (
     "drf_yasg",
 )
 Options = dict[str, Value]
-
-
-@rules.on_attribute
-def _as_view(at: Frame, owner: Value, name: str) -> Value:
-    """An override still makes a view of this class."""
-    return Member(owner, name, 1) if name == "as_view" else None
 
 
 def serve(at: Frame, router: Router, path: str, site: str, written: Value) -> None:

@@ -1,9 +1,8 @@
 """Django REST framework's routers, and those of drf-nested-routers."""
 
-import re
 from collections.abc import Iterator
 
-from archmap.lib.link.evaluate import classes, expressions, members, namespaces
+from archmap.lib.link.evaluate import classes, members
 from archmap.lib.link.evaluate.frame import MISSING, Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
@@ -22,8 +21,6 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.findings import Mount, Router, Unresolved
 from archmap.lib.link.frameworks import django_views, generic_views, python_views, url_regex
-from archmap.lib.model import code
-from archmap.lib.model.index import file_of
 from archmap.lib.model.problems import N_
 
 _PACKAGES = ("rest_framework", "rest_framework_nested", "rest_framework_extensions")
@@ -121,19 +118,10 @@ def _nesting(at: Frame, router: Made | None) -> str:
     """What a nested router puts before each of its prefixes."""
     if router is None or not name_of(router).startswith("Nested"):
         return ""
-    parent, prefix = _made(at, router.argument(0, "parent_router")), text(router.argument(1, "parent_prefix"))
+    given, prefix = router.argument(0, "parent_router"), text(router.argument(1, "parent_prefix"))
+    parent = _made(at, given)
     above = _nesting(at, parent)
-    lookup = known_text(router.keyword("lookup")) or f"nested_{len(re.findall('[?]P<', above)) + 1}"
-    item = _lookup(at, parent and _registered(at, parent, prefix), f"{lookup}_")
-    return f"{above}{prefix}/{item}/".lstrip("/")
-
-
-def _registered(at: Frame, router: Made, prefix: str) -> Value:
-    """The viewset that the top level of a router's own file registers under a prefix."""
-    namespace = namespaces.module_namespace(at.world, file_of(router.site)) if router.site else None
-    for position, node in enumerate(namespace.body if namespace else ()):
-        if namespace and type(node) is code.Call and type(node.callee) is code.Attr and node.callee.name == "register":
-            owner, *given = expressions.evaluate_all(namespace.frame(position), (node.callee.owner, *node.args))
-            if given[:1] == [prefix] and given[1:] and _made(at, owner) == router:
-                return given[1]
-    return None
+    lookup = known_text(router.keyword("lookup")) or f"nested_{above.count('(?P<') + 1}"
+    registered = python_views.top_level_calls(at, parent, "register", given) if parent else ()
+    viewset = next((call.argument(1, "viewset") for call in registered if call.argument(0, "prefix") == prefix), None)
+    return f"{above}{prefix}/{_lookup(at, viewset, f'{lookup}_')}/".lstrip("/")

@@ -24,7 +24,7 @@ from archmap.lib.model.index import Parameter
 rules = Rules()
 
 Location = Literal["query", "header", "cookie", "body", "form"]
-_PARTS: dict[str, Location] = {
+PARTS: dict[str, Location] = {
     **dict.fromkeys(("GET", "args", "values", "query_params"), "query"),
     **dict.fromkeys(("POST", "FILES", "form", "files"), "form"),
     **dict.fromkeys(("data", "json", "get_json", "body"), "body"),
@@ -47,11 +47,11 @@ def location_of(value: Value) -> Location | None:
         value = value.args[0] if name_of(value) == "loads" and value.args else value.callee
         value = value.owner if type(value) is Member and value.name in ("copy", "dict", "to_dict") else value
     if type(value) is Library:
-        return _PARTS.get(name_of(value)) if value.name.startswith("flask.request.") else None
-    if type(value) is not Member or value.name not in _PARTS:
+        return PARTS.get(name_of(value)) if value.name.startswith("flask.request.") else None
+    if type(value) is not Member or value.name not in PARTS:
         return None
     owner = name_of(value.owner)
-    return _PARTS[value.name] if owner in ("request", "req") or owner.endswith("Request") else None
+    return PARTS[value.name] if owner in ("request", "req") or owner.endswith("Request") else None
 
 
 @rules.on_call("get", "getlist")
@@ -65,7 +65,7 @@ def _read(at: Frame, call: Made) -> Value:
     return None
 
 
-@rules.on_element(*_PARTS, "loads")
+@rules.on_element(*PARTS, "loads")
 def _read_by_key(at: Frame, part: Value, name: str) -> Value:
     _take(at, part, name, "", () if at.conditions else ("required",))
     return None

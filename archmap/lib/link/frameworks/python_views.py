@@ -1,14 +1,28 @@
 """What the decorators and classes of views mean, in any Python web framework."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from archmap.lib.link.evaluate import classes, expressions
+from archmap.lib.link.evaluate import classes, expressions, namespaces
 from archmap.lib.link.evaluate.frame import Frame
-from archmap.lib.link.evaluate.values import Class, Function, Made, Value, items, known_text, name_of, package_of
+from archmap.lib.link.evaluate.rules import Rules
+from archmap.lib.link.evaluate.values import (
+    Class,
+    Function,
+    Made,
+    Member,
+    Value,
+    items,
+    known_text,
+    name_of,
+    package_of,
+)
 from archmap.lib.link.frameworks import shapes
 from archmap.lib.model import code
+from archmap.lib.model.index import file_of
+
+rules = Rules()
 
 VIEW_METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 _METHOD_CHECKS = ("require_GET", "require_POST", "require_safe", "require_http_methods")
@@ -31,6 +45,12 @@ class Checks(NamedTuple):
 
     def plus(self, other: "Checks") -> "Checks":
         return Checks(self.guards + other.guards, self.error_codes + other.error_codes)
+
+
+@rules.on_attribute
+def _as_view(at: Frame, owner: Value, name: str) -> Value:
+    """An override still makes a view of this class."""
+    return Member(owner, name, 1) if name == "as_view" else None
 
 
 def checks_of(marks: Iterable[Value]) -> Checks:
@@ -92,3 +112,17 @@ def unwrapped(view: Value) -> tuple[Value, tuple[Value, ...]]:
         wrappers.append(view.callee)
         view = inner
     return view, tuple(wrappers)
+
+
+def top_level_calls(at: Frame, made: Made, method: str, receiver: Value) -> Iterator[Made]:
+    """The statements `receiver.method(...)` of the file that made an object, since its value does not record them."""
+    if not made.site:
+        return
+    namespace = namespaces.module_namespace(at.world, file_of(made.site))
+    at.world.read_unit(namespace.path, "")
+    for position, node in enumerate(namespace.body):
+        if type(node) is code.Call and type(node.callee) is code.Attr and node.callee.name == method:
+            frame = namespace.frame(position)
+            if expressions.evaluate(frame, node.callee.owner) == receiver:
+                keywords = tuple((name, expressions.evaluate(frame, value)) for name, value in node.keywords)
+                yield Made(Member(receiver, method), expressions.evaluate_all(frame, node.args), keywords)
