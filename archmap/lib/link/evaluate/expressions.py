@@ -87,7 +87,7 @@ def _name(at: Frame, node: code.Name) -> Value:
 def _binary(at: Frame, node: code.Binary) -> Value:
     left, right, operator = evaluate(at, node.left), evaluate(at, node.right), node.operator
     if operator == "or":
-        verdict = truth(left)
+        verdict = True if right == Mapping({}) and clarity(left) == 2 else truth(left)  # `request.json or {}`
         # A fallback stands for a setting's value, but an empty one hardly ever for a variable's.
         is_fallback_likely = clarity(right) > clarity(left) and (right != "" or type(root(left)) is Library)
         return right if verdict is False or (verdict is None and is_fallback_likely) else left
