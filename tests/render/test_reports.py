@@ -102,7 +102,7 @@ def read(project, number):
                 "Routes: POST /api/orders",
             ],
         ),
-        ("08", ["shop/money/ → shop/orders/ → shop/money/ | 1 |", "| POST /api/orders | shop/orders/ | web/ |"]),
+        ("08", ["money/ → orders/ → money/ | 1 |", "| POST /api/orders | shop/orders/ | web/ |"]),
         ("09", ["un#used.py:1 has a syntax error", "| old (1)/ | 1 |"]),
     ],
 )

@@ -35,6 +35,16 @@ def label(*lines: str) -> str:
     return "<br>".join(filter(None, shown)) or "#32;"
 
 
+def wrapped(path: str, width: int = 28) -> list[str]:
+    """A path or URL in lines that break after a `/`, since Mermaid only breaks at spaces."""
+    lines = [""]
+    for part in re.split(r"(?<=/)(?!…)", path):
+        if len(lines[-1]) + len(part) > width and lines[-1]:
+            lines.append("")
+        lines[-1] += part
+    return lines
+
+
 class _Diagram:
     """What is added once a limit is reached is left out and counted, so add the important things first."""
 
@@ -96,8 +106,10 @@ class Flowchart(_Diagram):
             self._groups.setdefault(group, []).append(line)
             self._colours.add(colour)
 
-    def edge(self, start: Hashable, end: Hashable, text: str = "", *, dashed: bool = False) -> None:
-        arrow = ("-.->" if dashed else "-->") + (text and f'|"{label(text)}"|')
+    def edge(
+        self, start: Hashable, end: Hashable, text: str = "", *, dashed: bool = False, mutual: bool = False
+    ) -> None:
+        arrow = "<" * mutual + ("-.->" if dashed else "-->") + (text and f'|"{label(text)}"|')
         self._links += self._arrow(start, f" {arrow} ", end)
 
     def markdown(self) -> Markdown:

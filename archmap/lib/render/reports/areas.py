@@ -19,9 +19,13 @@ class Area(NamedTuple):
 def roll_up(weights: Mapping[str, int], limit: int) -> list[Area]:
     """At most `limit` areas. The heaviest branches get their own, and the others stay with their parent."""
     counts, totals = _totals(dict.fromkeys(weights, 1)), _totals(weights)
+    # A branch that is nearly all of its parent would leave a crumb behind, so it counts for what it leaves.
+    worth = {branch: min(total, totals[branch[:-1]] - total) for branch, total in totals.items()}
+    for branch in sorted(worth, key=len, reverse=True):
+        worth[branch[:-1]] = max(worth[branch[:-1]], worth[branch])
     kept: dict[_Branch, int] = {(): len(weights)}  # with the number of paths that each still holds
     areas = 1
-    for branch in sorted(totals, key=lambda branch: (-totals[branch], len(branch), branch))[1:]:
+    for branch in sorted(totals, key=lambda branch: (-worth[branch], len(branch), branch))[1:]:
         empties_parent = kept.get(branch[:-1]) == counts[branch]
         if empties_parent or (areas < limit and branch[:-1] in kept):
             kept[branch[:-1]] -= counts[branch]
@@ -49,7 +53,17 @@ def strongest(weights: Mapping[tuple[T, T], int], limit: int) -> list[tuple[T, T
     return [edge for edge in ranked if edge in kept]
 
 
-def common_start(paths: Iterable[str]) -> _Branch:
+def shared_folder(paths: Iterable[str]) -> str:
+    return "".join(f"{part}/" for part in _common_start(paths))
+
+
+def within(folder: str, path: str) -> str:
+    """A path as seen from a folder above it. The folder itself keeps its last name."""
+    rest = path.removeprefix(folder)
+    return f"{folder.split('/')[-2]}/{rest}" if folder and rest in ("", "…") else rest
+
+
+def _common_start(paths: Iterable[str]) -> _Branch:
     columns = zip(*map(_branch, paths), strict=False)
     return tuple(column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns))
 
@@ -77,7 +91,7 @@ def _areas(paths: Iterable[str], kept: set[_Branch]) -> list[Area]:
     above = {branch[:depth] for branch in groups for depth in range(len(branch))}
     areas = []
     for branch, members in sorted(groups.items()):
-        start = common_start(members)
+        start = _common_start(members)
         name = "/" * members[0].startswith("/") + "/".join((*start, "…"))
         name = "./…" if name == "…" else name
         is_alone = len(members) == 1

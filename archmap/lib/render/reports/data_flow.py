@@ -9,7 +9,7 @@ from archmap.lib.model.index import Step
 from archmap.lib.model.paths import name_of
 from archmap.lib.render.language import Translator
 from archmap.lib.render.markdown import Markdown
-from archmap.lib.render.mermaid import Colour, Flowchart, Shape
+from archmap.lib.render.mermaid import Colour, Flowchart, Shape, wrapped
 from archmap.lib.render.reports.areas import roll_up, strongest
 from archmap.lib.render.reports.atlas import Atlas
 from archmap.lib.render.reports.entries import Entry
@@ -96,11 +96,11 @@ def _overview(atlas: Atlas, entries: list[Entry], _: Translator) -> Markdown:
     groups: dict[str, _Node] = {}
     for area in routes:
         count = _.count(sum(sizes[route] for route in area.members), "{n} route", "{n} routes")
-        lines = (area.name, f"{count} {_('(the rest)')}" if area.is_rest else count)
+        lines = (*wrapped(area.name), f"{count} {_('(the rest)')}" if area.is_rest else count)
         groups |= dict.fromkeys(area.members, _Node("routes", lines, "pill", "blue"))
     calling = {atlas.owners[call.file] for calls in atlas.callers.values() for call in calls}
     areas = atlas.areas(calling, _OVERVIEW_CALLERS)
-    callers = {path: _Node("callers", (area.name,)) for area in areas for path in area.members}
+    callers = {path: _Node("callers", (*wrapped(area.name),)) for area in areas for path in area.members}
     stores = set(_most_used(atlas, entries)[:_OVERVIEW_STORES])
     weights: Counter[tuple[_Node, _Node]] = Counter()
     written = set()
@@ -132,7 +132,7 @@ def _diagrams(atlas: Atlas, entries: list[Entry], _: Translator) -> Iterator[tup
 
 def _edges(atlas: Atlas, entry: Entry) -> _Edges:
     handler = short_name(entry.function) if entry.function else ""
-    start = _Node(entry.key, (entry.name, handler if handler != entry.name else ""), "round", "blue")
+    start = _Node(entry.key, (*wrapped(entry.name, 34), handler if handler != entry.name else ""), "round", "blue")
     calls = atlas.callers.get(entry.key, [])[:_DRAWN_CALLERS]
     edges = {(_Node(call.file, (name_of(call.file),)), start): False for call in calls}
     effects = _effects(atlas, entry.function, entry.guards)

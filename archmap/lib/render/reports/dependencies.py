@@ -7,7 +7,7 @@ from typing import NamedTuple
 from archmap.lib.graph import chain, closure, components
 from archmap.lib.render.language import Translator
 from archmap.lib.render.markdown import Markdown
-from archmap.lib.render.reports.areas import Area
+from archmap.lib.render.reports.areas import Area, shared_folder, within
 from archmap.lib.render.reports.atlas import Atlas, between_areas
 
 _LOOPS = 8  # shown for one cycle
@@ -25,7 +25,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     return {
         "matrix": _matrix(atlas, list(atlas.modules)),
         "chapters": [(chapter, _matrix(atlas, chapter.members) if chapters[1:] else []) for chapter in chapters],
-        "cycles": [(members, list(_loops(atlas, members))) for members in atlas.cycles],
+        "cycles": [_cycle(atlas, members) for members in atlas.cycles],
         "shared_routes": [
             (api, sorted({atlas.owners[file] for file in api.referenced_by} - {atlas.owners.get(api.file)}))
             for api in atlas.index.apis
@@ -46,10 +46,19 @@ def _matrix(atlas: Atlas, paths: list[str]) -> list[tuple[Area, Markdown]]:
         balance[str(start)] += weight
         balance[str(end)] -= weight
     order = [int(name) for group in components(edges) for name in sorted(group, key=balance.__getitem__)][::-1]
+    folder = shared_folder(paths) if len(paths) < len(atlas.modules) else ""
+    areas = [area._replace(name=within(folder, area.name)) for area in areas]
     return [
         (areas[row], Markdown(" | ".join("·" if row == end else str(weights[row, end] or "") for end in order)))
         for row in order
     ]
+
+
+def _cycle(atlas: Atlas, members: list[str]) -> tuple[str, list[str], list[Loop]]:
+    """The folder that holds it, and its modules and loops as seen from there."""
+    folder = shared_folder(members)
+    loops = [way._replace(modules=[within(folder, path) for path in way.modules]) for way in _loops(atlas, members)]
+    return folder or "./", [within(folder, path) for path in members], loops
 
 
 def _loops(atlas: Atlas, members: list[str]) -> Iterator[Loop]:

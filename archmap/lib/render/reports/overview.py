@@ -4,13 +4,13 @@ from collections import Counter
 
 from archmap.lib.model.manifest import LANGUAGES, language_of
 from archmap.lib.render.language import Translator
-from archmap.lib.render.reports.areas import common_start
 from archmap.lib.render.reports.atlas import Atlas
 from archmap.lib.render.reports.granularity import too_large
 
 _CENTRAL_MODULES = 5
 _LIBRARIES = 8
 _FOLDERS = 5
+_DOMINANT_SHARE = 0.7
 # Those that show through imports alone, since they need not define a route or a store.
 _FRAMEWORKS = {
     "@angular/core": "Angular",
@@ -57,9 +57,16 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
 
 
 def _top_folders(atlas: Atlas) -> Counter[str]:
-    """Lines in each folder at the first level where the project forks."""
-    depth = len(common_start(atlas.modules)) + 1
+    """Lines in the top folders. One that holds most of the project gives way to its own folders."""
+    folder, paths = "", list(atlas.modules)
     lines: Counter[str] = Counter()
-    for path, module in atlas.modules.items():
-        lines["/".join(path.split("/")[:-1][:depth]) + "/"] += module.lines
+    while paths:
+        for path in paths:
+            name = path.removeprefix(folder).partition("/")[0]
+            lines[f"{folder}{name}/" if name else folder] += atlas.modules[path].lines
+        ((largest, size),) = lines.most_common(1)
+        if largest == folder or size <= _DOMINANT_SHARE * lines.total():
+            break
+        del lines[largest]
+        folder, paths = largest, [path for path in paths if path.startswith(largest)]
     return lines

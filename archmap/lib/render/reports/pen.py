@@ -105,9 +105,12 @@ class Pen:
         return source_link(self._to_project, path)
 
     def place(self, place: Any) -> Markdown:
-        """Anything with a file and a line, under the file's last two names."""
-        name = "/".join(place.file.split("/")[-2:])
-        return source_link(self._to_project, place.file, place.line, code(f"{name}:{place.line}"))
+        """Anything with a file and a line."""
+        return self.short_file(place.file, place.line)
+
+    def short_file(self, path: str, line: int = 0) -> Markdown:
+        name = "/".join(path.split("/")[-2:])
+        return source_link(self._to_project, path, line, code(f"{name}:{line}" if line else name))
 
     def function(self, function: str, line: int = 0) -> Markdown:
         """A link to the line, or else to the definition. A library's name stays a name."""
