@@ -22,6 +22,7 @@ _COLOURS = {
     "violet": "fill:#ede9fe,stroke:#7c3aed",
     "grey": "fill:#f1f5f9,stroke:#64748b",
 }
+_FRAME = "fill:none,stroke:#94a3b8"
 _ARROWS = {"call": "->>", "answer": "-->>", "background": "-)", "error": "--x"}
 
 Shape = Literal["box", "round", "pill", "store", "hexagon"]
@@ -100,7 +101,7 @@ class Flowchart(_Diagram):
             return
         name = f"n{len(self._ids)}"
         line = name + _SHAPES[shape].format(f'"{label(*lines)}"') + (colour and f":::{colour}")
-        frame = "" if group in self._groups else f"{self._frame(len(self._groups), group)}\nend\n"
+        frame = "" if group in self._groups else f"{self._frame(len(self._groups), group)}\nend\nstyle g000 {_FRAME}\n"
         if self._fits(frame + line):
             self._ids[key] = name
             self._groups.setdefault(group, []).append(line)
@@ -115,7 +116,7 @@ class Flowchart(_Diagram):
     def markdown(self) -> Markdown:
         lines = [f"flowchart {self._direction}"]
         for number, (title, nodes) in enumerate(self._groups.items()):
-            lines += (self._frame(number, title), *nodes, "end") if title else nodes
+            lines += (self._frame(number, title), *nodes, "end", f"style g{number} {_FRAME}") if title else nodes
         styles = [f"classDef {name} {style},color:#111" for name, style in _COLOURS.items() if name in self._colours]
         return self._block([*lines, *self._links, *styles])
 

@@ -1,9 +1,9 @@
 """Report 03: from callers, through routes and functions, to stores."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from archmap.lib.model.index import Step
 from archmap.lib.model.paths import name_of
@@ -16,9 +16,10 @@ from archmap.lib.render.reports.entries import Entry
 from archmap.lib.render.reports.functions import is_function, short_name
 from archmap.lib.render.reports.traces import Event
 
-_OVERVIEW_CALLERS, _OVERVIEW_ROUTES, _OVERVIEW_STORES, _OVERVIEW_EDGES = 5, 12, 12, 32
+T = TypeVar("T")
+_OVERVIEW_CALLERS, _OVERVIEW_ROUTES, _OVERVIEW_STORES = 4, 12, 18
 _DIAGRAM_EDGES = 26
-_DRAWN_CALLERS, _DRAWN_ENDS = 2, 6  # of one entry
+_DRAWN_CALLERS, _DRAWN_ENDS = 2, 4  # of one entry
 
 
 class _Node(NamedTuple):
@@ -43,11 +44,11 @@ class Row:
 def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     entries = [entry for chapter in atlas.entry_chapters for entry in chapter.entries]
     return {
-        "overview": _overview(atlas, entries, _) if len(atlas.entry_chapters) > 1 else "",
+        "overview": _overview(atlas, _) if len(atlas.entry_chapters) > 1 else "",
         "chapters": [(chapter, list(_diagrams(atlas, chapter.entries, _))) for chapter in atlas.entry_chapters],
         "rows": {entry.key: _rows(atlas, entry) for entry in entries},
         "farther": _farther,
-        "stores": lambda chapter: _most_used(atlas, chapter.entries),
+        "stores": _main_stores(atlas, dict(enumerate(chapter.entries for chapter in atlas.entry_chapters))),
     }
 
 
@@ -55,16 +56,30 @@ def _effects(atlas: Atlas, function: str, guards: tuple[str, ...] = ()) -> list[
     return [event for event in atlas.tracer.trace(function, guards).events if event.step.kind in ("store", "request")]
 
 
-def _uses(atlas: Atlas, entry: Entry) -> dict[str, bool]:
-    """The stores that an entry reaches, and whether it only reads each."""
-    uses = dict.fromkeys(entry.api.storages, True) if entry.api and not entry.function else {}
-    for event in atlas.tracer.trace(entry.function, entry.guards).of_kind("store"):
-        uses[event.step.target] = uses.get(event.step.target, True) and event.step.detail == "read"
-    return uses
+def _main_stores(atlas: Atlas, groups: Mapping[T, list[Entry]]) -> dict[T, dict[str, bool]]:
+    """Each group's stores, the most telling first, and whether it only reads each.
 
-
-def _most_used(atlas: Atlas, entries: list[Entry]) -> list[str]:
-    return [name for name, _ in Counter(name for entry in entries for name in _uses(atlas, entry)).most_common()]
+    A store tells more when it is written, near the handler, and used by few of the other groups.
+    """
+    scores: dict[T, dict[str, float]] = {group: defaultdict(float) for group in groups}
+    written = set()
+    for group, entries in groups.items():
+        for entry in entries:
+            own = dict.fromkeys(entry.api.storages, 1.0) if entry.api and not entry.function else {}
+            written.update((group, name) for name in own if entry.api and entry.api.method != "GET")
+            for event in atlas.tracer.trace(entry.function, entry.guards).of_kind("store"):
+                name, only_reads = event.step.target, event.step.detail == "read"
+                own[name] = max(own.get(name, 0), (1 if only_reads else 3) / event.distance**2)
+                written.update(() if only_reads else [(group, name)])
+            for name, score in own.items():
+                scores[group][name] += score
+    spread = Counter(name for found in scores.values() for name in found)
+    return {
+        group: {
+            name: (group, name) not in written for name in sorted(found, key=lambda n: -(found[n] ** 2) / spread[n])
+        }
+        for group, found in scores.items()
+    }
 
 
 def _rows(atlas: Atlas, entry: Entry) -> list[Row]:
@@ -90,30 +105,31 @@ def _farther(entry: Entry, rows: list[Row]) -> list[str]:
     return [name for name in entry.api.storages if name not in listed] if entry.api and entry.function else []
 
 
-def _overview(atlas: Atlas, entries: list[Entry], _: Translator) -> Markdown:
-    routes = roll_up(Counter(api.route for api in atlas.index.apis), _OVERVIEW_ROUTES)
+def _overview(atlas: Atlas, _: Translator) -> Markdown:
     sizes = Counter(api.route for api in atlas.index.apis)
-    groups: dict[str, _Node] = {}
-    for area in routes:
+    homes: dict[str, _Node] = {}
+    for area in roll_up(sizes, _OVERVIEW_ROUTES):
         count = _.count(sum(sizes[route] for route in area.members), "{n} route", "{n} routes")
         lines = (*wrapped(area.name), f"{count} {_('(the rest)')}" if area.is_rest else count)
-        groups |= dict.fromkeys(area.members, _Node("routes", lines, "pill", "blue"))
+        homes |= dict.fromkeys(area.members, _Node("routes", lines, "round", "blue"))
     calling = {atlas.owners[call.file] for calls in atlas.callers.values() for call in calls}
-    areas = atlas.areas(calling, _OVERVIEW_CALLERS)
-    callers = {path: _Node("callers", (*wrapped(area.name),)) for area in areas for path in area.members}
-    stores = set(_most_used(atlas, entries)[:_OVERVIEW_STORES])
-    weights: Counter[tuple[_Node, _Node]] = Counter()
-    written = set()
+    callers = {
+        path: _Node("callers", (*wrapped(area.name), _("(the rest)") if area.is_rest else ""))
+        for area in atlas.areas(calling, _OVERVIEW_CALLERS)
+        for path in area.members
+    }
+    groups: dict[_Node, list[Entry]] = {}
+    calls: Counter[tuple[_Node, _Node]] = Counter()
     for chapter in atlas.entry_chapters:
         for entry in chapter.entries:
-            group = groups[entry.api.route] if entry.api else _Node("kind", (_(str(chapter.title)),), "pill", "blue")
-            weights.update((callers[atlas.owners[call.file]], group) for call in atlas.callers.get(entry.key, ()))
-            for name, only_reads in _uses(atlas, entry).items():
-                if name in stores:
-                    weights[group, _store(name)] += 1
-                    written |= set() if only_reads else {(group, _store(name))}
-    kept = strongest(weights, _OVERVIEW_EDGES)
-    return _chart({edge: edge[1].shape == "store" and edge not in written for edge in kept}, _)
+            group = homes[entry.api.route] if entry.api else _Node("kind", (_(str(chapter.title)),), "round", "blue")
+            groups.setdefault(group, []).append(entry)
+            calls.update((callers[atlas.owners[call.file]], group) for call in atlas.callers.get(entry.key, ()))
+    edges = dict.fromkeys(strongest(calls, len(groups)), False)
+    for group, stores in _main_stores(atlas, groups).items():
+        room = max(1, round(_OVERVIEW_STORES * len(groups[group]) / sum(map(len, groups.values()))))
+        edges |= {(group, _store(name)): stores[name] for name in list(stores)[:room]}
+    return _chart(edges, _)
 
 
 def _diagrams(atlas: Atlas, entries: list[Entry], _: Translator) -> Iterator[tuple[Markdown, list[Entry]]]:
@@ -135,21 +151,20 @@ def _edges(atlas: Atlas, entry: Entry) -> _Edges:
     start = _Node(entry.key, (*wrapped(entry.name, 34), handler if handler != entry.name else ""), "round", "blue")
     calls = atlas.callers.get(entry.key, [])[:_DRAWN_CALLERS]
     edges = {(_Node(call.file, (name_of(call.file),)), start): False for call in calls}
-    effects = _effects(atlas, entry.function, entry.guards)
-    ranked = sorted(effects, key=lambda event: (event.depth, event.step.detail == "read"))
-    drawn = list(dict.fromkeys(event.step.target for event in ranked))[:_DRAWN_ENDS]
-    ways: dict[str, _Node] = {}
-    for event in sorted(ranked, key=lambda event: event.step.detail == "read"):
-        step, first = event.step, event.lineage()[0].step
-        if step.target in drawn and step.target not in ways:
-            is_direct = first is step
-            way = start if is_direct else _Node(first.target, (short_name(first.target),), colour="amber")
-            ways[step.target] = way
-            edges |= {} if is_direct else {(start, way): False}
-            end = _store(step.target) if step.kind == "store" else _Node("request", (step.target,), "hexagon")
-            edges[way, end] = step.detail == "read"
-    if not entry.function:
-        edges |= {(start, _store(name)): False for name in list(_uses(atlas, entry))[:_DRAWN_ENDS]}
+    effects = sorted(_effects(atlas, entry.function, entry.guards), key=lambda event: event.rank)
+    targets = list(dict.fromkeys(event.step.target for event in effects))[:_DRAWN_ENDS]
+    ways: dict[str, dict[_Node, bool]] = {}  # by the handler's callee that leads there
+    for target in targets:
+        event = min((e for e in effects if e.step.target == target), key=lambda e: e.step.detail == "read")
+        end = _store(target) if event.step.kind == "store" else _Node("request", (*wrapped(target),), "hexagon")
+        ways.setdefault(event.lineage()[0].step.target if event.parent else "", {})[end] = event.step.detail == "read"
+    if entry.api and not entry.function:
+        ways[""] = dict.fromkeys(map(_store, entry.api.storages[:_DRAWN_ENDS]), entry.api.method == "GET")
+    for callee, ends in ways.items():
+        # Entries share a function's box only when it leads them to the same stores.
+        way = _Node(f"{callee} {ends}", (short_name(callee),), colour="amber") if callee else start
+        edges |= {(start, way): False} if callee else {}
+        edges |= {(way, end): only_reads for end, only_reads in ends.items()}
     return edges
 
 

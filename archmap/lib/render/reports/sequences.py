@@ -1,6 +1,8 @@
 """Report 04: what each entry point does, in order, and how it can fail."""
 
 import re
+from itertools import groupby
+from textwrap import wrap
 from typing import NamedTuple
 
 from archmap.lib.model.index import file_of, symbol_of
@@ -112,14 +114,20 @@ def _diagram(atlas: Atlas, entry: Entry, trace: Trace, _: Translator) -> Markdow
             _join(diagram, event.step.target)
     name = _method(entry.function)
     diagram.message("caller", handler, one_line(entry.name, 60), name if name != entry.name else "")
-    for event in trace.shown:
-        _draw(diagram, event, _)
+    for _key, alike in groupby(trace.shown, key=_run_key):
+        _draw(diagram, list(alike), _)
     if returned := (entry.api and entry.api.returns) or atlas.functions.signature(entry.function)[1]:
         diagram.message(handler, "caller", one_line(returned, _LABEL_LENGTH), arrow="answer")
     return diagram.markdown()
 
 
-def _draw(diagram: Sequence, event: Event, _: Translator) -> None:
+def _run_key(event: Event) -> object:
+    """One arrow stands for the same operation on several stores in a row."""
+    return (event.parent, event.step.detail, event.step.condition) if event.step.kind == "store" else event
+
+
+def _draw(diagram: Sequence, events: list[Event], _: Translator) -> None:
+    event = events[0]
     step, actor = event.step, _join(diagram, event.actor)
     guard = f"[{_last_tests(step.condition)}]" if step.condition else ""
     if step.kind == "exit":
@@ -129,7 +137,7 @@ def _draw(diagram: Sequence, event: Event, _: Translator) -> None:
     if step.kind == "call":
         end, action = _join(diagram, step.target), _method(step.target)
     elif step.kind == "store":
-        end, action = "stores", f"{_(OPERATIONS[step.detail])} {step.target}"
+        end, action = "stores", f"{_(OPERATIONS[step.detail])} {', '.join(e.step.target for e in events)}"
         diagram.participant(end, _("Stores"))
     else:
         end, action = "network", step.target
@@ -140,7 +148,8 @@ def _draw(diagram: Sequence, event: Event, _: Translator) -> None:
         action = _("{call} (background)", call=action)
     elif step.mode == "dependency":
         action = _("{call} (injected)", call=action)
-    diagram.message(actor, end, guard, action, arrow="background" if step.mode == "background" else "call")
+    lines = wrap(action, _LABEL_LENGTH, break_long_words=False, break_on_hyphens=False)
+    diagram.message(actor, end, guard, *lines, arrow="background" if step.mode == "background" else "call")
 
 
 def _join(diagram: Sequence, function: str) -> str:
@@ -155,11 +164,12 @@ def _join(diagram: Sequence, function: str) -> str:
 
 def _last_tests(condition: str) -> str:
     """A long condition loses its start, since the innermost test says the most."""
-    for joint in re.finditer(" and ", condition if len(condition) > _LABEL_LENGTH else ""):
+    kept = condition
+    for joint in re.finditer(" and ", condition):
         rest = condition[joint.end() :]
-        if len(rest) < _LABEL_LENGTH and rest.count("(") == rest.count(")"):
-            return f"… and {rest}"
-    return one_line(condition, _LABEL_LENGTH)
+        if len(kept) > _LABEL_LENGTH and rest.count("(") == rest.count(")"):
+            kept = rest
+    return ("" if kept == condition else "… ") + one_line(kept, _LABEL_LENGTH)
 
 
 def _method(function: str) -> str:

@@ -38,8 +38,18 @@ class Event:
         return self.actor, step.target, step.detail, step.condition if step.kind == "exit" else ""
 
     @property
+    def rank(self) -> int:
+        """Lower for what says more about the entry point."""
+        step = self.step
+        if step.kind == "exit":
+            return self.distance + (0 if step.detail else 2)
+        if step.kind == "call":
+            return self.distance + (0 if step.mode == "background" else 3)
+        return min(self.distance, self.depth + 2) - 1 if step.detail == "read" else self.depth - 2
+
+    @property
     def is_near(self) -> bool:
-        return _rank(self) <= _FARTHEST_SHOWN
+        return self.rank <= _FARTHEST_SHOWN
 
     @property
     def conditions(self) -> list[str]:
@@ -153,7 +163,7 @@ def _chosen(nearest_first: list[Event]) -> set[Event]:
     chosen: set[Event] = set()
     holders: set[str] = set()
     seen = set()
-    for event in sorted((event for event in nearest_first if event.is_near), key=_rank):
+    for event in sorted((event for event in nearest_first if event.is_near), key=lambda event: event.rank):
         room = SHOWN_STEPS if event.step.kind != "call" or event.depth == 1 else _SHOWN_WITH_PLAIN_CALLS
         if len(chosen) >= room or event.likeness in seen:
             continue
@@ -164,13 +174,3 @@ def _chosen(nearest_first: list[Event]) -> set[Event]:
             chosen.update(added)
             holders |= joining
     return chosen
-
-
-def _rank(event: Event) -> int:
-    """Lower for what says more about the entry point."""
-    step = event.step
-    if step.kind == "exit":
-        return event.distance + (0 if step.detail else 2)
-    if step.kind == "call":
-        return event.distance + (0 if step.mode == "background" else 3)
-    return event.depth - (1 if step.detail == "read" else 2)
