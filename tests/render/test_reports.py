@@ -12,6 +12,7 @@ from archmap.lib.render.reports import FILES
 from archmap.tasks import reports
 from archmap.tasks.run import Request, Run
 
+to_html = MarkdownIt("commonmark").enable("table").render
 SHOP = '''
 == shop/main.py
 from fastapi import Depends, FastAPI, HTTPException
@@ -79,7 +80,7 @@ def shop(tmp_path_factory):
 
 def read(project, number):
     """A report less its link targets and escapes."""
-    text = re.sub(r"\]\([^)]*\)|[\[\\`*]", "", project.text(f"{number}_*"))
+    text = re.sub(r"\]\([^)]*\)|\]\[\d\d-\w+\]|[\[\\`*]", "", project.text(f"{number}_*"))
     return re.sub(r"#(\d+);", lambda found: chr(int(found[1])), text)
 
 
@@ -98,7 +99,7 @@ def read(project, number):
             [
                 "| cents | INT | not null |",
                 "buyer → buyers, many to one",
-                "Created by: place",
+                "Created by: api.place",
                 "Routes: POST /api/orders",
             ],
         ),
@@ -111,9 +112,9 @@ def test_a_report_tells_what_a_test_designer_needs(shop, number, expected):
 
 
 def test_every_link_leads_somewhere(shop):
-    links = [
-        (name, target) for name in FILES.values() for target in re.findall(r"\]\((\S+?)\)", without_code(shop, name))
-    ]
+    pages = {name: to_html(shop.text(name)) for name in FILES.values()}
+    assert not [name for name, html in pages.items() if re.search(r"\]\[\d\d-", html)]  # an undefined reference
+    links = [(name, target) for name, html in pages.items() for target in re.findall('href="(.*?)"', html)]
     assert len(links) > 100
     for name, target in links:
         path, _, fragment = target.partition("#")
@@ -124,13 +125,9 @@ def test_every_link_leads_somewhere(shop):
             assert f'<a id="{fragment}">' in text, (name, target)
 
 
-def without_code(project, name):
-    return re.sub(r"(?s)(`+).*?\1", "", project.text(name))
-
-
 def test_the_projects_text_stays_text_and_its_literals_stay_out(shop, mermaid):
     pages = "\n".join(shop.text(name) for name in FILES.values())
-    html = MarkdownIt("commonmark").enable("table").render(pages)
+    html = to_html(pages)
     assert "&lt;img src=x&gt;; [a](b) | &quot;q&quot; #1'</code></td>" in html
     assert not re.search("<img|<b>|hunter2secret", html)
     assert not re.search(r"(?m)^(<p>)?\|", html)  # a row that fell out of its table

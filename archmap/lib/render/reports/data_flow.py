@@ -62,7 +62,7 @@ def _main_stores(atlas: Atlas, groups: Mapping[T, list[Entry]]) -> dict[T, dict[
     A store tells more when it is written, near the handler, and used by few of the other groups.
     """
     scores: dict[T, dict[str, float]] = {group: defaultdict(float) for group in groups}
-    written = set()
+    written: set[tuple[T, str]] = set()
     for group, entries in groups.items():
         for entry in entries:
             own = dict.fromkeys(entry.api.storages, 1.0) if entry.api and not entry.function else {}
@@ -76,7 +76,7 @@ def _main_stores(atlas: Atlas, groups: Mapping[T, list[Entry]]) -> dict[T, dict[
     spread = Counter(name for found in scores.values() for name in found)
     return {
         group: {
-            name: (group, name) not in written for name in sorted(found, key=lambda n: -(found[n] ** 2) / spread[n])
+            name: (group, name) not in written for name in sorted(found, key=lambda n: -found[n] / spread[n] ** 0.2)
         }
         for group, found in scores.items()
     }

@@ -63,7 +63,7 @@ class Functions:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._symbols: dict[str, dict[str, Symbol]] = {}
-        self._bodies: dict[tuple[str, bool], dict[str, Sequence[Node]]] = {}
+        self._definitions: dict[tuple[str, bool], dict[str, Function]] = {}
         self._flat: dict[str, list[Node]] = {}
         self._numbers: dict[str, dict[str, object]] = {}
 
@@ -73,6 +73,10 @@ class Functions:
             self._symbols[file] = {symbol.name: symbol for symbol in self._facts.symbols(file)} if file else {}
         return self._symbols[file].get(symbol_of(function))
 
+    def line(self, function: str) -> int:
+        known = self.symbol(function) or self._definition(function)
+        return known.line if known else 0
+
     def doc(self, function: str) -> str:
         symbol = self.symbol(function)
         return symbol.doc if symbol else ""
@@ -80,6 +84,8 @@ class Functions:
     def signature(self, function: str) -> tuple[str, str]:
         """Its parameters, less the receiver, and its return type."""
         symbol = self.symbol(function)
+        if symbol is None and is_anonymous(function) and (definition := self._definition(function)):
+            return ", ".join(parameter.name or "{…}" for parameter in definition.parameters), ""
         text = symbol.signature if symbol and symbol.kind == "function" else ""
         depth = 0
         for bracket in re.finditer(r"[()]", text):
@@ -109,16 +115,20 @@ class Functions:
         return [f"{name} = {self._numbers[file][name]}" for name in names if name in self._numbers[file]]
 
     def _statements(self, function: str) -> list[Node]:
+        if function not in self._flat:
+            definition = self._definition(function)
+            self._flat[function] = list(_flattened(definition.body if definition else ()))
+        return self._flat[function]
+
+    def _definition(self, function: str) -> Function | None:
         file, name = file_of(function), symbol_of(function)
         key = (file, "<" in name)
-        if key not in self._bodies:
+        if key not in self._definitions:
             code = self._facts.code(file)
             # Only a walk of every expression finds anonymous functions, and it costs far more.
             found = walk(*code) if "<" in name else _definitions(code)
-            self._bodies[key] = {node.name: node.body for node in found if type(node) is Function}
-        if function not in self._flat:
-            self._flat[function] = list(_flattened(self._bodies[key].get(name, ())))
-        return self._flat[function]
+            self._definitions[key] = {node.name: node for node in found if type(node) is Function}
+        return self._definitions[key].get(name)
 
 
 def _definitions(body: Sequence[Node]) -> Iterator[Node]:

@@ -32,4 +32,5 @@ _VIEWS = {
 def page(number: str, atlas: Atlas, _: Translator, to_project: str) -> str:
     pen = Pen(atlas, _, to_project, number)
     name = _VIEWS[number].__module__.rpartition(".")[2]
-    return render(f"reports/{name}.md.j2", _, to_project, pen=pen, atlas=atlas, **_VIEWS[number](atlas, _))
+    body = render(f"reports/{name}.md.j2", _, to_project, pen=pen, atlas=atlas, **_VIEWS[number](atlas, _))
+    return body + pen.references()

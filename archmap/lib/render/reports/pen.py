@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import quote
 from zlib import crc32
 
 from archmap.lib.model.index import Module, Parameter, Step, StoreUse, file_of
+from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_
 from archmap.lib.model.schema import Field
 from archmap.lib.render.language import Translator
@@ -37,6 +39,7 @@ class Pen:
         self.translate = _
         self._to_project = to_project
         self._number = number
+        self._references: dict[tuple[str, str], str] = {}
 
     def top(self, title: Markdown) -> Markdown:
         """The page's title, and the way to the other reports."""
@@ -65,8 +68,15 @@ class Pen:
         return Markdown(f'<a id="{_fragment(key)}"></a>')
 
     def to(self, number: str, key: str, label: object) -> Markdown:
-        """A link to an anchor of a report."""
-        return link(label, "" if number == self._number else FILES[number], _fragment(key))
+        """A link to an anchor of a report. Pages repeat these often, so each address is written once, at the end."""
+        if (number, key) not in self._references:
+            self._references[number, key] = _fragment(key)
+        return Markdown(f"[{text(label)}][{number}-{self._references[number, key][-8:]}]")
+
+    def references(self) -> str:
+        pages = {number: "" if number == self._number else quote(name) for number, name in FILES.items()}
+        lines = {f"[{n}-{place[-8:]}]: {pages[n]}#{place}\n" for (n, _), place in self._references.items()}
+        return "".join(["\n", *sorted(lines)]) if lines else ""
 
     def title(self, title: Area | str) -> Markdown:
         if isinstance(title, str):
@@ -112,19 +122,19 @@ class Pen:
         name = "/".join(path.split("/")[-2:])
         return source_link(self._to_project, path, line, code(f"{name}:{line}" if line else name))
 
-    def function(self, function: str, line: int = 0) -> Markdown:
-        """A link to the line, or else to the definition. A library's name stays a name."""
-        if not is_function(function):
-            return code(function, 80)
-        symbol = None if line else self._atlas.functions.symbol(function)
-        label = code(short_name(function))
-        return source_link(self._to_project, file_of(function), symbol.line if symbol else line, label)
+    def function(self, function: str) -> Markdown:
+        return source_link(
+            self._to_project, file_of(function), self._atlas.functions.line(function), self.name(function)
+        )
 
     def name(self, function: str) -> Markdown:
         return code(short_name(function))
 
     def use(self, use: StoreUse) -> Markdown:
-        return self.function(use.function, use.line)
+        """A function goes with its file's name, since `create` alone says little."""
+        file, name = file_of(use.function), short_name(use.function)
+        label = name if "." in name else f"{name_of(file).partition('.')[0]}.{name}"
+        return source_link(self._to_project, file, use.line, code(label))
 
     def indent(self, depth: int) -> Markdown:
         return Markdown("&emsp;" * (depth - 1) + "↳&nbsp;" if depth else "")

@@ -42,10 +42,10 @@ class Event:
         """Lower for what says more about the entry point."""
         step = self.step
         if step.kind == "exit":
-            return self.distance + (0 if step.detail else 2)
+            return self.distance + (1 if step.detail else 2)
         if step.kind == "call":
             return self.distance + (0 if step.mode == "background" else 3)
-        return min(self.distance, self.depth + 2) - 1 if step.detail == "read" else self.depth - 2
+        return min(self.distance, self.depth + 2) if step.detail == "read" else self.depth - 3
 
     @property
     def is_near(self) -> bool:
