@@ -15,11 +15,11 @@ from archmap.lib.requirement.terms import character_pairs, is_han, numbered_word
 
 _SYNONYM = 0.3
 _COGNATE = 0.8
-_PHRASE = 0.5
+_PHRASE = 0.3
 _LEARNED = 1.5
 _CHINESE_AS_WRITTEN = 0.7
-_CHINESE_IN_ENGLISH = 0.7
-_ACROSS_WORDS = 0.5
+_CHINESE_IN_ENGLISH = 1.0
+_ACROSS_WORDS = 0.3
 _SURE = 0.5  # a term of this weight or more is the word itself or a translation of it
 _LONGEST_EXPRESSION = 5  # words in French, characters in Chinese
 _SHORTEST_COGNATE = 4

@@ -12,11 +12,12 @@ from archmap.lib.requirement.term_index import term_id
 
 Scores = dict[str, float]
 
-_SATURATION = 2.0
-_LENGTH_NORMALISATION = 0.5
-_SYMBOLS = 0.3
-_NAME = 0.6
-_FOLDERS = 0.4
+_SATURATION = 1.2
+_LENGTH_NORMALISATION = 0.65
+_SYMBOLS = 0.4
+_NAME = 0.35
+_FOLDERS = 0.5
+_RARITY = 1.3
 _SIZE = 0.1
 _SELDOM_EDITED = 0.5
 _RECORD = re.compile(r"(?i)(?:^|/)(?:migrations?|alembic|revisions|generated|vendor)/|\.(?:gen|generated|d)\.\w+$")
@@ -63,7 +64,7 @@ def match_words(concepts: Sequence[Concept], index: Mapping[str, FileTerms]) -> 
 
     def rarities(files_by_concept: list[float]) -> list[float]:
         pairs = zip(concepts, files_by_concept, strict=True)
-        return [concept.weight * log(1 + (len(index) - files + 0.5) / (files + 0.5)) for concept, files in pairs]
+        return [concept.weight * log(1 + (len(index) - files + 0.5) / (files + 0.5)) ** _RARITY for concept, files in pairs]
 
     rarity, rarity_in_paths = rarities(spread), rarities(spread_in_paths)
     scores, words = {}, {}
