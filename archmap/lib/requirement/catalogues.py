@@ -16,8 +16,9 @@ _KEYED = re.compile(
 )
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\.|%\(\w+\)\w|\{[^{}]*\}")  # placeholders read the same in every language
 _LONGEST_MESSAGE = 200
-_LEAST_AGREEMENT = 0.3
-_MOST_MEANINGS = 2
+_SHORT_MESSAGE = 2  # terms
+_LEAST_AGREEMENT = 0.35
+_NEAR_THE_BEST = 0.85
 
 
 def is_catalogue(path: str) -> bool:
@@ -40,12 +41,15 @@ class Catalogues:
                     self._english_of.setdefault(key, []).append(terms)
 
     def meanings(self, word: str) -> Meanings:
-        """Weighted by Dice's coefficient. A Chinese word is a pair of characters."""
+        """The terms that agree best with the word, by Dice's coefficient. A Chinese word is a pair of characters."""
         messages = self._english_of.get(_keys(word)[0], [])
+        if len(messages) == 1 and len(messages[0]) > _SHORT_MESSAGE:
+            return {}  # one sentence does not show which of its words is meant
         together = Counter(term for terms in messages for term in terms)
         agreement = {term: 2 * count / (len(messages) + self._uses[term]) for term, count in together.items()}
-        best = sorted(agreement, key=lambda term: (-agreement[term], term))[:_MOST_MEANINGS]
-        return {term: agreement[term] for term in best if agreement[term] >= _LEAST_AGREEMENT}
+        least = max(_LEAST_AGREEMENT, _NEAR_THE_BEST * max(agreement.values(), default=0))
+        best = {term: agreement[term] for term in sorted(agreement) if agreement[term] >= least}
+        return best if len(best) <= _SHORT_MESSAGE else {}
 
 
 def _keys(word: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The word lists in words/: what French and Chinese words mean in English, and which words say nothing."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from archmap.lib.requirement.terms import phrase, stem, words
 Meanings = dict[str, float]  # English terms, each with a weight up to 1
 _FOLDER = Path(__file__).with_name("words")
 _FRENCH = Stemmer("french", 0)
+_PARTICIPLE = re.compile(r"(?<=...)ee?s?$")
 _LESS_USUAL = 0.7
 
 
@@ -46,10 +48,8 @@ def synonyms() -> dict[str, Meanings]:
 
 @cache
 def french_stem(word: str) -> str:
-    # Words come without accents, since people leave them out; the stemmer needs the one of a past participle.
-    return str(
-        _FRENCH.stemWord(word.removesuffix("s").removesuffix("e") + "e" if word.endswith(("ee", "ees")) else word)
-    ).removesuffix("e")
+    # Without its accent the stemmer does not know a past participle, so it is given the infinitive.
+    return str(_FRENCH.stemWord(_PARTICIPLE.sub("er", word)))
 
 
 @cache
