@@ -46,6 +46,7 @@ def test_terms_are_stems_and_pairs():
         ("REINITIALISEES", "a.py"),
         ("忘记密码", "a.py"),
         ("Les factures supprimées", "b.py"),
+        ("Les lignes supprimées", "b.py"),
         ("删除发票", "b.py"),
         ("Remove a bill", "b.py"),
         ("Déconnexion automatique", "c.py"),

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from archmap.lib.model.prediction import FileMatch, ModuleMatch, Prediction, Recall
+from archmap.lib.model.prediction import FileMatch, Prediction, Recall
 from archmap.lib.model.problems import N_
 from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import Heading
 
-_MODULES, _FILES, _SYMBOLS, _ROUTES, _NAMES = 6, 3, 3, 6, 6
+_FILES, _SYMBOLS, _ROUTES, _NAMES = 10, 3, 6, 5
 _QUOTED_CHARACTERS = 70
 _REASONS = {
     "vector": N_("vector"),
@@ -40,11 +40,17 @@ def prediction_summary(prediction: Prediction, _: Translator) -> Iterator[str]:
     sure = [module for module in modules if meta.confidence[module.module_id] == "high"]
     matched = _.count(len(modules), "{n} module matches", "{n} modules match")
     yield Heading(_("{matched}, {n} with high confidence", matched=matched, n=len(sure)))
-    for module in modules[:_MODULES]:
+    ranked = sorted(
+        ((module, file) for module in modules for file in module.files), key=lambda pair: -pair[1].relevance
+    )
+    for module in modules:
+        shown = [file for home, file in ranked[:_FILES] if home is module]
+        if not shown:
+            break
         reasons = ", ".join(_(_REASONS[source]) for source in meta.match_sources[module.module_id])
         yield f"  {module.module_path}  {_('high confidence') if module in sure else _('low confidence')} ({reasons})"
-        yield from (f"    {_file_line(file)}" for file in module.files[:_FILES])
-    if hidden := _hidden_files(modules):
+        yield from (f"    {_file_line(file)}" for file in shown)
+    if hidden := len(ranked[_FILES:]):
         yield "  " + _.count(
             hidden, "{n} more file in precise_analysis.json", "{n} more files in precise_analysis.json"
         )
@@ -56,9 +62,9 @@ def prediction_summary(prediction: Prediction, _: Translator) -> Iterator[str]:
     if meta.storages:
         yield _("Stores: {names}", names=_some([store.name for store in meta.storages], _))
     if meta.upstream:
-        yield _("Upstream (they import): {names}", names=_some(meta.upstream, _))
+        yield _("Upstream, which they depend on: {names}", names=_some(meta.upstream, _))
     if meta.downstream:
-        yield _("Downstream (import them): {names}", names=_some(meta.downstream, _))
+        yield _("Downstream, which depend on them: {names}", names=_some(meta.downstream, _))
 
 
 def recall_summary(recall: Recall, _: Translator) -> Iterator[str]:
@@ -77,13 +83,9 @@ def recall_summary(recall: Recall, _: Translator) -> Iterator[str]:
 
 
 def _file_line(file: FileMatch) -> str:
-    symbols = ", ".join((*file.classes[:1], *file.functions)[:_SYMBOLS])
+    symbols = ", ".join(name.rpartition(".")[2] for name in (*file.classes[:1], *file.functions)[:_SYMBOLS])
     evidence = f"[{', '.join(file.words[:_SYMBOLS] or file.routes[:1])}]" if file.words or file.routes else ""
     return "  ".join(filter(None, (f"{file.relevance:.2f}", file.file_path, symbols, evidence)))
-
-
-def _hidden_files(modules: Sequence[ModuleMatch]) -> int:
-    return sum(len(module.files[_FILES if place < _MODULES else 0 :]) for place, module in enumerate(modules))
 
 
 def _some(names: Sequence[str], _: Translator) -> str:

@@ -9,7 +9,7 @@ from archmap.lib.requirement.ranking import Scores, best_first, relative
 from archmap.lib.requirement.routes import route_terms
 from archmap.lib.requirement.terms import term_counts
 
-_IN_A_NAME = 2  # against 1 for a word in the body
+_IN_A_NAME = 1.5  # against 1 for a word in the body
 _USUAL_LINES = 50
 _SHARE_OF_THE_BEST = 0.4
 _MOST_SYMBOLS = 12
@@ -31,7 +31,7 @@ class Details:
         for name, symbol in by_name.items():
             own = lines[symbol.first_line - 1 : symbol.last_line]
             in_body = self._weigh(term_counts("\n".join(own))) / max(1, len(own) / _USUAL_LINES) ** 0.25
-            scores[name] = _IN_A_NAME * self._weigh(term_counts(name.rpartition(".")[2])) + in_body
+            scores[name] = self._weigh_name(term_counts(name.rpartition(".")[2])) + in_body
             self._function_scores[function_id(path, name)] = scores[name]
         return [by_name[name] for name in _leading(scores)[:_MOST_SYMBOLS]]
 
@@ -39,7 +39,7 @@ class Details:
         """By their path, their handler and their file. `symbols` has to have seen the files."""
 
         def score(api: Api) -> float:
-            own = _IN_A_NAME * self._weigh(route_terms(api.route)) + self._function_scores.get(api.function, 0)
+            own = self._weigh_name(route_terms(api.route)) + self._function_scores.get(api.function, 0)
             return own * files.get(api.file, 0)
 
         return sorted(apis, key=lambda api: (-score(api), api.route, api.method))
@@ -60,9 +60,13 @@ class Details:
 
     def _named(self, store: Storage) -> float:
         fields = " ".join(field.name for field in store.fields)
-        return 2 * _IN_A_NAME * self._weigh(term_counts(f"{store.name} {store.model}")) + self._weigh(
-            term_counts(fields)
-        )
+        in_name = max(self._weigh_name(term_counts(name)) for name in (store.name, store.model))
+        return _IN_A_NAME * in_name + self._weigh(term_counts(fields))
+
+    def _weigh_name(self, terms: Collection[str]) -> float:
+        """A name that says nothing else is the better match: `orders` before `order_item_notes`."""
+        share = sum(term in self._worth for term in terms) / max(1, len(terms))
+        return (1 + share) * _IN_A_NAME * self._weigh(terms)
 
     def _weigh(self, terms: Iterable[str]) -> float:
         """Each concept counts once, for the surest of its terms."""

@@ -46,10 +46,16 @@ def match(
     for api in named:
         routes.setdefault(api.file, []).append(api)
     by_route = {owner[path] for path in routes}
-    linked = set()
-    for api, _, far in crossings(index, {*close, *by_words, *by_route}):
-        routes.setdefault(far, []).append(api)
-        linked.add(owner[far])
+    shared = list(crossings(index, {*close, *by_words, *by_route}))
+    matched_routes = set(named)
+    for api, near, far in shared:
+        if api in matched_routes or near in chosen:
+            routes.setdefault(far, []).append(api)
+    # A route that only the rest of a matched module uses is listed where nothing else explains the other module.
+    explained = {owner[path] for path in (*chosen, *routes)}
+    for api, _, far in shared:
+        if owner[far] not in explained:
+            routes.setdefault(far, []).append(api)
 
     files = {path: max(scores.get(path, 0), _BY_ROUTE) for path in (*chosen, *routes)}
     by_words |= {owner[path] for path in files if words.scores.get(path, 0) >= _LEAST_SCORE}
@@ -57,7 +63,7 @@ def match(
         "vector": close,
         "keyword": by_words,
         "route_keyword": by_route,
-        "route_closure": linked,
+        "route_closure": {owner[far] for _, _, far in shared},
     }
     files = {path: files[path] for path in best_first(files)}
     sources = {owner[path]: [name for name, found in evidence.items() if owner[path] in found] for path in files}

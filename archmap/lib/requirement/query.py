@@ -20,6 +20,7 @@ _LEARNED = 1.5
 _CHINESE_AS_WRITTEN = 0.7
 _CHINESE_IN_ENGLISH = 1.0
 _ACROSS_WORDS = 0.3
+_VAGUE = 0.4
 _SURE = 0.5  # a term of this weight or more is the word itself or a translation of it
 _LONGEST_EXPRESSION = 5  # words in French, characters in Chinese
 _SHORTEST_COGNATE = 4
@@ -52,7 +53,14 @@ def understand(text: str, vocabulary: Vocabulary, catalogues: Callable[[str], Ca
     concepts = [*singles, *_phrases(singles, vocabulary), *(Concept(w, {w: 1.0}) for w in numbered_words(text))]
     for run in filter(is_han, written):
         concepts += _chinese(run, vocabulary, catalogues("zh"))
-    return Query(_counted_once(concepts))
+    return Query(_counted_once([_discounted_if_vague(concept) for concept in concepts]))
+
+
+def _discounted_if_vague(concept: Concept) -> Concept:
+    """`the roles table` is about roles, and should not find every table on a screen."""
+    meant = glossary.chinese().get(concept.word, concept.terms)
+    is_vague = any(meant.get(stem(word)) == 1 for word in stop_words("vague"))
+    return concept._replace(weight=concept.weight * _VAGUE) if is_vague else concept
 
 
 def _is_french(written: Sequence[str], vocabulary: Vocabulary) -> bool:

@@ -64,7 +64,9 @@ def match_words(concepts: Sequence[Concept], index: Mapping[str, FileTerms]) -> 
 
     def rarities(files_by_concept: list[float]) -> list[float]:
         pairs = zip(concepts, files_by_concept, strict=True)
-        return [concept.weight * log(1 + (len(index) - files + 0.5) / (files + 0.5)) ** _RARITY for concept, files in pairs]
+        return [
+            concept.weight * log(1 + (len(index) - files + 0.5) / (files + 0.5)) ** _RARITY for concept, files in pairs
+        ]
 
     rarity, rarity_in_paths = rarities(spread), rarities(spread_in_paths)
     scores, words = {}, {}
