@@ -15,7 +15,7 @@ class Text(Struct, frozen=True):
 
     @property
     def digest(self) -> str:
-        return xxh3_64_hexdigest(self.content.encode(errors="replace"))
+        return xxh3_64_hexdigest(self.content.removesuffix("\n").encode(errors="replace"))
 
 
 def decode(name: str, content: bytes) -> Text:

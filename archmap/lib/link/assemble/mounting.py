@@ -110,7 +110,7 @@ class Mounting:
             for endpoint, note in self._endpoints.get(key, ()):
                 path = _joined(router, prefix, endpoint.path)
                 yield Served(
-                    path if path.startswith("/") else f"/{path}", endpoint, note, guards + endpoint.guards, files
+                    path if path.startswith(("/", HOLE)) else f"/{path}", endpoint, note, guards + endpoint.guards, files
                 )
             for mount, note in reversed(self._mounts.get(key, ())):
                 child = mount.child

@@ -63,12 +63,13 @@ def _verb(at: Frame, call: Made) -> Value:
 def _configured(at: Frame, call: Made) -> Value:
     """The method is an argument: `axios({url, method})`, `requests.request("GET", url)`."""
     first, second = call.argument(0, "method"), call.argument(1, "url")
-    if type(first) is Mapping:
-        method, url = _method(first, "GET"), entry(first, "url")
+    config = next((given for given in (first, second) if entry(given, "url") is not None), None)
+    if config is not None:
+        method, url = _method(config, "GET"), entry(config, "url")
     else:
         method, url = (first, second) if at.is_python else (_method(second, "GET"), first)
     if isinstance(url, str | Either) and (_is_client(call) or _may_be_client(at, call, url)):
-        _client_request(at, call, method, url, entry(first, *_BASE_KEYS))
+        _client_request(at, call, method, url, entry(config, *_BASE_KEYS))
     return None
 
 

@@ -1,0 +1,125 @@
+"""The evaluator, seen through the paths of routes and the errors that reach them."""
+
+import pytest
+
+APP = "from fastapi import APIRouter, FastAPI, HTTPException\napp = FastAPI()\ndef handler(): ...\n"
+
+
+@pytest.mark.parametrize(
+    "code, paths",
+    [
+        ('app.get("/%s/%d" % ("a", 1))(handler)', ["/a/1"]),
+        ('app.get("/{}/{b}/{{id}}".format("a", b="c"))(handler)', ["/a/c/{id}"]),
+        ('app.get("/".join(["", "a", "b/".strip("/").upper()]))(handler)', ["/a/B"]),
+        ('for name in ("a", "b"):\n    app.get(f"/{name}")(handler)', ["/a", "/b"]),
+        ('for name, n in {"a": 1, "b": 2}.items():\n    if n == 2:\n        app.get("/" + name)(handler)', ["/b"]),
+        ('paths = ["/a"]\nif x:\n    paths.append("/b")\npaths += ["/c"]\n[app.get(p)(handler) for p in paths]', ["/a", "/b", "/c"]),
+        ('p = "/a"\napp.get(p)(handler)\np = "/b"', ["/a"]),
+        ('import enum\nclass P(enum.Enum):\n    A = "/a"\napp.get(P.A.value)(handler)', ["/a"]),
+        ('class S:\n    v = 2\n    @property\n    def p(self):\n        return f"/v{self.v}"\napp.get(S().p)(handler)', ["/v2"]),
+        ('def add(to, path="/a"):\n    to.get(path)(handler)\nadd(app)\nadd(app, path="/b")', ["/a", "/b"]),
+        ('def page(path):\n    def decorate(f):\n        return app.get("/p" + path)(f)\n    return decorate\n@page("/a")\ndef a(): ...', ["/p/a"]),
+        (
+            'def crud(name):\n    router = APIRouter()\n    @router.get(f"/{name}")\n    def read(): ...\n    return router\n'
+            'app.include_router(crud("a"), prefix="/1")\napp.include_router(crud("b"), prefix="/2")',
+            ["/1/a", "/2/b"],
+        ),
+        (
+            'class Api:\n    def __init__(self, prefix):\n        self.router = APIRouter(prefix=prefix)\n'
+            '        self.router.add_api_route("/x", self.read)\n    def read(self): ...\napp.include_router(Api("/a").router)',
+            ["/a/x"],
+        ),
+    ],
+)  # fmt: skip
+def test_paths(project, code, paths):
+    shop = project()
+    shop.write("main.py", APP + code + "\n")
+    index = shop.index()
+    assert ([api["route"] for api in index["apis"]], index["unresolved"]) == (paths, [])
+
+
+def test_names_pass_through_stars_and_import_cycles(project):
+    routes = project("""
+        == shop/__init__.py
+        from fastapi import FastAPI
+        from .names import *
+        app = FastAPI()
+        from . import views
+        == shop/names.py
+        from shop import *
+        PATH = "/a"
+        == shop/views.py
+        from shop import PATH, app
+        @app.get(PATH)
+        def a(): ...
+    """).routes()
+    assert list(routes) == ["GET /a"]
+
+
+def test_calls_are_followed_through_objects_and_recursion(project):
+    shop = project()
+    shop.write(
+        "main.py",
+        APP
+        + """
+class Store:
+    def load(self):
+        raise HTTPException(404)
+class Base:
+    def check(self):
+        raise HTTPException(403)
+class Service(Base):
+    def __init__(self, store):
+        self.store = store
+    def run(self):
+        self.check()
+        return self.store.load()
+def fail(code):
+    raise HTTPException(code)
+def even(n):
+    return odd(n - 1) if n else fail(400)
+def odd(n):
+    return even(n - 1)
+@app.get("/a")
+def a():
+    return Service(Store()).run(), odd(3)
+""",
+    )
+    assert shop.routes()["GET /a"]["error_codes"] == [400, 403, 404]
+
+
+def test_an_edit_evaluates_only_the_files_that_rest_on_it(project, monkeypatch):
+    from archmap.lib.link.evaluate import files
+
+    shop = project("""
+        == names.py
+        def prefix():
+            return "/a"
+        def other():
+            return 1
+        == main.py
+        from fastapi import FastAPI
+        from names import prefix
+        app = FastAPI()
+        @app.get(prefix())
+        def a(): ...
+    """)
+    shop.run()
+    evaluated, file_notes = [], files.file_notes
+    monkeypatch.setattr(files, "file_notes", lambda world, path: evaluated.append(path) or file_notes(world, path))
+    shop.edit("names.py", "return 1", "x = 2\n    return x")
+    shop.run()
+    assert evaluated == ["names.py"]
+    shop.edit("names.py", "/a", "/b")
+    assert list(shop.routes()) == ["GET /b"]
+
+
+def test_a_fault_in_a_rule_costs_one_file(project, monkeypatch):
+    from archmap.lib.link.evaluate import files
+
+    file_notes = files.file_notes
+    monkeypatch.setattr(files, "file_notes", lambda world, path: 1 / 0 if path == "odd.py" else file_notes(world, path))
+    shop = project("== odd.py\nx = 1\n")
+    shop.write("main.py", APP + 'app.get("/a")(handler)\n')
+    outcome = shop.run()
+    assert (outcome["routes"], [warning.split()[0] for warning in outcome["warnings"]]) == (1, ["odd.py"])

@@ -1,0 +1,92 @@
+import pytest
+
+SERVER = """
+    == api/main.py
+    from fastapi import FastAPI
+    app = FastAPI()
+    @app.get("/api/users")
+    def every(): ...
+    @app.post("/api/users")
+    def create(): ...
+    @app.get("/api/users/me")
+    def me(): ...
+    @app.get("/api/users/{id}")
+    def one(id): ...
+    @app.put("/api/users/{id}")
+    def save(id): ...
+"""
+AXIOS = 'import axios from "axios";\n'
+
+
+def called(project, name, code):
+    shop = project(SERVER)
+    shop.write(name, code)
+    index = shop.index()
+    routes = [f"{api['method']} {api['route']}" for api in index["apis"] if api["referenced_by"] + api["tested_by"]]
+    return routes, [f"{call['method']} {call['url']}" for call in index["unmatched_calls"]]
+
+
+@pytest.mark.parametrize(
+    "code, routes",
+    [
+        ('fetch("/api/users?page=1")', ["GET /api/users"]),
+        ('const f = (q) => fetch(`/api/users${q}`, {method: "post"})', ["POST /api/users"]),
+        ('const f = (id) => fetch("/api/users/" + id)', ["GET /api/users/{id}"]),
+        ("fetch(`${import.meta.env.API}/users/me`)", ["GET /api/users/me"]),
+        ('fetch("http://localhost:8000/api/users")', ["GET /api/users"]),
+        ('fetch("https://example.com/users/7")', []),
+        (AXIOS + 'axios.create({baseURL: "/api/"}).put("users/7")', ["PUT /api/users/{id}"]),
+        (AXIOS + 'axios.defaults.baseURL = "/api"; axios({url: "/users", method: "POST"})', ["POST /api/users"]),
+        (
+            'const f = (id) => fetch(id ? `/api/users/${id}` : "/api/users", {method: id ? "PUT" : "POST"})',
+            ["POST /api/users", "PUT /api/users/{id}"],
+        ),
+        (
+            AXIOS + "const send = (method, path) => new Promise(() => axios({method, url: `/api${path}`}));\n"
+            'export const add = () => send("post", "/users")',
+            ["POST /api/users"],
+        ),
+        (
+            'class Crud { all() { return this.http.get(this.base) } }\nclass Users extends Crud { base = "/api/users" }\n'
+            "new Users().all()",
+            ["GET /api/users"],
+        ),
+        (
+            'import { request } from "./gone"; request(cfg, {method: "PUT", url: "/api/users/{id}"})',
+            ["PUT /api/users/{id}"],
+        ),
+        ('export default {methods: {load() { this.$http.get("/users/me") }}}', ["GET /api/users/me"]),
+        ('export const link = "/api/users/me"', ["GET /api/users/me"]),
+    ],
+)
+def test_calls_from_a_page(project, code, routes):
+    assert called(project, "web/page.ts", code) == (routes, [])
+
+
+@pytest.mark.parametrize(
+    "code, routes",
+    [
+        ('import requests\nrequests.request("POST", "http://api:8000/api/users")', ["POST /api/users"]),
+        (
+            'import httpx\nwith httpx.Client(base_url="http://localhost/api") as c:\n    c.get("/users/me")',
+            ["GET /api/users/me"],
+        ),
+        ('import requests\ndef f(other):\n    requests.get(f"{other}/users")', []),
+    ],
+)
+def test_calls_from_python(project, code, routes):
+    assert called(project, "jobs/sync.py", code) == (routes, [])
+
+
+def test_a_test_client_counts_apart_from_business_callers(project):
+    shop = project(SERVER)
+    shop.write("tests/test_users.py", 'def test_it(client):\n    client.put(f"{PREFIX}/users/{7}")\n')
+    api = shop.routes()["PUT /api/users/{id}"]
+    assert (api["tested_by"], api["referenced_by"], api["shared"]) == (["tests/test_users.py"], [], False)
+    assert shop.json("file_routes.json")["files"]["tests/test_users.py"]["calls"] == ["PUT /api/users/{id}"]
+
+
+def test_a_wrong_method_or_path_is_unmatched(project):
+    code = AXIOS + 'axios.delete("/api/users");\nconst f = (id) => axios.get(`/api/users/${id}/avatar?token=abc`);\n'
+    code += 'new Map().get("/api/nothing")'
+    assert called(project, "web/page.ts", code) == ([], ["DELETE /api/users", "GET /api/users/{}/avatar"])

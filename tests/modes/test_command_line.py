@@ -1,0 +1,127 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from projects import CHECKOUT
+
+SHOP = """
+    == shop/api.py
+    from fastapi import FastAPI
+    app = FastAPI()
+    @app.get("/café")
+    def menu(): ...
+"""
+
+
+def python(*arguments, cwd, **variables):
+    environment = {**os.environ, **variables}
+    return subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, encoding="utf-8")
+
+
+def doit(shop, *arguments):
+    command = ("-m", "doit", *arguments, "-f", CHECKOUT / "dodo.py") if arguments[:1] == ("clean",) else ()
+    command = command or ("-m", "doit", "-f", CHECKOUT / "dodo.py", *arguments)
+    return python(*command, f"project={shop.root.name}", cwd=shop.root.parent)
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        (["snyc"], "Did you mean 'sync'"),
+        (["Full"], "Did you mean 'full'"),
+        (["sync", "the", "users"], '"sync the users"'),
+        ([" "], "empty"),
+        (["full", "--tests"], "diff or lite"),
+        (["--since", "HEAD"], "needs diff"),
+        (["diff", "--check"], "without another mode"),
+    ],
+)
+def test_bad_usage_names_the_remedy_and_writes_nothing(project, arguments, cause):
+    shop = project(SHOP)
+    assert cause in shop.call(*arguments, status=2).stderr
+    assert not shop.out.exists()
+
+
+def test_a_missing_path_is_not_created(project):
+    shop = project()
+    shop.root /= "nowhere"
+    assert "nowhere does not exist" in shop.call(status=2).stderr
+    assert not shop.root.exists()
+
+
+def test_the_first_word_alone_picks_the_mode(project):
+    shop = project(SHOP)
+    assert "no map yet" in shop.call("lite").stdout
+    words = ([], ["同步"], ["full", "a", "note"], ["full text search"], ["fulfilment"])
+    assert [shop.run(*given)["mode"] for given in words] == ["lite", "sync", "full", "requirement", "requirement"]
+
+
+def test_an_empty_project_says_what_was_looked_for(project):
+    said = project("== notes.txt\n").call().stdout
+    assert "no source code" in said and ".py .ts" in said
+
+
+def test_quiet_and_verbose(project):
+    shop = project(SHOP)
+    assert shop.call("-q").stdout == ""
+    assert "ran full_index" in shop.call("full", "-v").stderr
+
+
+def test_doit_gives_the_same_bytes(project):
+    shop = project(SHOP)
+    twin = shop.copy()
+    shop.run()
+    assert doit(twin).returncode == 0
+    assert twin.artifacts() == shop.artifacts()
+    assert twin.run("sync")["files_parsed"] == 0
+
+
+def test_a_doit_target_builds_only_what_it_needs(project):
+    shop = project(SHOP)
+    assert doit(shop, "file_imports").returncode == 0
+    assert list(shop.artifacts()) == ["file_imports.json"]
+
+
+def test_doit_clean_keeps_the_records(project):
+    shop = project(SHOP)
+    shop.run()
+    shop.write("shop/new.py", "x = 1\n")
+    shop.run()
+    assert doit(shop, "clean", "--clean-all").returncode == 0
+    assert {"diff_history.jsonl", "file_line_hashes.json"} <= set(shop.artifacts())
+    assert "full_index.json" not in shop.artifacts()
+
+
+@pytest.mark.parametrize(
+    "name, content", [("archmap.yaml", "exclued: []"), ("archmap/full_index.json", '{"format": 9}')]
+)
+def test_doit_refuses_bad_input_without_a_traceback(project, name, content):
+    shop = project(SHOP)
+    shop.write(name, content)
+    refused = doit(shop)
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert name.rpartition("/")[2] in refused.stderr
+
+
+@pytest.mark.parametrize("can_fork", [True, False], ids=["fork", "spawn"])
+def test_none_of_the_project_runs_from_its_own_folder(project, can_fork):
+    shop = project("== doit.cfg\n[GLOBAL]\nreporter = nonsense\n")
+    for name in ("dodo", "signal", "yaml", "multiprocessing", "msgspec", *(f"m{n}" for n in range(50))):
+        shop.write(f"{name}.py", f"open({str(shop.root / 'ran')!r}, 'w').close()  # {name}\n")
+    launcher = shop.root.parent / "launcher.py"
+    launcher.write_text(
+        "import sys\nfrom archmap.lib import workers\nfrom archmap.cli import main\n"
+        f"workers.CAN_FORK &= {can_fork}\nif __name__ == '__main__':\n    sys.exit(main())\n"
+    )
+    assert python(launcher, ".", cwd=shop.root, PYTHONPATH=str(CHECKOUT)).returncode == 0
+    assert python(CHECKOUT / "archmap", ".", "full", cwd=shop.root).returncode == 0
+    assert not (shop.root / "ran").exists()
+
+
+def test_the_c_locale_gives_the_same_bytes(project):
+    shop = project(SHOP + "    == été/à.py\n    x = 1\n")
+    twin = shop.copy()
+    shop.run("--language", "fr")
+    assert python(CHECKOUT / "archmap", ".", "--language", "fr", cwd=twin.root, LC_ALL="C").returncode == 0
+    assert twin.artifacts() == shop.artifacts()
