@@ -6,9 +6,13 @@ from urllib.parse import unquote
 import pytest
 from diagrams import diagrams_in
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from projects import Project
 
+from archmap.lib.model.index import EntryPoint
+from archmap.lib.render.language import Translator
 from archmap.lib.render.reports import FILES
+from archmap.lib.render.reports.pages import page
 from archmap.tasks import reports
 from archmap.tasks.run import Request, Run
 
@@ -181,3 +185,44 @@ def test_a_large_project_keeps_small_diagrams_and_full_tables(project, mermaid):
     for number in ("02", "05", "08"):
         assert all(f"/part{part}/" in mapped.text(f"{number}_*") for part in range(120))
     assert all(mapped.text(f"{number}_*").count("### `GET /zone") == 120 for number in ("03", "04", "06"))
+
+
+def test_an_anonymous_handler_has_its_parameters_branches_and_message(project):
+    mapped = project("""
+        == app.js
+        const app = require("express")();
+        app.get("/items", (req, res) => {
+          if (!req.query.page) return res.status(400).json({ error: "Give a page" });
+          if (req.query.page > 1) return res.json([]);
+        });
+    """)
+    mapped.run()
+    assert "| app.js | req, res |" in read(mapped, "03")
+    assert "Give a page" in read(mapped, "04")
+    assert "| req.query.page > 1 | return res.json(…) |" in read(mapped, "04")
+    assert "| anonymous function | 400 |" in read(mapped, "06")
+
+
+def test_what_nearly_all_of_a_folder_imports_is_named_and_not_drawn(project):
+    mapped = project("== app/base/a.py\nx = 1\n== tools/a.py\nx = 1")
+    for number in range(20):
+        mapped.write(f"app/part{number}/a.py", f"import app.base.a, app.part{(number + 1) % 20}.a")
+    mapped.run()
+    overview, detail = diagrams_in(mapped.text("02_*"))
+    assert "base/" in overview and "base/" not in detail
+    assert "most of the others import them: app/base/" in read(mapped, "02")
+
+
+def test_commands_and_jobs_have_their_own_chapters(shop, mermaid):
+    atlas = reports.atlas_of(Run(Request(shop.root)))
+    place = "shop/orders/api.py::place"
+    points = (
+        EntryPoint("schedule", "nightly", place, 18, "0 3 * * *"),
+        EntryPoint("script", "main", "shop/main.py::", 1),
+    )
+    atlas.index = replace(atlas.index, entry_points=points)
+    summary, flow, sequences = (page(number, atlas, Translator("en"), "..") for number in ("01", "03", "04"))
+    assert "Scheduled jobs: [`nightly`]" in summary
+    assert '"Scheduled jobs"' in diagrams_in(flow)[0]
+    assert all(text in sequences for text in ("## Scheduled jobs", "`0 3 * * *`", "## Scripts", "nightly<br>place()"))
+    assert mermaid(flow + sequences) >= 5

@@ -52,3 +52,8 @@ def test_calls_that_lead_to_a_store_are_drawn_before_others():
 def test_a_guard_is_not_told_again_as_a_dependency():
     flows = {"main": [call("auth", mode="dependency"), call("f", 2)]}
     assert told(trace(flows, ("a.py::auth",)).events) == ["main > f"]
+
+
+def test_dependencies_come_first_and_an_exceptions_constructor_is_not_a_step():
+    flows = {"main": [call("Oops.__init__", 3), Step("exit", 3, "Oops"), call("auth", 1, mode="dependency")]}
+    assert told(trace(flows).events) == ["main > auth", "main > Oops"]

@@ -100,9 +100,9 @@ class Functions:
         return [Decision(node.line, node.text, _gist(node.body)) for node in tests]
 
     def message(self, function: str, line: int) -> str:
-        """The first text in what is raised at a line."""
-        raised = (node for node in self._statements(function) if type(node) is Raise and node.line == line)
-        for node in walk(*raised):
+        """The first text in what is raised or answered at a line."""
+        statements = self._statements(function)
+        for node in walk(*(s for s in statements if isinstance(s, Raise | Return | Call) and s.line == line)):
             if isinstance(node, Const | Template) and " " in (text := _text(node)).strip():
                 return masked(text)
         return ""

@@ -34,6 +34,8 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
 
 def too_large(atlas: Atlas) -> list[Module]:
     large = (m for m in atlas.modules.values() if m.lines > LARGE_LINES or len(m.files) > LARGE_FILES)
+    # Migrations only pile up, and cannot be split.
+    large = (module for module in large if name_of(module.module_path[:-1]) not in ("migrations", "versions"))
     return sorted(large, key=lambda module: -module.lines)
 
 

@@ -39,7 +39,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     packages = Counter(name for names in atlas.imports().packages.values() for name in names)
     found = [api.framework for api in index.apis] + [store.technology for store in index.storages]
     found += [_FRAMEWORKS[name] for name in sorted(packages) if name in _FRAMEWORKS]
-    frameworks = {name.lower(): name for name in reversed(found) if name}
+    frameworks = {name.lower(): name for name in reversed(found) if name and name not in lines}
     libraries = sorted(packages.keys() - _FRAMEWORKS.keys() - frameworks.keys(), key=lambda n: (-packages[n], n))
     central = sorted(atlas.modules, key=lambda path: -len(atlas.dependents[path]))[:_CENTRAL_MODULES]
     return {

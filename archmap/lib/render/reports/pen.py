@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 from zlib import crc32
 
-from archmap.lib.model.index import Module, Parameter, Step, StoreUse, file_of
+from archmap.lib.model.index import Api, Module, Parameter, Step, StoreUse, file_of
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_
 from archmap.lib.model.schema import Field
@@ -16,7 +16,7 @@ from archmap.lib.render.reports import FILES
 from archmap.lib.render.reports.areas import Area
 from archmap.lib.render.reports.atlas import Atlas
 from archmap.lib.render.reports.entries import Entry
-from archmap.lib.render.reports.functions import is_function, short_name
+from archmap.lib.render.reports.functions import is_anonymous, is_function, short_name
 from archmap.lib.render.reports.stores import OPERATIONS
 
 _TABS = {
@@ -129,6 +129,9 @@ class Pen:
 
     def name(self, function: str) -> Markdown:
         return code(short_name(function))
+
+    def handler(self, api: Api) -> Markdown:
+        return text(self.translate("anonymous function")) if is_anonymous(f"::{api.handler}") else code(api.handler)
 
     def use(self, use: StoreUse) -> Markdown:
         """A function goes with its file's name, since `create` alone says little."""

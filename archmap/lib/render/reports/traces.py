@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from archmap.lib.model.index import Flows, Step, conjunction, file_of
+from archmap.lib.model.index import Flows, Step, conjunction, file_of, symbol_of
 from archmap.lib.render.reports.functions import holder_of, is_anonymous
 
 MAX_DEPTH = 8
@@ -107,7 +107,7 @@ class Tracer:
         return Trace(events, [event for event in events if event in shown], is_cut)
 
     def _events(self, function: str, parent: Event | None) -> list[Event]:
-        steps = list(self._flattened(function, (function,)))
+        steps = _as_run(list(self._flattened(function, (function,))))
         events: dict[object, Event] = {}
         for file, step in steps:
             if not step.via:
@@ -150,6 +150,18 @@ class Tracer:
                     condition = conjunction([test for test in (step.condition, inner.condition) if test])
                     mode = step.mode if step.mode == "background" else inner.mode
                     yield place, replace(inner, condition=condition, mode=mode)
+
+
+def _as_run(steps: list[tuple[str, Step]]) -> list[tuple[str, Step]]:
+    """Dependencies and decorators come before the body, and building an exception is part of raising it."""
+    raised = {(step.line, step.target) for _, step in steps if step.kind == "exit"}
+    if raised:
+        steps = [(file, step) for file, step in steps if (step.line, _class_called(step)) not in raised]
+    return sorted(steps, key=lambda pair: pair[1].mode != "dependency")
+
+
+def _class_called(step: Step) -> str | None:
+    return symbol_of(holder_of(step.target)) if step.kind == "call" else None
 
 
 def _in_order(events: list[Event]) -> Iterator[Event]:
