@@ -146,6 +146,7 @@ def test_computed_names_mixins_and_inheritance(project):
         == migrations/one.py
         import sqlalchemy as sa
         from models import Keyed
+        revision = "a"
         down_revision = None
         old = sa.Table("old", sa.MetaData(), sa.Column("id"))
         class Older(Keyed): ...
@@ -199,6 +200,7 @@ def test_flask_sqlalchemy(project):
             id = db.Column(db.Integer, primary_key=True)
 
         class ErrorLine(HTTPLogLine):
+            __tablename__ = "ignored"
             level = db.Column(db.Enum("low", "high"))
 
         def show(): return HTTPLogLine.query.filter_by(id=1).first_or_404()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from archmap.lib.link.assemble.mounting import shown
 from archmap.lib.link.assemble.schemas import Change, Migrations, Table, replayed
-from archmap.lib.link.findings import Defined, Migrated, Note, Revises, Used
+from archmap.lib.link.findings import Defined, Finding, Migrated, Note, Revises, Used
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Storage, StoreUse, file_of, function_id
 from archmap.lib.model.manifest import language_of
@@ -43,7 +43,8 @@ class Stores:
         migrations = Migrations(
             {file_of(n.function): (n.finding.revision, n.finding.follows) for n in notes if type(n.finding) is Revises}
         )
-        for note in notes:
+        # A proxy or subclass that shares a table must not pass for the model that defines it.
+        for note in sorted(notes, key=lambda note: not _has_key(note.finding)):
             if type(note.finding) is Defined and file_of(note.function) not in migrations:
                 self._define(note.finding, note)
         self._define_tables(notes, migrations)
@@ -142,6 +143,10 @@ class Stores:
     def _target_name(self, target: str) -> str:
         draft = self._by_key.get(target) or self._by_model.get(target.lower())
         return draft.name if draft else target.rpartition("::")[2]
+
+
+def _has_key(finding: Finding) -> bool:
+    return type(finding) is Defined and any("primary key" in column.constraints for column in finding.fields)
 
 
 def _notes_of_sql_files(facts: Facts) -> Iterator[Note]:

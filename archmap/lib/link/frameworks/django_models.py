@@ -155,12 +155,8 @@ def _configured(at: Frame, stem: str) -> str:
     return ""
 
 
-def is_migration(at: Frame) -> bool:
-    return "migrations/" in at.path and "Migration" in namespaces.module_namespace(at.world, at.path).binders
-
-
 @rules.on_class
 def _define(at: Frame, cls: Class) -> None:
     found = model(at, cls) if at.is_python else None
-    if found and not is_migration(at) and (found.columns or found.parents):
+    if found and (found.columns or found.parents):
         active_records.define(at, cls, found, "Django", model)

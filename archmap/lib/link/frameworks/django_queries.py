@@ -20,7 +20,7 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.findings import Used
 from archmap.lib.link.frameworks import active_records, orm_queries
-from archmap.lib.link.frameworks.django_models import is_migration, model, setting
+from archmap.lib.link.frameworks.django_models import model, setting
 from archmap.lib.link.frameworks.orm_queries import query_of, store_of
 from archmap.lib.model.schema import Operation
 
@@ -127,7 +127,7 @@ def _user_model(at: Frame, call: Value) -> Value:
 
 @rules.on_call("get_model")
 def _named_model(at: Frame, call: Made) -> Value:
-    if package_of(call) != "django" or is_migration(at):
+    if package_of(call) != "django":
         return None
     return active_records.resolved(at, ".".join(map(known_text, call.args[:2])), "", model)
 

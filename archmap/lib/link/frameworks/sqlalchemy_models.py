@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from archmap.lib.link.evaluate import classes, functions, namespaces
+from archmap.lib.link.evaluate import classes, functions
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
@@ -124,16 +124,15 @@ def _lineage(at: Frame, cls: Class) -> list[Class]:
 
 
 def _table_name(at: Frame, cls: Class, given: Value, parent: Class | None, found: dict[str, Column]) -> str:
-    if given is not None:
-        return known_text(given)
     if _is_sqlmodel(at, cls):
-        return name_of(cls).lower()
-    is_named_for_class = any(name_of(base) == "Model" for base in classes.ancestry(at, cls).library_bases)
+        return name_of(cls).lower() if given is None else known_text(given)
+    # Under Flask's `Model`, a key of its own is what gives a subclass a table.
+    is_flask = any(name_of(base) == "Model" for base in classes.ancestry(at, cls).library_bases)
     has_key = any("primary key" in column.field.constraints for column in found.values())
-    if parent and not (is_named_for_class and has_key):
+    if parent and (not has_key if is_flask else given is None):
         shared = model(at, parent)
         return shared.table if shared else ""
-    return _WORD_START.sub("_", name_of(cls)).lower().lstrip("_") if is_named_for_class else ""
+    return _WORD_START.sub("_", name_of(cls)).lower().lstrip("_") if is_flask and given is None else known_text(given)
 
 
 def _has_key(attribute: str, target: Class | str, call: Made, found: dict[str, Column]) -> bool:
@@ -151,15 +150,10 @@ def _table_columns(at: Frame, table: Made) -> list[Column]:
     return [column for column in found if column.field.name]
 
 
-def _is_migration(at: Frame) -> bool:
-    """Alembic's scripts restate tables as they once were."""
-    return "down_revision" in namespaces.module_namespace(at.world, at.path).binders
-
-
 @rules.on_class
 def _define_class(at: Frame, cls: Class) -> None:
     found = model(at, cls)
-    if found is None or _is_migration(at):
+    if found is None:
         return
     constraints, relations = columns.table_options(at, found.options)
     defined = Defined(
@@ -186,7 +180,7 @@ def _collections(found: Model) -> Iterator[Relation]:
 
 def _note_table(at: Frame, table: Made, cls: Class | None = None) -> None:
     name, found = known_text(table.argument(0, "name")), _table_columns(at, table)
-    if name and found and not _is_migration(at):
+    if name and found:
         constraints, relations = columns.table_options(at, (*table.args, Mapping(dict(table.keywords))))
         fields, keys = tuple(column.field for column in found), (*columns.foreign_keys(found), *relations)
         key = cls.id if cls else f"::{name}"
