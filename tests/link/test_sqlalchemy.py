@@ -102,7 +102,13 @@ def test_a_generic_repository_is_used_for_the_model_that_it_is_given(project):
         == work.py
         from models import Order
         from repository import Repository
-        def cancel(session): Repository(session, Order).remove(1)
+        class Scoped(Repository):
+            def __init__(self, session, model): super().__init__(session, model)
+            def remove(self, key): super().remove(key)
+        class Service:
+            def __init__(self, repository): self.repository = repository
+            def remove(self, key): self.repository.remove(key)
+        def cancel(session): Service(Scoped(session, Order)).remove(1)
     """
     assert uses(project(SHOP).add(code).stores())["cancel"] == "delete orders, read orders"
 

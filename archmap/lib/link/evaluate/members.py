@@ -163,6 +163,8 @@ def _constructed(at: Frame, instance: Instance) -> dict[str, Value]:
     constructor = classes.inherited_member(at, instance.cls, name)
     if type(constructor) is not Function:
         return {}
+    if instance.call and not at.function.endswith(name) and Class in map(type, instance.call.args):
+        at = classes.header_frame(at, constructor)  # a repository knows its model, however deep the call that asks
     if instance.call is None or not at.fuel:
         return functions.summary(at, constructor).sets
     bound = Function(constructor.definition, Instance(instance.cls))
