@@ -169,6 +169,30 @@ def test_a_manager_that_builds_its_own_queryset(project):
     assert uses(stores) == {"start": "create shop_cart", "stop": "delete shop_cart"}
 
 
+def test_library_bases_and_history_tables(project):
+    stores = project("""
+        == shop/models.py
+        from django.contrib.auth.models import User
+        from django.db import models
+        from mptt.models import MPTTModel
+        from parler.models import TranslatableModel
+        from simple_history.models import HistoricalRecords
+        class Shelf(MPTTModel): ...
+        class Buyer(User): ...
+        class Item(TranslatableModel):
+            note = models.TextField()
+            history = HistoricalRecords(excluded_fields=["note"])
+    """).stores()
+    history = ["history_id", "history_date", "history_type", "history_change_reason", "history_user_id"]
+    assert {name: columns(store) for name, store in stores.items()} == {
+        "shop_shelf": ["id", "lft", "rght", "tree_id", "level"],
+        "shop_buyer": ["user_ptr_id"],
+        "shop_item": ["id", "note"],
+        "shop_historicalitem": ["id", *history],
+    }
+    assert relations(stores["shop_buyer"]) == {"user_ptr_id": "one-to-one auth_user"}
+
+
 def test_a_project_that_holds_django_itself(project):
     stores = project("""
         == django/__init__.py

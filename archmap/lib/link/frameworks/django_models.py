@@ -3,7 +3,8 @@
 from archmap.lib.link.evaluate import classes, members, namespaces
 from archmap.lib.link.evaluate.frame import MISSING, Frame
 from archmap.lib.link.evaluate.rules import Rules
-from archmap.lib.link.evaluate.values import Class, Library, Value, items, known_text, name_of, package_of, root
+from archmap.lib.link.evaluate.values import Class, Library, Made, Value, items, known_text, name_of, package_of, root
+from archmap.lib.link.findings import Defined
 from archmap.lib.link.frameworks import active_records, orm_queries
 from archmap.lib.link.frameworks.active_records import Link, Model, is_abstract, option
 from archmap.lib.model import code, paths
@@ -27,6 +28,13 @@ _USER = (
     | _columns("EmailField", "email")
     | _columns("BooleanField", "is_staff", "is_active")
     | _columns("DateTimeField", "date_joined")
+)
+_HISTORY = (
+    _columns("AutoField", "history_id", rule=("primary key",))
+    | _columns("DateTimeField", "history_date")
+    | _columns("CharField", "history_type")
+    | _columns("CharField", "history_change_reason", rule=())
+    | _columns("ForeignKey", "history_user_id", rule=())
 )
 # The abstract models of Django and of common extensions, and the columns that each brings.
 _ABSTRACT_BASES: dict[str, dict[str, Field]] = {
@@ -160,3 +168,16 @@ def _define(at: Frame, cls: Class) -> None:
     found = model(at, cls) if at.is_python else None
     if found and (found.columns or found.parents):
         active_records.define(at, cls, found, "Django", model)
+        for declared in classes.inherited_declarations(at, cls):
+            if type(declared.value) is Made and name_of(declared.value) == "HistoricalRecords":
+                _define_history(at, cls, found, declared.value, is_own=declared.owner == cls)
+
+
+def _define_history(at: Frame, cls: Class, found: Model, records: Made, *, is_own: bool) -> None:
+    """django-simple-history keeps every version of a row in a second table."""
+    if is_own or records.keyword("inherit") is True:
+        name = f"Historical{name_of(cls)}"
+        table = known_text(records.keyword("table_name")) or f"{found.label}_{name.lower()}"
+        excluded = items(records.keyword("excluded_fields"))
+        kept = (Field(field.name, field.type) for key, field in found.columns.items() if key not in excluded)
+        at.note(Defined(f"{cls.id}.history", table, "table", "Django", name, (*kept, *_HISTORY.values())))

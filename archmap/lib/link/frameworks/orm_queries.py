@@ -105,7 +105,10 @@ def narrowed(at: Frame, call: Made) -> Value:
     query = query_of(receiver)
     if query is None:
         return None
-    query = query if query.site in at.tentative else started(at, model_of(query), query.callee)
+    if not query.site:
+        query = started(at, model_of(query), query.callee)
+    elif query.site not in at.tentative:  # it was built elsewhere, or has already been run
+        at.note_tentatively(query.site, Used(store_of(model_of(query)), "read"))
     if name_of(call) in _RESHAPING:
         return Made(ROWS, query.args, site=query.site, depth=1)
     return Instance(receiver.cls, query) if type(receiver) is Instance else query
