@@ -119,6 +119,7 @@ def test_computed_names_mixins_and_inheritance(project):
         import re
         from sqlalchemy import Column, ForeignKey, Integer
         from sqlalchemy.ext.declarative import declarative_base, declared_attr
+        from sqlalchemy.orm import Mapped
         import inflection
 
         def snake(name):
@@ -132,7 +133,7 @@ def test_computed_names_mixins_and_inheritance(project):
 
         class Owned:
             @declared_attr
-            def owner_id(cls): return Column(Integer, ForeignKey("staff_member.id"))
+            def owner_id(cls) -> Mapped[Named]: return Column(Integer, ForeignKey("staff_member.id"))
 
         class Keyed(Base):
             __abstract__ = True

@@ -1,10 +1,13 @@
 """Tables that SQLAlchemy, Flask-SQLAlchemy and SQLModel define."""
 
+import dataclasses
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from archmap.lib.link.evaluate import classes, functions
+from msgspec import structs
+
+from archmap.lib.link.evaluate import classes, expressions, functions
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
@@ -90,18 +93,22 @@ def _model(at: Frame, cls: Class) -> Model | None:
     values: dict[str, Value] = {}
     is_sqlmodel = _is_sqlmodel(at, cls)
     for name, declaration in declared.items():
-        value, frame = declaration.value, classes.header_frame(at, declaration.owner)
+        value, annotation, frame = (
+            declaration.value,
+            declaration.annotation,
+            classes.header_frame(at, declaration.owner),
+        )
         is_computed = type(value) is Function and not _COMPUTED.isdisjoint(functions.decorator_names(value))
         is_repeated = is_computed and (name.startswith("__") or "cascading" in map(name_of, declaration.decorators))
         if is_computed and type(value) is Function:
-            value = functions.run_with(at, Function(value.definition, cls), (), ()).value
+            value, annotation = _computed(frame, value, cls)
         if call := call_of(at, value, *columns.RELATIONSHIPS):
-            relationships[name] = call, *columns.related(frame, call, declaration.annotation)
+            relationships[name] = call, *columns.related(frame, call, annotation)
         elif declaration.owner in inherited and not is_repeated:
             continue
         elif name.startswith("__"):
             values[name] = value
-        elif column := columns.declared_column(frame, name, value, declaration.annotation, is_sqlmodel=is_sqlmodel):
+        elif column := columns.declared_column(frame, name, value, annotation, is_sqlmodel=is_sqlmodel):
             found[name] = column
     options = items(values.get("__table_args__"))
     if table := call_of(at, values.get("__table__"), "Table"):
@@ -113,6 +120,13 @@ def _model(at: Frame, cls: Class) -> Model | None:
         for attribute, (call, target, is_many) in relationships.items()
     }
     return Model(name, found, linked, options, parent)
+
+
+def _computed(at: Frame, attribute: Function, cls: Class) -> tuple[Value, Value]:
+    """A `declared_attr`'s value and annotation. The annotation describes a row's value, and must not replace it."""
+    bare = dataclasses.replace(attribute.definition, node=structs.replace(attribute.node, returns=None))
+    annotation = None if attribute.node.returns is None else expressions.evaluate(at, attribute.node.returns)
+    return functions.run_with(at, Function(bare, cls), (), ()).value, annotation
 
 
 def _lineage(at: Frame, cls: Class) -> list[Class]:
