@@ -13,24 +13,37 @@ APP = "from fastapi import APIRouter, FastAPI, HTTPException\napp = FastAPI()\nd
         ('app.get("/".join(["", "a", "b/".strip("/").upper()]))(handler)', ["/a/B"]),
         ('for name in ("a", "b"):\n    app.get(f"/{name}")(handler)', ["/a", "/b"]),
         ('for name, n in {"a": 1, "b": 2}.items():\n    if n == 2:\n        app.get("/" + name)(handler)', ["/b"]),
-        ('paths = ["/a"]\nif x:\n    paths.append("/b")\npaths += ["/c"]\n[app.get(p)(handler) for p in paths]', ["/a", "/b", "/c"]),
+        (
+            'paths = ["/a"]\nif x:\n    paths.append("/b")\npaths += ["/c"]\n[app.get(p)(handler) for p in paths]',
+            ["/a", "/b", "/c"],
+        ),
         ('p = "/a"\napp.get(p)(handler)\np = "/b"', ["/a"]),
         ('import enum\nclass P(enum.Enum):\n    A = "/a"\napp.get(P.A.value)(handler)', ["/a"]),
-        ('class S:\n    v = 2\n    @property\n    def p(self):\n        return f"/v{self.v}"\napp.get(S().p)(handler)', ["/v2"]),
-        ('def add(to, path="/a"):\n    to.get(path)(handler)\nadd(app)\nadd(app, path="/b")', ["/a", "/b"]),
-        ('def page(path):\n    def decorate(f):\n        return app.get("/p" + path)(f)\n    return decorate\n@page("/a")\ndef a(): ...', ["/p/a"]),
         (
-            'def crud(name):\n    router = APIRouter()\n    @router.get(f"/{name}")\n    def read(): ...\n    return router\n'
+            'class S:\n    v = 2\n    @property\n    def p(self):\n        return f"/v{self.v}"\n'
+            "app.get(S().p)(handler)",
+            ["/v2"],
+        ),
+        ('def add(to, path="/a"):\n    to.get(path)(handler)\nadd(app)\nadd(app, path="/b")', ["/a", "/b"]),
+        (
+            'def page(path):\n    def decorate(f):\n        return app.get("/p" + path)(f)\n'
+            '    return decorate\n@page("/a")\ndef a(): ...',
+            ["/p/a"],
+        ),
+        (
+            'def crud(name):\n    router = APIRouter()\n    @router.get(f"/{name}")\n'
+            "    def read(): ...\n    return router\n"
             'app.include_router(crud("a"), prefix="/1")\napp.include_router(crud("b"), prefix="/2")',
             ["/1/a", "/2/b"],
         ),
         (
-            'class Api:\n    def __init__(self, prefix):\n        self.router = APIRouter(prefix=prefix)\n'
-            '        self.router.add_api_route("/x", self.read)\n    def read(self): ...\napp.include_router(Api("/a").router)',
+            "class Api:\n    def __init__(self, prefix):\n        self.router = APIRouter(prefix=prefix)\n"
+            '        self.router.add_api_route("/x", self.read)\n    def read(self): ...\n'
+            'app.include_router(Api("/a").router)',
             ["/a/x"],
         ),
     ],
-)  # fmt: skip
+)
 def test_paths(project, code, paths):
     shop = project()
     shop.write("main.py", APP + code + "\n")

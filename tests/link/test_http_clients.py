@@ -47,7 +47,8 @@ def called(project, name, code):
             ["POST /api/users"],
         ),
         (
-            'class Crud { all() { return this.http.get(this.base) } }\nclass Users extends Crud { base = "/api/users" }\n'
+            "class Crud { all() { return this.http.get(this.base) } }\n"
+            'class Users extends Crud { base = "/api/users" }\n'
             "new Users().all()",
             ["GET /api/users"],
         ),
@@ -56,6 +57,11 @@ def called(project, name, code):
             ["PUT /api/users/{id}"],
         ),
         ('export default {methods: {load() { this.$http.get("/users/me") }}}', ["GET /api/users/me"]),
+        (
+            AXIOS + 'const api = axios.create({baseURL: "/v1"});\n'
+            'api.interceptors.request.use((config) => { config.url = tenant + config.url });\napi.get("/users/me")',
+            ["GET /api/users/me"],
+        ),
         ('export const link = "/api/users/me"', ["GET /api/users/me"]),
     ],
 )
@@ -84,6 +90,16 @@ def test_a_test_client_counts_apart_from_business_callers(project):
     api = shop.routes()["PUT /api/users/{id}"]
     assert (api["tested_by"], api["referenced_by"], api["shared"]) == (["tests/test_users.py"], [], False)
     assert shop.json("file_routes.json")["files"]["tests/test_users.py"]["calls"] == ["PUT /api/users/{id}"]
+
+
+def test_a_prefix_that_a_development_proxy_rewrites_is_passed_over(project):
+    shop = project(SERVER)
+    shop.write("web/page.ts", 'fetch("/backend/api/users/me")')
+    assert len(shop.index()["unmatched_calls"]) == 1
+    shop.write(
+        "web/vite.config.ts", 'export default {server: {proxy: {"/backend": {rewrite: (path) => path.slice(8)}}}}'
+    )
+    assert shop.routes()["GET /api/users/me"]["referenced_by"] == ["web/page.ts"]
 
 
 def test_a_wrong_method_or_path_is_unmatched(project):

@@ -7,6 +7,7 @@ import pytest
 
 ROUTER = "from fastapi import APIRouter\nfrom . import names, service\nrouter = APIRouter(prefix=names.prefix())\n"
 MODEL = "from sqlalchemy import Column\nfrom sqlalchemy.orm import declarative_base\nclass User(declarative_base()):\n"
+PATHS = '{"compilerOptions": {"paths": {"@x/*": ["a/*"]}}}'
 # Each file's possible contents; None deletes it.
 VERSIONS = {
     "shop/__init__.py": ['"""A shop."""\n', "from .names import *\n", None],
@@ -20,7 +21,8 @@ VERSIONS = {
     "shop/names/__init__.py": [None, None, 'prefix = lambda: "/package"\n'],
     "shop/service.py": [
         "from .models import User\ndef find(session):\n    return session.get(User, 1)\n",
-        'from fastapi import HTTPException\ndef word():\n    return "/words"\ndef find(s):\n    raise HTTPException(404)\n',
+        'from fastapi import HTTPException\ndef word():\n    return "/words"\n'
+        "def find(s):\n    raise HTTPException(404)\n",
         'from .names import prefix\ndef word():\n    return prefix() or "/loop"\ndef find(s):\n    return word()\n',
     ],
     "shop/models.py": [MODEL + f'    __tablename__ = "{name}"\n    id = Column(primary_key=True)\n' for name in "ab"],
@@ -30,13 +32,14 @@ VERSIONS = {
         None,
     ],
     "main.py": [
-        f'from fastapi import FastAPI\nfrom shop.api import router\napp = FastAPI()\napp.include_router(router, prefix="{p}")\n'
+        f"from fastapi import FastAPI\nfrom shop.api import router\napp = FastAPI()\n"
+        f'app.include_router(router, prefix="{p}")\n'
         for p in ("/api", "")
     ],
     "web/page.ts": ['import { base } from "@x/base";\nexport const f = (id) => fetch(`${base}/users/${id}`);\n', None],
     "web/a/base.ts": ['export const base = "/api";\n', None],
     "web/b/base.ts": ['export const base = "/other";\n'],
-    "web/tsconfig.json": ['{"compilerOptions": {"paths": {"@x/*": ["%s/*"]}}}' % folder for folder in "ab"] + [None],
+    "web/tsconfig.json": [PATHS, PATHS.replace("a/*", "b/*"), None],
     "db/schema.sql": ["CREATE TABLE notes (id INT);\n", None],
     "tests/test_api.py": ['def test_one(client):\n    client.get("/api/users/1")\n', "import shop.service\n", None],
     "archmap.yaml": [None, "exclude: [web/]\n", "tests: [service.py]\n", "language: fr\nmodules: [shop/]\n"],

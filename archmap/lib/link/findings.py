@@ -42,12 +42,19 @@ class Requested(_Finding, frozen=True, tag=3):
     url: str
     site: str  # `place_of` the client's own call, inside any wrappers
     expects_route: bool = True  # False for what might not be HTTP at all, or might go to another service
-    client: str = ""  # whose `BaseUrl` applies
+    base: str = ""
+    client: str = ""  # whose `BaseUrl` replaces `base`
 
 
 class BaseUrl(_Finding, frozen=True, tag=4):
     client: str
     url: str
+
+
+class Proxied(_Finding, frozen=True, tag=15):
+    """A development server rewrites this prefix before it passes a request on."""
+
+    prefix: str
 
 
 class Router(Struct, frozen=True, array_like=True, gc=False):
@@ -187,8 +194,8 @@ class Unresolved(_Finding, frozen=True, tag=13):
 
 
 Finding = (
-    Called | Exit | Used | Requested | BaseUrl | Mount | Endpoint | Takes | Answers | Handles | Defined | Migrated
-    | Revises | Enters | Unresolved | Intercepts | Prefixed | Versioned | Amends | Locates
+    Called | Exit | Used | Requested | BaseUrl | Proxied | Mount | Endpoint | Takes | Answers | Handles | Defined
+    | Migrated | Revises | Enters | Unresolved | Intercepts | Prefixed | Versioned | Amends | Locates
 )  # fmt: skip
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from archmap.lib.link.assemble.matching import RouteKey, RouteTable, Target, target_of
 from archmap.lib.link.assemble.mounting import shown
-from archmap.lib.link.findings import BaseUrl, Endpoint, Mount, Note, Requested
+from archmap.lib.link.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
 from archmap.lib.model.facts import HOLE, Facts, Mention
 from archmap.lib.model.index import RouteCall, UnmatchedCall, file_of
 from archmap.lib.model.manifest import Manifest, is_python
@@ -23,12 +23,13 @@ class Callers:
         self._match = cache(self._unambiguous)
         self._notes = notes
         self._bases = {n.finding.client: n.finding.url for n in notes if type(n.finding) is BaseUrl}
+        self._proxied = [n.finding.prefix for n in notes if type(n.finding) is Proxied]
         self.calls: set[RouteCall] = set()
         self.unmatched: set[UnmatchedCall] = set()
         self._read_requests()
 
     def url(self, request: Requested) -> str:
-        base = self._bases.get(request.client) if "://" not in request.url else None
+        base = self._bases.get(request.client, request.base) if "://" not in request.url else None
         return f"{base.rstrip('/')}/{request.url.lstrip('/')}" if base else request.url
 
     def label(self, request: Requested) -> str:
@@ -43,7 +44,11 @@ class Callers:
             return []
         # A server that calls an unknown base most often calls another service; a page calls its own back end.
         is_open = (target.is_open or (not url.startswith("/") and "//" not in url)) and not is_python(path)
-        return self._match(request.method, target._replace(is_open=is_open))
+        found = self._match(request.method, target._replace(is_open=is_open))
+        for prefix in self._proxied:
+            if not found and url.startswith(f"{prefix}/"):
+                found = self._match(request.method, target_of(HOLE + url.removeprefix(prefix)))
+        return found
 
     def _unambiguous(self, method: str, target: Target) -> list[RouteKey]:
         found = self._table.match(method, target)

@@ -63,6 +63,8 @@ class Mounting:
             router = self._routers[key]
             left = [found for found in self._below(key) if found.endpoint.site not in self._sites]
             left = [found for found in left if found.endpoint.site not in unknown]
+            # A generic helper gets its router and its path from callers, and declares nothing by itself.
+            left = [found for found in left if router.key or HOLE not in found.path]
             if left and not router.is_root:
                 self._unmounted(left, router.framework in trusted, unknown)
         for site, found in unknown.items():
@@ -110,7 +112,11 @@ class Mounting:
             for endpoint, note in self._endpoints.get(key, ()):
                 path = _joined(router, prefix, endpoint.path)
                 yield Served(
-                    path if path.startswith(("/", HOLE)) else f"/{path}", endpoint, note, guards + endpoint.guards, files
+                    path if path.startswith(("/", HOLE)) else f"/{path}",
+                    endpoint,
+                    note,
+                    guards + endpoint.guards,
+                    files,
                 )
             for mount, note in reversed(self._mounts.get(key, ())):
                 child = mount.child

@@ -21,7 +21,8 @@ from archmap.lib.link.evaluate.values import (
     text,
     texts,
 )
-from archmap.lib.link.findings import BaseUrl, Requested
+from archmap.lib.link.findings import BaseUrl, Proxied, Requested
+from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 
 _CLIENTS = ("axios", "ky", "ofetch", "got", "superagent", "openapi-fetch", "redaxios", "requests", "httpx", "aiohttp")
@@ -32,6 +33,7 @@ _SPELLINGS = {spelled: verb.upper() for verb in VERBS for spelled in (verb, verb
     "del": "DELETE"
 }
 _BASE_KEYS = ("baseURL", "baseUrl", "base_url", "prefixUrl")
+_REWRITES = (code.Const("rewrite"), code.Const("pathRewrite"))
 _CLIENT_NAME = re.compile(r"(?i)axios|http|api|client|request|agent|service|^\$$|jquery")
 _URL = re.compile(rf"(?:https?:/|{HOLE}+)?/\S*$")
 
@@ -101,6 +103,27 @@ def _default_base(at: Frame, owner: Value, value: Value) -> None:
         at.note(BaseUrl(_client_key(owner), text(value)))
 
 
+@rules.on_call("use")
+def _interceptor(at: Frame, call: Made) -> Value:
+    """One that edits the URL leaves its beginning unknown."""
+    edit = call.argument(0)
+    if type(edit) is Function and name_of(call.receiver) == "request" and _is_client(call):
+        at.world.read_unit(edit.definition.path, edit.node.unit)
+        targets = (node.target for node in code.walk(edit.node) if type(node) is code.Assign)
+        if any(type(target) is code.Attr and target.name in ("url", "baseURL") for target in targets):
+            at.note(BaseUrl(_client_key(call.callee), HOLE))
+    return None
+
+
+@rules.on_module
+def _proxies(at: Frame) -> None:
+    for node in code.walk(*at.world.code(at.path)) if ".conf" in at.path and not at.is_python else ():
+        for key, value in node.entries if type(node) is code.Record else ():
+            is_rewritten = type(value) is code.Record and any(name in _REWRITES for name, _ in value.entries)
+            if is_rewritten and type(key) is code.Const and str(key.value).lstrip("^").startswith("/"):
+                at.note(Proxied(str(key.value).lstrip("^").rstrip("/.*")))
+
+
 def _is_client(call: Made) -> bool:
     """A client or its library, and not what it returned, as in `response.json().get("key")`."""
     is_result = any(type(link) is Made and name_of(link) in (*_SPELLINGS, "request") for link in links(call.callee))
@@ -129,10 +152,11 @@ def _client_request(at: Frame, call: Made, method: Value, url: Value, own_base: 
     bases = (own_base, *(maker.keyword(*_BASE_KEYS) or entry(maker.argument(0), *_BASE_KEYS) for maker in makers))
     base = next((given for given in bases if given is not None), None)
     is_opaque = any(not maker.site or any(type(given) is not Mapping for given in maker.args) for maker in makers)
-    if base is None and not is_opaque:
-        _request(at, call, method, url, "", client=_client_key(call.callee))
-    else:
-        _request(at, call, method, url, text(base), expects_route=not at.is_python)
+    is_plain = base is None and not is_opaque
+    client = "" if own_base is not None else _client_key(call.callee)
+    _request(
+        at, call, method, url, "" if is_plain else text(base), expects_route=is_plain or not at.is_python, client=client
+    )
 
 
 def _library_owner(call: Made) -> str:
@@ -155,7 +179,6 @@ def _request(
     pairs = zip(methods, urls, strict=True) if len(methods) == len(urls) else ((m, u) for m in methods for u in urls)
     for verb, written in pairs:
         is_relative = "://" not in written and not written.startswith((HOLE, "//"))
-        whole = f"{base.rstrip('/')}/{written.lstrip('/')}" if base and "://" not in written else written
         if _spells_path(written):
             known = verb.upper() if verb.lower() in VERBS else ""
-            at.note(Requested(known, whole, place_of(call.site), expects_route and is_relative, client))
+            at.note(Requested(known, written, place_of(call.site), expects_route and is_relative, base, client))
