@@ -179,6 +179,8 @@ def test_library_bases_and_history_tables(project):
         from simple_history.models import HistoricalRecords
         class Shelf(MPTTModel): ...
         class Buyer(User): ...
+        class Half(models.Func):
+            output_field = models.FloatField()
         class Item(TranslatableModel):
             note = models.TextField()
             history = HistoricalRecords(excluded_fields=["note"])

@@ -78,10 +78,9 @@ def _is_model(at: Frame, cls: Class) -> bool:
         return True
     if any(map(_is_concrete_base, outside)):
         return True
-    # Under another library's base, its fields tell.
-    if not any(
-        "model" in base.name.lower() for base in outside if type(base) is Library and base.package != "pydantic"
-    ):
+    # Under another library's base, its fields tell. Django's own expressions hold a field too, and are no models.
+    foreign = (base.name for base in outside if type(base) is Library and base.package not in ("django", "pydantic"))
+    if not any("model" in name.lower() for name in foreign):
         return False
     calls = (active_records.field_call(at, field.value) for field in classes.inherited_declarations(at, cls))
     return any(type(base := root(call)) is Library and base.name.startswith("django.db.") for call in calls)
