@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 StoreKind = Literal["table", "collection", "cache", "queue", "vector", "object", "file"]
+RelationKind = Literal["many-to-one", "one-to-many", "one-to-one", "many-to-many"]
 Operation = Literal["create", "read", "update", "delete", "write"]  # "write" creates or updates
 NULLABLE = "nullable"  # in an amendment, takes "not null" away
 
@@ -20,7 +21,7 @@ class Field(Struct, frozen=True):
 
 class Relation(Struct, frozen=True):
     name: str  # the column or attribute that holds it
-    kind: Literal["many-to-one", "one-to-many", "one-to-one", "many-to-many"]
+    kind: RelationKind
     target: str  # a store's name
 
 

@@ -25,6 +25,8 @@ FRAMEWORKS = (
     "node_messages",
     "express",
     "koa",
+    "nestjs",
+    "nestjs_applications",
     # Python ORMs
     "orm_queries",
     "sqlalchemy_models",
@@ -34,6 +36,11 @@ FRAMEWORKS = (
     "tortoise",
     # JS ORMs
     "prisma",
+    "typeorm_entities",
+    "typeorm_queries",
+    "sequelize_models",
+    "sequelize_queries",
+    "mongoose",
     # Caches, queues, other stores and entry points
     "alembic",
     # Any framework

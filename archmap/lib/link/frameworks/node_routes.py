@@ -25,6 +25,7 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.findings import Endpoint, Intercepts, Mount, Router, Takes
 from archmap.lib.link.frameworks import node_validators, shapes
+from archmap.lib.link.frameworks.decorated import options_of
 from archmap.lib.link.frameworks.http_clients import VERBS
 from archmap.lib.model import code
 from archmap.lib.model.index import Parameter
@@ -155,7 +156,7 @@ def _handles_errors(step: Value) -> bool:
 
 
 def _is_optional(step: Value) -> bool:
-    options = node_validators.options_of(step)
+    options = options_of(step)
     return options.get("credentialsRequired") is False or options.get("passthrough") is True
 
 

@@ -17,6 +17,7 @@ from archmap.lib.link.evaluate.values import (
     package_of,
 )
 from archmap.lib.link.frameworks import shapes
+from archmap.lib.link.frameworks.decorated import options_of
 from archmap.lib.model.index import Parameter
 
 Location = Literal["path", "query", "header", "cookie", "body", "form"]
@@ -42,11 +43,6 @@ _NO_LIMIT = frozenset({"withMessage", "messages", "label", "description", "descr
 
 def is_chain(step: Value) -> bool:
     return package_of(step) == "express-validator"
-
-
-def options_of(step: Value) -> dict[str, Value]:
-    given = step.args if type(step) is Made else ()
-    return {key: value for options in given if type(options) is Mapping for key, value in options.entries.items()}
 
 
 def checked_by(step: Value) -> Iterator[Parameter]:
