@@ -107,6 +107,13 @@ def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
 
 def _looked_up(at: Frame, owner: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:
     declared = _from_classes(at, owner, lineage, name)
+    if (
+        name == "name"
+        and type(owner) is Class
+        and type(declared) is Unknown
+        and not owner.definition.path.endswith(".py")
+    ):
+        return name_of(owner)
     if type(declared) is Function or type(owner) is not Instance:
         return declared
     assigned = _assigned(at, owner, lineage, name)
