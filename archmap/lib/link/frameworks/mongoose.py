@@ -64,8 +64,7 @@ def _key(model: str) -> str:
 
 
 def _named(value: Value) -> str:
-    """`"User"`, `User` or `User.name`."""
-    value = value.owner if type(value) is Member and value.name == "name" else value
+    """From a model, its class or its name."""
     if type(value) is Made and name_of(value) == "model":
         return _named(value.argument(0))
     return name_of(value) if type(value) is Class else known_text(value)
