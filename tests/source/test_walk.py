@@ -34,6 +34,13 @@ def test_generated_hidden_and_ignored_folders_are_left_out(project):
     assert mapped_files(shop) == {"app.py", "web/gen/kept.ts", "shop/build/__init__.py"}
 
 
+def test_an_ignored_subpackage_is_pointed_out_until_it_is_included(project):
+    shop = project("== .gitignore\nmodels/\n== shop/__init__.py\n== shop/models/__init__.py\n")
+    assert [warning.split()[0] for warning in shop.run()["warnings"]] == ["shop/models/"]
+    shop.write("archmap.yaml", "include: [models/]")
+    assert mapped_files(shop) == {"shop/__init__.py", "shop/models/__init__.py"}
+
+
 def test_include_and_exclude(project):
     shop = project("""
         == archmap.yaml

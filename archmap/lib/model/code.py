@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 EXPORT = "export:"  # prefixes the name that a JS export is assigned to
 WHOLE_MODULE = "="  # `module.exports`, as a name
@@ -201,12 +202,13 @@ def walk(*roots: Node) -> Iterator[Node]:
     pending: list[object] = list(reversed(roots))
     while pending:
         item = pending.pop()
-        if isinstance(item, tuple):
-            pending.extend(reversed(item))
+        if type(item) is tuple:
+            pending += item[::-1]
         elif isinstance(item, _Node):
-            if not isinstance(item, Parameter):
+            if type(item) is not Parameter:
                 yield item  # type: ignore[misc]
-            pending.extend(getattr(item, field) for field in reversed(item.__struct_fields__))
+            if type(item) is not Name and type(item) is not Const:
+                pending += astuple(item)[::-1]
 
 
 def spelled(node: Node | None) -> str:

@@ -76,7 +76,12 @@ class Walk:
             return
         # Inside an included folder the defaults still hold: its node_modules stays out.
         is_named = rules.includes(folder) and not rules.includes(folder.removesuffix(f"{entry.name}/"))
-        ignored = not is_named and (ignored or rules.ignores_folder(folder, entry, gitignores))
+        is_left_out = not is_named and not ignored and rules.ignores_folder(folder, entry, gitignores)
+        if is_left_out and all(os.path.exists(os.path.join(entry.path, up, "__init__.py")) for up in ("", os.pardir)):
+            # A pattern such as `models/` may hide code that is committed all the same.
+            text = N_("is part of a Python package, but is ignored; name it in `include` to map it")
+            self._listing.skipped.append(Problem("ignored-package", text, folder))
+        ignored = is_left_out or (ignored and not is_named)
         if (not ignored or rules.includes_below(folder)) and self._has_plain_name(folder):
             self._pending.append((entry.path, folder, gitignores, ignored))
 
