@@ -86,7 +86,8 @@ class ScriptLowering(ScriptDefinitions):
                 yield Loop(target, *self._test(node.child_by_field_name("right")), self.body(node), line)
             case "for_statement" | "while_statement" | "do_statement":
                 yield from self.body(node, "initializer")
-                yield Loop(None, *self._test(node.child_by_field_name("condition")), self.body(node), line)
+                test, text = self._test(node.child_by_field_name("condition"))
+                yield Loop(None, test, text, self.body(node) + self.body(node, "increment"), line)
             case "switch_statement":
                 yield from self._cases(node)
             case "try_statement":
