@@ -315,6 +315,64 @@ CASES = {
             return len(text) > config["live_compared"], config["live_returned"] * 2
         """,
     ),
+    "match, class bodies and annotations": (
+        "{live_mode: a, live_got: b, lost_retries: 1, live_keyword: 2, live_limit: 3, dead: 4}",
+        """
+        CONFIG = read()
+        class Task(lib.Task, queue=CONFIG["live_keyword"]):
+            retries = CONFIG["lost_retries"]
+        def run(size: lib.Annotated[int, lib.Field(le=CONFIG["live_limit"])]):
+            match CONFIG["live_mode"]:
+                case "a":
+                    lib.go(size)
+            match CONFIG.get("live_got"):
+                case "b":
+                    lib.go(size)
+        """,
+    ),
+    "a getter made with reduce": (
+        "a: {live: 1, dead: 2}",
+        """
+        from functools import reduce
+        def setting(path):
+            return reduce(lambda node, name: node[name], path.split("."), read())
+        lib.go(setting("a.live"))
+        """,
+    ),
+    "a class that wraps every level": (
+        "a: {b: {live: 1, dead: 2}}",
+        """
+        class Node:
+            def __init__(self, values):
+                for name, value in values.items():
+                    setattr(self, name, Node(value) if isinstance(value, dict) else value)
+        lib.go(Node(read()).a.b.live)
+        """,
+    ),
+    "format takes the fields that it names": (
+        "{live: 1, lost: 2}",
+        'lib.go("db://{live}".format(**read()))',
+    ),
+    "a second load, whose path is unknown": (
+        "{live: 1, lost: 2, dead: 3}",
+        """
+        def anything(path):
+            return yaml.safe_load(open(path))
+        def main(arguments):
+            lib.go(read()["live"], yaml.safe_load(open(arguments.path))["lost"])
+        """,
+    ),
+    "pydantic-settings": (
+        "{live: 1, dead: 2}",
+        """
+        from pydantic_settings import BaseSettings, SettingsConfigDict
+        class Settings(BaseSettings):
+            model_config = SettingsConfigDict(yaml_file="etl.yaml")
+            live: int
+            dead: int
+        lib.go(Settings().live)
+        """,
+    ),
     "anchors, merge keys, tags and several documents": (
         "base: &base {live: 1, dead: !env X}\nchild:\n  <<: *base\n---\nlive_second: 2\nlost: x\nlive_url: ${lost}/a",
         'lib.go(read()["child"]["live"], read()["live_second"], read()["live_url"])',
@@ -337,7 +395,7 @@ def test_each_key_gets_the_status_that_its_name_says(project, case):
     settings, code = CASES[case]
     pipeline = project()
     pipeline.write("etl/etl.yaml", settings)
-    pipeline.write("etl/steps.py", PRELUDE + textwrap.dedent(code))
+    pipeline.write("etl/steps.py", (PRELUDE if "read()" in code else "import lib") + textwrap.dedent(code))
     found = statuses(pipeline)
     assert found == expected(found)
     assert sum(settings.count(word) for word in STATUS) - settings.count("${lost") <= len(found)
@@ -388,7 +446,22 @@ def test_a_file_that_is_not_loaded_is_unused_only_if_nothing_could_load_it(proje
     assert statuses(pipeline) == {"size": "unused"}
     pipeline.write("etl/clean.py", "import lib\nlib.start('etl_config/old.yaml')\n")
     assert statuses(pipeline) == {"size": "unknown"}
+    pipeline.write("etl/clean.py", "import hydra\nhydra.main(config_name='old')\n")
+    assert statuses(pipeline) == {"size": "unknown"}
     pipeline.write("etl/clean.py", "import sys, yaml\nyaml.safe_load(open(sys.argv[1]))\n")
+    assert statuses(pipeline) == {"size": "unknown"}
+
+
+def test_a_settings_module_that_nothing_imports_is_read_by_a_framework(project):
+    pipeline = project("== etl/etl.yaml\n{lost: 1, dead: 2}\n")
+    pipeline.write("etl/celeryconfig.py", PRELUDE + "broker_url = read()['lost']\n")
+    assert statuses(pipeline) == expected(["lost", "dead"])
+
+
+def test_an_analysis_that_runs_out_of_steps_calls_nothing_unused(project, monkeypatch):
+    monkeypatch.setattr("archmap.lib.etl.flow.heap.BASE_STEPS", -1000)
+    pipeline = project("== etl/etl.yaml\nsize: 1\n")
+    pipeline.write("etl/steps.py", PRELUDE + "lib.go(read()['size'])\n")
     assert statuses(pipeline) == {"size": "unknown"}
 
 
@@ -413,7 +486,8 @@ def test_a_script_pipeline(project):
           constructor(private options: any) {}
           splitText(text: string) {
             const { live, live_default: overlap = 0 } = this.options;
-            return text.slice(overlap, live + this.options.absent);
+            for (let at = 0; at < text.length; at += live) console.log(at);
+            return text.slice(overlap, this.options.absent);
           }
         }
         export const chunker = new Chunker(config.chunk);
@@ -450,7 +524,10 @@ def test_secrets_are_masked_wherever_they_stand(project):
         == etl/store.py
         def store_rows(db, rows, password="hunter2"):
             db.login("admin", "hunter2")
-            db.write(rows, password, token="hunter2")
+            db.write(
+                rows, password, token="hunter2",
+                headers={"Authorization": "Basic hunter2"}, auth=("admin", "hunter2"),
+            )
     """)
     pipeline.run()
     assert not [name for name, content in pipeline.artifacts().items() if b"hunter2" in content]

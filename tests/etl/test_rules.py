@@ -1,4 +1,8 @@
+import subprocess
+import sys
+
 import pytest
+from projects import CHECKOUT
 
 PIPELINE = """
     == etl_config/chunking.yaml
@@ -79,6 +83,27 @@ def test_steps_are_rules_and_plumbing_is_not(pipeline):
         "TableSink.write_rows": "ETL-STORE-02",
         "nightly": "ETL-ORCH-01",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "layer"),
+    [
+        ("load_orders", "STORE"),
+        ("load_documents", "PREP"),
+        ("validate_load", "CHECK"),
+        ("generate_embeddings", "VEC"),
+        ("create_collection", "STORE"),
+        ("fetch_with_backoff", "RETRY"),
+        ("create_validation_schema", None),
+        ("load_config", None),
+        ("execute_sql", None),
+        ("health_check", None),
+    ],
+)
+def test_a_name_tells_the_layer(project, name, layer):
+    made = project(f"== etl/steps.py\ndef {name}(data):\n    return data.work()\n")
+    made.run()
+    assert [rule["layer"] for rule in rules(made).values()] == ([layer] if layer else [])
 
 
 def test_a_rule_knows_its_keys_callees_tests_and_impact(pipeline):
@@ -165,6 +190,16 @@ def test_codes_outlast_a_time_without_etl(renumbered):
     renumbered.write("archmap.yaml", "")
     renumbered.run()
     assert renumbered.artifacts()[MAPPING] == before
+
+
+def test_doit_clean_keeps_the_codes(renumbered):
+    before = codes(renumbered)
+    doit = [sys.executable, "-m", "doit", "-f", CHECKOUT / "dodo.py"]
+    subprocess.run([*doit, "clean", "--clean-all", f"project={renumbered.root}"], check=True, capture_output=True)
+    assert [name for name in renumbered.artifacts() if name.startswith("etl_rules")] == [MAPPING]
+    subprocess.run([*doit, f"project={renumbered.root}", "etl_rules:details"], check=True, capture_output=True)
+    assert codes(renumbered) == before
+    assert "Clean markup" in renumbered.text("etl_rules/details/ETL-PREP-02.md")
 
 
 def test_a_damaged_mapping_is_kept_aside_and_its_codes_recovered(renumbered):

@@ -35,12 +35,20 @@ class CallGraph:
         return [id for id in self._descend(start, stops) if id not in stops]
 
     def _descend(self, start: str, stops: Collection[str]) -> list[str]:
-        seen, pending = {start: None}, self.callees.get(start, [])[::-1]
+        seen, pending = {start: None}, self._own_calls(start, stops)[::-1]
         while pending:
             if (id := pending.pop()) not in seen:
                 seen[id] = None
-                pending += () if id in stops else self.callees.get(id, [])[::-1]
+                pending += () if id in stops else self._own_calls(id, stops)[::-1]
         return list(seen)[1:]
+
+    def _own_calls(self, id: str, stops: Collection[str]) -> list[str]:
+        """Less those that one of the `stops` makes for it, and is known to make."""
+        steps = [step for step in self.flows.get(id, ()) if step.kind == "call"]
+        relayed = {via: self.reached([via]) for via in {step.via for step in steps} if via in stops}
+        return [step.target for step in steps if step.target not in relayed.get(step.via, ())] or self.callees.get(
+            id, []
+        )
 
     def reached(self, starts: Collection[str]) -> set[str]:
         return set(closure(self.callees, starts))

@@ -43,7 +43,9 @@ class ConfigContract:
                 touched.add(key.file)
         self.loads = {place for (_, event), by in self._places.items() if event == "loaded" for place in by[()]}
         mistaken = {file for file in self._flow.guessed if not self._is_followed(file)}
-        self.paths = sorted(touched - mistaken | expected)
+        self.paths = sorted(
+            touched - mistaken | expected | (set() if self._flow.is_complete else {*self._flow.mentioned})
+        )
         self.problems: list[Problem] = [p for path in self.paths if (p := files.document(path).problem)]
 
     def items(self) -> list[ContractItem]:
@@ -106,6 +108,8 @@ class ConfigContract:
 
     def _untouched(self, file: str, reads: tuple[Place, ...]) -> tuple[Status, Place | None, str]:
         loads, blind = self._where(file, "loaded", ()), self._where("", "loaded", ())
+        if not self._flow.is_complete:
+            return "unknown", None, N_("The code is too intricate to follow to the end. Check this key by hand.")
         if self._flow.unparsed:
             text = N_("The code at {place} does not parse, and may read it. Mend that code first.")
             return "unknown", self._flow.unparsed[0], text

@@ -114,10 +114,13 @@ def _is_plumbing(candidate: Candidate, loaders: set[str]) -> bool:
         or decorators & {"property", "cached_property", "setter", "contextmanager"}
     ):
         return True
-    if candidate.id in loaders and candidate.words[0] in ("load", "read", "get", "parse") and len(candidate.called) < 9:
-        return not any(map(_WRITING_CALL.fullmatch, candidate.called)) and not candidate.is_substantial
+    first, *rest = candidate.words
+    if candidate.id in loaders and first in ("load", "read", "get", "parse") and not rest:
+        return not candidate.is_substantial
+    if first in ("get", "execute", "run") and rest and rest[-1] in words.IDLE_OBJECTS:
+        return True
     is_at_home = any(home and home[-1] in words.IDLE_HOMES for home in candidate.homes[:2])
-    return is_at_home or candidate.words[0] in words.IDLE_VERBS or bool(words.IDLE_WORDS & {*candidate.words})
+    return is_at_home or first in words.IDLE_VERBS or bool(words.IDLE_WORDS & {*candidate.words})
 
 
 def _layer(candidate: Candidate, graph: CallGraph) -> str:
@@ -130,14 +133,14 @@ def _layer(candidate: Candidate, graph: CallGraph) -> str:
     if any(words.VERBS.get(word) == "RETRY" for word in spelled) and first != "get":
         return "RETRY"
     if _is_decorator(candidate.node):
-        return "RETRY" if _retries(candidate) else ""
+        return "RETRY" if retries(candidate.node) else ""
     if first in words.WRITERS and rest and (words.STORES & {*rest} or (writes and first != "drop")):
         return "STORE"
     if first in words.MAKERS and rest and words.NOUNS.get(rest[-1]) in ("CHUNK", "VEC"):
         return words.NOUNS[rest[-1]]
     if first == "get":
         return "PREP" if candidate.is_substantial and graph.fetches(candidate.id) else ""
-    if "load" in spelled[:2]:
+    if "load" in spelled[:2] and first not in words.VERBS:
         is_inward = words.SOURCES & {*rest} or any(map(_READING_CALL.fullmatch, candidate.called))
         return "STORE" if writes or {"to", "into"} & {*rest} or not is_inward else "PREP"
     if first == "run" and candidate.owner and "ORCH" in map(words.NOUNS.get, candidate.homes[0][-1:]):
@@ -153,7 +156,7 @@ def _layer(candidate: Candidate, graph: CallGraph) -> str:
             return layer
     if any(map(_EMBEDDING_CALL.fullmatch, candidate.called)):
         return "VEC"
-    if _retries(candidate):
+    if retries(candidate.node):
         return "RETRY"
     if writes:
         return "STORE"
@@ -170,8 +173,8 @@ def _home_layer(candidate: Candidate, but: str) -> str:
     return ""
 
 
-def _retries(candidate: Candidate) -> bool:
-    loops = (node for node in walk(*candidate.node.body) if isinstance(node, Loop))
+def retries(function: Function) -> bool:
+    loops = (node for node in walk(*function.body) if isinstance(node, Loop))
     return any(
         re.search(r"(?i)retr[yi]|attempt|tries", f"{loop.text} {last_name(loop.target)}")
         and any(isinstance(node, Try) for node in statements(loop.body))
@@ -198,7 +201,7 @@ def _conductors(candidates: dict[str, Candidate], layers: dict[str, str], graph:
         if id not in layers:
             is_conductor = len(kinds) > 1 or (is_runner and len(steps) > 1)
         elif is_runner:
-            is_conductor = len(kinds - {layers[id], "CHECK"}) > 1
+            is_conductor = len(kinds - {layers[id], "CHECK"}) > 1 or (candidate.words[0] == "run" and len(kinds) > 1)
         else:
             is_conductor = len(kinds - {"CHECK"}) > 2 and layers[id] != "RETRY"
         if is_conductor:

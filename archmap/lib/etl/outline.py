@@ -27,6 +27,8 @@ from archmap.lib.model.secrets import MASK, is_secret_name, masked
 
 _LOGGER = re.compile(r"(?i)print$|(?:\w+\.)*_?(?:log|logger|logging|console)\.\w+$")
 _SIGN_IN = re.compile(r"(?i)login|auth|connect|credential|password|secret|token|client")
+_NAMED_TEXT = re.compile(r"""\b([\w-]{1,40})(["']?\]? ?[:=] ?)\(?f?(?:"[^"]*"|'[^']*')(?:, (?:"[^"]*"|'[^']*')\))?""")
+_CONTINUED = 8  # lines
 _RECEIVERS = ("self", "cls", "this")
 
 
@@ -55,7 +57,9 @@ def outline(body: tuple[Node, ...], lines: list[str], depth: int = 0) -> Iterato
             case Call(callee) if _LOGGER.match(spelled(callee)):
                 continue
             case Assign() | Return() | Raise() | Call() if node.line <= len(lines):
-                yield Statement("do", _as_written(node, lines[node.line - 1].strip()), node.line, depth)
+                yield Statement(
+                    "do", _as_written(node, lines[node.line - 1 : node.line + _CONTINUED]), node.line, depth
+                )
 
 
 def _block(head: Statement, body: tuple[Node, ...], lines: list[str]) -> list[Statement]:
@@ -63,12 +67,21 @@ def _block(head: Statement, body: tuple[Node, ...], lines: list[str]) -> list[St
     return [head, *inner] if inner or head.kind not in ("else", "try") else []
 
 
-def _as_written(node: Node, line: str) -> str:
+def _as_written(node: Node, lines: list[str]) -> str:
+    """The statement that starts on the first of these lines, on one line and without its secrets."""
+    text = ""
+    for line in lines:
+        text += " " + re.sub(r"""(?:^|\s+)(?:#|//)(?: [^'"]*)?$""", "", line).strip()
+        if sum(map(text.count, "([{")) <= sum(map(text.count, ")]}")):
+            break
+    else:
+        text += " …"
     if any(isinstance(part, Call) and _SIGN_IN.search(last_name(part)) for part in walk(node)):
-        line = re.sub(r"""(?<=[(,=])(\s*)(["'])(?:(?!\2).)*\2""", rf"\1\2{MASK}\2", line)
-    line = masked(re.sub(r"\s+(?:#|//) [^'\"]*$", "", line))
-    is_cut = sum(map(line.count, "([{")) > sum(map(line.count, ")]}"))
-    return f"{line} …" if is_cut else line
+        text = re.sub(r"""(?<=[(,=])(\s*)(["'])(?:(?!\2).)*\2""", rf"\1\2{MASK}\2", text)
+    text = _NAMED_TEXT.sub(
+        lambda found: f'{found[1]}{found[2]}"{MASK}"' if is_secret_name(found[1]) else found[0], text
+    )
+    return masked(re.sub(r"(?<=[(\[{]) |,? (?=[)\]}])", "", text.strip()))
 
 
 def inputs(node: Function) -> Iterator[Input]:

@@ -10,19 +10,21 @@ from archmap.lib.etl.codes import REGISTERED, assign_codes
 from archmap.lib.etl.contract import ConfigContract
 from archmap.lib.etl.coverage import tests_reaching
 from archmap.lib.etl.detect import is_inside
-from archmap.lib.etl.discovery import discover
+from archmap.lib.etl.discovery import discover, retries
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.outline import inputs, outline, stale_parameters
 from archmap.lib.etl.project import Project
 from archmap.lib.etl.registry import Entry, Registry, layer_of
 from archmap.lib.etl.risk import graded
 from archmap.lib.etl.syntax import names_in, short_name
-from archmap.lib.etl.vocabulary import FILLERS, spelled_out, words_of
+from archmap.lib.etl.vocabulary import FILLERS, IDLE_HOMES, RUNNERS, spelled_out, words_of
 from archmap.lib.model.code import Function, spelled
 from archmap.lib.model.etl import LAYERS, CodeRecord, Place, Rule, RuleSet, Source
 from archmap.lib.model.index import file_of, function_id, symbol_of
+from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_, Problem, did_you_mean
 
+_TELLING_PARAMS = 8  # more are a table of data, whose names make poor keywords
 KeyId = tuple[str, str]  # a file and a dotted key
 
 
@@ -76,7 +78,7 @@ class _Builder:
         for id, code in assign_codes(layers, self._record, pinned, self._exists).items():
             path, name = file_of(id), symbol_of(id)
             symbol = next(symbol for symbol in project.functions(path) if symbol.name == name)
-            owner = name.rpartition(".")[0]
+            owner = name.rpartition(".")[0] or (name_of(path) if name in RUNNERS else "")
             title = spelled_out(short_name(name)) + (owner and f" ({owner})")
             rules[code] = Rule(code, id, title, layers[id], (source_of(path, symbol),))
         for code, entry in entries.items():
@@ -126,8 +128,10 @@ class _Builder:
             own = functions[code]
             parts = list(dict.fromkeys(part for id in own for part in graph.parts(id, owners)))
             helpers = [part for part in parts if is_beside(part, own[0]) and "<" not in part and symbol_of(part)]
+            # A settings module's own functions touch every key, whichever rule asked.
+            workers = helpers + [part for part in parts if not IDLE_HOMES & {*words_of(file_of(part))}]
             keys = [key for id in own for key in read.get(id, ())]
-            self._keys.setdefault(code, []).extend(keys + [key for id in own + helpers for key in used.get(id, ())])
+            self._keys.setdefault(code, []).extend(keys + [key for id in own + workers for key in used.get(id, ())])
             steps = (replace(step, via=id) for id in own + parts for step in graph.flows.get(id, ()))
             described[code] = replace(
                 self._described(rule),
@@ -171,6 +175,7 @@ class _Builder:
             return rule
         return replace(
             rule,
+            keywords=rule.keywords + ("retry",) * retries(node),
             outline=tuple(outline(node.body, self._project.lines(path))),
             inputs=tuple(inputs(node)),
             returns=spelled(node.returns),
@@ -204,6 +209,7 @@ class _Builder:
     def _with_params(self, rule: Rule) -> Rule:
         params = tuple(self._items[key] for key in sorted(set(self._keys[rule.code])))
         words = [word for item in params for word in words_of(item.key.rpartition(".")[2])]
+        words = words if len(params) <= _TELLING_PARAMS else []
         keywords = {*rule.keywords, *words} if rule.keywords or words else set(words_of(rule.name))
         files = {*rule.config, *(item.file for item in params if item.file)}
         return replace(rule, params=params, config=tuple(sorted(files)), keywords=tuple(sorted(keywords - FILLERS)))

@@ -41,7 +41,7 @@ MAKERS = _set("generate create make build compute calculate get encode")
 # These say only that the step happens: its class, its file or what it calls tells the layer.
 RUNNERS = _set("run main process execute apply handle call start ingest sync do etl pipeline")
 WRITERS = _set("create delete drop update clear recreate upsert add index refresh")
-STORES = _set("collection table index partition bucket database db schema warehouse")
+STORES = _set("collection table index partition bucket database db warehouse")
 SOURCES = _set("from file document doc csv json pdf excel raw source input corpus dataset")
 # Plumbing, by a function's first word, by any word of it, and by its file or class.
 IDLE_VERBS = _set(
@@ -52,6 +52,7 @@ IDLE_WORDS = _set(
     "config configuration setting yaml env logger logging health healthcheck arg argument connection credential stat"
     " exist banner environment"
 )
+IDLE_OBJECTS = _set("sql query statement time date count id name status path url engine client session")
 IDLE_HOMES = _set("config configuration setting logger logging log constant exception")
 FILLERS = _set("a an and as by for from in into of on or the to with")
 

@@ -1,21 +1,38 @@
 """Runs every file that can come by a YAML value, then every function of them that nothing called."""
 
+import re
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from archmap.lib.etl.flow.libraries import BLIND
+from archmap.lib.etl.flow.heap import TooIntricate
+from archmap.lib.etl.flow.libraries import ANY_FILE, BLIND
 from archmap.lib.etl.flow.objects import INSTANCES, PROPERTIES
 from archmap.lib.etl.flow.statements import CLOSURES, Statements
-from archmap.lib.etl.flow.values import UNKNOWN, Activation, Arguments, Bound, Closure, Finding, Instance, Key, Value
+from archmap.lib.etl.flow.values import (
+    UNKNOWN,
+    Activation,
+    Arguments,
+    Bound,
+    Box,
+    Closure,
+    Finding,
+    Instance,
+    Key,
+    Module,
+    Type,
+    Value,
+)
 from archmap.lib.etl.flow.yaml_files import YamlFiles, names_yaml
 from archmap.lib.etl.project import Project
 from archmap.lib.etl.syntax import decorator_names, last_name, names_in, short_name
 from archmap.lib.graph import closure, components, reverse
-from archmap.lib.model.code import Assign, Attr, Call, Function, Name, Return, walk
+from archmap.lib.model.code import EVERY_NAME, Assign, Attr, Call, Function, Name, Return, walk
 from archmap.lib.model.etl import Place
 
 _YAML_LIBRARIES = ("yaml", "omegaconf")
+_OTHER_READERS = {"hydra", "dynaconf", "confuse", "anyconfig", "kedro", "convict"}  # they find files by themselves
+_SETTINGS_MODULE = re.compile(r"(?i)(?:settings(?:/\w+)?|conf(?:ig)?)\.py$")
 _RECURSION_LIMIT = 20_000
 
 
@@ -25,6 +42,7 @@ class Flow:
     mentioned: dict[str, Place]  # the YAML files that some code names
     guessed: list[str]  # the files that a load with an unknown path was taken to read
     unparsed: list[Place]  # code that may hold reads which were not seen
+    is_complete: bool
 
 
 def follow(project: Project, files: YamlFiles, likely: Collection[str]) -> Flow:
@@ -32,29 +50,43 @@ def follow(project: Project, files: YamlFiles, likely: Collection[str]) -> Flow:
     code = [path for path in project.manifest.files if project.is_code(path)]
     mentioned: dict[str, Place] = {}
     loaders = []
-    for path in code if files.paths else ():
+    for path in (*code, *files.paths) if files.paths else ():
         named = {
             file: Place(path, mention.line)
             for mention in project.facts.mentions(path)
             if names_yaml(mention.text)
             for file in files.named(mention.text, path)
+            if file != path
         }
         mentioned = named | mentioned
         libraries = " ".join(project.imports.packages.get(path, ())).lower()
-        if named or any(word in libraries for word in _YAML_LIBRARIES):
+        if project.is_code(path) and (named or any(word in libraries for word in _YAML_LIBRARIES)):
             loaders.append(path)
     imported = {path: list(_imported_by(project, path)) for path in code} if loaders else {}
-    scope = sorted(closure(reverse(imported), loaders))
+    importers = reverse(imported)
+    scope = sorted(closure(importers, loaders))
+    # A framework loads these by name, and may read any of their variables.
+    is_django = any("django" in packages for packages in project.imports.packages.values())
+    settings_modules = [
+        path
+        for path in filter(_SETTINGS_MODULE.search, scope)
+        if path not in importers or (is_django and "settings" in path)
+    ]
+    if readers := sorted(path for path in code if _OTHER_READERS & {*project.imports.packages.get(path, ())}):
+        mentioned = dict.fromkeys(likely, Place(readers[0], 1)) | mentioned
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(_RECURSION_LIMIT)
+    analysis, is_complete = _Analysis(project, files), True
     try:
-        findings, guessed = _Analysis(project, files).run(scope, mentioned, likely)
+        analysis.run(scope, {*mentioned, *likely}, settings_modules)
+    except (TooIntricate, RecursionError):
+        is_complete = False
     finally:
         sys.setrecursionlimit(limit)
     reached = sorted({*scope, *closure(imported, scope)})
     outlines = {path: project.facts.outline(path) for path in reached}
     unparsed = [Place(path, o.fault_line) for path, o in outlines.items() if o.fault not in ("", "undecodable")]
-    return Flow(findings, mentioned, guessed, unparsed)
+    return Flow(analysis.findings(), mentioned, analysis.guessed, unparsed, is_complete)
 
 
 def _imported_by(project: Project, path: str) -> Iterator[str]:
@@ -63,30 +95,41 @@ def _imported_by(project: Project, path: str) -> Iterator[str]:
 
 
 class _Analysis(Statements):
-    def run(
-        self, scope: list[str], mentioned: Collection[str], likely: Collection[str]
-    ) -> tuple[list[Finding], list[str]]:
-        self._entries: dict[Activation, Closure] = {}
+    def __init__(self, project: Project, files: YamlFiles) -> None:
+        super().__init__(project, files)
+        self.guessed: list[str] = []
+        self._doubled: dict[Key, None] = {}
+        self._top_levels: list[Activation] = []
+        self._entries: dict[Activation, Closure | Module] = {}  # what is called or read from outside
         self._entered: set[Closure] = set()
         self._references: dict[str, set[str]] = {}
         self._spelled: set[str] = set()
         self._surveyed: set[str] = set()
-        self._top_levels = [self.top_level(path) for path in scope]
+
+    def run(self, scope: list[str], candidates: set[str], settings_modules: list[str]) -> None:
+        self._top_levels += map(self.top_level, scope)
+        for path in settings_modules:
+            reader = Activation(path, (), set(), line=1)
+            self._entries[reader] = Module(path, "", "")
+            self.start(reader)
         self._enter_the_rest(set(scope))
-        findings = self._findings()
-        loaded = {finding.key.file for finding in findings if finding.event == "loaded"}
-        if "" not in loaded:
-            return findings, []
-        guessed = sorted({*mentioned, *likely} - loaded)
-        self.put(None, BLIND, tuple(Key(file, ()) for file in guessed))
-        self._enter_the_rest(set(scope))
-        return self._findings(), guessed
+        loaded = {finding.key.file for finding in self.findings() if finding.event == "loaded"}
+        if ANY_FILE.file in loaded:
+            self.guessed = sorted(candidates - loaded)
+            # It may also be a file that other code loads by name, and read other keys of it.
+            self._doubled = {Key(file, (), sure=False): None for file in sorted(candidates & loaded)}
+            self.put(None, BLIND, (*(Key(file, ()) for file in self.guessed), *self._doubled))
+            self._enter_the_rest(set(scope))
 
     def execute(self, activation: Activation) -> None:
-        if activation in self._entries:
-            self._call_from_outside(self._entries[activation])
-        else:
+        entry = self._entries.get(activation)
+        if entry is None:
             super().execute(activation)
+        elif isinstance(entry, Closure):
+            self._call_from_outside(entry)
+        else:
+            starred = self.get(self.top_level(entry.file), EVERY_NAME)
+            self.lose(tuple(a for a in self.members(entry) if isinstance(a, Key | Box | Type) or a in starred))
 
     def _enter_the_rest(self, scope: set[str]) -> None:
         """Callers first, so that a helper is only run with unknown arguments if nothing calls it."""
@@ -142,7 +185,7 @@ class _Analysis(Statements):
             leaves = tuple(a for a in result if not isinstance(a, Key | Instance) or (self.is_leaf(a) and _is_sure(a)))
             self.hand_over(leaves, is_sure=not _is_getter(node))
 
-    def _findings(self) -> list[Finding]:
+    def findings(self) -> list[Finding]:
         """Of the activations that are still called: an earlier one may have run on incomplete arguments."""
         pending = [*self._top_levels, *self._entries]
         live = dict.fromkeys(pending)
@@ -150,7 +193,8 @@ class _Analysis(Statements):
             fresh = [callee for callee in pending.pop().callees if callee not in live]
             live |= dict.fromkeys(fresh)
             pending += fresh
-        return list(dict.fromkeys(finding for activation in live for finding in activation.findings))
+        found = dict.fromkeys(finding for activation in live for finding in activation.findings)
+        return [finding for finding in found if finding.key.sure or finding.key not in self._doubled]
 
 
 def _is_sure(atom: object) -> bool:

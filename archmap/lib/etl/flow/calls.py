@@ -1,9 +1,10 @@
-"""Calls of the project's own functions: one activation for each set of arguments, up to a limit."""
+"""Calls of the project's own functions: one activation for each set of arguments that matters, up to a limit."""
 
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from archmap.lib.etl.flow.containers import LADEN
 from archmap.lib.etl.flow.libraries import Libraries
 from archmap.lib.etl.flow.objects import INSTANCES
 from archmap.lib.etl.flow.values import (
@@ -27,16 +28,21 @@ from archmap.lib.etl.flow.values import (
     union,
     vague,
 )
+from archmap.lib.etl.flow.yaml_files import names_yaml
 from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in, short_name, statements
-from archmap.lib.model.code import SELF, Call, Function, walk
+from archmap.lib.model.code import SELF, Call, Function, Index, walk
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python
 
 RESULT = ("result",)
 ARGUMENT = "argument:"
-_CONTEXTS = 12
+_OBJECT_CONTEXTS = 6
+_CONTEXTS = 24
 _GETTER_CONTEXTS = 600  # a small function that is given a name or a key may be called for every key
 _GETTER_CALLS = 15
+_GETTER_NAMES = 8
+_NAME = re.compile(r"[\w./:-]+")
+_LOOKS_UP = re.compile(r"(?i)get|load|open|path|conf|setting|lookup|reduce")
 _RECURSIONS = 5
 _KEEPS_SHAPE = re.compile(r"(?i)subst|expand|resolv|interpol|replac|env|merge|update|overrid|namespace|render|copy")
 
@@ -48,7 +54,9 @@ class Profile:
     names: set[str]
     declared: set[str]
     walks_tree: bool
+    is_getter: bool  # small, and it may look a name up or build a path: so the texts that it is given matter
     activations: dict[Hashable, Activation] = field(default_factory=dict)
+    objects: set[Hashable] = field(default_factory=set)
     is_called: bool = False
 
 
@@ -59,7 +67,9 @@ class Calls(Libraries):
             declared = {name for statement in statements(node.body) for name in declared_names(statement)}
             parameters = {name for p in node.parameters for name in (names_in(p.pattern) if p.pattern else [p.name])}
             walks_tree = short_name(node.name) in called and bool(called & {"items", "entries", "keys"})
-            return Profile(bound_names(node.body) | parameters, declared - parameters, walks_tree)
+            looks_up = any(isinstance(part, Index) for part in walk(*node.body)) or _LOOKS_UP.search(" ".join(called))
+            is_getter = node.size <= _GETTER_CALLS and bool(looks_up or _LOOKS_UP.search(short_name(node.name)))
+            return Profile(bound_names(node.body) | parameters, declared - parameters, walks_tree, is_getter)
 
         return self.once(id(node), make)
 
@@ -67,16 +77,26 @@ class Calls(Libraries):
         callee = tuple(atom for atom in callee if atom is not Constant.NONE)
         if not callee:
             self.hand_over(arguments.everything())
-        return union(self._call(atom, arguments, site) for atom in callee)
+        receivers: dict[Closure, Value] = {}
+        for atom in callee if len(callee) > _OBJECT_CONTEXTS else ():  # too many to call one by one
+            if isinstance(atom, Bound):
+                receivers[atom.closure] = (*receivers.get(atom.closure, ()), atom.receiver)
+        together = [self._call_bound(method, objects, arguments, site) for method, objects in receivers.items()]
+        apart = (self._call(atom, arguments, site) for atom in callee if not (receivers and isinstance(atom, Bound)))
+        return union((*together, *apart))
+
+    def _call_bound(self, method: Closure, receivers: Value, arguments: Arguments, site: Hashable) -> Value:
+        if is_python(method.scope.path):
+            return self._enter(method, arguments.following(receivers), (), site)
+        return self._enter(method, arguments, receivers, site)
 
     def _call(self, callee: Atom, arguments: Arguments, site: Hashable) -> Value:
+        self.spend()
         match callee:
             case Closure():
                 return self._enter(callee, arguments, (), site)
-            case Bound(closure, receiver) if is_python(closure.scope.path):
-                return self._enter(closure, arguments.following((receiver,)), (), site)
             case Bound(closure, receiver):
-                return self._enter(closure, arguments, (receiver,), site)
+                return self._call_bound(closure, (receiver,), arguments, site)
             case Type():
                 return self.construct(callee, arguments, site)
             case Library(name):
@@ -105,19 +125,16 @@ class Calls(Libraries):
         bound = self._bind(closure, arguments, site)
         if receiver:
             bound[SELF] = receiver
-        identity: Hashable = (closure, *map(frozenset, bound.values()))
-        if identity not in profile.activations and self._is_crowded(closure, profile, bound):
-            identity = closure  # one activation takes all further arguments
+        identity = self._identity(closure, profile, bound)
         activation = profile.activations.get(identity)
         is_new = activation is None
         if activation is None:
             names = profile.names | bound.keys()
             activation = Activation(closure.scope.path, closure.node.body, names, closure, self.now, self.place)
-            activation.arguments, activation.shared = bound, self._shared(closure, profile)
+            activation.parameters, activation.shared = list(bound), self._shared(closure, profile)
             profile.activations[identity] = activation
-        if identity is closure:
-            for name, value in bound.items():
-                self.put(activation, ARGUMENT + name, value)
+        for name, value in bound.items():
+            self.put(activation, ARGUMENT + name, value)
         self.now.callees[activation] = None
         if is_new:
             self.start(activation)
@@ -132,13 +149,39 @@ class Calls(Libraries):
             outer, scope = outer | (scope.names & profile.names), scope.outer
         return outer - {parameter.name for parameter in closure.node.parameters}
 
-    def _is_crowded(self, closure: Closure, profile: Profile, bound: dict[str, Value]) -> bool:
+    def _identity(self, closure: Closure, profile: Profile, bound: dict[str, Value]) -> Hashable:
+        """As calls multiply, first their objects stop telling them apart, then their names and keys too."""
+        traits = [self._telling(value, profile.is_getter) for value in bound.values()]
+        objects = tuple(frozenset(t for t in each if not isinstance(t, str | Key | tuple)) for each in traits)
+        if len(profile.objects) < _OBJECT_CONTEXTS:
+            profile.objects.add(objects)
+        if objects not in profile.objects:
+            traits = [each - dropped for each, dropped in zip(traits, objects, strict=True)]
+        identity = (closure, *traits)
+        return identity if identity in profile.activations or not self._is_crowded(closure, profile) else closure
+
+    def _telling(self, value: Value, takes_names: bool) -> frozenset[Hashable]:
+        """What in an argument is worth an activation of its own. Calls that differ only in their data share one."""
+        traits: set[Hashable] = set()
+        for atom in value:
+            if isinstance(atom, str):
+                if names_yaml(atom) or (takes_names and _NAME.fullmatch(atom)):
+                    traits.add(atom)
+            elif not isinstance(atom, Box | Instance | Constant | Library) or self.get(atom, LADEN):
+                traits.add(atom)
+            elif isinstance(atom, Instance):
+                traits.add(atom.type)
+            elif isinstance(atom, Box) and takes_names and atom.length <= _GETTER_NAMES:
+                items = (self.get(atom, str(position)) for position in range(atom.length))
+                traits.add(tuple(frozenset(a for a in item if isinstance(a, str)) for item in items))
+        return frozenset(traits - {()})
+
+    def _is_crowded(self, closure: Closure, profile: Profile) -> bool:
         depth, caller = 0, self.now
         while caller.caller is not None:
             depth += caller.closure is not None and caller.closure.node is closure.node
             caller = caller.caller
-        is_telling = any(isinstance(a, Key | str) and a != HOLE for value in bound.values() for a in value)
-        limit = _GETTER_CONTEXTS if is_telling and closure.node.size <= _GETTER_CALLS else _CONTEXTS
+        limit = _GETTER_CONTEXTS if profile.is_getter else _CONTEXTS
         return depth >= _RECURSIONS or len(profile.activations) >= limit
 
     def _walk_tree(self, node: Function, arguments: Arguments) -> Value:

@@ -24,11 +24,13 @@ from archmap.lib.etl.flow.values import (
     union,
     vague,
 )
-from archmap.lib.etl.flow.yaml_files import pattern_of
+from archmap.lib.etl.flow.yaml_files import names_yaml, pattern_of
 from archmap.lib.model.facts import HOLE
 
 NAMES = ("names",)  # the slot that lists a container's other slots; HOLE is the slot of what has no known name
 ORIGINS = ("origins",)  # the loaded mappings that were copied into it
+LADEN = ("laden",)  # set once it holds, at any depth, something worth following; most hold only data
+_CARGO = Key | Closure | Bound | Partial | Module
 _MAX_PATH = 12
 _MAX_UNROLLED = 40
 
@@ -65,6 +67,19 @@ class Containers(Heap):
             name, value = HOLE, value if isinstance(owner, Box) and owner.is_list else vague(value)
         self.put(_holder(owner), NAMES, (name,), is_capped=False)
         self.put(_holder(owner), name, value)
+        for atom in value:
+            if isinstance(atom, Box | Instance | Type):
+                self.holders.setdefault(atom, {})[owner] = None
+            is_cargo = isinstance(atom, _CARGO if isinstance(owner, Box) else Key)
+            if is_cargo or (names_yaml(atom) if isinstance(atom, str) else self.peek(atom, LADEN)):
+                self._mark_laden(owner)
+
+    def _mark_laden(self, container: Atom) -> None:
+        pending = [container]
+        while pending:
+            if not self.peek(atom := pending.pop(), LADEN):
+                self.put(atom, LADEN, UNKNOWN)
+                pending += self.holders.get(atom, ())
 
     def stored(self, owner: Atom, name: str) -> Value:
         return join(self.get(_holder(owner), name), self.get(_holder(owner), HOLE))
@@ -189,7 +204,7 @@ class Containers(Heap):
             atom, is_whole = pending.pop()
             yield atom, is_whole
             inside: Value = ()
-            if isinstance(atom, Box | Instance | Type) or self.is_mapping(atom):
+            if (isinstance(atom, Box | Instance | Type) and self.get(atom, LADEN)) or self.is_mapping(atom):
                 inside = union(self.get(_holder(atom), name) for name in self.get(_holder(atom), NAMES))
                 inside = tuple(item for item in inside if not isinstance(item, Closure) or isinstance(atom, Box))
                 is_copy = any(isinstance(key, Key) and not key.path for key in self.get(atom, ORIGINS))

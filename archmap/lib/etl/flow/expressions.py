@@ -175,7 +175,7 @@ class Expressions(Calls):
             method = method.outer
         if method is None or method.closure is None or method.closure.owner is None:
             return UNKNOWN
-        receivers = self.get(method, SELF if SELF in method.arguments else next(iter(method.arguments), ""))
+        receivers = self.get(method, SELF if SELF in method.parameters else next(iter(method.parameters), ""))
         return tuple(Super(method.closure.owner, atom) for atom in receivers if isinstance(atom, Instance | Type))
 
     def _arguments(self, args: tuple[Node, ...], keywords: tuple[tuple[str, Node], ...]) -> Arguments:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from archmap.lib.etl.flow.values import MAX_TEXTS, Activation, Arguments, Event, Finding, Key, Value, join
+from archmap.lib.etl.flow.values import MAX_TEXTS, Activation, Arguments, Atom, Event, Finding, Key, Value, join
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.project import Project
 from archmap.lib.model.code import Node
@@ -14,7 +14,13 @@ from archmap.lib.model.facts import HOLE
 T = TypeVar("T")
 Slot = tuple[Hashable, Hashable]  # an owner and a name
 
+BASE_STEPS = 200_000
+_STEPS_A_LINE = 20
 _MAX_NESTING = 12  # deeper calls wait in the queue, which spares Python's stack
+
+
+class TooIntricate(Exception):
+    """The analysis has used up its steps, which grow with the project's lines."""
 
 
 class Heap(ABC):
@@ -23,10 +29,13 @@ class Heap(ABC):
         self.files = files
         self.now = Activation("", (), set())
         self.pending: dict[Activation, None] = {}
+        self.holders: dict[Atom, dict[Atom, None]] = {}  # the containers that each container is in
         self._slots: dict[Slot, Value] = {}
         self._readers: dict[Slot, dict[Activation, None]] = {}
         self._made: dict[Hashable, Any] = {}
         self._nesting = 0
+        lines = sum(project.facts.outline(path).line_count for path in project.imports.files if project.is_code(path))
+        self._steps_left = BASE_STEPS + _STEPS_A_LINE * lines
 
     @abstractmethod
     def execute(self, activation: Activation) -> None: ...
@@ -37,8 +46,16 @@ class Heap(ABC):
     @abstractmethod
     def call(self, callee: Value, arguments: Arguments, site: Hashable) -> Value: ...
 
+    def spend(self) -> None:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise TooIntricate
+
     def get(self, owner: Hashable, name: Hashable) -> Value:
         self._readers.setdefault((owner, name), {})[self.now] = None
+        return self._slots.get((owner, name), ())
+
+    def peek(self, owner: Hashable, name: Hashable) -> Value:
         return self._slots.get((owner, name), ())
 
     def put(self, owner: Hashable, name: Hashable, value: Value, *, is_capped: bool = True) -> None:

@@ -111,6 +111,10 @@ class Libraries(Objects):
                 assert isinstance(keywords, Box)
                 positional = self.list_of((site, 1), arguments.positional[1:])
                 return (Partial(self.list_of((site, 0), [first]), positional, keywords),)
+            case "functools.reduce":
+                return self._reduced(first, second, arguments.at(2), site)
+            case "operator.getitem" | "dict.get":
+                return self.lookup(first, second, is_literal=False)
             case "os.getenv" | "os.environ.get":
                 self.use(first)
                 return union((UNKNOWN, second, arguments.keywords.get("default", ())))
@@ -121,6 +125,18 @@ class Libraries(Objects):
                     self.merge(target, union(arguments.positional[1:]))
                 return first
         return None
+
+    def _reduced(self, step: Value, source: Value, start: Value, site: Hashable) -> Value | None:
+        sequences = [self.sequence(atom) for atom in source]
+        if not start or not sequences or not all(is_exact for _, is_exact in sequences):
+            return None
+        results = []
+        for items, _ in sequences:
+            result = start
+            for item in items:
+                result = self.call(step, Arguments([result, item]), site)
+            results.append(result)
+        return union(results)
 
     def load(self, source: Value) -> Value:
         self.use(source)
@@ -150,7 +166,9 @@ class Libraries(Objects):
                 self.note("carried" if key.sure else "lost", key)
             return ()
         is_opaque = _has_function(everything) or name.startswith("dump") or name in ("stringify", "validate")
-        self.hand_over(everything, with_sections=is_library and not is_opaque)
+        self.hand_over(
+            everything, is_sure=bool(name) or not arguments.splatted, with_sections=is_library and not is_opaque
+        )
         # A path stands for the open file and for its text too.
         paths = tuple(atom for atom in everything if isinstance(atom, str) and names_yaml(atom))
         if name in ("open", "readFile", "readFileSync"):
@@ -179,13 +197,17 @@ class Libraries(Objects):
         elif isinstance(receiver, Key) and not self.is_mapping(receiver):
             if name == "get" and not self.is_leaf(receiver):
                 return join(self.lookup((receiver,), arguments.at(0)), arguments.at(1))
+            if name in _VIEWS and not isinstance(
+                self.files.document(receiver.file).values.get(receiver.path, []), list | dict
+            ):
+                return ()  # the branch for mappings, which a scalar never takes
             if name not in _TEXT_METHODS and not any(str(atom).startswith("$") for atom in arguments.at(0)):
                 self.use((receiver,))
             self.hand_over(arguments.everything())
             return (receiver,)
         elif (result := self._container_method(receiver, name, arguments, site)) is not None:
             return result
-        if not isinstance(receiver, Instance) or not self.is_foreign(receiver.type):
+        if not isinstance(receiver, Instance) or name.startswith(("model_", "json", "_replace")):
             self.lose((receiver,))
         return self.call_outside(name, arguments, site)
 
@@ -202,6 +224,9 @@ class Libraries(Objects):
         if name in ("joinpath", "glob", "rglob", "with_name"):
             paths = self.operation([(HOLE if name == "with_name" else text,), *arguments.positional], "/")
             return (self.list_of(site, [], paths),) if "glob" in name else paths
+        if name == "format" and arguments.splatted:  # it takes only the fields that it names
+            given_by_name = {k: v if f"{{{k}" in text else vague(v) for k, v in arguments.keywords.items()}
+            arguments = Arguments(arguments.positional, given_by_name, arguments.loose)
         result = self.call_outside(name, arguments, site)
         if name == "format" and names_yaml(text):
             return (re.sub(r"\{[^}]*\}", HOLE, text),)

@@ -1,15 +1,17 @@
 """Modules, classes and instances, settings models included."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Hashable, Iterator
 
-from archmap.lib.etl.flow.containers import Containers
+from archmap.lib.etl.flow.containers import LADEN, Containers
 from archmap.lib.etl.flow.values import (
     UNKNOWN,
     Activation,
     Arguments,
     Atom,
     Bound,
+    Box,
     Closure,
     Constant,
     Instance,
@@ -24,6 +26,7 @@ from archmap.lib.etl.flow.values import (
     union,
     vague,
 )
+from archmap.lib.etl.flow.yaml_files import names_yaml
 from archmap.lib.etl.syntax import bound_names, decorator_names, last_name, names_in, short_name
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE, Assign, Call, Const, Name, Node, walk
 from archmap.lib.model.etl import Place
@@ -46,10 +49,14 @@ _INERT_BASES = {
     "TypedDict",
     "Struct",
 }
+_MAX_INSTANCES = 16  # of a class; further ones are merged
 _MAPPING_TYPES = {"dict", "Dict", "Mapping"}
 
 
 class Objects(Containers):
+    @abstractmethod
+    def load(self, source: Value) -> Value: ...
+
     def top_level(self, path: str) -> Activation:
         def make() -> Activation:
             body = self.project.facts.code(path)
@@ -98,6 +105,8 @@ class Objects(Containers):
 
     def lineage(self, of: Type, below: tuple[Type, ...] = ()) -> list[Type]:
         bases = [base for base in self.get(of, BASES) if isinstance(base, Type) and base not in (*below, of)]
+        if not bases:
+            return [of]
         line = [of, *(ancestor for base in bases for ancestor in self.lineage(base, (*below, of)))]
         return list(dict.fromkeys(reversed(line)))[::-1]
 
@@ -120,7 +129,7 @@ class Objects(Containers):
     def _bound(self, atom: Atom, receiver: Instance | Type, own: Type) -> Value:
         if not isinstance(atom, Closure):
             return (atom,)
-        decorators = decorator_names(atom.node)
+        decorators = decorator_names(atom.node) if atom.node.decorators else set()
         if "classmethod" in decorators:
             return (Bound(atom, own),)
         if "staticmethod" in decorators or isinstance(receiver, Type):
@@ -200,7 +209,11 @@ class Objects(Containers):
     def construct(self, of: Type, arguments: Arguments, site: Hashable) -> Value:
         line = self.lineage(of)
         is_single = any("__new__" in t.names or "metaclass" in dict(t.node.keywords) for t in line)
-        made = self.instance(of, None if is_single else (self.now, site))
+        given = frozenset(atom for atom in arguments.everything() if self._tells_apart(atom))
+        identities: dict[Hashable, None] = self.once((of, INSTANCES), dict)
+        if len(identities) < _MAX_INSTANCES:
+            identities[site, given] = None
+        made = self.instance(of, (site, given) if (site, given) in identities and not is_single else None)
         if creator := self.member(of, "__new__"):
             self.call(creator, arguments.following((of,)), site)
         initialiser = self.member(made, "__init__") or self.member(made, "constructor")
@@ -209,6 +222,12 @@ class Objects(Containers):
         else:
             self.fill(made, arguments)
         return (made,)
+
+    def _tells_apart(self, atom: Atom) -> bool:
+        """Instances that one line makes are one, unless they are given different configuration."""
+        if isinstance(atom, str):
+            return names_yaml(atom)
+        return isinstance(atom, Key) or (isinstance(atom, Box | Instance) and bool(self.get(atom, LADEN)))
 
     def instance(self, of: Type, identity: Hashable) -> Instance:
         made = self.once((of, identity), lambda: Instance(of))
@@ -220,6 +239,10 @@ class Objects(Containers):
         """The constructor that a dataclass, a model or a library's class supplies."""
         if self.is_foreign(made.type):
             self.hand_over(arguments.everything())
+        sources = self.member(made, "model_config") or ()
+        if paths := tuple(atom for atom in sources if isinstance(atom, str) and names_yaml(atom)):
+            arguments = Arguments(arguments.positional, dict(arguments.keywords), arguments.loose)
+            self.splat(arguments, self.load(paths))  # pydantic-settings' `yaml_file`
         fields = {name: (owner, node) for owner in self.lineage(made.type)[::-1] for name, node in _fields(owner)}
         given = {_plain(name): value for name, value in arguments.keywords.items()}
         for position, (name, (owner, node)) in enumerate(fields.items()):

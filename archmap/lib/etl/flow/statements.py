@@ -1,6 +1,7 @@
 """Runs statements. A local variable holds what reaches each line; all else holds whatever was ever put in it."""
 
 from archmap.lib.etl.flow.calls import ARGUMENT, RESULT
+from archmap.lib.etl.flow.containers import LADEN
 from archmap.lib.etl.flow.expressions import FROM_INSIDE, Expressions
 from archmap.lib.etl.flow.objects import BASES, FIELD_TYPES
 from archmap.lib.etl.flow.values import (
@@ -9,7 +10,9 @@ from archmap.lib.etl.flow.values import (
     Arguments,
     Box,
     Closure,
+    Constant,
     Instance,
+    Key,
     Library,
     Type,
     Value,
@@ -32,6 +35,7 @@ from archmap.lib.model.code import (
     Loop,
     Name,
     Node,
+    Other,
     Raise,
     Record,
     Return,
@@ -44,20 +48,22 @@ from archmap.lib.model.facts import HOLE
 Variables = dict[str, Value]
 CLOSURES = ("closures",)  # the slot of every function that was defined
 _UNROLLED_DEPTH = 2
+_UNROLLED_NODES = 80
 
 
 class Statements(Expressions):
     def execute(self, activation: Activation) -> None:
         activation.variables = {}
         parameters = activation.closure.node.parameters if activation.closure else ()
-        for name, value in activation.arguments.items():
+        for name in activation.parameters:
             pattern = parameters[int(name)].pattern if name.isdigit() else None
-            self.assign(pattern or Name(name), join(value, self.get(activation, ARGUMENT + name)))
+            self.assign(pattern or Name(name), self.get(activation, ARGUMENT + name))
         self.block(activation.body)
 
     def block(self, body: tuple[Node, ...]) -> bool:
         """Returns whether the line after it can be reached."""
-        for node in body:
+        for position, node in enumerate(body):
+            self.spend()
             self.now.line = getattr(node, "line", 0) or self.now.line
             match node:
                 case If():
@@ -65,28 +71,26 @@ class Statements(Expressions):
                         return False
                 case Try():
                     if not self._try(node):
-                        self._after_exit(body, node)
+                        self.block(body[position + 1 :])  # a `finally` follows its statement in the tree
                         return False
                 case Loop():
                     self._loop(node)
                 case _ if declared := declared_names(node):  # or an `assert`
                     self.use(union(self.now.variables.get(name, ()) for name in declared))
                 case _:
-                    self.evaluate(node)
+                    value = self.evaluate(node)
+                    if _is_match_arm(*body[position + 1 : position + 2]) and not isinstance(node, Assign):
+                        self.hand_over(value)
                     if isinstance(node, Raise) or (isinstance(node, Return) and not node.yields):
-                        self._after_exit(body, node)
+                        self.block(body[position + 1 :])
                         return False
         return True
-
-    def _after_exit(self, body: tuple[Node, ...], exit: Node) -> None:
-        """A `finally` block follows its statement in the tree, and runs even so."""
-        self.block(body[next(n for n, node in enumerate(body) if node is exit) + 1 :])
 
     def perform(self, node: Node) -> Value:
         match node:
             case Assign(target, source) if source is not None:
                 value = self.evaluate(source)
-                is_update = self.now.loops > 0 and isinstance(target, Name) and target.id in names_in(source)
+                is_update = self.now.loops > 0 and self.once((id(node), "update"), lambda: _is_update(node))
                 self.assign(target, value, is_update=is_update)
                 return value
             case Return(source, _, yields):
@@ -176,7 +180,8 @@ class Statements(Expressions):
         sequences = [self.sequence(atom) for atom in source] if node.target else []
         now.loops += 1
         before, outcomes = now.variables, []
-        rough = [items for items, is_exact in sequences if not is_exact or now.loops > _UNROLLED_DEPTH]
+        is_small = self.once((id(node), "size"), lambda: sum(1 for _ in walk(*node.body))) <= _UNROLLED_NODES
+        rough = [items for items, is_exact in sequences if not is_exact or not is_small or now.loops > _UNROLLED_DEPTH]
         for items in (items for items, _ in sequences if items not in rough):
             now.variables = dict(before)
             for item in items:  # one at a time, as `for part in name.split(".")` needs
@@ -197,12 +202,20 @@ class Statements(Expressions):
             self._turn(node, item)
             now.variables = _merged([before, now.variables])
             grown = {n: new for n, value in now.variables.items() if (new := value[len(before.get(n, ())) :])}
+            grown = {name: new for name, new in grown.items() if self._matters(before.get(name), new)}
             if not grown or is_settled:
                 return
             is_settled = turn > 0 and all(isinstance(atom, str) for new in grown.values() for atom in new)
             if is_settled:
                 now.variables |= {name: join(now.variables[name], UNKNOWN) for name in grown}
         self.lose(union(now.variables.values()))
+
+    def _matters(self, old: Value | None, new: Value) -> bool:
+        """Whether what a turn added to a variable could change the next turn."""
+        if old is None:
+            return any(isinstance(atom, Key) or self.get(atom, LADEN) for atom in new)
+        is_name = any(isinstance(atom, str) and atom != HOLE for atom in (*old, *new))
+        return is_name or not all(isinstance(atom, str | Constant) for atom in new)
 
     def _turn(self, node: Loop, item: Value) -> None:
         now, start = self.now, len(self.now.assigned)
@@ -238,6 +251,9 @@ class Statements(Expressions):
         for field in node.body:
             if isinstance(field, Assign) and isinstance(field.target, Name):
                 self.put(made, FIELD_TYPES + field.target.id, self._types_in(field.annotation))
+        self.hand_over(union(self.evaluate(value) for _, value in node.keywords))
+        if self.is_foreign(made):  # the library may read any class attribute
+            self.lose(tuple(a for name in sorted(made.names) for a in self.get(made, name) if isinstance(a, Key | Box)))
         del now.assigned[start:]
         now.building, now.variables = outer, variables
         return (made,)
@@ -245,7 +261,7 @@ class Statements(Expressions):
     def _types_in(self, annotation: Node | None) -> Value:
         nodes = walk(annotation) if annotation is not None else ()
         named = (Name(n.value) if isinstance(n, Const) and isinstance(n.value, str) else n for n in nodes)
-        values = (self.evaluate(node) for node in named if isinstance(node, Name | Attr))
+        values = (self.evaluate(node) for node in named if isinstance(node, Name | Attr | Call))
         return tuple(atom for atom in union(values) if isinstance(atom, Type))
 
     def _decorated(self, node: Function | Class, value: Value) -> Value:
@@ -260,6 +276,18 @@ class Statements(Expressions):
             results = self.call(own, Arguments([value]), id(decorator)) if own else ()
             value = tuple(atom for atom in results if isinstance(atom, Closure | Type | Instance)) or value
         return value
+
+
+def _is_update(node: Node) -> bool:
+    match node:
+        case Assign(Name(name), value) if value is not None:
+            return name in names_in(value)
+    return False
+
+
+def _is_match_arm(node: Node | None = None) -> bool:
+    """The subject of a `match` stands before its arms, as a statement."""
+    return isinstance(node, If) and isinstance(node.test, Other) and " matches " in node.text
 
 
 def _copies(loop: Loop) -> bool:

@@ -156,7 +156,7 @@ class Activation:
     closure: Closure | None = None
     caller: Activation | None = None
     called_at: Place | None = None
-    arguments: dict[str, Value] = field(default_factory=dict)
+    parameters: list[str] = field(default_factory=list)
     shared: set[str] = field(default_factory=set)  # names that it assigns in an outer scope
     # The rest is of its latest run.
     line: int = 0
