@@ -130,3 +130,18 @@ def test_what_does_not_resolve_is_said(project):
     (warning,) = shop.run()["warnings"]
     assert warning.startswith("tsconfig.json does not parse")
     assert "./gone" in shop.text("09_*")
+
+
+def test_typescript_beyond_the_grammar_is_no_syntax_error(project):
+    shop = project("""
+        == box.tsx
+        const Box = styled.div<{
+          $wide?: boolean;
+        }>`width: ${(props) => props.$wide}`;
+        interface Source<out T> { read(): T }
+        export type * from './types';
+        == types.ts
+        export type Size = number;
+    """)
+    assert "syntax" not in shop.call("full").stderr
+    assert shop.imports()["box.tsx"] == ["types.ts"]

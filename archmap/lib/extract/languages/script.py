@@ -1,5 +1,6 @@
 """JS and TS, through tree-sitter's TypeScript grammars, which also read plain JS and JSX."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -33,17 +34,31 @@ from archmap.lib.model.facts import Import
 _EXPORTS = Attr(Name("module"), "exports")
 _HOISTED = ("function_declaration", "generator_function_declaration")
 _CLASS_LIKE = ("class_declaration", "abstract_class_declaration", "interface_declaration", "enum_declaration")
+# Valid TypeScript that the grammar rejects: an object type on a template's tag, `export type *`, and variance.
+_BEYOND_THE_GRAMMAR = re.compile(
+    rb"(?<=[\w)])<[\s\w&|.<>,\"]{0,200}+\{[^`]{0,3000}?>(?=`)"
+    rb"|(?<=export )type(?= \*)|(?<=[<,])\s*(?:in out|in|out)(?= [A-Z])"
+)
 
 
 def read(text: str, reading: Reading, *, with_jsx: bool) -> None:
     source = text.encode(errors="replace")
-    root = _parser(with_jsx).parse(source).root_node
+    root = parsed(source, with_jsx)
     lowering = ScriptLowering(source, reading)
     first = root.named_child(0) if root.named_child_count else None
     following = first.next_named_sibling if first is not None else None
     if first and following and (following.type == "import_statement" or line_of(following) > first.end_point[0] + 2):
         reading.doc = lowering.doc_comment(first)
     lowering.finish(root, lowering.block(root))
+
+
+def parsed(source: bytes, with_jsx: bool) -> Syntax:
+    root = _parser(with_jsx).parse(source).root_node
+    if not root.has_error:
+        return root
+    blanked = _BEYOND_THE_GRAMMAR.sub(lambda found: re.sub(rb"[^\n]", b" ", found[0]), source)
+    retried = root if blanked == source else _parser(with_jsx).parse(blanked).root_node
+    return root if retried.has_error else retried
 
 
 @cache
