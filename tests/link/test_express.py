@@ -148,3 +148,31 @@ def test_each_subclass_has_its_own_router(project):
         express().use('/users', new Users().router).use('/orders', new Orders().router);
     """).routes()
     assert set(routes) == {"GET /users/me", "GET /orders/last"}
+
+
+def test_each_caller_of_a_factory_has_its_own_router(project):
+    routes = project("""
+        == app.js
+        const express = require('express');
+        function check(req, res, next) { next(); }
+        const guarded = () => express.Router().use(check);
+        const a = guarded(), b = guarded();
+        a.get('/one', (req, res) => {});
+        b.get('/two', (req, res) => {});
+        express().use('/a', a).use('/b', b);
+    """).routes()
+    assert {key: api["guards"] for key, api in routes.items()} == {
+        "GET /a/one": ["app.js::check"],
+        "GET /b/two": ["app.js::check"],
+    }
+
+
+def test_a_handler_may_call_its_parameters_anything(project):
+    api = project("""
+        == app.js
+        require('express')().post('/a', ({ body }, out) => {
+          if (!body.name) return out.sendStatus(422);
+          out.json({ id: 1 });
+        });
+    """).routes()["POST /a"]
+    assert (parameters(api), api["error_codes"], api["returns"]) == ({("name", "body")}, [422], "{id}")

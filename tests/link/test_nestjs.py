@@ -26,7 +26,9 @@ APPLICATION = """
     import { App } from './app.module';
     async function start() {
       const app = await NestFactory.create(App);
-      SETTINGS
+      const unstarted = await NestFactory.create(App);
+      SETTINGS;
+      await app.listen(3000);
     }
 """
 PLAIN = {"GET /cats/:id", "POST /cats", "GET /admin/users", "GET /health/live"}
@@ -89,7 +91,7 @@ def test_a_route_is_described_from_its_classes(project):
           }
         }
         @Module({ controllers: [Cats] }) class App {}
-        NestFactory.create(App);
+        NestFactory.create(App).then(app => app.init());
     """).routes()["PUT /cats/:id"]
     assert {p["name"]: (p["in"], *p.get("constraints", ())) for p in api["parameters"]} == {
         "id": ("path", "int"),

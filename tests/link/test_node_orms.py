@@ -201,7 +201,15 @@ def test_nestjs_mongoose(project):
 
 @pytest.mark.parametrize(
     "pair",
-    ["Person people", "Category categories", "Status status", "OrderStatus orderstatuses", "Data datas", "Log2 log2"],
+    [
+        "Person people",
+        "Category categories",
+        "Status status",
+        "OrderStatus orderstatuses",
+        "Data datas",
+        "Index indexes",
+        "Log2 log2",
+    ],
 )
 def test_mongoose_plurals(pair):
     model, collection = pair.split()

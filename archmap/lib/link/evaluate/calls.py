@@ -116,11 +116,23 @@ def call_function(
             _lift(at, function, outcome.notes)
     elif is_wanted or is_constructor:
         outcome = functions.summary(at, function)
+        if at.fuel and is_noted and _makes_bare_router(function, outcome):
+            outcome = functions.run_with(at, function, args, (*keywords, ("<caller>", at.site)))
+            _lift(at, function, outcome.notes)
     else:
         return UNKNOWN
     if is_own:
         at.sets |= outcome.sets
     return outcome.value
+
+
+def _makes_bare_router(function: Function, outcome: functions.Outcome) -> bool:
+    """Each caller of such a factory gets a router of its own to fill."""
+    made = outcome.value
+    is_fresh = (
+        type(made) is Made and made.site.startswith(f"{function.id}:") and name_of(made).lower().endswith("router")
+    )
+    return is_fresh and not any(isinstance(note.finding, Endpoint | Mount) for note in outcome.notes)
 
 
 def _only_wraps(callee: Function, args: tuple[Value, ...], result: Value) -> bool:

@@ -54,7 +54,9 @@ def collection_name(model: str) -> str:
     name = model.lower()
     if name in _UNCHANGED or not name[-1:].isalpha():
         return name
-    if name.endswith((*_IRREGULAR, "y", "x", "ch", "sh", "ss")):
+    if name.endswith(("x", "ch", "sh", "ss", "tomato", "potato")):
+        return f"{name}es"
+    if name.endswith((*_IRREGULAR, "y")):
         return pluralize(name)
     return name if name.endswith("s") else f"{name}s"
 

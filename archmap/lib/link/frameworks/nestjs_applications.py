@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from archmap.lib.link.evaluate import classes, functions, modules
+from archmap.lib.link.evaluate import calls, classes, functions, modules
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
@@ -48,12 +48,13 @@ def _application(value: Value) -> Router | None:
     return Router(value.site, "NestJS", is_root=True, joins="trimmed") if is_made and type(value) is Made else None
 
 
-@rules.on_call("create")
-def _created(at: Frame, call: Made) -> Value:
-    application, site = _application(call), place_of(call.site)
-    if application is None:
+@rules.on_call("listen", "init")
+def _started(at: Frame, call: Made) -> Value:
+    """An application that is never started only lends its providers."""
+    application, site = _application(call.receiver), place_of(call.site)
+    if application is None or type(call.receiver) is not Made:
         return None
-    parts = list(_parts(at, call.argument(0)))
+    parts = list(_parts(at, call.receiver.argument(0)))
     routed = (found for part in parts if name_of(part.module) == "register" for found in _routed(part.module, ""))
     prefixes = dict(routed)
     for module, metadata in parts:
@@ -122,6 +123,12 @@ def _configured(at: Frame, call: Made) -> Value:
         given = options.get("prefix", "v")
         at.note(Versioned(application, text(given or ""), nestjs.versions_of(options.get("defaultVersion"))))
     return call.receiver
+
+
+@rules.on_call("then")
+def _then(at: Frame, call: Made) -> Value:
+    is_application = _application(call.receiver) is not None
+    return calls.invoke(at, call.argument(0), (call.receiver,)) if is_application else None
 
 
 def _exclusion(route: Value) -> tuple[str, str]:

@@ -23,7 +23,7 @@ from archmap.lib.link.evaluate.values import (
     root,
     text,
 )
-from archmap.lib.link.findings import Endpoint, Intercepts, Mount, Router, Takes
+from archmap.lib.link.findings import Answers, Endpoint, Exit, Finding, Intercepts, Mount, Router, Takes
 from archmap.lib.link.frameworks import node_validators, shapes
 from archmap.lib.link.frameworks.decorated import options_of
 from archmap.lib.link.frameworks.http_clients import VERBS
@@ -100,9 +100,13 @@ def declare(at: Frame, call: Made, router: Router, paths: Value, chain: Iterable
         return
     *before, handler = steps
     parameters = tuple(parameter for step in before for parameter in node_validators.checked_by(step))
+    unnamed = _by_position(at, handler, router)
+    parameters += tuple(found.parameter for found in unnamed if type(found) is Takes)
+    answer = next((found for found in unnamed if type(found) is Answers), Answers(""))
+    codes = {found.status for found in unnamed if type(found) is Exit and found.status and not found.is_raised}
     if type(handler) is Function and not any(parameter.location == "body" for parameter in parameters):
         parameters += _whole_body(at, handler)
-    is_authenticated = any(package_of(step) in _AUTHENTICATORS and not _is_optional(step) for step in before)
+    is_authenticated = any(package_of(step) in _AUTHENTICATORS and not _is_optional(step) for step in steps)
     for path in paths_of(paths):
         endpoint = Endpoint(
             router,
@@ -112,7 +116,9 @@ def declare(at: Frame, call: Made, router: Router, paths: Value, chain: Iterable
             handler=handler.id if type(handler) is Function else "",
             handler_name=name_of(handler),
             parameters=parameters,
-            error_codes=(401,) if is_authenticated else (),
+            returns=answer.returns,
+            return_fields=answer.fields,
+            error_codes=tuple(sorted(codes | {401} if is_authenticated else codes)),
             guards=_guards(step for step in before if not node_validators.is_chain(step)),
         )
         at.note(endpoint)
@@ -167,6 +173,17 @@ def _is_unknown(value: Value) -> bool:
 def _names_path(value: Value) -> bool:
     is_variable = isinstance(value, Unknown | Member) or (type(value) is Library and not value.package)
     return is_variable and re.search(r"(?i)path|prefix|url|base|^route$|^$", name_of(value)) is not None
+
+
+def _by_position(at: Frame, handler: Value, router: Router) -> list[Finding]:
+    """What a handler does with parameters that are destructured, or whose names do not tell what they are."""
+    usual = ["ctx"] if router.framework == "Koa" else ["req", "res"]
+    names = parameter_names(handler)[: len(usual)]
+    if type(handler) is not Function or names == usual[: len(names)] or not at.fuel:
+        return []
+    types = ("koa.Context",) if router.framework == "Koa" else ("express.Request", "express.Response")
+    given = tuple(Made(Library(name, name.partition(".")[0])) for name in types)
+    return [note.finding for note in functions.run_with(at, handler, given, ()).notes]
 
 
 def _whole_body(at: Frame, handler: Function) -> tuple[Parameter, ...]:

@@ -83,11 +83,17 @@ def _limits(calls: list[Made], name: str) -> tuple[str, ...]:
     return tuple(limit_text(call, name) for call in calls if name_of(call) not in _NO_LIMIT)
 
 
+def _literal(value: Value, name: str) -> str:
+    if type(value) is Made and name_of(value) == "RegExp":
+        return shapes.literal_text(value.argument(0))
+    return str(value).lower() if type(value) is bool else shapes.literal_text(value, name)
+
+
 def limit_text(call: Made, name: str) -> str:
     """`isLength({min: 3})` is "length min 3"."""
     words = inflection.underscore(name_of(call)).removeprefix("is_").replace("_", " ")
-    values = [shapes.literal_text(given, name) for given in call.args]
-    options = {key: shapes.literal_text(value) for key, value in options_of(call).items() if key != "message"}
+    values = [_literal(given, name) for given in call.args]
+    options = {key: _literal(value, key) for key, value in options_of(call).items() if key != "message"}
     return " ".join(
         filter(None, (words, ", ".join(filter(None, values)), *(f"{k} {v}" for k, v in options.items() if v)))
     )

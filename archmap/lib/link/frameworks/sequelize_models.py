@@ -40,7 +40,19 @@ _ASSOCIATIONS: dict[str, RelationKind] = {
 }
 _DECORATED_OPTIONS = {"PrimaryKey": "primaryKey", "Unique": "unique", "Index": "index", "AllowNull": "allowNull"}
 _STAMPS = {"CreatedAt": "createdAt", "UpdatedAt": "updatedAt", "DeletedAt": "deletedAt"}
+_UNCOUNTABLE = (
+    "accommodation", "advice", "aircraft", "baggage", "cash", "education", "evidence", "food", "fuel", "furniture",
+    "hardware", "health", "help", "homework", "knowledge", "literature", "luggage", "management", "music", "nutrition",
+    "research", "software", "traffic", "transportation", "weather",
+)  # fmt: skip
 Options = dict[str, Value]
+
+
+def _plural(model: str) -> str:
+    """Sequelize's inflector differs from ours on a few words."""
+    if model.lower() in _UNCOUNTABLE:
+        return model
+    return f"{model}es" if model.lower().endswith(("campus", "bonus", "virus")) else pluralize(model)
 
 
 def key_of(model: str) -> str:
@@ -106,7 +118,7 @@ def _with_defaults(connection: Value, options: Value) -> Options:
 
 def _define(at: Frame, model: str, attributes: Options, options: Options, class_name: str = "") -> None:
     is_underscored = options.get("underscored") is True
-    plural = known_text(entry(options.get("name"), "plural")) or pluralize(model)
+    plural = known_text(entry(options.get("name"), "plural")) or _plural(model)
     default = model if options.get("freezeTableName") is True else underscore(plural) if is_underscored else plural
     declared = {name: _options(given) for name, given in attributes.items()}
     if not any(own.get("primaryKey") is True for own in declared.values()):
