@@ -25,7 +25,7 @@ from archmap.lib.link.frameworks import http_errors, python_requests, python_vie
 from archmap.lib.link.frameworks.python_views import VIEW_METHODS, Checks
 from archmap.lib.model.index import symbol_of
 
-rules = Rules("flask", opaque=("flask",))
+rules = Rules("flask", models=("flask_wtf", "wtforms"), opaque=("flask",))
 
 _SHORTCUTS = ("get", "post", "put", "patch", "delete")
 _SOME_APPLICATION = Router("", "Flask", is_root=True, joins="slashed")
