@@ -98,6 +98,8 @@ def _binary(at: Frame, node: code.Binary) -> Value:
         if type(left) is Sequence or type(right) is Sequence:
             return Sequence((items(left) + items(right))[:_LONGEST_SEQUENCE])
         return concatenated((left, right)) if is_text else UNKNOWN
+    if operator == "*" and type(left) is int and type(right) is int:
+        return left * right if abs(left * right) < 2**63 else UNKNOWN  # as in `60 * 60` seconds
     if operator == "/" and is_text:
         return concatenated((left, "/", right))  # pathlib
     if operator == "%" and type(left) is str:
