@@ -50,8 +50,9 @@ def index(run: Run) -> None:
     from archmap.lib.link.modules import find_modules
 
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
-    modules = find_modules(manifest, run.facts, graph, run.settings, Configs(manifest.inputs, run.scan.read))
-    linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts)
+    configs = Configs(manifest.inputs, run.scan.read)
+    modules = find_modules(manifest, run.facts, graph, run.settings, configs)
+    linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts, configs)
     run.save(INDEX, _layered(run, linked, flows))
     run.save(FLOWS, flows)
     run.warn(problem for problem in linked.unresolved if problem.slug in ("not-evaluated", "sql-unparsed"))

@@ -138,7 +138,7 @@ def test_alembic_follows_its_revision_chain(project):
     assert list(stores) == ["users"]
     assert columns(stores["users"]) == {
         "id": ("Integer", "not null", "primary key"),
-        "name": ("String(20)", "not null"),
+        "name": ("String", "max length 20", "not null"),
         "boss_id": ("Integer",),
     }
     assert stores["users"]["relations"] == [{"name": "boss_id", "kind": "many-to-one", "target": "users"}]

@@ -6,17 +6,22 @@ from archmap.lib.link.assemble.amendments import with_amendments
 from archmap.lib.link.assemble.apis import Describer, routes_of
 from archmap.lib.link.assemble.callers import Callers
 from archmap.lib.link.assemble.flows import Reach, flows_of
+from archmap.lib.link.assemble.installed import installed_commands
 from archmap.lib.link.assemble.mounting import Mounting, shown
 from archmap.lib.link.assemble.router_settings import with_settings
 from archmap.lib.link.assemble.stores import Stores
 from archmap.lib.link.findings import Analysis, Called, Enters, Exit, Unresolved
+from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import EntryPoint, Flows, Index, Module, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import Problem
+from archmap.lib.model.secrets import masked
 
 
-def assemble(analysis: Analysis, modules: Sequence[Module], manifest: Manifest, facts: Facts) -> tuple[Index, Flows]:
+def assemble(
+    analysis: Analysis, modules: Sequence[Module], manifest: Manifest, facts: Facts, configs: Configs
+) -> tuple[Index, Flows]:
     module_ids = Index(tuple(modules)).module_ids()
     every_note = [note for file in analysis.files.values() for note in file.notes]
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
@@ -30,13 +35,15 @@ def assemble(analysis: Analysis, modules: Sequence[Module], manifest: Manifest, 
     )
     describer = Describer(facts, reach, callers.calls, module_ids)
     apis = (describer.api(method, found) for (_, method, _), found in routes.items())
-    entry_points, problems = set(), {*mounting.problems, *stores.problems}
+    entry_points, problems = set(installed_commands(configs, facts)), {*mounting.problems, *stores.problems}
     for note in notes:
         finding = note.finding
         if type(finding) is Enters:
             line = describer.line(finding.function) if file_of(finding.function) in module_ids else note.line
             entry_points.add(
-                EntryPoint(finding.kind, shown(finding.name), finding.function, line, shown(finding.detail))
+                EntryPoint(
+                    finding.kind, masked(shown(finding.name)), finding.function, line, masked(shown(finding.detail))
+                )
             )
         elif type(finding) is Unresolved:
             problems.add(Problem(finding.slug, finding.text, file_of(note.function), note.line, shown(finding.detail)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from archmap.lib.link.assemble.mounting import shown
 from archmap.lib.link.assemble.schemas import Change, Migrations, Table, replayed
 from archmap.lib.link.findings import Defined, Finding, Migrated, Note, Revises, Used
-from archmap.lib.model.facts import Facts
+from archmap.lib.model.facts import HOLE, Facts
 from archmap.lib.model.index import Storage, StoreUse, file_of, function_id
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import N_, Problem
@@ -80,7 +80,7 @@ class Stores:
                 model=draft.model,
                 constraints=tuple(dict.fromkeys(draft.constraints)),
                 relations=tuple(dict.fromkeys(relations)),
-                expiry=tuple(sorted(draft.expiry - {""})),
+                expiry=tuple(sorted(masked(shown(expiry)) for expiry in draft.expiry if expiry)),
                 uses=tuple(sorted(draft.uses, key=lambda use: (use.function, use.line, use.operation))),
             )
 
@@ -129,7 +129,7 @@ class Stores:
         return draft
 
     def _found(self, use: Used) -> Draft | None:
-        name = use.store.lower()
+        name = _name(use).lower()
         draft = self._by_key.get(use.store) or self._drafts.get((use.kind, name))
         return draft or (self._by_model.get(name) if use.if_defined else None)
 
@@ -138,11 +138,16 @@ class Stores:
         if use.if_defined or (use.kind in ("table", "collection") and ("::" in name or name in self._temporary)):
             return None
         table = self._dormant.get(name) if use.kind == "table" else None
-        return self._define_table(table) if table else self._draft(use.store, use.kind, use.technology)
+        return self._define_table(table) if table else self._draft(_name(use), use.kind, use.technology)
 
     def _target_name(self, target: str) -> str:
         draft = self._by_key.get(target) or self._by_model.get(target.lower())
         return draft.name if draft else target.rpartition("::")[2]
+
+
+def _name(use: Used) -> str:
+    """One stand-in for all the stores of a technology whose names are only known at run time."""
+    return f"unnamed ({use.technology})" if use.store == HOLE else use.store
 
 
 def _has_key(finding: Finding) -> bool:

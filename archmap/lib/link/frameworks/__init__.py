@@ -43,6 +43,15 @@ FRAMEWORKS = (
     "mongoose",
     # Caches, queues, other stores and entry points
     "alembic",
+    "caches",
+    "task_queues",
+    "brokers",
+    "named_stores",
+    "mongodb",
+    "data_files",
+    "schedules",
+    "commands",
+    "background",
     # Any framework
     "http_clients",
 )

@@ -16,9 +16,10 @@ from archmap.lib.link.evaluate.values import (
     package_of,
 )
 from archmap.lib.link.findings import Migrated, Revises
-from archmap.lib.link.frameworks.shapes import literal_text
+from archmap.lib.link.frameworks import orm_columns, sqlalchemy_columns
 from archmap.lib.model import code
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
+from archmap.lib.model.secrets import masked
 
 rules = Rules(opaque=["alembic.op"])
 
@@ -62,18 +63,18 @@ def _operation(at: Frame, call: Made) -> Value:
     else:
         table, args = call.argument(position, "table_name", "source_table", "old_table_name"), call.args[position + 1 :]
     if known_text(table):
-        at.note(Migrated(_change(name, known_text(table), replace(call, args=args)), "Alembic"))
+        at.note(Migrated(_change(at, name, known_text(table), replace(call, args=args)), "Alembic"))
     return call
 
 
-def _change(operation: str, table: str, call: Made) -> SchemaChange:
+def _change(at: Frame, operation: str, table: str, call: Made) -> SchemaChange:
     """`call` holds the arguments that follow the table."""
     change = SchemaChange("create" if operation == "create_table" else "alter", table)
     first = call.argument(0, "column_name", "new_table_name", "columns", "referent_table", "condition", "column")
     match operation:
         case "create_table" | "add_column":
             for element in call.args or (first,):
-                change = _with(change, element) if type(element) is Made else change
+                change = _with(at, change, element) if type(element) is Made else change
         case "drop_table":
             return SchemaChange("drop", table)
         case "rename_table":
@@ -83,60 +84,31 @@ def _change(operation: str, table: str, call: Made) -> SchemaChange:
         case "alter_column":
             name, nullable = known_text(call.keyword("new_column_name") or first), call.keyword("nullable")
             constraints = (NULLABLE if nullable else "not null",) if type(nullable) is bool else ()
-            amended = Field(name, _type(call.keyword("type_")), constraints)
+            amended = Field(name, name_of(call.keyword("type_")), constraints)
             return replace(change, renamed=((known_text(first), name),), amended=(amended,))
         case "create_foreign_key":
-            return _related(change, _names(call.argument(1, "local_cols")), known_text(first))
+            columns = ", ".join(_names(call.argument(1, "local_cols")))
+            return replace(change, relations=(Relation(columns, "many-to-one", known_text(first)),))
         case "create_check_constraint":
-            return _checked(change, first)
+            return replace(change, constraints=tuple(orm_columns.over("check", [masked(known_text(first))])))
         case _ if operation != "create_index" or call.keyword("unique") is True:
             return change.constrained("primary key" if operation == "create_primary_key" else "unique", _names(first))
     return change
 
 
-def _with(change: SchemaChange, element: Made) -> SchemaChange:
-    match name_of(element):
-        case "Column" if name := known_text(element.argument(0, "name")):
-            flags = (("primary_key", True, "primary key"), ("nullable", False, "not null"), ("unique", True, "unique"))
-            constraints = [label for keyword, value, label in flags if element.keyword(keyword) is value]
-            default = element.keyword("server_default", "default")
-            if shown := literal_text(default.argument(0) if type(default) is Made else default, name):
-                constraints.append(f"default {shown}")
-            keys = [key for key in element.args if type(key) is Made and name_of(key) == "ForeignKey"]
-            column = Field(
-                name, "" if element.argument(1) in keys else _type(element.argument(1, "type_")), tuple(constraints)
-            )
-            change = replace(change, fields=(*change.fields, column))
-            return _related(change, [name], _table_of(keys[0].argument(0))) if keys else change
-        case "ForeignKeyConstraint":
-            targets = items(element.argument(1, "refcolumns"))
-            return _related(change, _names(element.argument(0, "columns")), _table_of(targets[0] if targets else None))
-        case "PrimaryKeyConstraint" | "UniqueConstraint" as kind:
-            return change.constrained("unique" if kind == "UniqueConstraint" else "primary key", _names(*element.args))
-        case "CheckConstraint":
-            return _checked(change, element.argument(0))
-    return change
+def _with(at: Frame, change: SchemaChange, element: Made) -> SchemaChange:
+    if name_of(element) in ("PrimaryKeyConstraint", "UniqueConstraint"):
+        kind = "unique" if name_of(element) == "UniqueConstraint" else "primary key"
+        return change.constrained(kind, _names(*element.args))
+    columns = [sqlalchemy_columns.column(at, "", [element])] if name_of(element) == "Column" else []
+    constraints, relations = sqlalchemy_columns.table_options(at, [element])
+    return replace(
+        change,
+        fields=(*change.fields, *(column.field for column in columns if column.field.name)),
+        constraints=(*change.constraints, *constraints),
+        relations=(*change.relations, *relations, *sqlalchemy_columns.foreign_keys(columns)),
+    )
 
 
 def _names(*values: Value) -> list[str]:
     return [name for value in values for item in items(value) if (name := known_text(item))]
-
-
-def _table_of(column: Value) -> str:
-    return known_text(column).rpartition(".")[0].rpartition(".")[2]
-
-
-def _related(change: SchemaChange, columns: list[str], target: str) -> SchemaChange:
-    relations = (Relation(", ".join(columns), "many-to-one", target),) if target else ()
-    return replace(change, relations=change.relations + relations)
-
-
-def _checked(change: SchemaChange, condition: Value) -> SchemaChange:
-    checks = (f"check {literal_text(condition)[1:-1]}",) if known_text(condition) else ()
-    return replace(change, constraints=change.constraints + checks)
-
-
-def _type(value: Value) -> str:
-    sizes = (*value.args, value.keyword("length")) if type(value) is Made else ()
-    spelled = ", ".join(str(size) for size in sizes if type(size) is int)
-    return f"{name_of(value)}({spelled})" if spelled else name_of(value)
