@@ -34,6 +34,7 @@ class Rules:
         self.members: dict[str, list[AttributeRule]] = {}
         self.elements: dict[str, list[AttributeRule]] = {}
         self.parts: dict[str, list[PartRule]] = {}
+        self.abstract_calls: list[CallRule] = []
         self.project_calls: list[Callable[[Frame, Made], None]] = []
         self.attributes: list[AttributeRule] = []
         self.constructions: list[Callable[[Frame, Instance], None]] = []
@@ -70,6 +71,10 @@ class Rules:
     def on_project_call(self, rule: Callable[[Frame, Made], None]) -> Callable[[Frame, Made], None]:
         """A call of the project's own function with a string or mapping, after it was followed; named as written."""
         return _added(self.project_calls, rule)
+
+    def on_abstract_call(self, rule: CallRule) -> CallRule:
+        """A call of a method that an instance's class neither defines nor inherits from a library."""
+        return _added(self.abstract_calls, rule)
 
     def on_assignment(self, *names: str) -> Callable[[AssignmentRule], AssignmentRule]:
         """`owner.name = value`; the rule gets the owner and the value."""
