@@ -103,3 +103,34 @@ def test_a_route_is_described_from_its_classes(project):
     assert api["parameters"][-1]["fields"] == [{"name": "name", "type": "string", "constraints": ["length 2, 20"]}]
     assert (api["returns"], api["error_codes"]) == ("Cat", [400, 401, 403, 404, 409, 410])
     assert api["guards"] == ["AuthGuard", "main.ts::Owner.canActivate"]
+
+
+def test_modules_bind_providers_and_apply_middleware(project):
+    routes = project("""
+        == cats.ts
+        import { Controller, Get, Put, Inject, GoneException, ConflictException } from '@nestjs/common';
+        export const MAIL = Symbol('mail');
+        export abstract class Store { abstract find(): Cat; }
+        export class SqlStore implements Store { find() { throw new GoneException(); } }
+        export class Smtp { send() { throw new ConflictException(); } }
+        @Controller('cats')
+        export class Cats {
+          constructor(private store: Store, @Inject(MAIL) private mail: Mailer) {}
+          @Get() list() { return this.store.find(); }
+          @Put() save() { this.mail.send(); }
+        }
+        == app.module.ts
+        import { Module, RequestMethod, UnauthorizedException } from '@nestjs/common';
+        import { NestFactory } from '@nestjs/core';
+        import { Cats, MAIL, Smtp, SqlStore, Store } from './cats';
+        class Login { use(req, res, next) { throw new UnauthorizedException(); } }
+        @Module({
+          controllers: [Cats],
+          providers: [{ provide: Store, useClass: SqlStore }, { provide: MAIL, useClass: Smtp }],
+        })
+        class App {
+          configure(consumer) { consumer.apply(Login).forRoutes({ path: 'cats', method: RequestMethod.PUT }); }
+        }
+        NestFactory.create(App).then(app => app.listen(80));
+    """).routes()
+    assert {key: api["error_codes"] for key, api in routes.items()} == {"GET /cats": [410], "PUT /cats": [401, 409]}

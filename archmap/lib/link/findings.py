@@ -100,6 +100,7 @@ class Intercepts(_Finding, frozen=True, tag=30):
     prefix: str
     guards: tuple[str, ...]
     is_ordered: bool = True  # False when it also covers what was declared before
+    method: str = ""  # when given, it covers only this method of the path itself
 
 
 class Prefixed(_Finding, frozen=True, tag=31):

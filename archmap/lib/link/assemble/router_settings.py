@@ -39,12 +39,18 @@ def _guarded(notes: list[Note]) -> list[Note]:
             guard
             for found, file, place in middleware.get(router.key, ())
             if not found.is_ordered or file != file_of(note.function) or place < (note.line, position)
-            if f"{_joined(path)}/".startswith(f"{_joined(found.prefix)}/")
+            if _covers(found, path, finding.methods if isinstance(finding, Endpoint) else ())
             for guard in found.guards
         )
         if guards:
             guarded[position] = replace(note, finding=replace(finding, guards=guards + finding.guards))
     return guarded
+
+
+def _covers(middleware: Intercepts, path: str, methods: tuple[str, ...]) -> bool:
+    if middleware.method:
+        return middleware.method in methods and _joined(path) == _joined(middleware.prefix)
+    return f"{_joined(path)}/".startswith(f"{_joined(middleware.prefix)}/")
 
 
 def _prefixed(note: Note, prefixes: dict[str, Prefixed]) -> Note:

@@ -27,6 +27,7 @@ FRAMEWORKS = (
     "koa",
     "nestjs",
     "nestjs_applications",
+    "nestjs_modules",
     # Python ORMs
     "orm_queries",
     "sqlalchemy_models",
