@@ -52,7 +52,8 @@ class Describer:
         callers = sorted(self._callers.get((method, found.path), ()))
         business = [path for path in callers if path in self._module_ids]
         nearby = list(self._findings(handler, _HELPER_DEPTH))
-        answer = next((finding for finding in nearby if type(finding) is Answers), Answers(""))
+        own = (found for found in self._findings(handler, 0) if type(found) is Answers and found.returns != "redirect")
+        answer = next((finding for finding in (*own, *nearby) if type(finding) is Answers), Answers(""))
         taken = [finding.parameter for finding in nearby if type(finding) is Takes]
         runs = (handler, *found.guards)
         return Api(
