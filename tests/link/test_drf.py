@@ -150,3 +150,34 @@ def test_views_outside_a_router(project):
         "GET /ping": ("ping", []),
         "POST /ping": ("ping", []),
     }
+
+
+def test_inherited_actions_use_the_model(project):
+    index = project(SITE + BOOKS).index()
+    (store,) = index["storages"]
+    assert {(use["function"].rpartition(".")[2], use["operation"]) for use in store["uses"]} >= {
+        ("create", "create"),
+        ("partial_update", "update"),
+        ("destroy", "delete"),
+    }
+    assert [api["storages"] for api in index["apis"] if api["route"] == "/books/"] == [["shop_book"]] * 2
+
+
+def test_only_a_viewset_that_stays_unknown_is_reported(project):
+    index = project(
+        SITE
+        + """
+    == urls.py
+    import plugins
+    from rest_framework.routers import SimpleRouter
+    from shop import views
+    router = SimpleRouter()
+    def add(prefix, viewset):
+        router.register(prefix, viewset)
+    add("pages", views.Pages)
+    router.register("extra", plugins.viewset())
+    urlpatterns = router.urls
+    """
+    ).index()
+    assert [api["route"] for api in index["apis"]] == ["/pages/", "/pages/<pk>/"]
+    assert [(problem["slug"], problem["line"]) for problem in index["unresolved"]] == [("unresolved-route", 8)]

@@ -194,3 +194,17 @@ def test_flask_restx(project):
         {"name": "name", "type": "String", "constraints": ["required", "max length 9"]}
     ]
     assert (put["returns"], put["error_codes"]) == ("Cat", [400, 404, 409])
+
+
+def test_a_page_tells_more_than_an_early_redirect(project):
+    routes = project("""
+    == app.py
+    from flask import Flask, redirect, render_template, session
+    app = Flask(__name__)
+    @app.get("/login")
+    def login():
+        if "user" in session:
+            return redirect("/")
+        return render_template("login.html")
+    """).routes()
+    assert routes["GET /login"]["returns"] == "HTML"

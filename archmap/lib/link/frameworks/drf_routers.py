@@ -19,9 +19,9 @@ from archmap.lib.link.evaluate.values import (
     place_of,
     text,
 )
-from archmap.lib.link.findings import Mount, Router, Unresolved
+from archmap.lib.link.findings import Endpoint, Mount, Router
 from archmap.lib.link.frameworks import django_views, generic_views, python_views, url_regex
-from archmap.lib.model.problems import N_
+from archmap.lib.model.facts import HOLE
 
 _PACKAGES = ("rest_framework", "rest_framework_nested", "rest_framework_extensions")
 rules = Rules(*_PACKAGES)
@@ -61,13 +61,13 @@ def _register(at: Frame, call: Made) -> Value:
         return None
     router, prefix = Router(made.site, "Django"), _nesting(at, made) + text(call.argument(0, "prefix"))
     if type(viewset) is not Class:
-        at.note(Unresolved("unresolved-route", N_("registers a viewset that could not be evaluated"), prefix))
+        at.note(Endpoint(router, (HOLE,), prefix, place_of(call.site)))
         return UNKNOWN
     slash = _slash(at, call.receiver)
     for is_detail, tail, actions, options in _routes(at, viewset):
         pattern = "/".join(filter(None, (prefix, _lookup(at, viewset, "") if is_detail else "", tail)))
         for path in url_regex.paths_of(pattern + slash if pattern else ""):
-            site = f"{place_of(call.site)}:{'.'.join(actions.values())}"
+            site = place_of(call.site) + (f":{'.'.join(actions.values())}" if tail else "")
             django_views.serve_class(at, router, path, site, viewset, actions, options, python_views.Checks())
     return UNKNOWN
 

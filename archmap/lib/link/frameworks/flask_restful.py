@@ -22,10 +22,10 @@ from archmap.lib.link.evaluate.values import (
     place_of,
     text,
 )
-from archmap.lib.link.findings import Endpoint, Exit, Mount, Router, Takes, Unresolved
+from archmap.lib.link.findings import Endpoint, Exit, Mount, Router, Takes
 from archmap.lib.link.frameworks import flask, http_errors, python_requests, python_views, shapes
+from archmap.lib.model.facts import HOLE
 from archmap.lib.model.index import Parameter
-from archmap.lib.model.problems import N_
 from archmap.lib.model.schema import Field
 
 _PACKAGES = ("flask_restful", "flask_restx", "flask_restplus")
@@ -93,8 +93,7 @@ def _resource(at: Frame, call: Made) -> Value:
     if router is None:
         return None
     if type(resource) is not Class:
-        problem = N_("registers a resource that could not be evaluated")
-        at.note(Unresolved("unresolved-route", problem, " ".join(map(text, paths))))
+        at.note(Endpoint(router, (HOLE,), " ".join(map(text, paths)), place_of(rule.site)))
         return UNKNOWN
     owner = _made(at, rule.receiver)
     shared = python_views.checks_of(items(owner.keyword("decorators") if owner else None))

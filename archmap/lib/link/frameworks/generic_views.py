@@ -14,16 +14,16 @@ from archmap.lib.link.evaluate.values import (
     Function,
     Instance,
     Keywords,
+    Library,
     Made,
     Member,
     Super,
     Value,
-    links,
     name_of,
     package_of,
 )
 from archmap.lib.link.findings import Answers, Called, Exit, Used
-from archmap.lib.link.frameworks import python_requests, python_views, validated_fields
+from archmap.lib.link.frameworks import orm_queries, python_requests, python_views, validated_fields
 from archmap.lib.model import code
 from archmap.lib.model.schema import Operation
 
@@ -160,7 +160,7 @@ def _query(at: Frame, call: Made) -> Value:
     if name == "get_object":
         _step(at, view, "get_queryset")
         at.note(Exit("Http404", 404))
-        return Instance(model) if model else None
+        return Instance(model) if type(model) is Class else None
     _use(at, model, "read" if name == "get_queryset" else "delete")
     queryset = classes.inherited_member(at, view.cls, "queryset")
     return queryset if name == "get_queryset" and queryset is not MISSING else None
@@ -253,19 +253,19 @@ def _validator_call(at: Frame, call: Made) -> Value:
     is_update = owner.call is not None and owner.call.argument(None if is_form else 0, "instance") is not None
     operation: Operation = "write" if owner.call is None else "update" if is_update else "create"
     _overrides(at, owner, *(("create", "update") if operation == "write" else (operation,)))
-    model = validated_fields.meta_option(at, owner.cls, "model")
-    _use(at, model, operation)
+    model = validated_fields.meta_option(at, owner.cls, "model")  # django_queries.py notes that it is written
     return Instance(model) if type(model) is Class else None
 
 
-def _model_of(at: Frame, view: Class) -> Class | None:
-    given = [
-        classes.inherited_member(at, view, name) for name in ("model", "queryset", "serializer_class", "form_class")
-    ]
-    metas = [validated_fields.meta_option(at, cls, "model") for cls in given[2:] if type(cls) is Class]
-    return next((link for value in (*given[:2], *metas) for link in links(value) if type(link) is Class), None)
+def _model_of(at: Frame, view: Class) -> Class | Library | None:
+    names = ("model", "queryset", "serializer_class", "form_class")
+    model, queryset, *editors = (classes.inherited_member(at, view, name) for name in names)
+    query = orm_queries.query_of(queryset)
+    edited = (validated_fields.meta_option(at, cls, "model") for cls in editors if type(cls) is Class)
+    candidates = (model, orm_queries.model_of(query) if query else None, *edited)
+    return next((value for value in candidates if isinstance(value, Class | Library)), None)
 
 
-def _use(at: Frame, model: Value, operation: Operation) -> None:
-    if type(model) is Class:
-        at.note(Used(model.id, operation, if_defined=True))
+def _use(at: Frame, model: Class | Library | None, operation: Operation) -> None:
+    if model and (store := orm_queries.store_of(model)):
+        at.note(Used(store, operation))

@@ -132,5 +132,5 @@ def answer(at: Frame, body: Value) -> None:
         name = f"list[{name}]" if serializer.call and serializer.call.keyword("many") is True else name
     else:
         name, fields = shapes.shape_of(at, body)
-    if name:
+    if name and body != Mapping({}):
         at.note(Answers(name, fields))
