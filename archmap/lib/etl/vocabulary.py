@@ -45,8 +45,8 @@ STORES = _set("collection table index partition bucket database db warehouse")
 SOURCES = _set("from file document doc csv json pdf excel raw source input corpus dataset")
 # Plumbing, by a function's first word, by any word of it, and by its file or class.
 IDLE_VERBS = _set(
-    "is has set to as log print show display format setup teardown close connect disconnect init initialize initialise"
-    " configure register list test search query"
+    "is has set to as by log print show display format setup teardown close connect disconnect init initialize"
+    " initialise configure register list test search query"
 )
 IDLE_WORDS = _set(
     "config configuration setting yaml env logger logging health healthcheck arg argument connection credential stat"

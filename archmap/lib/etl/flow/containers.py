@@ -166,7 +166,7 @@ class Containers(Heap):
             return [(name,) for name in names], HOLE not in names and 0 < len(names) <= _MAX_UNROLLED
         if isinstance(atom, Key):
             self.use((atom,))
-            return [(atom,)], False
+            return [(atom,) if self.is_leaf(atom) else UNKNOWN], False
         if isinstance(atom, Instance):
             self.lose((atom,))
         return [] if atom is Constant.NONE else [UNKNOWN], False

@@ -20,6 +20,7 @@ from archmap.lib.etl.flow.values import (
     texts,
     union,
 )
+from archmap.lib.etl.flow.yaml_files import ROOT
 from archmap.lib.etl.syntax import last_name, target_names
 from archmap.lib.model.code import (
     SELF,
@@ -40,6 +41,7 @@ from archmap.lib.model.code import (
     Template,
 )
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.paths import folder_of
 
 FROM_INSIDE = "shared:"  # prefixes the slot of what inner functions assign to a variable
 _LONGEST_NAME = 200
@@ -109,6 +111,8 @@ class Expressions(Calls):
 
     def variable(self, name: str) -> Value:
         now = self.now
+        if name in ("__file__", "__dirname"):
+            return (f"{ROOT}/{now.path}" if name == "__file__" else folder_of(f"{ROOT}/{now.path}"),)
         if name in now.variables and name not in now.shared:
             return join(now.variables[name], self.get(now, FROM_INSIDE + name))
         scope = self.scope_of(name, now)

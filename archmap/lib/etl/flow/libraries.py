@@ -25,9 +25,10 @@ from archmap.lib.etl.flow.values import (
     union,
     vague,
 )
-from archmap.lib.etl.flow.yaml_files import names_yaml
+from archmap.lib.etl.flow.yaml_files import ROOT, names_yaml
 from archmap.lib.etl.syntax import short_name
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.paths import folder_of
 
 BLIND = ("blind",)  # the slot of the files that a load with an unknown path is taken to read
 ANY_FILE = Key("", ())
@@ -68,6 +69,8 @@ class Libraries(Objects):
             return union(self._view(atom, _VIEWS[name], site) for atom in first)
         if name in _PATHS and "path" in dotted.lower():
             return self.operation(arguments.positional, "/")
+        if name in ("dirname", "abspath", "realpath") and first and all(str(atom).startswith(ROOT) for atom in first):
+            return tuple(folder_of(path) for path in texts(first)) if name == "dirname" else first
         if name in _PURE:
             return self.operation([*arguments.positional, *arguments.keywords.values()], "" if name == "str" else None)
         if name in _VALIDATORS and (models := [atom for atom in arguments.everything() if isinstance(atom, Type)]):
@@ -230,7 +233,7 @@ class Libraries(Objects):
         result = self.call_outside(name, arguments, site)
         if name == "format" and names_yaml(text):
             return (re.sub(r"\{[^}]*\}", HOLE, text),)
-        return (text,) if names_yaml(text) else result
+        return (text,) if names_yaml(text) or name in ("resolve", "absolute") else result
 
     def _container_method(self, owner: Atom, name: str, arguments: Arguments, site: Hashable) -> Value | None:
         first, second = arguments.at(0), join(arguments.at(1), arguments.keywords.get("default", ()))

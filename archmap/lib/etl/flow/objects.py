@@ -26,12 +26,13 @@ from archmap.lib.etl.flow.values import (
     union,
     vague,
 )
-from archmap.lib.etl.flow.yaml_files import names_yaml
+from archmap.lib.etl.flow.yaml_files import ROOT, names_yaml
 from archmap.lib.etl.syntax import bound_names, decorator_names, last_name, names_in, short_name
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE, Assign, Call, Const, Name, Node, walk
 from archmap.lib.model.etl import Place
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python, language_of
+from archmap.lib.model.paths import folders_above
 
 BASES = ("bases",)
 INSTANCES = ("instances",)
@@ -153,6 +154,9 @@ class Objects(Containers):
                 return ()
             case Library(dotted):
                 return (Library(f"{dotted}.{name}"),) if dotted.count(".") < 5 else UNKNOWN
+            case str() if owner.startswith(f"{ROOT}/") and name in ("parent", "parents"):
+                above: list[Value] = [(folder,) for folder in folders_above(owner) if folder]
+                return above[0] if name == "parent" else (self.list_of(owner, above),)
             case Module():
                 return self.exported(owner, name)
             case Super(after, receiver):

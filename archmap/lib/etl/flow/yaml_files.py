@@ -7,7 +7,9 @@ from archmap.lib.etl.documents import Document, read_document
 from archmap.lib.etl.project import Project
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import language_of
-from archmap.lib.model.paths import folders_above, name_of
+from archmap.lib.model.paths import folders_above, joined, name_of
+
+ROOT = "/<project>"  # where `__file__` is taken to be
 
 
 def names_yaml(text: str) -> bool:
@@ -30,7 +32,9 @@ class YamlFiles:
 
     def _named(self, text: str, reader: str) -> list[str]:
         """The files that share the longest ending with a path; of those, the nearest to the code that reads it."""
-        parts = [part for part in text.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+        if text.startswith(ROOT) and (exactly := joined("", text[len(ROOT) + 1 :])) in self.paths:
+            return [exactly]
+        parts = [part for part in text.replace(ROOT, HOLE).replace("\\", "/").split("/") if part not in ("", ".", "..")]
         if not parts or not names_yaml(parts[-1]):
             return []
         pattern = pattern_of(parts[-1])
