@@ -104,7 +104,7 @@ def _mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
         raise InputError("--since needs diff and a revision: archmap PATH diff --since REV.")
     if options.tests and mode not in ("", "diff", "lite"):
         raise InputError("--tests needs diff or lite: archmap PATH diff --tests.")
-    return "sync" if options.check else mode, text
+    return "sync" if options.check else mode or ("lite" if options.tests else ""), text
 
 
 def _report(run: "Run", options: argparse.Namespace) -> int:
@@ -129,6 +129,9 @@ def _report(run: "Run", options: argparse.Namespace) -> int:
             **run.figures,
         }
         print(json.dumps(outcome, indent=2))
+    elif options.tests:
+        show(run.notices, sys.stderr)
+        print(*(f"{test}\n" for test in run.selected_tests), sep="", end="", flush=True)
     elif options.check:
         _ = run.translate
         verdict = _("These artifacts are stale; run sync:") if stale else _("The map is up to date.")

@@ -1,15 +1,197 @@
 """Tasks that compare the project with its snapshot, and record the difference."""
 
-from archmap.lib.store.formats import SNAPSHOT, write_json
+from contextlib import suppress
+from functools import lru_cache
+from itertools import takewhile
+from time import time_ns
+from typing import TYPE_CHECKING
+
+from msgspec import ValidationError, json
+from msgspec.structs import asdict
+
+from archmap.lib.changes.settings import is_snapshot_of
+from archmap.lib.changes.tiers import TIERS_FILE, Tiers
+from archmap.lib.model.changes import Impact, Recorded, Selection, Snapshot, Stats
+from archmap.lib.model.problems import N_, Problem
+from archmap.lib.render.changes import ENTRIES_IN_FULL, impact_summary, journal
+from archmap.lib.store.cache import Cached
+from archmap.lib.store.formats import DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
+from archmap.lib.store.history import History, now
+from archmap.lib.store.snapshot import read_snapshot, write_snapshot
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
-from archmap.tasks.values import FACTS
+from archmap.tasks.values import FACTS, IMPORTS, INDEX, MANIFEST
+
+if TYPE_CHECKING:
+    from archmap.tasks.trees import State
+
+IMPACT = Cached("impact", Impact)
+HISTORY = "diff_history.jsonl"
+JOURNAL = "10_Journal_Modifications.md"
+
+
+@lru_cache(maxsize=1)
+def _present(run: Run) -> "State":
+    from archmap.tasks.trees import State
+
+    return State(run)
+
+
+@lru_cache(maxsize=1)
+def _stored(run: Run) -> Snapshot | None:
+    """The snapshot that the run found."""
+    snapshot, problems = read_snapshot(run.folder)
+    run.warn(problems)
+    return snapshot
+
+
+def _history(run: Run) -> History[Recorded]:
+    history = History(run.folder, HISTORY, Recorded)
+    run.warn(history.problems)
+    return history
+
+
+def compares(run: Run) -> bool:
+    """Whether the run reports a change. One that has to make the map first still does."""
+    return run.mode in ("diff", "lite", "") or run.request.mode == "lite"
+
+
+def _note(run: Run) -> str:
+    return "" if run.request.mode == "requirement" else run.request.text
+
+
+def impact(run: Run) -> None:
+    """Compare the project with the snapshot, or with a git revision."""
+    if not compares(run) and not _note(run):
+        run.save(IMPACT, Impact())
+        return
+    tiers = _tiers(run)
+    if run.request.since:
+        from archmap.tasks.trees import snapshot_since
+
+        old: Snapshot | None = snapshot_since(run)
+    else:
+        old = _stored(run)
+    manifest = run.load(MANIFEST)
+    if old is not None and not is_snapshot_of(old, manifest):
+        from archmap.lib.changes.impact import Comparison
+
+        new = _present(run)
+        run.save(IMPACT, Comparison(old, new.snapshot, new.tree, new.links).impact(tiers, new.blocks_of))
+        return
+    tests = tuple(manifest.with_role("test"))
+    selection = Selection(skipped=tests, run_everything=old is None)
+    run.save(IMPACT, Impact(test_selection=selection, stats=Stats(tests_skipped=len(tests))))
+
+
+def _tiers(run: Run) -> Tiers:
+    name = next((path for path in run.load(MANIFEST).inputs if path.lower() == TIERS_FILE), TIERS_FILE)
+    return Tiers(name, run.scan.read(name))
+
+
+def diff_impact(run: Run) -> None:
+    """Write diff_impact.json: changed lines, what depends on them, and the tests to run."""
+    result = run.load(IMPACT)
+    if compares(run) and (result.change_id or run.mode in ("diff", "")):
+        paths = {"history_path": str(run.folder.path / HISTORY), "history_doc": str(run.folder.path / JOURNAL)}
+        write_json(run.folder, DIFF_IMPACT, asdict(result) | paths)
+
+
+def diff_history(run: Run) -> None:
+    """Add the change to diff_history.jsonl, unless it is there already."""
+    result, history, note = run.load(IMPACT), _history(run), _note(run)
+    if not result.change_id:
+        return
+    repeats = takewhile(lambda entry: entry.change_id == result.change_id, reversed(history.entries))
+    if not any(note in ("", entry.note) for entry in repeats):
+        history.append({"recorded_at": now(), "note": note, "format": FORMATS[DIFF_IMPACT], **asdict(result)})
+
+
+def report_10(run: Run) -> None:
+    """Write report 10: the recorded changes."""
+    history = _history(run)
+    latest: list[Impact] = []
+    with suppress(ValidationError):  # from an entry of another shape on, the table of earlier changes takes over
+        for line in history.lines[: -ENTRIES_IN_FULL - 1 : -1]:
+            latest.insert(0, json.decode(line, type=Impact))
+    if history.entries:
+        run.folder.write(JOURNAL, journal(history.entries, latest, run.translate, run.to_project))
 
 
 def file_line_hashes(run: Run) -> None:
     """Write file_line_hashes.json: the snapshot that diff and lite compare with."""
-    files = {path: {"digest": facts.digest, "lines": facts.line_hashes} for path, facts in run.facts.packed.items()}
-    write_json(run.folder, SNAPSHOT, {"files": files})
+    if run.request.since:
+        return
+    if _stored(run) is None or run.mode != "diff":
+        write_snapshot(run.folder, _present(run).snapshot)
 
 
-TASKS = (Declaration("file_line_hashes", file_line_hashes, reads=[FACTS], writes=[SNAPSHOT], is_record=True),)
+def conclude(run: Run) -> None:
+    """Says what changed, even when the tasks were up to date."""
+    _, result = run.translate, run.load(IMPACT)
+    selection = result.test_selection
+    is_first = selection.run_everything and not result.change_id
+    run.selected_tests = selection.skipped if is_first else selection.selected
+    run.figures |= asdict(result.stats) | {
+        "deleted_files": len(result.deleted_files),
+        "broken_calls": len(result.broken_calls),
+        "run_everything": selection.run_everything,
+    }
+    text = N_("changed, which can affect any test: run everything, not only the selected tests")
+    run.warn(Problem("run-everything", text, path) for path in result.changed_settings)
+    if result.change_id:
+        run.summary += impact_summary(result, _, shows_closure=run.mode == "diff")
+    elif run.mode == "full":
+        return
+    elif is_first:
+        run.notices.append(
+            _("There was no snapshot to compare with. One is written: comparison starts with the next run.")
+        )
+    elif run.mode == "diff":
+        since = run.request.since
+        run.summary.append(
+            _("No change since {revision}", revision=since) if since else _("No change since the snapshot")
+        )
+    elif written := len(run.folder.written):
+        run.summary.append(
+            _.count(written, "No source change; {n} artifact refreshed", "No source change; {n} artifacts refreshed")
+        )
+    else:
+        run.summary.append(_("No change, no update needed"))
+
+
+def _compared_with(run: Run) -> object:
+    """The snapshot is no file dependency: doit would advance it first. A revision's name may move at any time."""
+    target = time_ns() if run.request.since else run.folder.digest(SNAPSHOT)
+    return target, compares(run) or bool(_note(run)), run.settings
+
+
+_TREE = (MANIFEST, FACTS, IMPORTS, INDEX)
+TASKS = (
+    Declaration("impact", impact, reads=_TREE, writes=[IMPACT], key=_compared_with),
+    Declaration(
+        "diff_impact",
+        diff_impact,
+        reads=[IMPACT],
+        may_write=lambda run: [DIFF_IMPACT],
+        key=lambda run: (run.mode, run.folder.path),
+    ),
+    Declaration(
+        "diff_history", diff_history, reads=[IMPACT], may_write=lambda run: [HISTORY], key=_note, is_record=True
+    ),
+    Declaration(
+        "report:10",
+        report_10,
+        may_write=lambda run: [JOURNAL],
+        key=lambda run: (run.folder.digest(HISTORY), run.settings.language, run.to_project),
+    ),
+    Declaration(
+        "file_line_hashes",
+        file_line_hashes,
+        reads=_TREE,
+        may_write=lambda run: [SNAPSHOT],
+        # A diff that left the snapshot alone must not count as having advanced it.
+        key=lambda run: (run.mode == "diff", bool(run.request.since), run.settings.source_roots, run.settings.aliases),
+        is_record=True,
+    ),
+)

@@ -88,10 +88,11 @@ def _reporter(run: Run) -> type:
             if isinstance(run.failure, InputError):
                 _refuse(run.failure)
             super().complete_run()
-            show_warnings(run)
-            if not self.failures and not self.runtime_errors and sys.exception() is None:
+            is_done = not self.failures and not self.runtime_errors and sys.exception() is None
+            if is_done:
                 conclude(run)
-                show(summary_lines(run), sys.stdout)
+            show_warnings(run)
+            show(summary_lines(run) if is_done else (), sys.stdout)
 
     return Reporter
 

@@ -24,12 +24,13 @@ DECLARATIONS = (
 _EDGES = ["file_imports", "file_routes"]
 _BASELINE = ["full_index", "module_hashes", "vector_cache"]
 _REPORTS = [task.name for task in reports.TASKS]
+_RECORD = ["diff_impact", "diff_history", "report:10"]  # before the snapshot moves on, so that a kill loses no change
 # The ETL analysis leads, since a faulty registry must stop a run before it writes anything.
 MODES = {
-    "full": [etl.ANALYSIS, *_EDGES, *_BASELINE, *_REPORTS, "etl_rules", "figures", "file_line_hashes"],
+    "full": [etl.ANALYSIS, *_EDGES, *_BASELINE, *_REPORTS, "etl_rules", "figures", *_RECORD, "file_line_hashes"],
     "sync": [etl.ANALYSIS, *_EDGES, "recall", *_BASELINE, *_REPORTS, "etl_rules", "figures", "file_line_hashes"],
-    "lite": [etl.ANALYSIS, *_EDGES, "recall", *_BASELINE, "etl_rules", "figures", "file_line_hashes"],
-    "diff": [*_EDGES],
+    "lite": [etl.ANALYSIS, *_EDGES, "recall", *_BASELINE, "etl_rules", "figures", *_RECORD, "file_line_hashes"],
+    "diff": [*_EDGES, *_RECORD, "file_line_hashes"],
     "requirement": [*_EDGES, "recall", *_BASELINE, "prediction"],
 }
 
@@ -72,5 +73,8 @@ def conclude(run: Run) -> None:
     if run.mode in ("full", "sync", "lite"):
         figures = run.load(linking.FIGURES)
         run.figures |= asdict(figures)
-        run.summary += map_summary(figures, run.files_parsed, len(run.folder.written), run.translate)
+        if run.mode != "lite":
+            run.summary += map_summary(figures, run.files_parsed, len(run.folder.written), run.translate)
         etl.conclude(run)
+    if run.mode in ("diff", "lite") or run.request.mode == "lite":
+        changes.conclude(run)

@@ -19,7 +19,9 @@ def manifest(run: Run) -> None:
     """Give each file its role: business code, test or test support."""
     from archmap.lib.source.roles import manifest_of
 
-    run.save(MANIFEST, manifest_of(run.load(LISTED), run.settings, run.scan.read))
+    listing, problems = manifest_of(run.load(LISTED), run.settings, run.scan.read)
+    run.save(MANIFEST, listing)
+    run.warn(problems)
 
 
 def facts(run: Run) -> None:

@@ -50,6 +50,7 @@ class Run:
         self.warnings: list[Problem] = []
         self.notices: list[str] = []  # translated lines that open the summary
         self.figures: dict[str, object] = {}  # the mode's headline figures, for --json
+        self.selected_tests: tuple[str, ...] = ()  # for --tests
         self.summary: list[str] = []
         self._values: dict[str, Any] = {}
 

@@ -46,12 +46,15 @@ class Configs:
 
         return self._document(path, tomllib.loads)
 
+    def report(self, path: str, cause: str) -> None:
+        text = N_("does not parse; its settings were not applied")
+        self.problems.append(Problem("bad-config", text, path, detail=cause))
+
     def _document(self, path: str, parse: Callable[[str], dict[str, Any]]) -> dict[str, Any]:
         if path not in self._parsed:
             self._parsed[path] = {}
             try:
                 self._parsed[path] = parse(self.read(path))
             except (ValueError, RecursionError) as error:
-                text = N_("does not parse; its settings were not applied")
-                self.problems.append(Problem("bad-config", text, path, detail=str(error)))
+                self.report(path, str(error))
         return self._parsed[path]

@@ -11,6 +11,7 @@ from archmap.lib.model.schema import SchemaChange
 
 HOLE = "\ufffc"  # stands for the part of a string that is only known at run time
 LINE_HASH_BYTES = 8
+COMPONENT_TAG = "<"  # the callee of a mention that is a tag in a Vue template
 
 T = TypeVar("T")
 Fault = Literal["", "syntax", "too-large", "too-deep", "undecodable", "crashed"]

@@ -1,5 +1,6 @@
 """The list of a project's inputs."""
 
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -27,6 +28,9 @@ LANGUAGES = {
     ".yaml": "YAML",
     ".yml": "YAML",
 }
+SCRIPT_RUNNER_CONFIG = re.compile(
+    r"(?:jest|vitest|vite|playwright|cypress)(?:[.-][\w-]+)?\.(?:config|workspace)\.[cm]?[jt]s"
+)
 
 
 def language_of(path: str) -> str:

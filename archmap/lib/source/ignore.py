@@ -60,11 +60,11 @@ class IgnoreRules:
     def ignores_file(self, path: str, gitignores: Gitignores) -> bool:
         return _MINIFIED_NAME.search(path) is not None or _gitignored(path, gitignores)
 
-    def ignores_folder(self, folder: str, entry: os.DirEntry[str], gitignores: Gitignores) -> bool:
-        name = entry.name
+    def ignores_folder(self, folder: str, location: str, gitignores: Gitignores) -> bool:
+        name = os.path.basename(location)
         if name.startswith(".") or name in _NEVER_SOURCE or name.endswith(".egg-info"):
             return True
-        if name in _GENERATED and not os.path.exists(os.path.join(entry.path, "__init__.py")):
+        if name in _GENERATED and not os.path.exists(os.path.join(location, "__init__.py")):
             return True
         return _gitignored(folder, gitignores)
 

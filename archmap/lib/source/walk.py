@@ -76,7 +76,7 @@ class Walk:
             return
         # Inside an included folder the defaults still hold: its node_modules stays out.
         is_named = rules.includes(folder) and not rules.includes(folder.removesuffix(f"{entry.name}/"))
-        is_left_out = not is_named and not ignored and rules.ignores_folder(folder, entry, gitignores)
+        is_left_out = not is_named and not ignored and rules.ignores_folder(folder, entry.path, gitignores)
         if is_left_out and all(os.path.exists(os.path.join(entry.path, up, "__init__.py")) for up in ("", os.pardir)):
             # A pattern such as `models/` may hide code that is committed all the same.
             text = N_("is part of a Python package, but is ignored; name it in `include` to map it")

@@ -32,7 +32,7 @@ from archmap.lib.model.code import (
 )
 from archmap.lib.model.facts import HOLE, Import, Symbol
 
-_STRING_OR_COMMENT = re.compile(
+STRING_OR_COMMENT = re.compile(
     r'''#.*|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"""|\'\'\'(?:[^'\\]++|\\[\s\S]|'(?!''))*+\'\'\''''
     r"""|"((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\\\n]++|\\.)*+)'"""
 )
@@ -60,7 +60,7 @@ def _read_strings(text: str, reading: Reading) -> None:
     """Lexed rather than lowered, since the expressions of tests, most of a project's text, are never lowered."""
     line, counted_to = 1, 0
     may_import = any(name in text for name in _IMPORTING_CALLS)
-    for match in _STRING_OR_COMMENT.finditer(text):
+    for match in STRING_OR_COMMENT.finditer(text):
         content = match[1] or match[2]
         if not content or (content.isidentifier() and not may_import) or (" " in content and "{" not in content):
             continue

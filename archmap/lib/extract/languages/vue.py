@@ -4,7 +4,7 @@ import re
 
 from archmap.lib.extract.languages import script
 from archmap.lib.extract.reading import Reading
-from archmap.lib.model.facts import HOLE, Import
+from archmap.lib.model.facts import COMPONENT_TAG, HOLE, Import, Mention
 
 # A script's text is raw up to its end tag, so no HTML parser is needed to find it.
 _SCRIPT_OR_COMMENT = re.compile(
@@ -12,6 +12,7 @@ _SCRIPT_OR_COMMENT = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*["']([^"']*)""")
 _PATH_IN_MARKUP = re.compile(r"""["'`](/[^\s"'`<>]+)["'`]""")
+_COMPONENT = re.compile(r"<([A-Z]\w*|[a-z]\w*(?:-\w+)+)")
 
 
 def read(text: str, reading: Reading) -> None:
@@ -34,3 +35,4 @@ def _read_markup(text: str, start: int, end: int, reading: Reading) -> None:
     for number, line in enumerate(text[start:end].split("\n"), text.count("\n", 0, start) + 1):
         for path in _PATH_IN_MARKUP.findall(line):
             reading.mention(re.sub(r"\$\{[^}]*\}", HOLE, path), number)
+        reading.mentions += (Mention(tag, number, COMPONENT_TAG) for tag in _COMPONENT.findall(line))

@@ -1,0 +1,1 @@
+"""What an edit changed, what depends on it, and which tests to run."""

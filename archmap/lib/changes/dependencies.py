@@ -1,0 +1,86 @@
+"""Every dependency of a tree other than its imports, and the snapshot that keeps them."""
+
+from collections.abc import Iterator
+
+from archmap.lib.changes.ranges import frame_of
+from archmap.lib.changes.runners import Runners
+from archmap.lib.changes.settings import settings_of
+from archmap.lib.changes.strings import Strings
+from archmap.lib.changes.tree import Tree
+from archmap.lib.model.changes import Digested, Digests, FileState, Link, ServedRoute, Snapshot
+from archmap.lib.model.index import Api, file_of
+from archmap.lib.model.manifest import is_python, language_of
+
+Links = dict[str, list[Link]]  # by the dependent file
+
+
+def digests_of(tree: Tree, context: str, previous: Digests | None) -> Digests:
+    known = previous.files if previous and previous.context == context else {}
+    strings, files = Strings(tree), {}
+    for path, source in tree.manifest.files.items():
+        if path in known and known[path].digest == source.digest:
+            files[path] = known[path]
+            continue
+        frame = frame_of(tree.facts.packed[path].line_hashes, tree.facts.symbols(path)) if is_python(path) else ""
+        files[path] = Digested(source.digest, frame, tuple(sorted(strings.links(path))))
+    return Digests(context, files)
+
+
+def links_of(tree: Tree, digests: Digests) -> Links:
+    runners = Runners(tree)
+    links = {path: list(digested.links) for path, digested in digests.files.items()}
+    for path, source in tree.manifest.files.items():
+        if source.role != "business":
+            links[path] += runners.links(path)
+    for path, link in (*_route_links(tree), *_table_links(tree)):
+        if path != link.file:
+            links[path].append(link)
+    return links
+
+
+def handler_file(api: Api) -> str:
+    return file_of(api.function) or api.file
+
+
+def _route_links(tree: Tree) -> Iterator[tuple[str, Link]]:
+    handlers: dict[tuple[str, str], set[str]] = {}
+    for api in tree.index.apis:
+        handlers.setdefault((api.method, api.route), set()).update((api.file, handler_file(api)))
+    for call in tree.index.route_calls:
+        for file in sorted(handlers.get((call.method, call.route), ())):
+            yield call.file, Link(file, "route", call.line)
+
+
+def _table_links(tree: Tree) -> Iterator[tuple[str, Link]]:
+    users: dict[str, set[tuple[str, int]]] = {}
+    for storage in tree.index.storages:
+        places = users.setdefault(storage.name.lower(), set())
+        places.update((file_of(use.function), use.line) for use in storage.uses)
+        if storage.file and language_of(storage.file) != "SQL":
+            places.add((storage.file, storage.line or 0))
+    for path in tree.manifest.files if users else ():
+        if language_of(path) in ("SQL", "Prisma"):
+            for table in sorted({change.table.lower() for change in tree.facts.schema(path)}):
+                yield from ((file, Link(path, "table", line)) for file, line in sorted(users.get(table, ())))
+
+
+def snapshot_of(tree: Tree, digests: Digests, links: Links) -> Snapshot:
+    files = {}
+    for path, digested in digests.files.items():
+        depends_on = tree.imports.files.get(path, ())
+        if links[path]:
+            depends_on = tuple(sorted({*depends_on, *(link.file for link in links[path])}))
+        files[path] = FileState(digested.digest, tree.facts.packed[path].line_hashes, digested.frame, depends_on)
+    calls: dict[tuple[str, str], set[tuple[str, int]]] = {}
+    for call in tree.index.route_calls:
+        calls.setdefault((call.method, call.route), set()).add((call.file, call.line))
+    routes = tuple(
+        ServedRoute(
+            api.method,
+            api.route,
+            tuple(sorted({api.file, *api.declared_in})),
+            tuple(sorted(calls.get((api.method, api.route), ()))),
+        )
+        for api in tree.index.apis
+    )
+    return Snapshot(files, routes, settings_of(tree.manifest))

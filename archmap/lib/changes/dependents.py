@@ -1,0 +1,69 @@
+"""What depends on a file: in this tree, in the snapshot's, and by where it lies."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from archmap.lib.changes.dependencies import Links
+from archmap.lib.changes.tree import Tree
+from archmap.lib.graph import reverse
+from archmap.lib.model.changes import Link
+from archmap.lib.model.manifest import is_python
+from archmap.lib.model.paths import folder_of, folders_above, name_of
+
+
+class Dependents:
+    def __init__(self, tree: Tree, links: Links, former: Iterable[tuple[str, str]], changed: Collection[str]) -> None:
+        """`former` holds the (dependent, dependency) pairs that only the snapshot's tree has."""
+        self._tree = tree
+        self._changed = changed
+        self._importers = reverse(tree.imports.files)
+        self._others: Links = {}
+        for path, outgoing in links.items():
+            for link in outgoing:
+                self._others.setdefault(link.file, []).append(Link(path, link.kind, link.line))
+        for dependent, dependency in former:
+            self._others.setdefault(dependency, []).append(Link(dependent, "former"))
+        self._known: Links = {}
+
+    def of(self, path: str) -> list[Link]:
+        """Business code never depends on tests or their support, and a test only on one that it imports."""
+        if path not in self._known:
+            role = self._tree.role
+            links = list(self._candidates(path))
+            if role(path) == "test":
+                links = [link for link in links if link.kind in ("import", "package")]
+            if role(path) in ("test", "support"):
+                links = [link for link in links if role(link.file) != "business"]
+            self._known[path] = links
+        return self._known[path]
+
+    def files_of(self, path: str) -> list[str]:
+        return list(dict.fromkeys(link.file for link in self.of(path)))
+
+    def inside(self, package: str) -> list[Link]:
+        """Importing any module of a package runs its `__init__.py`."""
+        below = _below(self._paths, folder_of(package))
+        return [Link(path, "package") for path in below if is_python(path) and path != package]
+
+    def _candidates(self, path: str) -> Iterator[Link]:
+        links = [*(Link(file, "import") for file in self._importers.get(path, ())), *self._others.get(path, ())]
+        if path not in self._changed:
+            yield from (link for link in links if link.kind != "name")
+            return
+        yield from links
+        if name_of(path) == "__init__.py":
+            yield from self.inside(path)
+        elif not links and self._tree.role(path) == "support" and name_of(path) != "conftest.py":
+            # Samples and data that nothing names are found by listing a folder, most likely by the tests beside them.
+            nearest = next(filter(None, (_below(self._tree.tests, folder) for folder in folders_above(path))), [])
+            yield from (Link(test, "runner") for test in nearest)
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return list(self._tree.manifest.files)
+
+
+def _below(paths: list[str], folder: str) -> list[str]:
+    """Of sorted paths, in which "0" follows "/"."""
+    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")] if folder else paths

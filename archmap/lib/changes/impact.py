@@ -1,0 +1,114 @@
+"""Compares a tree with a snapshot."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import msgpack
+from xxhash import xxh3_64_hexdigest
+
+from archmap.lib.changes.dependencies import Links
+from archmap.lib.changes.dependents import Dependents
+from archmap.lib.changes.ranges import LineDiff, symbols_in
+from archmap.lib.changes.ranking import ranked
+from archmap.lib.changes.routes import broken_calls, removed_routes
+from archmap.lib.changes.spread import Spread
+from archmap.lib.changes.tiers import Tiers
+from archmap.lib.changes.tree import Tree
+from archmap.lib.graph import chain, closure, reverse
+from archmap.lib.model.changes import Block, ChangedFile, Closure, Impact, Selection, ServedRoute, Snapshot, Stats
+
+
+class Comparison:
+    def __init__(self, old: Snapshot, new: Snapshot, tree: Tree, links: Links) -> None:
+        self._old, self._new, self._tree, self._links = old, new, tree, links
+        before = {path: state.digest for path, state in old.files.items()}
+        self._edited = [path for path, state in new.files.items() if before.get(path) != state.digest]
+        self._deleted = sorted(before.keys() - new.files.keys())
+        self._changed = dict.fromkeys(sorted((*self._edited, *self._deleted)))
+        self._diffs = {
+            path: LineDiff(old.files[path].lines if path in before else b"", new.files[path].lines)
+            for path in self._edited
+        }
+
+    def impact(self, tiers: Tiers, blocks_of: Callable[[str], Sequence[Block]]) -> Impact:
+        tree, changed = self._tree, self._changed
+        changes = {path: self._change(path, tiers) for path in self._edited}
+        removed = removed_routes(self._old, tree)
+        dependents = Dependents(tree, self._links, self._former_edges(removed), changed)
+        spread = Spread(tree, dependents, blocks_of)
+        spread.follow(
+            {path: changes[path].changed_ranges if path in changes else () for path in changed}, self._keeps_frame
+        )
+        settings = self._changed_settings()
+        selection = self._selection(spread.edges, changes, run_everything=bool(settings))
+        files = sorted({*self._depending(dependents), *self._called(), *selection.selected})
+        ranges = sum(len(change.changed_ranges) for change in changes.values())
+        return Impact(
+            change_id=self._identity(settings),
+            changed_files=tuple(changes.values()),
+            deleted_files=tuple(self._deleted),
+            changed_settings=settings,
+            affected_closure=Closure(tuple(files), tuple(changed), tuple(f for f in files if f not in changed)),
+            direct_dependents={path: tuple(sorted(dependents.files_of(path))) for path in changed},
+            test_selection=selection,
+            broken_calls=tuple(sorted(set(broken_calls(removed, tree, self._diffs)))),
+            stats=Stats(len(changes), ranges, len(files), len(selection.selected), len(selection.skipped)),
+        )
+
+    def _change(self, path: str, tiers: Tiers) -> ChangedFile:
+        ranges = self._diffs[path].ranges()
+        symbols = symbols_in(ranges, self._tree.facts.symbols(path))
+        return ChangedFile(path, "modified" if path in self._old.files else "added", tiers.of(path), ranges, symbols)
+
+    def _keeps_frame(self, path: str) -> bool:
+        old, new = self._old.files.get(path), self._new.files.get(path)
+        return old is not None and new is not None and old.frame == new.frame != ""
+
+    def _former_edges(self, removed: list[ServedRoute]) -> Iterator[tuple[str, str]]:
+        new = self._new.files
+        for path, state in self._old.files.items():
+            if path in new and state.depends_on != new[path].depends_on:
+                yield from ((path, file) for file in state.depends_on if file not in new[path].depends_on)
+        for route in removed:
+            causes = [file for file in route.files if file in self._changed] or list(self._changed)[:1]
+            yield from ((file, cause) for file, _ in route.calls if file in new for cause in causes if cause != file)
+
+    def _depending(self, dependents: Dependents) -> set[str]:
+        """The closure less its tests, which are chosen more finely."""
+        reached, pending = set(self._changed), list(self._changed)
+        while pending:
+            for link in dependents.of(pending.pop()):
+                if link.file not in reached and self._tree.role(link.file) != "test":
+                    reached.add(link.file)
+                    pending.append(link.file)
+        return reached
+
+    def _called(self) -> set[str]:
+        callers = (path for path in self._edited if self._tree.role(path) == "business")
+        return {link.file for path in callers for link in self._links[path] if link.kind == "route"}
+
+    def _selection(
+        self, crossed: dict[str, set[str]], changes: dict[str, ChangedFile], *, run_everything: bool
+    ) -> Selection:
+        tree = self._tree
+        reached = closure({path: sorted(files) for path, files in crossed.items()}, self._changed)
+        chains = {test: tuple(chain(reached, test)) for test in tree.tests if test in reached}
+        selected = ranked(chains, changes, tree.read)
+        tested = closure(reverse(crossed), selected)
+        return Selection(
+            selected=tuple(selected),
+            skipped=tuple(test for test in tree.tests if test not in chains),
+            untested_changes=tuple(path for path in changes if tree.role(path) == "business" and path not in tested),
+            reasons={test: chains[test] for test in selected},
+            run_everything=run_everything,
+        )
+
+    def _changed_settings(self) -> tuple[str, ...]:
+        old, new = self._old.settings, self._new.settings or {}
+        return () if old is None else tuple(sorted({path for path, _ in old.items() ^ new.items()}))
+
+    def _identity(self, settings: tuple[str, ...]) -> str:
+        sides = [
+            ([side.files[path].digest if path in side.files else "" for path in self._changed], side.settings)
+            for side in (self._old, self._new)
+        ]
+        return xxh3_64_hexdigest(msgpack.encode([list(self._changed), sides])) if self._changed or settings else ""

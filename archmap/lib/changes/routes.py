@@ -1,0 +1,29 @@
+"""Routes that the snapshot's tree served and this one does not."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from archmap.lib.changes.ranges import LineDiff
+from archmap.lib.changes.tree import Tree
+from archmap.lib.model.changes import BrokenCall, ServedRoute, Snapshot
+
+_PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|(?<=/):\w+\??")
+
+
+def removed_routes(old: Snapshot, tree: Tree) -> list[ServedRoute]:
+    served = {(api.method, api.route) for api in tree.index.apis}
+    return [route for route in old.routes if (route.method, route.route) not in served]
+
+
+def broken_calls(removed: list[ServedRoute], tree: Tree, diffs: Mapping[str, LineDiff]) -> Iterator[BrokenCall]:
+    """A call is not broken if another route now serves it, as when a parameter or a shared prefix is renamed."""
+    served = {(call.file, call.line) for call in tree.index.route_calls}
+    for route in removed:
+        for file, line in route.calls:
+            now = diffs[file].moved(line) if file in diffs else line
+            if tree.role(file) and now and (file, now) not in served:
+                yield BrokenCall(route.method, route.route, file)
+        pattern = re.compile("[^/]+".join(map(re.escape, _PARAMETER.split(route.route.rstrip("/")))) + "/?")
+        for call in tree.index.unmatched_calls:
+            if route.method in (call.method, "ANY") and pattern.fullmatch(call.url):
+                yield BrokenCall(route.method, route.route, call.file)

@@ -1,0 +1,238 @@
+"""The modules and files that a file names in its strings, or loads without naming them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from archmap.lib.changes.tree import Tree
+from archmap.lib.model.changes import Link
+from archmap.lib.model.facts import COMPONENT_TAG, HOLE, Mention
+from archmap.lib.model.manifest import LANGUAGES, is_python, language_of
+from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, suffix_of
+
+_BLANK = re.compile(rf"{HOLE}|%s|%\(\w+\)s|\{{\w*\}}")
+_DOTTED = re.compile(r"\.*[^\W\d][\w.]*(?::[\w.]+(?:\(\))?)?")
+_FAMILY = re.compile(rf"({HOLE}?[\w.]*)\.(\w*){HOLE}[\w.:{HOLE}]*")
+_PATCHING_CALLS = frozenset({"patch", "setattr", "delattr", "dict", "multiple", "importorskip"})
+_IMPORTING_CALLS = frozenset({"import_module", "__import__", "import_string"})
+_SCRIPT_PATH = re.compile(r"(?:\.{1,2}|[@~#][\w-]*)/")
+_ENTRY_POINT = re.compile(r"""=\s*["']?([A-Za-z_]\w*(?:\.\w+)*)(:[\w.]+)?(?=["' ]|$)""")
+_ENTRY_POINT_GROUP = re.compile(r"""^\s*\[|=\s*$|["']\s*:|scripts""")
+_PACKAGING = ("pyproject.toml", "setup.cfg")
+
+# Calls that load code with no name given, by the library that offers them.
+_LISTS_PACKAGE = re.compile(r"\b(?:iter_modules|walk_packages|find_modules)\(")
+_LOADS_ENTRY_POINTS = re.compile(r"entry_?points\(|\w+Manager\(")
+_STARTS_PROCESS = re.compile(r"\b(?:Popen|run|call|check_call|check_output|spawn)\(")
+_RUNS_COMMAND = re.compile(r"""\bcall_command\(\s*["'](\w+)""")
+_PLUGIN_LIBRARIES = frozenset({"importlib", "importlib_metadata", "pkg_resources", "pluggy", "stevedore"})
+_DJANGO_APP_PARTS = ("apps", "models", "admin", "templatetags", "migrations")
+
+
+class Strings:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def links(self, path: str) -> set[Link]:
+        links = {
+            Link(target, "name" if self._is_weak(path, mention, target) else "string", mention.line)
+            for mention in self._tree.facts.mentions(path)
+            for target in self._named(path, mention)
+        }
+        if is_python(path):
+            # A package that loads its members lazily also imports them for type checkers, which says what each one is.
+            declared = self._tree.imports.files[path] if name_of(path) == "__init__.py" else ()
+            links = {link for link in links if link.file not in declared}
+            links.update(self._loaded(path))
+        return {link for link in links if link.file != path}
+
+    def _is_weak(self, path: str, mention: Mention, target: str) -> bool:
+        """A bare `setup.py` in business code that starts no program is mostly about somebody else's file."""
+        if mention.text != name_of(target) or not is_python(target) or self._tree.role(path) != "business":
+            return False
+        libraries = {statement.specifier for statement in self._tree.facts.outline(path).imports}
+        return folder_of(target) != folder_of(path) and libraries.isdisjoint(("subprocess", "runpy"))
+
+    def _named(self, path: str, mention: Mention) -> Iterable[str]:
+        text, folder = mention.text, folder_of(path)
+        if mention.callee == COMPONENT_TAG:
+            return self._components(path, text)
+        if "://" in text:
+            return ()
+        if language_of(path) not in ("Python", "YAML") and (found := self._scripts(folder, mention)):
+            return found
+        if suffix_of(text.partition("::")[0]) in LANGUAGES and (found := self._files_named(folder, text)):
+            return found
+        if "/" in text or language_of(path) not in ("Python", "YAML"):
+            return ()
+        return self._modules(path, mention)
+
+    def _files_named(self, folder: str, text: str) -> list[str]:
+        """The files that a path may mean, whichever folder it is later joined to: the nearest, among several."""
+        text = _BLANK.sub("*", text.partition("::")[0].replace("\\", "/").replace("<rootDir>", "."))
+        files = self._tree.manifest.files
+        if "*" not in text and joined(folder, text) in files:
+            return [joined(folder, text)]
+        ending = re.sub(r"^(?:[.*@~]*/)+", "", text)
+        if "*" in ending:
+            pattern = re.compile("(?:^|/)" + ".*".join(map(re.escape, re.split(r"\*+(?:/\*+)*", ending))) + "$")
+            is_narrow = "/" in ending.partition("*")[0]
+            found = list(filter(pattern.search, self._by_folder_name.get(ending.partition("/")[0], ()))) * is_narrow
+        else:
+            found = [file for file in self._by_name.get(name_of(ending), ()) if f"/{file}".endswith(f"/{ending}")]
+        return _nearest(folder, found) if ending != "__init__.py" else []
+
+    def _scripts(self, folder: str, mention: Mention) -> list[str]:
+        """`jest.mock("./api")`, `new Worker("./worker")`, and the patterns of `import.meta.glob` and `import()`."""
+        text = mention.text
+        if text.startswith(".") and (HOLE in text or "*" in text):
+            start = joined(folder, re.split(rf"[*{{{HOLE}]", text)[0].rpartition("/")[0])
+            ending = suffix_of(text) if re.search(r"\.\w+$", text) else ""
+            return [file for file in self._below(start) if file.endswith(ending) and self._tree.role(file) != "test"]
+        if mention.callee == "context":
+            return [file for file in self._below(joined(folder, text)) if self._tree.role(file) != "test"]
+        found = self._tree.find_script(folder, text) if _SCRIPT_PATH.match(text) and text.strip("./") else None
+        stand_in = found and child(folder_of(found), f"__mocks__/{name_of(found)}")
+        return [file for file in (found, stand_in) if file and self._tree.role(file)]
+
+    def _components(self, path: str, tag: str) -> list[str]:
+        """A component that is registered globally or imported by a build tool."""
+        found = self._components_by_tag.get(_tag(tag).removeprefix("lazy"), [])
+        return _nearest(folder_of(path), found) if set(found).isdisjoint(self._tree.imports.files[path]) else []
+
+    def _modules(self, path: str, mention: Mention) -> list[str]:
+        text, folder = mention.text, folder_of(path)
+        if text.partition(".")[0].partition(":")[0] not in self._module_heads:
+            return []
+        if family := _FAMILY.fullmatch(_BLANK.sub(HOLE, text + HOLE if text.endswith(".") else text)):
+            package, start = family.groups()
+            if package[:1] in (HOLE, "") and mention.callee not in _IMPORTING_CALLS:
+                return []
+            home = self._tree.find_module(folder, f"{package.removeprefix(HOLE) or '.'}")
+            if home and name_of(home) == "__init__.py" and ("." in package or mention.callee in _IMPORTING_CALLS):
+                return [file for file in self._modules_in(folder_of(home)) if name_of(file).startswith(start)]
+        if not _DOTTED.fullmatch(text):
+            return []
+        dotted, colon, _ = text.partition(":")
+        parts = dotted.split(".")
+        fewest = 1 if colon or mention.callee in _PATCHING_CALLS else 2
+        for count in range(len(parts), fewest - 1, -1):
+            if parts[count - 1] and (found := self._tree.find_module(folder, ".".join(parts[:count]))):
+                return [found, *self._django_app(path, found)]
+        # `tasks.send` names a module's member, but `shop.users`, of a package, is as often a logger or a key.
+        found = self._tree.find_module(folder, parts[0]) if len(parts) == 2 and parts[0] else None
+        return [found] if found and (name_of(found) != "__init__.py" or parts[1][:1].isupper()) else []
+
+    def _django_app(self, path: str, named: str) -> list[str]:
+        """What Django loads of an app that the settings install."""
+        if name_of(named) not in ("__init__.py", "apps.py") or "settings" not in path:
+            return []
+        return self._app_parts(folder_of(named))
+
+    def _app_parts(self, app: str) -> list[str]:
+        stems = [child(app, part) for part in _DJANGO_APP_PARTS]
+        return [file for stem in stems for file in (f"{stem}.py", *self._modules_in(stem)) if self._tree.role(file)]
+
+    def _loaded(self, path: str) -> Iterator[Link]:
+        """Only the few files whose imports allow it are read again."""
+        tree, folder = self._tree, folder_of(path)
+        statements = tree.facts.outline(path).imports
+        libraries = {statement.specifier.partition(".")[0] for statement in statements}
+        names = {name for statement in statements for name, _ in statement.names}
+        if "pkgutil" in libraries or "find_modules" in names:
+            packages = [folder, *(folder_of(file) for file in tree.imports.files[path] if file.endswith("__init__.py"))]
+            yield from self._at(_LISTS_PACKAGE, path, (file for home in packages for file in self._modules_in(home)))
+        if not libraries.isdisjoint(_PLUGIN_LIBRARIES):
+            yield from self._at(_LOADS_ENTRY_POINTS, path, _nearest(folder, self._entry_points["plugins"]))
+        if not libraries.isdisjoint(("subprocess", "pexpect")) and tree.role(path) != "business":
+            programs = [file for file in self._entry_points["programs"] if tree.role(file) == "business"]
+            yield from self._at(_STARTS_PROCESS, path, _nearest(folder, programs))
+        if "call_command" in names or "management" in names:
+            for line, match in _matches(_RUNS_COMMAND, tree.read(path)):
+                commands = self._files_named(folder, f"commands/{match[1]}.py")
+                yield from (Link(command, "string", line) for command in commands)
+        if "settings" in path and "INSTALLED_APPS" in (text := tree.read(path)):
+            for line, match in _matches(re.compile(r"""["'](\w+)["']"""), text):
+                if app := tree.find_module(folder, match[1]):
+                    yield from (Link(part, "string", line) for part in self._django_app(path, app))
+        for statement in statements:
+            package, _, inner = statement.specifier.partition(".")
+            home = inner and statement.names == (("", package),) and tree.find_module(folder, package)
+            # `import a.b` binds `a`, which has more to offer than `b`.
+            if home and re.search(rf"\b{re.escape(package)}\.(?!{re.escape(inner)}\b)\w", tree.read(path)):
+                yield Link(home, "import")
+
+    def _at(self, call: re.Pattern[str], path: str, targets: Iterable[str]) -> list[Link]:
+        lines = [line for line, _ in _matches(call, self._tree.read(path))]
+        return [Link(target, "string", line) for target in targets for line in lines] if lines else []
+
+    def _below(self, folder: str) -> list[str]:
+        return [file for file in self._by_folder_name.get(name_of(folder), ()) if file.startswith(f"{folder}/")]
+
+    def _modules_in(self, folder: str) -> list[str]:
+        """A package's own modules and subpackages."""
+        files = (file for file in self._below(folder) if is_python(file) and self._tree.role(file) != "test")
+        return [file for file in files if folder_of(file.removesuffix("/__init__.py")) == folder]
+
+    @cached_property
+    def _entry_points(self) -> dict[str, list[str]]:
+        """The files that the project's packaging names, as "programs" and "plugins"."""
+        tree = self._tree
+        files: dict[str, list[str]] = {"programs": [*self._by_name.get("__main__.py", ())], "plugins": []}
+        for path in (*tree.configs.named(*_PACKAGING), *self._by_name.get("setup.py", ())):
+            group = ""
+            for line in tree.read(path).splitlines():
+                group = line if _ENTRY_POINT_GROUP.search(line) else group
+                for module, name in _ENTRY_POINT.findall(line):
+                    file = tree.find_module(folder_of(path), module) if name or "." in module else None
+                    if file:
+                        files["programs" if "scripts" in group else "plugins"].append(file)
+        return files
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        files: dict[str, list[str]] = {}
+        for path in self._tree.manifest.files:
+            files.setdefault(name_of(path), []).append(path)
+        return files
+
+    @cached_property
+    def _by_folder_name(self) -> dict[str, list[str]]:
+        files: dict[str, list[str]] = {}
+        for path in self._tree.manifest.files:
+            for name in set(path.split("/")[:-1]):
+                files.setdefault(name, []).append(path)
+        return files
+
+    @cached_property
+    def _module_heads(self) -> set[str]:
+        return {"", HOLE, *self._by_folder_name, *(name[:-3] for name in self._by_name if is_python(name))}
+
+    @cached_property
+    def _components_by_tag(self) -> dict[str, list[str]]:
+        """A component goes by its name, and under Nuxt by its folders below components/ and its name."""
+        files: dict[str, list[str]] = {}
+        for path in self._tree.manifest.files:
+            if language_of(path) == "Vue":
+                stem = path[:-4].removesuffix("/index")
+                for tag in {_tag(name_of(stem)), _tag(stem.rpartition("components/")[2])}:
+                    files.setdefault(tag, []).append(path)
+        return files
+
+
+def _tag(name: str) -> str:
+    return re.sub(r"[-_/]", "", name).lower()
+
+
+def _nearest(folder: str, files: list[str]) -> list[str]:
+    for above in (folder, *folders_above(folder)):
+        if inside := [file for file in files if not above or file.startswith(f"{above}/")]:
+            return inside
+    return []
+
+
+def _matches(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    line, counted_to = 1, 0
+    for match in pattern.finditer(text):
+        line, counted_to = line + text.count("\n", counted_to, match.start()), match.start()
+        yield line, match

@@ -1,0 +1,37 @@
+"""One state of the project, as the other stages hand it over."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from archmap.lib.model.configs import Configs
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.imports import ImportGraph
+from archmap.lib.model.index import Index
+from archmap.lib.model.manifest import Manifest, ReadText
+
+Find = Callable[[str, str], str | None]  # a folder and a specifier that is used in it, to a file
+
+
+@dataclass(frozen=True)
+class Tree:
+    manifest: Manifest
+    facts: Facts
+    imports: ImportGraph
+    index: Index
+    read: ReadText
+    find_module: Find
+    find_script: Find
+
+    @cached_property
+    def configs(self) -> Configs:
+        return Configs(self.manifest.inputs, self.read)
+
+    @cached_property
+    def tests(self) -> list[str]:
+        return self.manifest.with_role("test")
+
+    def role(self, path: str) -> str:
+        """Empty for a file that is no longer there."""
+        source = self.manifest.files.get(path)
+        return source.role if source else ""

@@ -1,0 +1,133 @@
+"""The snapshot, what depends on what, and the impact of a change. diff_impact.json holds an `Impact`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from archmap.lib.model.facts import Symbol
+
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__call__", "__getattr__", "__set_name__")
+
+Range = tuple[int, int]  # 1-based and inclusive
+# A "name" is too weak a string to pass a change on: it counts only when the named file itself has changed.
+LinkKind = Literal["import", "string", "name", "route", "table", "fixtures", "runner", "package", "former"]
+
+
+class Link(Struct, frozen=True, array_like=True, gc=False, order=True):
+    """One file's dependency on another."""
+
+    file: str  # the one at the other end
+    kind: LinkKind
+    line: int = 0  # in the dependent file; 0 when all of it depends
+
+
+class Digested(Struct, frozen=True, array_like=True, gc=False):
+    """What is worked out from one file, and holds until it changes or the set of files does."""
+
+    digest: str
+    frame: str
+    links: tuple[Link, ...]
+
+
+class Digests(Struct, frozen=True):
+    context: str  # a digest of the paths, the other inputs and the settings
+    files: dict[str, Digested]
+
+
+class FileState(Struct, frozen=True, gc=False):
+    digest: str
+    lines: bytes  # a hash of each line
+    frame: str = ""  # a digest of the lines outside function bodies
+    depends_on: tuple[str, ...] = ()
+
+
+class ServedRoute(Struct, frozen=True):
+    method: str
+    route: str
+    files: tuple[str, ...]  # those that give a part of its path
+    calls: tuple[tuple[str, int], ...]  # file and line
+
+
+class Snapshot(Struct, frozen=True):
+    files: dict[str, FileState]
+    routes: tuple[ServedRoute, ...] = ()
+    settings: dict[str, str] | None = None  # digests of dependency manifests and runner settings
+
+
+class Block(Struct, frozen=True, gc=False):
+    """A top-level statement of a Python file.
+
+    Its words are `name`, `.attribute`, and `name!` for either of them where no further attribute follows.
+    """
+
+    first_line: int
+    last_line: int
+    binds: tuple[str, ...]
+    changes: tuple[str, ...]  # what it hands its values to: the `app` of `app.add(x)` or `@app.get`, or a function
+    words: frozenset[str]
+    called: frozenset[str]  # `name!` for each call that it makes on import
+    functions: tuple[tuple[str, frozenset[str]], ...]  # the `name!` that calls each one, and its words
+    is_function: bool
+
+
+def called_as(function: Symbol) -> str:
+    """The name whose call runs a function: its own, or its class's."""
+    *owners, name = function.name.partition("#")[0].split(".")
+    return owners[-1] if owners and name in _CONSTRUCTORS else name
+
+
+class ChangedFile(Struct, frozen=True):
+    path: str
+    change_type: Literal["modified", "added"]
+    tier: str | None
+    changed_ranges: tuple[Range, ...]
+    symbols: tuple[str, ...]
+
+
+class Closure(Struct, frozen=True):
+    files: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    propagated: tuple[str, ...] = ()
+
+
+class Selection(Struct, frozen=True):
+    selected: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    untested_changes: tuple[str, ...] = ()
+    reasons: dict[str, tuple[str, ...]] = {}
+    run_everything: bool = False
+
+
+class BrokenCall(Struct, frozen=True, order=True):
+    method: str
+    route: str
+    file: str
+
+
+class Stats(Struct, frozen=True):
+    changed_files: int = 0
+    changed_ranges: int = 0
+    closure_files: int = 0
+    tests_selected: int = 0
+    tests_skipped: int = 0
+
+
+class Impact(Struct, frozen=True):
+    change_id: str = ""  # the same for the same edit of the same files; empty when nothing changed
+    changed_files: tuple[ChangedFile, ...] = ()
+    deleted_files: tuple[str, ...] = ()
+    changed_settings: tuple[str, ...] = ()
+    affected_closure: Closure = Closure()
+    direct_dependents: dict[str, tuple[str, ...]] = {}
+    test_selection: Selection = Selection()
+    broken_calls: tuple[BrokenCall, ...] = ()
+    stats: Stats = Stats()
+
+
+class Recorded(Struct, frozen=True, gc=False):
+    """The keys of a history line that are read for every entry; the rest is an `Impact`."""
+
+    recorded_at: str
+    note: str | None = None
+    change_id: str = ""
+    stats: Stats = Stats()
