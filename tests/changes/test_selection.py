@@ -1,0 +1,98 @@
+import pytest
+
+LIBRARY = """
+== lib/__init__.py
+from .money import cents
+from .text import shout
+== lib/money.py
+def cents(amount):
+    return amount * 100
+== lib/text.py
+def shout(word):
+    return word.upper()
+== tests/test_other.py
+from lib import shout
+def test_it():
+    assert shout("a")
+"""
+USES = "def test_it():\n    assert "
+WAYS = {
+    "re-export": f"== tests/test_it.py\nfrom lib import cents as c\n{USES}c(1)",
+    "attribute": f"== tests/test_it.py\nimport lib\n{USES}lib.cents(1)",
+    "reflection": f"== tests/test_it.py\nimport lib\n{USES}getattr(lib, NAME)(1)",
+    "patch": f'== tests/test_it.py\n{USES}patch("lib.money.cents")',
+    "fixture": "== tests/conftest.py\nfrom lib import cents\n@pytest.fixture\ndef price():\n    return cents(1)\n"
+    "@pytest.fixture\ndef cart(price):\n    return [price]\n== tests/test_it.py\ndef test_it(cart): ...",
+    "lazy import": "== shop.py\ndef pay():\n    from lib.money import cents\n    return cents(1)\n"
+    f"== tests/test_it.py\nfrom shop import pay\n{USES}pay()",
+    "yaml": f'== jobs.yaml\nrun: lib.money:cents\n== tests/test_it.py\n{USES}load("jobs.yaml")',
+    "computed import": '== shop.py\ndef load(name):\n    return import_module(f"lib.{name}")\n'
+    f"== tests/test_it.py\nfrom shop import load\n{USES}load('money')",
+    "program": "== cli/__main__.py\nfrom lib import cents\nprint(cents(1))\n"
+    f"== tests/test_it.py\nimport subprocess\n{USES}subprocess.run(COMMAND)",
+    "call on import": "== shop/__init__.py\nfrom lib import cents\nLIMIT = cents(1)\n== shop/other.py\nx = 1\n"
+    f"== tests/test_it.py\nfrom shop.other import x\n{USES}x",
+    "registration": "== shop/__init__.py\nfrom . import plugin\n== shop/core.py\ndef register(f): ...\ndef run(): ...\n"
+    "== shop/plugin.py\nfrom lib import cents\nfrom .core import register\n@register\ndef go():\n    return cents(1)\n"
+    f"== tests/test_it.py\nfrom shop.core import run\n{USES}run()",
+}
+
+
+def selected(project, *edit):
+    project.run("diff")
+    project.edit(*edit)
+    return project.call("diff", "--tests").stdout.splitlines()
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_an_edited_function_selects_its_user_and_not_the_other_test(project, way):
+    assert selected(project(LIBRARY).add(WAYS[way]), "lib/money.py", "100", "10") == ["tests/test_it.py"]
+
+
+def test_an_edit_outside_function_bodies_affects_every_importer(project):
+    assert selected(project(LIBRARY), "lib/money.py", "def cents", "def pence") == ["tests/test_other.py"]
+
+
+def test_a_half_edited_file_keeps_its_edges(project):
+    assert selected(project(LIBRARY), "lib/money.py", "amount * 100", "round(amount") == ["tests/test_other.py"]
+
+
+def test_an_autouse_fixture_reaches_every_test_below(project):
+    conftest = "== tests/conftest.py\nimport lib\n@pytest.fixture(autouse=True)\ndef price():\n    lib.cents(1)"
+    assert selected(project(LIBRARY).add(conftest), "lib/money.py", "100", "10") == ["tests/test_other.py"]
+
+
+def test_django_tests_depend_on_what_the_settings_name(project):
+    site = project("""
+        == manage.py
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
+        == portal/settings.py
+        MIDDLEWARE = ["shop.guard.Guard"]
+        == shop/guard.py
+        class Guard:
+            def __call__(self, request):
+                return 1
+        == shop/tests.py
+        class ShopTest(TestCase):
+            def test_it(self): ...
+    """)
+    assert selected(site, "shop/guard.py", "1", "2") == ["shop/tests.py"]
+
+
+@pytest.mark.parametrize("edited, tests", [("src/PriceTag.vue", ["cart"]), ("boot.ts", ["cart", "plain"])])
+def test_components_used_by_tag_and_setup_files(project, edited, tests):
+    site = project("""
+        == vitest.config.ts
+        export default { test: { setupFiles: ["./boot.ts"] } }
+        == boot.ts
+        globalThis.price = 1
+        == src/PriceTag.vue
+        <template>1</template>
+        == src/Cart.vue
+        <template><price-tag /></template>
+        == src/cart.test.ts
+        import Cart from "./Cart.vue"
+        == src/plain.test.ts
+        test("it", () => {})
+    """)
+    assert sorted(selected(site, edited, "1", "2")) == [f"src/{name}.test.ts" for name in tests]
