@@ -45,7 +45,8 @@ def test_meaning_finds_a_module_that_shares_no_word(app, ranked):
 
 
 def test_nonsense_matches_nothing(app, ranked):
-    assert ranked(app, "xylophone quokka zeppelin") == []
+    app.write("xz/qq.py", "def fgh(): ...\ndef zxc_v(): ...")
+    assert ranked(app, "xylophone quokka zeppelin") == ranked(app, "asdf qwer jkhsdf") == []
 
 
 def test_sync_gives_the_bytes_of_a_fresh_full(app):

@@ -66,7 +66,7 @@ class Details:
     def _weigh_name(self, terms: Collection[str]) -> float:
         """A name that says nothing else is the better match: `orders` before `order_item_notes`."""
         share = sum(term in self._worth for term in terms) / max(1, len(terms))
-        return (1 + share) * _IN_A_NAME * self._weigh(terms)
+        return (1 + share / 2) * _IN_A_NAME * self._weigh(terms)
 
     def _weigh(self, terms: Iterable[str]) -> float:
         """Each concept counts once, for the surest of its terms."""

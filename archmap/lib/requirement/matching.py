@@ -15,8 +15,6 @@ from archmap.lib.requirement.vectors import Similarity
 _MOST_FILES = 20
 _LEAST_SCORE = 0.25
 _VECTOR = 0.1
-_LEAST_COSINE = 0.3
-_LEAST_HASHED_COSINE = 0.15
 _MOST_BY_VECTOR = 5
 _NEAR_THE_CLOSEST = 0.8
 _BY_ROUTE = 0.1  # the least score of a file that a route brings in
@@ -71,10 +69,9 @@ def match(
 
 
 def _close_modules(similarity: Similarity, sharing_a_word: set[str]) -> set[str]:
-    cosines, knows_meaning = similarity
-    closest = [name for name in best_first(cosines) if knows_meaning or name in sharing_a_word][:_MOST_BY_VECTOR]
-    floor = _LEAST_COSINE if knows_meaning else _LEAST_HASHED_COSINE
-    return {name for name in closest if cosines[name] >= max(floor, _NEAR_THE_CLOSEST * cosines[closest[0]])}
+    cosines, least, beyond_chance = similarity
+    closest = best_first({name: cosines[name] for name in beyond_chance | sharing_a_word})[:_MOST_BY_VECTOR]
+    return {name for name in closest if cosines[name] >= max(least, _NEAR_THE_CLOSEST * cosines[closest[0]])}
 
 
 def _with_vectors(

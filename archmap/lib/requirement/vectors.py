@@ -11,12 +11,17 @@ from archmap.lib.model.prediction import ModuleVector, VectorCache
 from archmap.lib.requirement.embedders import HASH, Choice, Embedder, cosines
 
 _TEXT_LENGTH = 4_000
+_LEAST_COSINE = 0.3
+_LEAST_HASHED_COSINE = 0.15
+_GIBBERISH = "zorb qwex flim vutz plonk"  # a model finds any nonsense close to a module with cryptic names
+_OVER_CHANCE = 0.22
 _RECIPE = 1  # raise it when a text would get another vector from the same embedder
 
 
 class Similarity(NamedTuple):
     cosines: Mapping[str, float]  # by module id
-    knows_meaning: bool  # hashed vectors only know words, and may be close by chance
+    least: float  # the cosine below which a module is not close
+    beyond_chance: set[str]  # the modules whose vector can be believed though they share no word
 
 
 def module_texts(modules: Iterable[Module], facts: Facts) -> dict[str, str]:
@@ -49,10 +54,15 @@ def refreshed(texts: Mapping[str, str], known: VectorCache | None, choice: Choic
 
 def similarity(text: str, keywords: Sequence[str], known: VectorCache, embedder: Embedder) -> Similarity:
     """A model reads the requirement as written; hashing needs its words in English."""
-    knows_meaning = embedder.name != HASH
-    vector = embedder.embed(text if knows_meaning else " ".join(keywords))
-    found = cosines(vector, [entry.vector for entry in known.modules.values()])
-    return Similarity(dict(zip(known.modules, found, strict=True)), knows_meaning)
+    vectors = [entry.vector for entry in known.modules.values()]
+
+    def to_modules(words: str) -> dict[str, float]:
+        return dict(zip(known.modules, cosines(embedder.embed(words), vectors), strict=True))
+
+    if embedder.name == HASH:
+        return Similarity(to_modules(" ".join(keywords)), _LEAST_HASHED_COSINE, beyond_chance=set())
+    found, chance = to_modules(text), to_modules(_GIBBERISH)
+    return Similarity(found, _LEAST_COSINE, {name for name in found if found[name] - chance[name] >= _OVER_CHANCE})
 
 
 def _still_valid(texts: Mapping[str, str], known: VectorCache | None, embedder: str) -> dict[str, ModuleVector]:
