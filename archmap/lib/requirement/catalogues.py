@@ -18,7 +18,7 @@ _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\.|%\(\w+\)\w|\{[^{}]*\}")  # placeh
 _LONGEST_MESSAGE = 200
 _SHORT_MESSAGE = 2  # terms
 _LEAST_AGREEMENT = 0.35
-_NEAR_THE_BEST = 0.85
+_NEAR_THE_BEST = 0.65
 
 
 def is_catalogue(path: str) -> bool:

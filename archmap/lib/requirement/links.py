@@ -1,18 +1,15 @@
-"""Lets a file's score reach the files that tend to change with it."""
+"""Lets a file's score reach the files that tend to change with it: its neighbours by import and by route."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from math import sqrt
 
 from archmap.lib.model.imports import ImportGraph
-from archmap.lib.model.index import Index, file_of
+from archmap.lib.model.index import Index
 from archmap.lib.requirement.ranking import Scores, relative
 
 _IMPORT = 0.2
-_ROUTE = 0.2
-_STORE = 0.1
+_ROUTE = 0.1
 _FEW_LINKS = 4  # a file with more passes less along each of them
-
-Pairs = Iterable[tuple[str, str]]
 
 
 class Links:
@@ -20,12 +17,12 @@ class Links:
         business = index.module_ids()
         imported = ((path, target) for path in business for target in imports.files.get(path, ()) if target in business)
         called = ((api.file, caller) for api in index.apis for caller in api.referenced_by)
-        self._kinds = (_neighbours(imported), _neighbours(called), _neighbours(_store_uses(index)))
+        self._kinds = (_neighbours(imported), _neighbours(called))
 
     def spread(self, scores: Scores) -> Scores:
         """A file gains from its best neighbour of each kind, in proportion to its own score."""
         gained = dict(scores)
-        for weight, neighbours in zip((_IMPORT, _ROUTE, _STORE), self._kinds, strict=True):
+        for weight, neighbours in zip((_IMPORT, _ROUTE), self._kinds, strict=True):
             passed = {
                 path: scores.get(path, 0) * sqrt(min(1, _FEW_LINKS / len(near))) for path, near in neighbours.items()
             }
@@ -34,13 +31,7 @@ class Links:
         return relative(gained)
 
 
-def _store_uses(index: Index) -> Iterator[tuple[str, str]]:
-    for store in index.storages:
-        if store.file:
-            yield from ((store.file, file_of(use.function)) for use in store.uses)
-
-
-def _neighbours(pairs: Pairs) -> dict[str, set[str]]:
+def _neighbours(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
     neighbours: dict[str, set[str]] = {}
     for one, other in pairs:
         if one != other:
