@@ -14,6 +14,8 @@ SERVER = """
     def one(id): ...
     @app.put("/api/users/{id}")
     def save(id): ...
+    @app.get("/{rest:path}")
+    def page(rest): ...
 """
 AXIOS = 'import axios from "axios";\n'
 
@@ -62,6 +64,8 @@ def called(project, name, code):
             'api.interceptors.request.use((config) => { config.url = tenant + config.url });\napi.get("/users/me")',
             ["GET /api/users/me"],
         ),
+        ('const f = (far) => fetch(far ? "/users/me" : "/api/users/me")', ["GET /api/users/me"]),
+        ('export const folder = "/tmp"', []),
         ('export const link = "/api/users/me"', ["GET /api/users/me"]),
     ],
 )

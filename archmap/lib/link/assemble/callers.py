@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from archmap.lib.link.assemble.matching import RouteKey, RouteTable, Target, target_of
+from archmap.lib.link.assemble.matching import RouteKey, RouteTable, Target, has_literal, target_of
 from archmap.lib.link.assemble.mounting import shown
 from archmap.lib.link.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
 from archmap.lib.model.facts import HOLE, Facts, Mention
@@ -57,13 +57,17 @@ class Callers:
     def _read_requests(self) -> None:
         requests = [(note.finding, note) for note in self._notes if type(note.finding) is Requested]
         wrappers = {(request.site, note.via) for request, note in requests if note.via}
+        served = set()  # a call that may take several URLs is served if one of them is
         for request, note in requests:
             path = file_of(note.function)
-            routes = self.routes_for(request, path)
-            self.calls.update(RouteCall(path, note.line, *key, note.function) for key in routes)
-            target = target_of(self.url(request))
+            for key in self.routes_for(request, path):
+                self.calls.add(RouteCall(path, note.line, *key, note.function))
+                served.add((note.function, note.line, request.method))
+        for request, note in requests:
+            path, target = file_of(note.function), target_of(self.url(request))
+            is_served = (note.function, note.line, request.method) in served
             is_wrapper = (request.site, note.function) in wrappers and request.url.endswith(HOLE)
-            if not routes and request.expects_route and target.literals and not target.is_foreign and not is_wrapper:
+            if not is_served and request.expects_route and target.literals and not target.is_foreign and not is_wrapper:
                 self.unmatched.add(UnmatchedCall(request.method or "ANY", self.label(request), path, note.line))
 
     def read_mentions(self, manifest: Manifest, facts: Facts) -> None:
@@ -92,7 +96,7 @@ class Callers:
         found = self._match(method, target)
         if not found and method and not is_business and not target.is_foreign:  # a test client may have a base URL
             return self._match(method, target._replace(is_open=True))
-        return found
+        return [key for key in found if method or has_literal(key[1])]  # `/{slug}` would take any word
 
     def _declared_texts(self) -> Iterable[tuple[str, str]]:
         """A route's own declaration does not call it."""

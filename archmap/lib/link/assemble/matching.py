@@ -34,6 +34,10 @@ def target_of(url: str) -> Target:
     return Target(tuple(filter(None, path.lstrip(HOLE).split("/"))), is_open, is_foreign)
 
 
+def has_literal(route: str) -> bool:
+    return any(segment and not _PARAMETER.search(segment) for segment in route.split("/"))
+
+
 class _Branch:
     __slots__ = ("before", "nearest", "routes")
 
@@ -52,6 +56,8 @@ class RouteTable:
         for key in routes:
             written = [segment for segment in key[1].split("/") if segment]
             segments = tuple(_ANY_SEGMENT if _PARAMETER.search(segment) else segment for segment in written)
+            if len(written) == 1 and _CATCH_ALL.search(written[0]):
+                continue  # a single-page application's fallback answers everything and serves nothing
             self._add(key, segments)
             if written and written[-1].endswith("?"):
                 self._add(key, segments[:-1])

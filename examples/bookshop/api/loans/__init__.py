@@ -1,0 +1,1 @@
+"""Borrowing and returning books, and late fees."""
