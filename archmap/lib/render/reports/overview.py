@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.index import Module
 from archmap.lib.model.manifest import LANGUAGES, language_of
 from archmap.lib.render.language import Translator
 from archmap.lib.render.reports.atlas import Atlas
@@ -9,6 +11,7 @@ from archmap.lib.render.reports.granularity import too_large
 
 _CENTRAL_MODULES = 5
 _LIBRARIES = 8
+_FILES = 3
 _FOLDERS = 5
 _DOMINANT_SHARE = 0.7
 # Those that show through imports alone, since they need not define a route or a store.
@@ -52,8 +55,14 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "other_entries": [chapter for chapter in atlas.entry_chapters if isinstance(chapter.title, str)],
         "folders": _top_folders(atlas).most_common(_FOLDERS),
         "central": [atlas.modules[path] for path in central if atlas.dependents[path]],
+        "longest": lambda module: _longest_files(module, facts),
         "large": too_large(atlas),
     }
+
+
+def _longest_files(module: Module, facts: Facts) -> list[str]:
+    lengths = {name: facts.outline(path).line_count for name, path in zip(module.files, module.paths, strict=True)}
+    return [name for name, _ in Counter(lengths).most_common(_FILES)]
 
 
 def _top_folders(atlas: Atlas) -> Counter[str]:
