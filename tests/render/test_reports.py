@@ -210,7 +210,7 @@ def test_what_nearly_all_of_a_folder_imports_is_named_and_not_drawn(project):
     mapped.run()
     overview, detail = diagrams_in(mapped.text("02_*"))
     assert "base/" in overview and "base/" not in detail
-    assert "most of the others import them: app/base/" in read(mapped, "02")
+    assert "most of the others import: app/base/" in read(mapped, "02")
 
 
 def test_commands_and_jobs_have_their_own_chapters(shop, mermaid):

@@ -29,7 +29,8 @@ def text(value: object) -> Markdown:
     """Any value as it reads, on one line: fit for a paragraph, a heading or a table cell."""
     if isinstance(value, Markdown):
         return value
-    return Markdown(_LIST_NUMBER.sub(r"\g<0>\\", _ACTIVE.sub(r"\\\g<0>", one_line(value))))
+    line = _ACTIVE.sub(lambda found: f"\\{found[0]}", one_line(value))
+    return Markdown(_LIST_NUMBER.sub(r"\g<0>\\", line) if line[:1].isdigit() else line)
 
 
 def code(value: object, limit: int = 0) -> Markdown:

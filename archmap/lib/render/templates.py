@@ -7,10 +7,16 @@ these give:
     source(file, line, label)             link(label, page, fragment)
 """
 
+import sys
+from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2 import __version__ as jinja_version
+from jinja2.bccache import Bucket
 
+from archmap import __version__
 from archmap.lib.model.resources import TEMPLATES
 from archmap.lib.render.language import Translator
 from archmap.lib.render.markdown import Markdown, code, finished, joined, link, source_link, text
@@ -40,10 +46,25 @@ class _MarkdownEnvironment(Environment):
     concat = staticmethod(lambda parts: Markdown("".join(parts)))  # a macro's result
 
 
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Kept beside the templates, as Python keeps its own, and never in a project, whose files must not be run."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        if not sys.dont_write_bytecode:
+            with suppress(OSError):
+                Path(self.directory).mkdir(exist_ok=True)
+                super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> Environment:
     environment = _MarkdownEnvironment(
         loader=FileSystemLoader(TEMPLATES),
+        bytecode_cache=_CompiledTemplates(str(TEMPLATES / "__pycache__"), f"%s.{__version__}.{jinja_version}"),
         finalize=text,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -58,7 +58,7 @@ def _drawing(atlas: Atlas, paths: list[str], _: Translator) -> Drawing:
     is_overview = len(paths) == len(atlas.modules)
     imports, calls = between_areas(atlas.import_weights, areas), between_areas(atlas.call_weights, areas)
     weights = imports + calls
-    hubs = _hubs(weights, len(areas)) if len(weights) > _EDGES and not is_overview else set()
+    hubs = _hubs(weights, len(areas)) if len(weights) > _EDGES else set()
     edges = strongest({edge: weight for edge, weight in weights.items() if hubs.isdisjoint(edge)}, _EDGES)
     linked = {position for edge in edges for position in edge}
     folder = "" if is_overview else shared_folder(paths)

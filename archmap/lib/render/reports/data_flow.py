@@ -59,7 +59,7 @@ def _effects(atlas: Atlas, function: str, guards: tuple[str, ...] = ()) -> list[
 def _main_stores(atlas: Atlas, groups: Mapping[T, list[Entry]]) -> dict[T, dict[str, bool]]:
     """Each group's stores, the most telling first, and whether it only reads each.
 
-    A store tells more when it is written, near the handler, and used by few of the other groups.
+    A store tells more when it is written, near the handler, outside a dependency, and used by few other groups.
     """
     scores: dict[T, dict[str, float]] = {group: defaultdict(float) for group in groups}
     written: set[tuple[T, str]] = set()
@@ -69,7 +69,9 @@ def _main_stores(atlas: Atlas, groups: Mapping[T, list[Entry]]) -> dict[T, dict[
             written.update((group, name) for name in own if entry.api and entry.api.method != "GET")
             for event in atlas.tracer.trace(entry.function, entry.guards).of_kind("store"):
                 name, only_reads = event.step.target, event.step.detail == "read"
-                own[name] = max(own.get(name, 0), (1 if only_reads else 3) / event.distance**2)
+                own[name] = max(
+                    own.get(name, 0), (0.1 if event.is_injected else 1 if only_reads else 3) / event.distance**2
+                )
                 written.update(() if only_reads else [(group, name)])
             for name, score in own.items():
                 scores[group][name] += score
@@ -151,7 +153,7 @@ def _edges(atlas: Atlas, entry: Entry) -> _Edges:
     start = _Node(entry.key, (*wrapped(entry.name, 34), handler if handler != entry.name else ""), "round", "blue")
     calls = atlas.callers.get(entry.key, [])[:_DRAWN_CALLERS]
     edges = {(_Node(call.file, (name_of(call.file),)), start): False for call in calls}
-    effects = sorted(_effects(atlas, entry.function, entry.guards), key=lambda event: event.rank)
+    effects = sorted(_effects(atlas, entry.function, entry.guards), key=lambda e: (e.is_injected, e.rank))
     targets = list(dict.fromkeys(event.step.target for event in effects))[:_DRAWN_ENDS]
     ways: dict[str, dict[_Node, bool]] = {}  # by the handler's callee that leads there
     for target in targets:

@@ -49,7 +49,8 @@ def _asset(file: str, symbol: Symbol, facts: Facts) -> Asset:
 
 def _methods(holder: Symbol, symbols: tuple[Symbol, ...]) -> Iterator[str]:
     prefix = f"{holder.name}."
-    names = (s.name.removeprefix(prefix) for s in symbols if s.name.startswith(prefix) and s.kind == "function")
+    inside = (symbol for symbol in symbols if holder.line <= symbol.line <= holder.last_line)
+    names = (symbol.name.removeprefix(prefix) for symbol in inside if symbol.kind == "function")
     return filter(_is_public, names)
 
 

@@ -56,6 +56,11 @@ class Event:
         return list(dict.fromkeys(event.step.condition for event in self.lineage() if event.step.condition))
 
     @property
+    def is_injected(self) -> bool:
+        """Whether it belongs to a dependency of the entry point, such as its authentication."""
+        return self.lineage()[0].step.mode == "dependency"
+
+    @property
     def is_background(self) -> bool:
         return any(event.step.mode == "background" for event in self.lineage())
 
