@@ -17,6 +17,10 @@ APP = "from fastapi import APIRouter, FastAPI, HTTPException\napp = FastAPI()\nd
             'paths = ["/a"]\nif x:\n    paths.append("/b")\npaths += ["/c"]\n[app.get(p)(handler) for p in paths]',
             ["/a", "/b", "/c"],
         ),
+        (
+            'MANY = False\ndef p():\n    if MANY:\n        return "/org/a"\n    return "/a"\napp.get(p())(handler)',
+            ["/a"],
+        ),
         ('p = "/a"\napp.get(p)(handler)\np = "/b"', ["/a"]),
         ('import enum\nclass P(enum.Enum):\n    A = "/a"\napp.get(P.A.value)(handler)', ["/a"]),
         (

@@ -6,8 +6,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from archmap.lib.link.evaluate import expressions, namespaces
-from archmap.lib.link.evaluate.frame import MISSING, Frame
-from archmap.lib.link.evaluate.values import Class, Element, Function, Instance, Value, name_of, package_of, root
+from archmap.lib.link.evaluate.frame import Frame
+from archmap.lib.link.evaluate.values import (
+    MISSING,
+    Class,
+    Element,
+    Function,
+    Instance,
+    Value,
+    name_of,
+    package_of,
+    root,
+)
 from archmap.lib.model import code
 
 

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from archmap.lib.link.evaluate import calls, members, modules, statements
-from archmap.lib.link.evaluate.frame import MISSING, Frame, Snapshot
+from archmap.lib.link.evaluate.frame import Frame, Snapshot
 from archmap.lib.link.evaluate.merging import clarity, merged, one_of, truth
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
     MAX_DEPTH,
+    MISSING,
     UNKNOWN,
     Class,
     Definition,

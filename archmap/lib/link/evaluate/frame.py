@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec.structs import replace
 
-from archmap.lib.link.evaluate.values import UNKNOWN, Class, Function, Instance, Unknown, Value
+from archmap.lib.link.evaluate.merging import merged
+from archmap.lib.link.evaluate.values import MISSING, UNKNOWN, Class, Function, Instance, Value
 from archmap.lib.link.findings import Called, Finding, Note
 from archmap.lib.model.index import conjunction
 from archmap.lib.model.manifest import is_python
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from archmap.lib.link.evaluate.namespaces import Place
     from archmap.lib.link.evaluate.world import World
 
-MISSING = Unknown("<missing>")  # compared by identity
 FUEL = 5  # how many calls deep known arguments are followed
 _CONDITIONS_KEPT = 3
 _UNROLLED_ITERATIONS = 1000
@@ -35,6 +35,7 @@ class Frame:
     receiver: Instance | Class | None = None
     owner: Class | None = None
     result: Value = MISSING
+    unlikely_result: Value = MISSING  # returned under a condition that a setting's default makes false
     line = 0
     site = ""  # of the call being made
     notes_before_arguments = 0
@@ -84,7 +85,8 @@ class Frame:
 
     @property
     def returned(self) -> Value:
-        return UNKNOWN if self.result is MISSING else self.result
+        result = merged(self.result, self.unlikely_result)
+        return UNKNOWN if result is MISSING else result
 
 
 class Snapshot:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from archmap.lib.link.evaluate import classes, exploring, expressions, hints, statements, telling
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     UNKNOWN,
     Function,
     Instance,

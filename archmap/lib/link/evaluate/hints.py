@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from archmap.lib.link.evaluate import expressions, members
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.merging import clarity
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     UNKNOWN,
     Class,
     Element,

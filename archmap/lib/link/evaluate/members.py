@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from archmap.lib.link.evaluate import calls, classes, expressions, functions, hints, modules, namespaces
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.merging import clarity
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
     MAX_DEPTH,
+    MISSING,
     Class,
     Function,
     Instance,

@@ -1,7 +1,7 @@
 """One value for a variable that two ways through the code leave different."""
 
-from archmap.lib.link.evaluate.frame import MISSING
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     Class,
     Either,
     Function,

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from archmap.lib.link.evaluate import modules, statements
-from archmap.lib.link.evaluate.frame import MISSING, Frame, Scope
-from archmap.lib.link.evaluate.values import Class, Definition, Value
+from archmap.lib.link.evaluate.frame import Frame, Scope
+from archmap.lib.link.evaluate.values import MISSING, Class, Definition, Value
 from archmap.lib.link.evaluate.world import World, unit_question
 from archmap.lib.model import code
 from archmap.lib.model.index import function_id

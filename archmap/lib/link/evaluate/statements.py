@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from archmap.lib.link.evaluate import calls, expressions, hints, members
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.merging import merged, truth
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     UNKNOWN,
     Function,
     Instance,
@@ -143,8 +144,11 @@ def _run_if(at: Frame, node: code.If) -> bool:
         if is_settled and holds != verdict:
             continue
         at.conditions, at.locals = (*conditions, condition), dict(before) if body else before
+        result = at.result
         if not body or not run_block(at, body):
             arms.append(at.locals)
+        if verdict is not None and holds != verdict and at.result is not result:
+            at.result, at.unlikely_result = result, at.result
     at.conditions = conditions
     at.locals = _joined(at, arms if verdict else arms[::-1]) if arms else before
     return not arms

@@ -154,6 +154,7 @@ Value = (
 )  # fmt: skip
 Keywords = tuple[tuple[str, Value], ...]
 UNKNOWN = Unknown()
+MISSING = Unknown("<missing>")  # what a failed look-up gives; compared by identity
 
 
 def text(value: Value) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from archmap.lib.link.evaluate import classes, members, namespaces
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     Class,
     Instance,
     Library,

@@ -1,9 +1,20 @@
 """Tables that Django's models define."""
 
 from archmap.lib.link.evaluate import classes, members, namespaces
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
-from archmap.lib.link.evaluate.values import Class, Library, Made, Value, items, known_text, name_of, package_of, root
+from archmap.lib.link.evaluate.values import (
+    MISSING,
+    Class,
+    Library,
+    Made,
+    Value,
+    items,
+    known_text,
+    name_of,
+    package_of,
+    root,
+)
 from archmap.lib.link.findings import Defined
 from archmap.lib.link.frameworks import active_records, orm_queries
 from archmap.lib.link.frameworks.active_records import Link, Model, is_abstract, option

@@ -1,9 +1,10 @@
 """Who reads and writes Django's tables: managers, querysets, instances, shortcuts, forms and serializers."""
 
 from archmap.lib.link.evaluate import classes, members
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     Class,
     Element,
     Instance,

@@ -1,9 +1,9 @@
 """Django's settings: `django.conf.settings.X` is read from the project's settings module."""
 
 from archmap.lib.link.evaluate import modules, namespaces
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
-from archmap.lib.link.evaluate.values import Library, Module, Value, known_text
+from archmap.lib.link.evaluate.values import MISSING, Library, Module, Value, known_text
 from archmap.lib.model import code
 from archmap.lib.model.paths import folders_above
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from archmap.lib.link.evaluate import classes, modules
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     Instance,
     Library,
     Made,

@@ -1,9 +1,10 @@
 """The endpoints that a Django or Django REST framework view gives to a path."""
 
 from archmap.lib.link.evaluate import classes, modules
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     Class,
     Element,
     Function,

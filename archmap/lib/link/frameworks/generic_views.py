@@ -5,10 +5,11 @@ and their `super()` calls come back here.
 """
 
 from archmap.lib.link.evaluate import calls, classes, expressions, members
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.merging import truth
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     UNKNOWN,
     Class,
     Function,

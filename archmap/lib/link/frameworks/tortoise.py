@@ -1,9 +1,9 @@
 """Tortoise's models, which are their own managers."""
 
 from archmap.lib.link.evaluate import classes
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
-from archmap.lib.link.evaluate.values import Class, Instance, Made, Member, Value, known_text, name_of
+from archmap.lib.link.evaluate.values import MISSING, Class, Instance, Made, Member, Value, known_text, name_of
 from archmap.lib.link.frameworks import active_records, orm_queries
 from archmap.lib.link.frameworks.active_records import Model
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from archmap.lib.link.evaluate import classes
-from archmap.lib.link.evaluate.frame import MISSING, Frame
+from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import (
+    MISSING,
     Class,
     Instance,
     Made,
