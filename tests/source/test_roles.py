@@ -6,6 +6,7 @@ from archmap.lib.source.scan import Listed
 
 CASE = "class OneTest(TestCase):\n    def test_it(self): ...\n"
 CODE = "def send(): ...\n"
+HELPER = 'class Base(TestCase):\n    """Use it so:\n\n        def test_it(self): ...\n    """\n'
 PROJECTS = {
     "defaults": (
         {},
@@ -13,7 +14,7 @@ PROJECTS = {
         | {"web/a.spec.ts": "test", "web/__tests__/b.js": "test", "web/a.ts": "business"},
     ),
     "names that only look like tests": (
-        {"shop/ab_test.py": CODE, "shop/test/testcases.py": CODE, "shop/testorders.py": CASE},
+        {"shop/ab_test.py": CODE, "shop/test/testcases.py": HELPER, "shop/testorders.py": CASE},
         {"shop/ab_test.py": "business", "shop/test/testcases.py": "business", "shop/testorders.py": "test"}
         | {"shop/testing/tools.py": "business", "shop/testing/tests/test_tools.py": "test"},
     ),

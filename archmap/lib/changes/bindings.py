@@ -24,8 +24,9 @@ def statements_for(tree: Tree, importer: str, imported: str) -> list[Import]:
 
 def is_imported_on_load(tree: Tree, importer: str, imported: str) -> bool:
     """False only if it is imported for type checkers or inside functions. All of a test's functions run."""
-    statements = statements_for(tree, importer, imported)
-    functions = tree.facts.symbols(importer) if tree.role(importer) != "test" else ()
+    if tree.role(importer) == "test":
+        return True
+    statements, functions = statements_for(tree, importer, imported), tree.facts.symbols(importer)
     return not statements or any(
         statement.kind != "type"
         and not any(f.kind == "function" and f.line < statement.line <= f.last_line for f in functions)

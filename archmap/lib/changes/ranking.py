@@ -14,8 +14,8 @@ _SYMBOLS_SOUGHT = 5
 _TEST_WORDS = frozenset({"test", "spec", "unit", "src", "lib", "init", "index"})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_a-zA-Z]+")
 # Fitted to which tests executed which functions, and rounded: see docs/changes.md.
-_PLACE_WEIGHTS = (1.0, 2.2, 0.2, -1.0)
-_TEXT_WEIGHTS = (0.75, 0.45, 0.3, 1.5, 2.5, 0.75)
+_PLACE_WEIGHTS = (1.2, 2.4, 0.6, -1.1)
+_TEXT_WEIGHTS = (0.3, 0.3, 0.25, 1.7, 1.9, 0.65, -0.15)
 
 
 def ranked(chains: Mapping[str, Sequence[str]], changes: Mapping[str, ChangedFile], read: ReadText) -> list[str]:
@@ -27,7 +27,7 @@ def ranked(chains: Mapping[str, Sequence[str]], changes: Mapping[str, ChangedFil
         path = chains[test][0]
         symbols = changes[path].symbols[:_SYMBOLS_SOUGHT] if path in changes else ()
         scores[test] += max(_weighted(_TEXT_WEIGHTS, texts.signs(test, path, symbol)) for symbol in symbols or [""])
-    return sorted(scores, key=lambda test: (len(chains[test]) > 1, -round(scores[test], 6), test))
+    return sorted(scores, key=lambda test: (len(chains[test]) > 1, test not in leading, -round(scores[test], 6), test))
 
 
 def _weighted(weights: Sequence[float], signs: Sequence[float]) -> float:
@@ -57,6 +57,7 @@ class _Texts:
             log1p(own),
             log1p(self._count(test, "".join(owners[:1]))),
             *(self._about(test, words) for words in (_words(name), _words(" ".join(owners)), _name_words(path))),
+            log1p(len(self._texts[test])),  # a long text mentions more by chance
         )
 
     def _count(self, test: str, name: str) -> int:

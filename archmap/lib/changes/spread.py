@@ -6,7 +6,7 @@ names. Any other edit affects its file as a whole, and so does any doubt.
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from io import IOBase
 
@@ -182,20 +182,17 @@ class Spread:
 
     def _load(self, path: str) -> None:
         """Importing this file is enough, even as the parent package of what a test asks for."""
-        pending = [path]
+        pending = [] if path in self._loading else [path]
+        self._loading.add(path)
+        self._make_whole(path)
         while pending:
             source = pending.pop()
-            if source in self._loading:
-                continue
-            self._loading.add(source)
-            self._make_whole(source)
-            links: Iterable[Link] = self._dependents.of(source)
-            if name_of(source) == "__init__.py":
-                links = (*links, *self._dependents.inside(source))
-            for link in links:
-                if link.kind == "package" or (
-                    link.kind == "import" and is_imported_on_load(self._tree, link.file, source)
-                ):
+            inside = self._dependents.inside(source) if name_of(source) == "__init__.py" else ()
+            for link in (*self._dependents.of(source), *inside):
+                if link.file in self._loading or link.kind not in ("package", "import"):
+                    continue
+                if link.kind == "package" or is_imported_on_load(self._tree, link.file, source):
+                    self._loading.add(link.file)
                     self._take_whole(source, link.file)
                     pending.append(link.file)
 

@@ -125,7 +125,7 @@ class Strings:
 
     def _django_app(self, path: str, named: str) -> list[str]:
         """What Django loads of an app that the settings install."""
-        if name_of(named) not in ("__init__.py", "apps.py") or "settings" not in path:
+        if name_of(named) not in ("__init__.py", "apps.py") or not _may_install_apps(path):
             return []
         return self._app_parts(folder_of(named))
 
@@ -151,7 +151,7 @@ class Strings:
             for line, match in _matches(_RUNS_COMMAND, tree.read(path)):
                 commands = self._files_named(folder, f"commands/{match[1]}.py")
                 yield from (Link(command, "string", line) for command in commands)
-        if "settings" in path and "INSTALLED_APPS" in (text := tree.read(path)):
+        if _may_install_apps(path) and "INSTALLED_APPS" in (text := tree.read(path)):
             for line, match in _matches(re.compile(r"""["'](\w+)["']"""), text):
                 if app := tree.find_module(folder, match[1]):
                     yield from (Link(part, "string", line) for part in self._django_app(path, app))
@@ -218,6 +218,10 @@ class Strings:
                 for tag in {_tag(name_of(stem)), _tag(stem.rpartition("components/")[2])}:
                     files.setdefault(tag, []).append(path)
         return files
+
+
+def _may_install_apps(path: str) -> bool:
+    return "settings" in path or name_of(path) == "conftest.py"
 
 
 def _tag(name: str) -> str:

@@ -16,7 +16,7 @@ from archmap.lib.source.scan import Listed
 _PYTEST_NAME = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
 _UNITTEST_NAME = re.compile(r"(?:^|/)test[^/]*\.py$")
 _HOLDS_TESTS = re.compile(r"(?m)^\s*(?:async +)?def test|^class \w+\([^)]*Test|^def load_tests\(")
-_HOLDS_CASES = re.compile(r"(?m)^[ \t]+(?:async +)?def test\w*\(\s*self|^def load_tests\(")
+_HOLDS_CASES = re.compile(r"(?m)^(?: {2,4}|\t)(?:async +)?def test(\w*)\(\s*self|^def (load)_tests\(")
 _SCRIPT_NAME = re.compile(r"(?:[./](?:test|spec)|\.(?:e2e-spec|cy)|/__tests__/.*(?<!\.d))\.[cm]?[jt]sx?$")
 _SCRIPT_SUPPORT = re.compile(r"(?:^|/)(?:setupTests|(?:jest|vitest)[.-]setup|test[.-]setup)\.[cm]?[jt]sx?$")
 _NOT_COUNTED = ("__init__.py", "conftest.py")
@@ -90,7 +90,8 @@ class _Roles:
             is_plain = in_tests or name_of(path) == "tests.py"
             return name_of(path) != "__init__.py" and (is_plain or self._looks_like_tests(path))
         text = self._read(path)
-        return bool(_HOLDS_CASES.search(text)) and "Test" in text
+        # A method that is just called `test` is as often a helper's.
+        return "Test" in text and any("tests/" in path or any(found) for found in _HOLDS_CASES.findall(text))
 
     def _looks_like_tests(self, path: str) -> bool:
         text = self._read(path)
