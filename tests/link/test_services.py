@@ -20,7 +20,7 @@ def entries(mapped):
 def test_caches_are_named_by_their_keys(project):
     mapped = project("""
         == app/cache.py
-        import json, redis
+        import datetime, json, redis
         from django.core.cache import cache
         client = redis.Redis.from_url("redis://:hunter2@host")
         def remember(key, value):
@@ -31,7 +31,8 @@ def test_caches_are_named_by_their_keys(project):
             client.pipeline().incr("hits").expire("hits", 5).execute()
             request.app.state.redis.delete("a", "b")
             client.publish("news", 1)
-            cache.set("page::%s" % user, 1, timeout=30)
+            cache.set("page::%s" % user, 1, timeout=datetime.timedelta(minutes=1, seconds=30))
+            client.set(request.META["TOKEN"], 1)
             options.get("colour")
         == web/cache.js
         import { createClient } from "redis";
@@ -45,7 +46,7 @@ def test_caches_are_named_by_their_keys(project):
     }  # fmt: skip
     stores = mapped.stores()
     expiries = [stores[name]["expiry"] for name in ("cart:{}", "hits", "page::{}", "session:{}")]
-    assert expiries == [["3600 s"], ["5 s"], ["30 s"], ["10 s"]]
+    assert expiries == [["3600 s"], ["5 s"], ["90 s"], ["10 s"]]
     assert stores["hits"]["file"] is None
 
 

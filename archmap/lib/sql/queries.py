@@ -16,9 +16,9 @@ _QUERY = re.compile(
     rf"|UPDATE\s+(?:\S+\s+){{1,12}}?SET\s|WITH\s+(?:RECURSIVE\s+)?{NAME}\s*(?:\(|AS\b)|COPY\s.*\b(?:STDIN|STDOUT)\b)",
     re.I | re.S,
 )
-_ROWS = re.compile(rf"INSERT\s+INTO\s+{NAME}\s*(?:\([^()]*\)\s*)?VALUES\b", re.I)
-_LONGEST_WRITTEN_INSERT = 2000  # a longer one is a dump of rows
-_PLACEHOLDER = re.compile(r"\$?\{+[^{}\n]*\}+|%(?:\(\w+\))?[sdIL]\b|\?\??|\$\d+[:\w]*|(?<![:\w]):\w+")
+_ROWS = re.compile(rf"INSERT\s+INTO\s+({NAME})\s*(?:\([^()]*\)\s*)?VALUES\b", re.I)
+_MORE_THAN_ROWS = re.compile(r"(?i)\(\s*SELECT\b|\b(?:DO|KEY)\s+UPDATE\b")
+_PLACEHOLDER = re.compile(r"\$?\{\{?[^{}\n]*+\}+|%(?:\(\w+\))?[sdIL]\b|\?\??|\$\d+[:\w]*|(?<![:\w]):\w+")
 _TOKEN = re.compile(rf"{COMMENT}|({STRING}|{NAME}|\S)")
 _IS_NAME = re.compile(NAME)
 _SYSTEM = re.compile(
@@ -36,8 +36,9 @@ def uses(statement: str) -> list[tuple[str, Operation]]:
     """Nothing for text that is no query. A name may hold `HOLE`."""
     if not _QUERY.match(statement):
         return []
-    rows = _ROWS.match(statement) if len(statement) > _LONGEST_WRITTEN_INSERT else None
-    tokens = [token for token in _TOKEN.findall(_PLACEHOLDER.sub(HOLE, rows[0] if rows else statement)) if token]
+    if (rows := _ROWS.match(statement)) and not _MORE_THAN_ROWS.search(statement):
+        return [] if _SYSTEM.search(rows[1]) else [(bare_name(rows[1]), "create")]
+    tokens = [token for token in _TOKEN.findall(_PLACEHOLDER.sub(HOLE, statement)) if token]
     words = [token.lower() for token in tokens] + ["", ""]
     local = _local_names(words)
     found = []

@@ -6,7 +6,7 @@ from functools import cache
 
 from archmap.lib.model.facts import HOLE
 
-_PART = rf"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|[\w$#@{HOLE}]+)"""
+_PART = rf"""(?:"[^"\n]++"|`[^`\n]++`|\[[^\[\]\n]++\]|[\w$#@{HOLE}]+)"""
 NAME = rf"{_PART}(?:\.{{1,2}}{_PART})*"
 STRING = r"'[^']*+(?:''[^']*+)*+'"
 COMMENT = r"--[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
 
-_NUMBERED_MIGRATION = re.compile(r"(?i)(?:^|/)(?:_?migrations?|migrate)/(?:[^/]+/)*?v?\d")
+_NUMBERED_MIGRATION = re.compile(r"(?i)(?:^|/)(?:_?migrations?|migrate)/(?:[^/]+/)*?[mv]?\d")
 _SQL_MIGRATION = re.compile(r"(?i)(?:migrat|(?:^|/)(?:(?:alembic|drizzle|changelog|evolutions)/|v[\d._]+__)).*\.sql$")
 _WAY_BACK = re.compile(r"(?i)(?:[/._-]|^)(?:down|undo|rollback|revert)(?:\.\w+$|/)|(?:^|/)u[\d._]+__[^/]*$")
 

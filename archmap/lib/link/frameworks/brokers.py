@@ -47,7 +47,11 @@ def _consumes(at: Frame, queue: Value, technology: str, handler: Value = None) -
 
 
 def _enters(at: Frame, queues: list[str], technology: str, handler: Value) -> None:
-    name = ", ".join(queue for queue in queues if queue != HOLE) or technology
+    """A queue without a name is known by what the same function has subscribed it to."""
+    found = (note.finding for note in at.notes)
+    sources = (f.store for f in found if type(f) is Used and (f.technology, f.operation) == (technology, "read"))
+    names = [queue for queue in queues if queue != HOLE] or [source for source in sources if source != HOLE]
+    name = ", ".join(dict.fromkeys(names)) or technology
     at.note(Enters("consumer", name, handler.id if type(handler) is Function else at.function, technology))
 
 
@@ -74,9 +78,7 @@ def _kafka_subscribed(at: Frame, call: Made) -> Value:
 def _kafka_handled(at: Frame, call: Made) -> Value:
     handler = entry(call.argument(0), "eachMessage", "eachBatch")
     if handler is not None:
-        found = (note.finding for note in at.notes)
-        topics = [f.store for f in found if type(f) is Used and (f.technology, f.operation) == ("Kafka", "read")]
-        _enters(at, topics, "Kafka", handler)
+        _enters(at, [], "Kafka", handler)
     return None
 
 

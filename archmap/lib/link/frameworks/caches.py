@@ -3,8 +3,9 @@
 from archmap.lib.link.evaluate.classes import origin
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
-from archmap.lib.link.evaluate.values import Library, Made, Mapping, Sequence, Value, entry, links, name_of, root
-from archmap.lib.link.frameworks.store_uses import maker, operations, owner_name, spelled, use
+from archmap.lib.link.evaluate.values import Library, Made, Mapping, Sequence, Value, entry, links, name_of, root, text
+from archmap.lib.link.frameworks.store_uses import maker, operations, owner_name, setting_name, use
+from archmap.lib.model.facts import HOLE
 from archmap.lib.model.schema import Operation
 
 _REDIS = (
@@ -50,6 +51,7 @@ _MESSAGES = _both_spellings(
     operations(write="publish xAdd", read="subscribe pSubscribe xRead xReadGroup xRange xRevRange")
 )
 _LIFETIME_SECOND = {"setex": "s", "psetex": "ms", "expire": "s", "pexpire": "ms", "touch": "s"}
+_SECONDS = {"days": 86400, "seconds": 1, "minutes": 60, "hours": 3600, "weeks": 604800}
 _LIFETIME_OPTIONS = {"ex": "s", "px": "ms", "timeout": "s", "ttl": "s", "expire": "s"}
 
 
@@ -111,5 +113,14 @@ def _expiry(call: Made, technology: str) -> str:
         lifetimes.append((call.args[2], "" if not is_set else "ms" if technology == "cache-manager" else "s"))
     for value, unit in lifetimes if _COMMANDS[name_of(call)] != "read" else ():
         if unit and value is not None:
-            return spelled(value) if name_of(value) == "timedelta" else f"{spelled(value)} {unit}"
+            return _duration(value, unit)
     return ""
+
+
+def _duration(value: Value, unit: str) -> str:
+    delta = maker(value, "timedelta")
+    if delta is None:
+        return f"{setting_name(value) or text(value)} {unit}"
+    amounts = (*zip(("days", "seconds"), delta.args, strict=False), *delta.keywords)
+    known = [_SECONDS[name] * amount for name, amount in amounts if name in _SECONDS and type(amount) is int]
+    return f"{sum(known) if len(known) == len(amounts) else HOLE} s"

@@ -54,7 +54,8 @@ def setting_name(value: Value) -> str:
     key = value.key if type(value) is Element else value.argument(0) if type(value) is Made else None
     is_lookup = type(value) is Element or name_of(value) in ("get", "getenv", "getOrThrow", "config", "env")
     name = known_text(key) if is_lookup else "" if type(value) is Made else name_of(value)
-    return f"{{{name}}}" if name.isupper() and name.isidentifier() else ""
+    is_request = name.startswith("HTTP_") or any(name_of(link) in ("META", "headers") for link in links(value))
+    return f"{{{name}}}" if name.isupper() and name.isidentifier() and not is_request else ""
 
 
 def store_names(value: Value) -> list[str]:
