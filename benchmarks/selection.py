@@ -20,7 +20,7 @@ from archmap.tasks.execute import execute
 from archmap.tasks.run import Request
 from archmap.tasks.trees import State
 
-MOST_EDITS = 150
+MOST_EDITS = 40
 
 
 def selections(project, edits):
