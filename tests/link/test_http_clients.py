@@ -106,6 +106,20 @@ def test_a_prefix_that_a_development_proxy_rewrites_is_passed_over(project):
     assert shop.routes()["GET /api/users/me"]["referenced_by"] == ["web/page.ts"]
 
 
+def test_a_decorator_is_no_call(project):
+    shop = project("""
+        == main.py
+        from fastapi import FastAPI
+        from .missing import legacy
+        app = FastAPI()
+        @app.get("/new")
+        @legacy.get("/former")
+        def page(): ...
+    """)
+    shop.run()
+    assert "/new" in shop.text("04_*") and "/former" not in shop.text("04_*")
+
+
 def test_a_wrong_method_or_path_is_unmatched(project):
     code = AXIOS + 'axios.delete("/api/users");\nconst f = (id) => axios.get(`/api/users/${id}/avatar?token=abc`);\n'
     code += 'new Map().get("/api/nothing")'

@@ -129,7 +129,9 @@ def test_what_does_not_resolve_is_said(project):
     shop = project('== main.ts\nimport "./gone"\nimport "vue"\n== tsconfig.json\n{"compilerOptions": \n')
     (warning,) = shop.run()["warnings"]
     assert warning.startswith("tsconfig.json does not parse")
-    assert "./gone" in shop.text("09_*")
+    shop.write("vite.config.js", 'export default {resolve: {alias: {vue: "vue/dist/vue.esm.js"}}}')
+    shop.run("sync")
+    assert "./gone" in shop.text("09_*") and "vue" not in shop.text("09_*")
 
 
 def test_typescript_beyond_the_grammar_is_no_syntax_error(project):

@@ -6,7 +6,7 @@ from archmap.lib.link.evaluate import calls, classes, expressions, functions, na
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import Class, Function
 from archmap.lib.link.evaluate.world import World
-from archmap.lib.link.findings import Called, Note
+from archmap.lib.link.findings import Called, Note, Requested
 
 
 def file_notes(world: World, path: str) -> tuple[Note, ...]:
@@ -57,7 +57,8 @@ def _decorate(header: Frame, value: Function | Class) -> None:
         header.line = value.node.line
         calls.invoke(header, decorator, (value,), is_wanted=False)
         own = (Called(value.id, "callback"), Called(value.id), Called(value.id, "awaited"))
-        notes = [note for note in header.notes[start:] if note.finding not in own]
+        # `@app.get("/x")` looks like a client's call when nothing is known of `app`.
+        notes = [n for n in header.notes[start:] if n.finding not in own and type(n.finding) is not Requested]
         header.notes[start:] = [_as_dependency(note, value) for note in notes]
 
 

@@ -27,17 +27,18 @@ class ScriptModules:
         self._aliases: dict[str, list[Alias]] = {}  # by the folder in which they hold
         for path in configs.named("tsconfig.json", "jsconfig.json", "tsconfig.base.json")[::-1]:
             self._aliases.setdefault(folder_of(path), []).extend(tsconfig_aliases(configs, path))
-        folders = {folder for path in paths for folder in folders_above(path)}
+        self._folders = {folder for path in paths for folder in folders_above(path)}
         for path in paths:
             if BUNDLER_CONFIG.fullmatch(name_of(path)):
-                found = bundler_aliases(path, facts.code(path), folders)
+                found = bundler_aliases(path, facts.code(path), self._folders)
                 self._aliases.setdefault(self._package_of(folder_of(path)) or folder_of(path), []).extend(found)
         self.find = cache(self._find)
 
     def is_local(self, folder: str, specifier: str) -> bool:
         """Whether a specifier is meant to name a file of the project."""
         aliases = (alias for group in self._alias_groups(folder) for alias in group if alias[0] != "*")
-        is_aliased = any(_starred(pattern, specifier) is not None for pattern, _ in aliases)
+        targets = (target for pattern, target in aliases if _starred(pattern, specifier) is not None)
+        is_aliased = any(folder_of(target) in self._folders for target in targets)  # not one for another package
         return is_aliased or specifier.startswith((".", "@/", "~/"))
 
     def _find(self, folder: str, specifier: str) -> str | None:
