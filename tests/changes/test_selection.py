@@ -96,3 +96,19 @@ def test_components_used_by_tag_and_setup_files(project, edited, tests):
         test("it", () => {})
     """)
     assert sorted(selected(site, edited, "1", "2")) == [f"src/{name}.test.ts" for name in tests]
+
+
+def test_a_prisma_schema_reaches_the_code_that_queries_its_models(project):
+    shop = project("""
+        == prisma/schema.prisma
+        model User {
+          id Int @id
+        }
+        == src/users.ts
+        import { PrismaClient } from "@prisma/client";
+        export const everyone = () => new PrismaClient().user.findMany();
+    """)
+    shop.run()
+    shop.edit("prisma/schema.prisma", "Int", "String")
+    shop.run("diff")
+    assert shop.json("diff_impact.json")["affected_closure"]["propagated"] == ["src/users.ts"]

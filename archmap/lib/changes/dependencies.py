@@ -56,10 +56,12 @@ def _table_links(tree: Tree) -> Iterator[tuple[str, Link]]:
     for storage in tree.index.storages:
         places = users.setdefault(storage.name.lower(), set())
         places.update((file_of(use.function), use.line) for use in storage.uses)
+        if storage.file and language_of(storage.file) == "Prisma":
+            yield from ((file, Link(storage.file, "table", line)) for file, line in sorted(places))
         if storage.file and language_of(storage.file) != "SQL":
             places.add((storage.file, storage.line or 0))
     for path in tree.manifest.files if users else ():
-        if language_of(path) in ("SQL", "Prisma"):
+        if language_of(path) == "SQL":
             for table in sorted({change.table.lower() for change in tree.facts.schema(path)}):
                 yield from ((file, Link(path, "table", line)) for file, line in sorted(users.get(table, ())))
 
