@@ -10,6 +10,6 @@ if __name__ == "__main__":
     if os.path.dirname(package) not in sys.path:
         sys.path.insert(0, os.path.dirname(package))
 
-    from archmap.cli import main
+    from archmap.cli import command
 
-    sys.exit(main())
+    command()

@@ -1,28 +1,23 @@
 """Arguments in; a summary and an exit status out."""
 
 import argparse
+import gc
 import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from archmap import __version__
 from archmap.lib.model.problems import InputError, did_you_mean
+from archmap.lib.model.settings import MODE_WORDS
 from archmap.lib.render.terminal import show
 
 if TYPE_CHECKING:
     from archmap.tasks.run import Run
 
-_MODE_WORDS = {
-    "full": "full",
-    "sync": "sync",
-    "synchronisation": "sync",
-    "同步": "sync",
-    "lite": "lite",
-    "diff": "diff",
-}
 _NEAR_MISS = 0.7
 _USAGE = """\
   archmap PATH                 map the project, or record what changed since the last run
@@ -32,6 +27,16 @@ _USAGE = """\
   archmap PATH diff [NOTE]     show what the edits since the snapshot affect, and which tests to run
   archmap PATH A REQUIREMENT   find the modules, files, routes and stores that it will touch
 """
+
+
+def command() -> NoReturn:
+    """`main` as a process. A run makes millions of objects, and neither collecting nor freeing them is worth its time."""
+    gc.disable()
+    status = main()
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -53,7 +58,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         show(["archmap: interrupted. Nothing is lost; run it again to finish."], sys.stderr)
         return 130
     except BrokenPipeError:  # a reader such as `head` has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
 
 
@@ -84,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
     words = [word.encode(errors="replace").decode() for word in options.words]  # bytes that are not UTF-8
-    mode = _MODE_WORDS.get(words[0], "requirement") if words else ""
+    mode = MODE_WORDS.get(words[0], "requirement") if words else ""
     text = " ".join(words if mode == "requirement" else words[1:]).strip()
     if mode == "sync" and text:
         raise InputError(f'sync takes no note. If this is a requirement, quote it: "{words[0]} {text}".')
@@ -93,7 +97,7 @@ def _mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
             "The requirement is empty. Say what you want to build, or name a mode: full, sync, lite, diff."
         )
     if mode == "requirement" and len(text.split()) == 1:
-        like_length = [word for word in _MODE_WORDS if abs(len(word) - len(text)) <= 1]
+        like_length = [word for word in MODE_WORDS if abs(len(word) - len(text)) <= 1]
         if hint := did_you_mean(text, like_length, _NEAR_MISS):
             raise InputError(f"'{text}' is not a mode.{hint} A requirement needs more than this one word.")
     if options.check and (mode not in ("", "sync") or options.tests):

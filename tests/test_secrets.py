@@ -13,6 +13,10 @@ from archmap.lib.model.secrets import masked
         '{"client_secret": "hunter2"}',
         'os.getenv("DB_PASSWORD", "hunter2")',
         "/hook?access_token=hunter2&x=1",
+        """headers["X-Api-Key"] not in ("a", "hunter2")""",
+        """headers.get("Authorization") != "Bearer hunter2" """,
+        """args["pw"] != "hunter2" """,
+        "Connects with password=hunter2.",
         "Bearer hunter2hunter2hunter2",
     ],
 )
@@ -21,7 +25,8 @@ def test_credentials_are_masked(text):
 
 
 @pytest.mark.parametrize(
-    "text", ['reset_password = "/reset"', "token is None", "https://example.com/a@b", "key == 'size'"]
+    "text",
+    ['reset_password = "/reset"', "token is None", "(a, token=None)", "https://x.org/a@b", "key == 'size'"],
 )
 def test_other_text_is_kept(text):
     assert masked(text) == text
@@ -42,4 +47,7 @@ def test_no_file_holds_a_credential(project):
             requests.get("https://shop:hunter2@example.com/x?secret=hunter2")
     """)
     shop.run()
+    shop.write("new.py", "x = 1\n")
+    shop.run("lite", "rotated to password=hunter2")
+    shop.run("log in with password=hunter2")
     assert not [name for name, content in shop.artifacts().items() if b"hunter2" in content]

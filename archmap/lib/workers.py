@@ -26,12 +26,15 @@ def worker_pool(size: int) -> Iterator["Executor"]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    os.environ["PYTHONSAFEPATH"] = "1"  # a spawned Python would look first in the working directory
+    is_safe = "PYTHONSAFEPATH" in os.environ  # without it, a spawned Python looks first in the working directory
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
     pool = ProcessPoolExecutor(size, get_context("fork" if CAN_FORK else "spawn"), _start_worker)
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+        if not is_safe:
+            del os.environ["PYTHONSAFEPATH"]
 
 
 def _start_worker() -> None:

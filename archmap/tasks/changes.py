@@ -13,6 +13,7 @@ from archmap.lib.changes.settings import is_snapshot_of
 from archmap.lib.changes.tiers import TIERS_FILE, Tiers
 from archmap.lib.model.changes import Impact, Recorded, Selection, Snapshot, Stats
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.secrets import masked
 from archmap.lib.render.changes import ENTRIES_IN_FULL, impact_summary, journal
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
@@ -57,7 +58,7 @@ def compares(run: Run) -> bool:
 
 
 def _note(run: Run) -> str:
-    return "" if run.request.mode == "requirement" else run.request.text
+    return "" if run.request.mode == "requirement" else masked(run.request.text)
 
 
 def impact(run: Run) -> None:

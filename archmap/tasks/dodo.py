@@ -1,6 +1,7 @@
 """The graph for doit's own command line, as dodo.py exposes it."""
 
 import atexit
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -10,18 +11,27 @@ from typing import Any, NoReturn
 from doit import get_initial_workdir, get_var
 from doit.reporter import ConsoleReporter
 
-from archmap.lib.model.problems import InputError
+from archmap.lib.model.problems import InputError, did_you_mean
+from archmap.lib.model.settings import MODE_WORDS
 from archmap.lib.render.terminal import show
+from archmap.lib.source.settings import OVERRIDABLE
 from archmap.tasks.modes import MODES, conclude, doit_tasks, plan
 from archmap.tasks.outcome import show_warnings, summary_lines
 from archmap.tasks.run import Request, Run
 from archmap.tasks.state import STATE_FILE, StateCodec, content_checker
 
 _READ_ONLY_COMMANDS = ("list", "info", "help", "tabcompletion")
+_VARIABLES = {  # and the modes that take each
+    **dict.fromkeys(("project", *OVERRIDABLE), ("", *MODES)),
+    "note": ("", "full", "lite", "diff"),
+    "requirement": ("requirement",),
+    "since": ("diff",),
+}
 
 
 def load() -> tuple[dict[str, Any], Callable[[], Iterator[dict[str, Any]]]]:
     """doit's configuration, and the creator of its tasks."""
+    gc.disable()  # as in cli.command
     words = _words(sys.argv[1:])
     only_looks = bool(words) and words[0] in _READ_ONLY_COMMANDS
     try:
@@ -44,6 +54,9 @@ def load() -> tuple[dict[str, Any], Callable[[], Iterator[dict[str, Any]]]]:
 
     def create_tasks() -> Iterator[dict[str, Any]]:
         yield from doit_tasks(run, modes)
+        for word, mode in MODE_WORDS.items():
+            if word != mode:
+                yield {"basename": word, "actions": None, "task_dep": [mode], "doc": f"The same as `{mode}`."}
 
     return config, create_tasks
 
@@ -61,21 +74,32 @@ def _request(words: list[str], only_looks: bool) -> Request:
     project, requirement = get_var("project"), get_var("requirement")
     if not project and not only_looks:
         raise InputError("No project was named. Add project=PATH.")
-    modes = [word for word in words if word in MODES]
+    modes = [mode for word in words if (mode := MODE_WORDS.get(word, word)) in MODES]
     if len(modes) > 1:
         raise InputError(f"{' and '.join(modes)} are both modes. Run one at a time.")
     mode = modes[0] if modes else "requirement" if requirement is not None else ""
+    _check_variables(mode)
     if mode == "requirement" and not (requirement or "").strip():
         raise InputError('The requirement is empty. Give it as requirement="TEXT".')
     return Request(
         project=Path(project or Path(__file__).parent),
         mode=mode,
         text=requirement if mode == "requirement" else get_var("note") or "",
-        options={key: get_var(key) for key in ("output", "language", "embedder")},
+        options={key: get_var(key) for key in OVERRIDABLE},
         working_folder=Path(get_initial_workdir()),
         check=only_looks,
         since=get_var("since") or "",
     )
+
+
+def _check_variables(mode: str) -> None:
+    """doit ignores a variable that nothing asks for, and a mistyped note would be lost."""
+    given = [word.partition("=")[0] for word in sys.argv[1:] if "=" in word and not word.startswith("-")]
+    for name in given:
+        if name not in _VARIABLES:
+            raise InputError(f"{name}= is not known.{did_you_mean(name, _VARIABLES)} Known: {', '.join(_VARIABLES)}.")
+        if mode not in _VARIABLES[name]:
+            raise InputError(f"{name}= does not go with {mode or 'this target'}. Leave it out, or name another mode.")
 
 
 def _reporter(run: Run) -> type:

@@ -41,8 +41,9 @@ def analysis(run: Run) -> None:
     project = Project(manifest, run.facts, run.load(IMPORTS), cache(run.scan.read), _locator(run))
     found = find_rules(project, CallGraph(run.load(FLOWS), run.load(INDEX)), folders, registry, record)
     run.save(RULES, found)
-    already_said = {problem.file for problem in run.warnings if problem.slug == "syntax"}
-    run.warn(problem for problem in found.problems if problem.file not in already_said)
+    unread = {problem.file for problem in found.problems if problem.slug == "etl-bad-yaml"}
+    run.warnings = [problem for problem in run.warnings if problem.file not in unread]  # this warning says more
+    run.warn(found.problems)
 
 
 def _locator(run: Run) -> Callable[[str, str], str | None]:

@@ -4,7 +4,6 @@ doit's own front end is passed over: it obeys configuration files in the working
 arguments, and spends start-up time on plug-ins.
 """
 
-import gc
 from typing import Any
 
 from doit.control import TaskControl
@@ -20,13 +19,9 @@ from archmap.tasks.state import STATE_FILE, StateCodec, content_checker
 
 def execute(request: Request) -> Run:
     run = Run(request)
-    gc.disable()  # a run makes millions of objects and no garbage worth collecting
-    try:
-        with run.folder.locked():
-            _run_modes(run, plan(run))
-            conclude(run)
-    finally:
-        gc.enable()
+    with run.folder.locked():
+        _run_modes(run, plan(run))
+        conclude(run)
     return run
 
 

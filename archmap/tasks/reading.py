@@ -1,6 +1,7 @@
 """Tasks from the project's files to their facts."""
 
 from archmap.lib.model.facts import Facts
+from archmap.lib.source.settings import misplaced_settings
 from archmap.lib.store.formats import refuse_newer_formats
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
@@ -13,6 +14,7 @@ def scan(run: Run) -> None:
     run.save(LISTED, run.scan.listed)
     run.save(STAMPS, run.scan.stamps)
     run.warn(problem for problem in run.scan.listed.skipped if problem.slug != "minified")
+    run.warn(misplaced_settings(run.settings, run.scan.listed.tracked))
 
 
 def manifest(run: Run) -> None:

@@ -83,6 +83,13 @@ def test_a_doit_target_builds_only_what_it_needs(project):
     assert list(shop.artifacts()) == ["file_imports.json"]
 
 
+def test_doit_refuses_a_variable_that_it_would_drop(project):
+    shop = project(SHOP)
+    assert "Did you mean 'note'" in doit(shop, "notes=x").stderr
+    assert "note= does not go with sync" in doit(shop, "同步", "note=x").stderr
+    assert not shop.out.exists()
+
+
 def test_doit_clean_keeps_the_records(project):
     shop = project(SHOP)
     shop.run()

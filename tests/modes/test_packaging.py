@@ -11,7 +11,7 @@ def test_the_wheel_works_outside_the_checkout(project, tmp_path):
     subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    assert "archmap = archmap.cli:main" in next((tmp_path / "site").glob("*/entry_points.txt")).read_text()
+    assert "archmap = archmap.cli:command" in next((tmp_path / "site").glob("*/entry_points.txt")).read_text()
     shop = project("== users/login.py\ndef login(): ...\n")
     twin = shop.copy()
     arguments = ["connexion des utilisateurs", "--language", "fr"]  # needs templates, translations and the glossary

@@ -9,7 +9,7 @@ import pytest
         ("exclude: {a: b}", "exclude"),
         ("layers: {Motor: [src/]}", "Motor"),
         ("- exclude", "setting: value"),
-        ("exclude: [a", "line"),
+        ("exclude: [*.gen.py]", "line 1"),
         ("output: .", "project itself"),
         ("output: ../elsewhere", "--output"),
         ("output: src", "holds source code"),
@@ -29,6 +29,11 @@ def test_settings_as_people_save_them(project, encoding):
     shop = project("== app.py\n== périmé/old.py\n")
     shop.write("archmap.yaml", "# réglages\r\nlanguage: FR\r\ninclude:\r\nexclude:\r\n  - périmé/\r\n".encode(encoding))
     assert "1 fichier source" in shop.call().stdout
+
+
+def test_a_setting_that_names_no_file_is_a_warning(project):
+    shop = project("== src/app.py\n== archmap.yaml\nsource_roots: [src]\nmodules: [scr/]\n")
+    assert shop.run()["warnings"] == ["archmap.yaml names a place that holds no tracked file: scr/ [empty-setting]"]
 
 
 def test_empty_settings_change_nothing(project):

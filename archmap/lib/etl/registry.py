@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import yaml
 
@@ -199,7 +200,7 @@ class _Reader:
         if name not in fields:
             return None
         for choice, pattern in words.items():
-            if re.fullmatch(form.format(pattern), str(fields[name]).strip(), re.IGNORECASE):
+            if re.fullmatch(form.format(pattern), normalize("NFC", str(fields[name]).strip()), re.IGNORECASE):
                 return choice
         raise self._fault(where, f"`{name}` is {_shown(fields[name])}; choose from {', '.join(words)}.")
 

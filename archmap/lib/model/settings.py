@@ -1,4 +1,4 @@
-"""The contents of archmap.yaml."""
+"""What a user chooses: the mode, and the contents of archmap.yaml."""
 
 from typing import Literal
 
@@ -6,6 +6,14 @@ from msgspec import Struct
 
 SETTINGS_FILE = "archmap.yaml"
 REGISTRY_STEM = "etl_rule_registry"
+MODE_WORDS = {
+    "full": "full",
+    "sync": "sync",
+    "synchronisation": "sync",
+    "同步": "sync",
+    "lite": "lite",
+    "diff": "diff",
+}
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -25,7 +25,9 @@ def impact_summary(impact: Impact, _: Translator, *, shows_closure: bool) -> Ite
         selected=_.number(stats.tests_selected),
         total=_.number(stats.tests_selected + stats.tests_skipped),
     )
-    yield Heading(f"{_.count(edited, '{n} file changed', '{n} files changed')}; {tests}")
+    changed = _.count(edited, "{n} file changed", "{n} files changed")
+    tests = _("run every test") if impact.changed_settings else tests
+    yield Heading(_("{changed}; {tests}", changed=changed, tests=tests))
     changes = [_change_line(change, _) for change in impact.changed_files]
     changes += [f"{path}  {_('deleted')}" for path in impact.deleted_files]
     changes += [f"{path}  {_('can affect any test')}" for path in impact.changed_settings]

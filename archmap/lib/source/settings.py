@@ -1,7 +1,7 @@
 """Reads archmap.yaml, and checks the project and output folders before anything is written."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ from msgspec import ValidationError, convert
 
 from archmap.lib.model.index import LAYERS
 from archmap.lib.model.manifest import language_of
-from archmap.lib.model.problems import InputError, did_you_mean
+from archmap.lib.model.paths import joined
+from archmap.lib.model.problems import N_, InputError, Problem, did_you_mean
 from archmap.lib.model.settings import REGISTRY_STEM, SETTINGS_FILE, Settings
 from archmap.lib.source.text import read_text
 
@@ -65,6 +66,15 @@ def output_folder(root: Path, settings: Settings, *, must_be_writable: bool) -> 
     return output
 
 
+def misplaced_settings(settings: Settings, paths: Collection[str]) -> Iterator[Problem]:
+    """Settings that name a place where no file is tracked."""
+    layered = (place for places in settings.layers.values() for place in places if "/" in place and "*" not in place)
+    for place in (*settings.modules, *settings.source_roots, *settings.aliases.values(), *layered):
+        start = joined("", place.strip("/*"))
+        if not any(f"/{start}" in f"/{path}" for path in paths):
+            yield Problem("empty-setting", N_("names a place that holds no tracked file"), SETTINGS_FILE, detail=place)
+
+
 def _read_file(root: Path) -> dict[str, Any]:
     names = sorted(name for name in os.listdir(root) if name.lower() in (SETTINGS_FILE, "archmap.yml"))
     if not names or not (root / names[0]).is_file():
@@ -73,6 +83,9 @@ def _read_file(root: Path) -> dict[str, Any]:
 
     try:
         loaded = yaml.safe_load(read_text(root / names[0]).content)
+    except yaml.MarkedYAMLError as error:
+        place = f"{names[0]}, line {error.problem_mark.line + 1}" if error.problem_mark else names[0]
+        raise InputError(f"{place}: {error.problem}. A value that starts with * or @ needs quotes.") from error
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         raise InputError(f"{names[0]} cannot be read: {' '.join(str(error).split())}. Correct it.") from error
     if not isinstance(loaded, dict | None):

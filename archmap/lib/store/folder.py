@@ -73,6 +73,9 @@ class OutputFolder:
         else:
             with self._explained("remove", name):
                 self._own_folder(name).joinpath(Path(name).name).unlink()
+            for folder in Path(name).parents[:-1]:
+                with suppress(OSError):  # it still holds files
+                    (self.path / folder).rmdir()
         self._digests[name] = None
         self._changed.add(name)
 

@@ -39,7 +39,7 @@ class ScriptModules:
         aliases = (alias for group in self._alias_groups(folder) for alias in group if alias[0] != "*")
         targets = (target for pattern, target in aliases if _starred(pattern, specifier) is not None)
         is_aliased = any(folder_of(target) in self._folders for target in targets)  # not one for another package
-        return is_aliased or specifier.startswith((".", "@/", "~/"))
+        return is_aliased or specifier.startswith((".", "@/", "~", "#"))
 
     def _find(self, folder: str, specifier: str) -> str | None:
         specifier = specifier.rpartition("!")[2].partition("?")[0]
