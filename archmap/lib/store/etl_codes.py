@@ -1,11 +1,11 @@
 """The record of ETL rule codes. It is kept in the mapping; the search index holds enough to stand in for it."""
 
-from msgspec import DecodeError, Struct, json
+from msgspec import Struct
 
 from archmap.lib.model.etl import CodeRecord
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.store.folder import OutputFolder
-from archmap.lib.store.formats import ETL_MAPPING, ETL_SEARCH_INDEX
+from archmap.lib.store.formats import ETL_MAPPING, ETL_SEARCH_INDEX, read_json
 
 
 class _Entry(Struct):
@@ -24,12 +24,11 @@ class _SearchIndex(Struct):
 
 
 def read_codes(folder: OutputFolder) -> CodeRecord:
-    if mapping := _mapping(folder):
+    if mapping := read_json(folder, ETL_MAPPING, _Mapping):
         ids = {entry.code: entry.id for entry in (*mapping.retired, *mapping.rules)}
         return CodeRecord(dict(sorted(ids.items())))
-    try:
-        index = json.decode(_content(folder, ETL_SEARCH_INDEX), type=_SearchIndex)
-    except (DecodeError, RecursionError, UnicodeError):
+    index = read_json(folder, ETL_SEARCH_INDEX, _SearchIndex)
+    if index is None:
         return CodeRecord()
     ids = {f"{prefix}-{number}": "" for prefix, numbers in index.issued.items() for number in numbers}
     return CodeRecord(dict(sorted((ids | {entry.code: entry.id for entry in index.rules}).items())))
@@ -45,21 +44,10 @@ def issued(record: CodeRecord) -> dict[str, list[str]]:
 
 
 def keep_damaged_aside(folder: OutputFolder) -> list[Problem]:
-    if not folder.exists(ETL_MAPPING) or _mapping(folder):
+    if not folder.exists(ETL_MAPPING) or read_json(folder, ETL_MAPPING, _Mapping):
         return []
     text = N_(
         "was damaged. Codes are recovered from the search index; without it they start afresh, so check those in your"
         " registry. What the retired codes stood for is lost. The damaged file is kept as"
     )
     return [Problem("etl-damaged-codes", text, ETL_MAPPING, detail=folder.keep_aside(ETL_MAPPING))]
-
-
-def _mapping(folder: OutputFolder) -> _Mapping | None:
-    try:
-        return json.decode(_content(folder, ETL_MAPPING), type=_Mapping)
-    except (DecodeError, RecursionError, UnicodeError):
-        return None
-
-
-def _content(folder: OutputFolder, name: str) -> bytes:
-    return (folder.read(name) or b"").removeprefix(b"\xef\xbb\xbf")

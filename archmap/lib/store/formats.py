@@ -1,12 +1,16 @@
 """The public JSON files and the versions of their formats."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
+from typing import TypeVar
 
 from msgspec import DecodeError, Struct, json
 
 from archmap.lib.model.problems import InputError
 from archmap.lib.store.folder import OutputFolder
+
+T = TypeVar("T")
 
 FILE_IMPORTS = "file_imports.json"
 FILE_ROUTES = "file_routes.json"
@@ -44,6 +48,14 @@ class _Versioned(Struct):
     format: int = 0
 
 
+def read_json(folder: OutputFolder, name: str, kind: type[T]) -> T | None:
+    """None when the file is missing, damaged or of another shape."""
+    try:
+        return json.decode((folder.read(name) or b"").removeprefix(BOM_UTF8), type=kind)
+    except (DecodeError, UnicodeError, RecursionError):
+        return None
+
+
 def write_json(folder: OutputFolder, name: str, content: Mapping[str, object]) -> None:
     """Write an object with its format first, indented so that a committed map gives readable diffs."""
     folder.write(name, json.format(json.encode({"format": FORMATS[name], **content}), indent=1) + b"\n")
@@ -62,7 +74,5 @@ def refuse_newer_formats(folder: OutputFolder) -> None:
 def _format_of(folder: OutputFolder, name: str) -> int:
     if leading := _LEADING_FORMAT.match(folder.read(name, 64) or b""):
         return int(leading[1])
-    try:
-        return json.decode(folder.read(name) or b"{}", type=_Versioned).format
-    except (DecodeError, RecursionError):
-        return 0  # damage is the business of the task that owns the file
+    versioned = read_json(folder, name, _Versioned)
+    return versioned.format if versioned else 0  # damage is the business of the task that owns the file

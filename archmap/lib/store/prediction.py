@@ -3,10 +3,7 @@
 A prediction is two files, and counts only while precise_meta.json is there. That one is written last and removed first.
 """
 
-from codecs import BOM_UTF8
-from typing import TypeVar
-
-from msgspec import DecodeError, Struct, json
+from msgspec import Struct, json
 from msgspec.structs import asdict
 
 from archmap.lib.model.prediction import Meta, ModuleMatch, Prediction, Recall, VectorCache
@@ -19,11 +16,11 @@ from archmap.lib.store.formats import (
     RECALL_HISTORY,
     RECALL_REPORT,
     VECTOR_CACHE,
+    read_json,
     write_json,
 )
 from archmap.lib.store.history import History
 
-T = TypeVar("T")
 _DAMAGED = N_("is damaged, so the last requirement cannot be scored; the prediction is kept aside in")
 
 
@@ -37,7 +34,7 @@ class _Scored(Struct):
 
 
 def read_vectors(folder: OutputFolder) -> VectorCache | None:
-    return _read(folder, VECTOR_CACHE, VectorCache)
+    return read_json(folder, VECTOR_CACHE, VectorCache)
 
 
 def write_vectors(folder: OutputFolder, vectors: VectorCache) -> None:
@@ -45,7 +42,7 @@ def write_vectors(folder: OutputFolder, vectors: VectorCache) -> None:
 
 
 def read_module_hashes(folder: OutputFolder) -> dict[str, str]:
-    hashes = _read(folder, MODULE_HASHES, _ModuleHashes)
+    hashes = read_json(folder, MODULE_HASHES, _ModuleHashes)
     return hashes.modules if hashes else {}
 
 
@@ -53,7 +50,7 @@ def read_prediction(folder: OutputFolder) -> Prediction | Problem | None:
     """A damaged prediction is put aside, and gives the problem."""
     if not folder.exists(PRECISE_META):
         return None
-    meta, modules = _read(folder, PRECISE_META, Meta), _read(folder, PRECISE_ANALYSIS, tuple[ModuleMatch, ...])
+    meta, modules = read_json(folder, PRECISE_META, Meta), read_json(folder, PRECISE_ANALYSIS, tuple[ModuleMatch, ...])
     if meta is not None and modules is not None:
         return Prediction(modules, meta)
     copies = [folder.copy_aside(name) for name in (PRECISE_ANALYSIS, PRECISE_META) if folder.exists(name)]
@@ -79,10 +76,3 @@ def record_recall(folder: OutputFolder, recall: Recall) -> list[Problem]:
         write_json(folder, RECALL_REPORT, asdict(recall))
         history.append(asdict(recall))
     return history.problems
-
-
-def _read(folder: OutputFolder, name: str, kind: type[T]) -> T | None:
-    try:
-        return json.decode((folder.read(name) or b"").removeprefix(BOM_UTF8), type=kind)
-    except (DecodeError, UnicodeError, RecursionError):
-        return None
