@@ -8,8 +8,8 @@ from functools import cached_property
 from archmap.lib.etl import vocabulary as words
 from archmap.lib.etl.calls import CallGraph
 from archmap.lib.etl.project import Project
-from archmap.lib.etl.syntax import decorator_names, is_stub, last_name, names_in, short_name, statements
-from archmap.lib.model.code import Call, Class, Function, Loop, Name, Return, Try, walk
+from archmap.lib.etl.syntax import decorator_names, is_stub, last_name, names_in, short_name
+from archmap.lib.model.code import Call, Class, Function, Loop, Name, Return, Try, statements, walk
 from archmap.lib.model.etl import Place
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.index import function_id

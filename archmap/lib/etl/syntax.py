@@ -18,7 +18,7 @@ from archmap.lib.model.code import (
     Raise,
     Record,
     Spread,
-    Try,
+    statements,
     walk,
 )
 
@@ -37,18 +37,6 @@ def short_name(dotted: str) -> str:
 def names_in(*nodes: Node) -> set[str]:
     """Every variable and attribute that is spelled."""
     return {last_name(node) for node in walk(*nodes) if isinstance(node, Name | Attr)}
-
-
-def statements(body: tuple[Node, ...]) -> Iterator[Node]:
-    """A block's statements and those of its inner blocks, without entering definitions."""
-    for node in body:
-        yield node
-        if isinstance(node, If):
-            yield from statements(node.body + node.otherwise)
-        elif isinstance(node, Loop):
-            yield from statements(node.body)
-        elif isinstance(node, Try):
-            yield from statements(node.body + tuple(part for handler in node.handlers for part in handler.body))
 
 
 def target_names(target: Node | None) -> Iterator[str]:

@@ -6,7 +6,7 @@ Definitions, imports and exports are all assignments: `def f` is `Assign(Name("f
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -209,6 +209,19 @@ def walk(*roots: Node) -> Iterator[Node]:
                 yield item  # type: ignore[misc]
             if type(item) is not Name and type(item) is not Const:
                 pending += astuple(item)[::-1]
+
+
+def statements(body: Sequence[Node]) -> Iterator[Node]:
+    """A block's statements and those of its inner blocks, without entering definitions."""
+    pending = list(reversed(body))
+    while pending:
+        yield (node := pending.pop())
+        if type(node) is If:
+            pending += reversed((*node.body, *node.otherwise))
+        elif type(node) is Loop:
+            pending += reversed(node.body)
+        elif type(node) is Try:
+            pending += reversed((*node.body, *(inner for handler in node.handlers for inner in handler.body)))
 
 
 def spelled(node: Node | None) -> str:

@@ -29,8 +29,8 @@ from archmap.lib.etl.flow.values import (
     vague,
 )
 from archmap.lib.etl.flow.yaml_files import names_yaml
-from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in, short_name, statements
-from archmap.lib.model.code import SELF, Call, Function, Index, walk
+from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in, short_name
+from archmap.lib.model.code import SELF, Call, Function, Index, statements, walk
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python
 

@@ -20,7 +20,7 @@ from archmap.lib.etl.flow.values import (
     texts,
     union,
 )
-from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in, statements
+from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in
 from archmap.lib.model.code import (
     Assign,
     Attr,
@@ -41,6 +41,7 @@ from archmap.lib.model.code import (
     Return,
     Spread,
     Try,
+    statements,
     walk,
 )
 from archmap.lib.model.facts import HOLE

@@ -13,14 +13,13 @@ from archmap.lib.model.code import (
     Function,
     If,
     Index,
-    Loop,
     Name,
     Node,
     Raise,
     Return,
     Template,
-    Try,
     spelled,
+    statements,
     walk,
 )
 from archmap.lib.model.facts import Facts, Symbol
@@ -101,8 +100,8 @@ class Functions:
 
     def message(self, function: str, line: int) -> str:
         """The first text in what is raised or answered at a line."""
-        statements = self._statements(function)
-        for node in walk(*(s for s in statements if isinstance(s, Raise | Return | Call) and s.line == line)):
+        own = self._statements(function)
+        for node in walk(*(s for s in own if isinstance(s, Raise | Return | Call) and s.line == line)):
             if isinstance(node, Const | Template) and " " in (text := _text(node)).strip():
                 return masked(text)
         return ""
@@ -117,7 +116,7 @@ class Functions:
     def _statements(self, function: str) -> list[Node]:
         if function not in self._flat:
             definition = self._definition(function)
-            self._flat[function] = list(_flattened(definition.body if definition else ()))
+            self._flat[function] = list(statements(definition.body if definition else ()))
         return self._flat[function]
 
     def _definition(self, function: str) -> Function | None:
@@ -132,29 +131,16 @@ class Functions:
 
 
 def _definitions(body: Sequence[Node]) -> Iterator[Node]:
-    for node in _flattened(body):
+    for node in statements(body):
         if type(node) is Assign and isinstance(node.value, Function | Class):
             yield node.value
             yield from _definitions(node.value.body)
 
 
-def _flattened(body: Sequence[Node]) -> Iterator[Node]:
-    """Statements, and those inside their blocks."""
-    pending = list(reversed(body))
-    while pending:
-        yield (node := pending.pop())
-        if type(node) is If:
-            pending += reversed((*node.body, *node.otherwise))
-        elif type(node) is Loop:
-            pending += reversed(node.body)
-        elif type(node) is Try:
-            pending += reversed((*node.body, *(inner for handler in node.handlers for inner in handler.body)))
-
-
 def _gist(body: Sequence[Node]) -> str:
     """What a block returns, or else how it starts."""
     ends = [node for node in body[-1:] if isinstance(node, Return | Raise)]
-    for node in (*ends, *_flattened(body)):
+    for node in (*ends, *statements(body)):
         match node:
             case Return(value, _, yields):
                 return f"{'yield' if yields else 'return'} {_brief(value)}".strip()
