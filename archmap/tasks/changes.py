@@ -1,12 +1,10 @@
 """Tasks that compare the project with its snapshot, and record the difference."""
 
-from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 from time import time_ns
 from typing import TYPE_CHECKING
 
-from msgspec import ValidationError, json
 from msgspec.structs import asdict
 
 from archmap.lib.changes.settings import is_snapshot_of
@@ -14,7 +12,15 @@ from archmap.lib.changes.tiers import TIERS_FILE, Tiers
 from archmap.lib.model.changes import Impact, Recorded, Selection, Snapshot, Stats
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.secrets import masked
-from archmap.lib.render.changes import ENTRIES_IN_FULL, impact_summary, journal
+from archmap.lib.render.changes import (
+    ENTRIES_IN_FULL,
+    first_run_notice,
+    impact_figures,
+    impact_summary,
+    journal,
+    unchanged_diff,
+    unchanged_lite,
+)
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
 from archmap.lib.store.history import History, now
@@ -111,11 +117,8 @@ def diff_history(run: Run) -> None:
 def report_10(run: Run) -> None:
     """Write report 10: the recorded changes."""
     history = _history(run)
-    latest: list[Impact] = []
-    with suppress(ValidationError):  # from an entry of another shape on, the table of earlier changes takes over
-        for line in history.lines[: -ENTRIES_IN_FULL - 1 : -1]:
-            latest.insert(0, json.decode(line, type=Impact))
     if history.entries:
+        latest = history.latest(ENTRIES_IN_FULL, Impact)
         run.folder.write(JOURNAL, journal(history.entries, latest, run.translate, run.to_project))
 
 
@@ -130,35 +133,20 @@ def file_line_hashes(run: Run) -> None:
 def conclude(run: Run) -> None:
     """Says what changed, even when the tasks were up to date."""
     _, result = run.translate, run.load(IMPACT)
-    selection = result.test_selection
-    is_first = selection.run_everything and not result.change_id
-    run.selected_tests = selection.skipped if is_first else selection.selected
-    run.figures |= asdict(result.stats) | {
-        "deleted_files": len(result.deleted_files),
-        "broken_calls": len(result.broken_calls),
-        "run_everything": selection.run_everything,
-    }
+    run.selected_tests = result.test_selection.skipped if result.is_first else result.test_selection.selected
+    run.figures |= impact_figures(result)
     text = N_("changed, which can affect any test: run everything, not only the selected tests")
     run.warn(Problem("run-everything", text, path) for path in result.changed_settings)
     if result.change_id:
         run.summary += impact_summary(result, _, shows_closure=run.mode == "diff")
     elif run.mode == "full":
         return
-    elif is_first:
-        run.notices.append(
-            _("There was no snapshot to compare with. One is written: comparison starts with the next run.")
-        )
+    elif result.is_first:
+        run.notices.append(first_run_notice(_))
     elif run.mode == "diff":
-        since = run.request.since
-        run.summary.append(
-            _("No change since {revision}", revision=since) if since else _("No change since the snapshot")
-        )
-    elif written := len(run.folder.written):
-        run.summary.append(
-            _.count(written, "No source change; {n} artifact refreshed", "No source change; {n} artifacts refreshed")
-        )
+        run.summary.append(unchanged_diff(run.request.since, _))
     else:
-        run.summary.append(_("No change, no update needed"))
+        run.summary.append(unchanged_lite(len(run.folder.written), _))
 
 
 def _compared_with(run: Run) -> object:
@@ -184,7 +172,7 @@ TASKS = (
         "report:10",
         report_10,
         may_write=lambda run: [JOURNAL],
-        key=lambda run: (run.folder.digest(HISTORY), run.settings.language, run.to_project),
+        key=lambda run: (run.folder.digest(HISTORY), run.appearance),
     ),
     Declaration(
         "file_line_hashes",

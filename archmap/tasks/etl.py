@@ -97,7 +97,7 @@ def _details(run: Run) -> list[str]:
 
 
 def _appearance(run: Run) -> object:
-    return run.settings.language, run.to_project
+    return run.appearance
 
 
 def _file(subtask: str, name: str, write: Callable[[Run, RuleSet], None]) -> Declaration:
@@ -132,7 +132,7 @@ def _contract(run: Run, found: RuleSet) -> None:
 
 def conclude(run: Run) -> None:
     if (found := run.load(RULES)).is_etl:
-        run.figures |= {"etl_rules": len(found.rules), "etl_contract": etl_data.status_counts(found)}
+        run.figures |= etl_data.figures(found)
         run.summary.append(etl_data.summary(found, run.translate))
 
 

@@ -50,7 +50,7 @@ def _report(number: str) -> Declaration:
         write,
         reads=_READS[number],
         writes=[FILES[number]],
-        key=lambda run: (run.settings.language, run.to_project),
+        key=lambda run: run.appearance,
     )
 
 

@@ -63,6 +63,11 @@ class Run:
         """The way from the output folder to the project, which links to the source start with."""
         return Path(os.path.relpath(self.root, self.folder.path)).as_posix()
 
+    @property
+    def appearance(self) -> tuple[str, str]:
+        """What every page depends on, besides its content."""
+        return self.settings.language, self.to_project
+
     @cached_property
     def scan(self) -> Scan:
         return Scan(self.root, self.folder.path, self.settings, self.previous(STAMPS) or {})

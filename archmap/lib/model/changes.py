@@ -123,6 +123,11 @@ class Impact(Struct, frozen=True):
     broken_calls: tuple[BrokenCall, ...] = ()
     stats: Stats = Stats()
 
+    @property
+    def is_first(self) -> bool:
+        """Whether there was nothing to compare with."""
+        return self.test_selection.run_everything and not self.change_id
+
 
 class Recorded(Struct, frozen=True, gc=False):
     """The keys of a history line that are read for every entry; the rest is an `Impact`."""

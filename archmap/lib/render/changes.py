@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import asdict
+
 from archmap.lib.model.changes import ChangedFile, Impact, Range, Recorded
 from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import Heading
@@ -15,6 +17,28 @@ _ITEMS_IN_REPORT = 100
 
 def spelled_ranges(ranges: Iterable[Range]) -> list[str]:
     return [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
+
+
+def impact_figures(impact: Impact) -> dict[str, object]:
+    return asdict(impact.stats) | {
+        "deleted_files": len(impact.deleted_files),
+        "broken_calls": len(impact.broken_calls),
+        "run_everything": impact.test_selection.run_everything,
+    }
+
+
+def first_run_notice(_: Translator) -> str:
+    return _("There was no snapshot to compare with. One is written: comparison starts with the next run.")
+
+
+def unchanged_diff(revision: str, _: Translator) -> str:
+    return _("No change since {revision}", revision=revision) if revision else _("No change since the snapshot")
+
+
+def unchanged_lite(written: int, _: Translator) -> str:
+    if not written:
+        return _("No change, no update needed")
+    return _.count(written, "No source change; {n} artifact refreshed", "No source change; {n} artifacts refreshed")
 
 
 def impact_summary(impact: Impact, _: Translator, *, shows_closure: bool) -> Iterator[str]:

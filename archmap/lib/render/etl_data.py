@@ -112,6 +112,10 @@ def status_counts(found: RuleSet) -> dict[str, int]:
     return {status: counts[status] for status in get_args(Status)}
 
 
+def figures(found: RuleSet) -> dict[str, object]:
+    return {"etl_rules": len(found.rules), "etl_contract": status_counts(found)}
+
+
 def summary(found: RuleSet, _: Translator) -> str:
     rules = _.count(len(found.rules), "{n} ETL rule", "{n} ETL rules")
     counts = ", ".join(f"{count} {status}" for status, count in status_counts(found).items() if count)

@@ -2,15 +2,17 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Struct, ValidationError, json
 
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.store.folder import OutputFolder
 
 T = TypeVar("T", bound=Struct)
+Whole = TypeVar("Whole", bound=Struct)
 
 
 def now() -> str:
@@ -25,7 +27,7 @@ class History(Generic[T]):
         self._folder = folder
         self._name = name
         self._decoder = json.Decoder(kind)
-        self.lines: list[bytes] = []
+        self._lines: list[bytes] = []
         self.entries: list[T] = []
         self.problems: list[Problem] = []
         self._read()
@@ -34,6 +36,14 @@ class History(Generic[T]):
         """The file is replaced in one step, so a killed run leaves either all of the line or none of it."""
         self._add(json.encode(entry))
         self._write()
+
+    def latest(self, count: int, kind: type[Whole]) -> list[Whole]:
+        """The last entries in full, as far back as they have that shape."""
+        found: list[Whole] = []
+        with suppress(ValidationError):
+            for line in self._lines[: -count - 1 : -1]:
+                found.insert(0, json.decode(line, type=kind))
+        return found
 
     def _read(self) -> None:
         content = (self._folder.read(self._name) or b"").removeprefix(BOM_UTF8)
@@ -52,7 +62,7 @@ class History(Generic[T]):
 
     def _add(self, line: bytes) -> None:
         self.entries.append(self._decoder.decode(line))
-        self.lines.append(line)
+        self._lines.append(line)
 
     def _write(self) -> None:
-        self._folder.write(self._name, b"\n".join([*self.lines, b""]))
+        self._folder.write(self._name, b"\n".join([*self._lines, b""]))
