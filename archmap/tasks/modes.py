@@ -21,6 +21,7 @@ DECLARATIONS = (
     *changes.TASKS,
 )
 
+_GROUPS = {"report": "Write reports 01-10.", "etl_rules": "Write the files of etl_rules/."}
 _EDGES = ["file_imports", "file_routes"]
 _BASELINE = ["full_index", "module_hashes", "vector_cache"]
 _REPORTS = [task.name for task in reports.TASKS]
@@ -52,6 +53,8 @@ def doit_tasks(run: Run, modes: list[str]) -> Iterator[dict[str, Any]]:
     """The whole graph. Order-only edges differ by mode, so only the given modes have them."""
     targets = list(dict.fromkeys(target for mode in modes for target in MODES[mode]))
     previous = dict(zip(targets[1:], targets, strict=False))
+    for group, doc in _GROUPS.items():
+        yield {"basename": group, "name": None, "doc": doc}
     for declaration in DECLARATIONS:
         name = declaration.name
         group, colon, subtask = name.partition(":")
@@ -78,3 +81,5 @@ def conclude(run: Run) -> None:
         etl.conclude(run)
     if run.mode in ("diff", "lite") or run.request.mode == "lite":
         changes.conclude(run)
+    if run.mode == "lite":
+        reports.conclude(run)

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from archmap.lib.render.reports import FILES
+from archmap.lib.store.cache import Cached
 from archmap.tasks.declare import Declaration, File
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST
@@ -11,6 +12,7 @@ from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST
 if TYPE_CHECKING:
     from archmap.lib.render.reports.atlas import Atlas
 
+_WRITTEN_WITH = Cached("report_settings", str)
 _READS: dict[str, list[File]] = {
     "01": [INDEX, MANIFEST, FACTS, IMPORTS],
     "02": [INDEX, IMPORTS],
@@ -54,4 +56,23 @@ def _report(number: str) -> Declaration:
     )
 
 
-TASKS = tuple(map(_report, FILES))
+def report_settings(run: Run) -> None:
+    """Remember the settings and inputs that reports 01-09 were written with."""
+    run.save(_WRITTEN_WITH, _settings(run))
+
+
+def _settings(run: Run) -> str:
+    """What steers the reports, the source aside."""
+    return repr((run.appearance, run.load(MANIFEST).inputs))
+
+
+def conclude(run: Run) -> None:
+    """lite leaves the reports alone, which a user who has just changed a setting would not expect."""
+    if run.previous(_WRITTEN_WITH) not in (None, _settings(run)):
+        run.summary.append(run.translate("Reports 01-09 predate a change of settings or inputs; sync refreshes them."))
+
+
+TASKS = (
+    *map(_report, FILES),
+    Declaration("report_settings", report_settings, [MANIFEST], [_WRITTEN_WITH], key=lambda run: run.appearance),
+)

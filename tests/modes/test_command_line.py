@@ -83,6 +83,25 @@ def test_a_doit_target_builds_only_what_it_needs(project):
     assert list(shop.artifacts()) == ["file_imports.json"]
 
 
+def test_doit_describes_every_task(project):
+    listed = [line.split(maxsplit=1) for line in doit(project(SHOP), "list", "--all").stdout.splitlines()]
+    assert {"report", "etl_rules"} <= {words[0] for words in listed}
+    assert not [words for words in listed if len(words) == 1]
+
+
+@pytest.mark.parametrize("name, content", [("archmap.yaml", "language: fr\n"), ("README.md", "A shop.\n")])
+def test_lite_says_when_the_reports_predate_an_input(project, name, content):
+    shop = project(SHOP)
+    shop.run()
+    shop.write("shop/new.py", "x = 1\n")
+    assert "01-09" not in shop.call().stdout
+    assert shop.call().stdout.splitlines()[:-1] == ["No change, no update needed"]
+    shop.write(name, content)
+    assert "01-09" in shop.call().stdout
+    shop.run("sync")
+    assert "01-09" not in shop.call().stdout
+
+
 def test_doit_refuses_a_variable_that_it_would_drop(project):
     shop = project(SHOP)
     assert "Did you mean 'note'" in doit(shop, "notes=x").stderr

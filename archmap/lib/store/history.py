@@ -27,7 +27,7 @@ class History(Generic[T]):
         self._folder = folder
         self._name = name
         self._decoder = json.Decoder(kind)
-        self._lines: list[bytes] = []
+        self.lines: list[bytes] = []
         self.entries: list[T] = []
         self.problems: list[Problem] = []
         self._read()
@@ -41,7 +41,7 @@ class History(Generic[T]):
         """The last entries in full, as far back as they have that shape."""
         found: list[Whole] = []
         with suppress(ValidationError):
-            for line in self._lines[: -count - 1 : -1]:
+            for line in self.lines[: -count - 1 : -1]:
                 found.insert(0, json.decode(line, type=kind))
         return found
 
@@ -62,7 +62,7 @@ class History(Generic[T]):
 
     def _add(self, line: bytes) -> None:
         self.entries.append(self._decoder.decode(line))
-        self._lines.append(line)
+        self.lines.append(line)
 
     def _write(self) -> None:
-        self._folder.write(self._name, b"\n".join([*self._lines, b""]))
+        self._folder.write(self._name, b"\n".join([*self.lines, b""]))
