@@ -104,12 +104,7 @@ class _Builder:
         named += [(f"config contract {n} ({c.key})", "rule", c.rule) for n, c in enumerate(contracts, 1) if c.rule]
         for where, field, code in named:
             if code not in rules:
-                hint = did_you_mean(code, [known.lower() for known in rules], 0.8)
-                hint = (
-                    " It is retired."
-                    if code in self._record.ids
-                    else hint.upper().replace("DID YOU MEAN", "Did you mean")
-                )
+                hint = " It is retired." if code in self._record.ids else did_you_mean(code, rules, 0.8)
                 raise self._registry.fault(where, f"`{field}` names {code}, which is the code of no rule.{hint}")
 
     def _with_code(self, rules: dict[str, Rule]) -> dict[str, Rule]:

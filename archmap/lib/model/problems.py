@@ -25,8 +25,9 @@ def N_(text: str) -> str:
 
 
 def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
-    """A sentence that suggests the nearest choice, or nothing."""
+    """A sentence that suggests the nearest choice whatever its letter case, or nothing."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(word.lower(), list(choices), n=1, cutoff=cutoff)
-    return f" Did you mean '{nearest[0]}'?" if nearest else ""
+    spellings = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(word.lower(), spellings, n=1, cutoff=cutoff)
+    return f" Did you mean '{spellings[nearest[0]]}'?" if nearest else ""

@@ -44,7 +44,7 @@ def issued(record: CodeRecord) -> dict[str, list[str]]:
 
 
 def keep_damaged_aside(folder: OutputFolder) -> list[Problem]:
-    if not folder.exists(ETL_MAPPING) or read_json(folder, ETL_MAPPING, _Mapping):
+    if not folder.exists(ETL_MAPPING) or read_json(folder, ETL_MAPPING, _Mapping) is not None:
         return []
     text = N_(
         "was damaged. Codes are recovered from the search index; without it they start afresh, so check those in your"
