@@ -30,7 +30,7 @@ _USAGE = """\
 
 
 def command() -> NoReturn:
-    """`main` as a process. A run makes millions of objects, and neither collecting nor freeing them is worth its time."""
+    """`main` as a process. A run makes millions of objects, which are not worth collecting or freeing."""
     gc.disable()
     status = main()
     with suppress(BrokenPipeError):

@@ -25,7 +25,6 @@ from archmap.lib.model.code import (
     Name,
     Node,
     Other,
-    Parameter,
     Raise,
     Return,
     Try,
@@ -154,9 +153,8 @@ class PythonLowering(PythonExpressions):
                 value = Class(dotted, *arguments, self.block(body), line, decorators)
         else:
             returns = node.child_by_field_name("return_type")
-            signature = self.text(node.child_by_field_name("parameters")) + (
-                (returns and f" -> {self.text(returns)}") or ""
-            )
+            signature = self.text(node.child_by_field_name("parameters"))
+            signature += f" -> {self.text(returns)}" if returns else ""
             parameters, annotation = self.parameters(node), self.optional(node, "return_type")
             with self.function(name, body) as scope:
                 code = self.block(body)
@@ -251,7 +249,7 @@ class PythonLowering(PythonExpressions):
 
 
 class PythonOutline(PythonLowering):
-    """Finds imports and definitions, and passes over expressions."""
+    """Finds imports and where definitions lie, and passes over the rest."""
 
     def block(self, node: Syntax | None) -> tuple[Node, ...]:
         is_plain = node is None or not _DEFINES_OR_IMPORTS.search(self.source, node.start_byte, node.end_byte)
@@ -260,8 +258,12 @@ class PythonOutline(PythonLowering):
     def statement(self, node: Syntax) -> Iterator[Node]:
         return iter(()) if node.type == "expression_statement" else super().statement(node)
 
-    def parameters(self, function: Syntax) -> tuple[Parameter, ...]:
-        return ()
+    def _definition(self, node: Syntax, whole: Syntax, decorators: tuple[Node, ...]) -> Node:
+        with self.named(self.text(node.child_by_field_name("name"))) as dotted:
+            self.block(node.child_by_field_name("body"))
+        lines = (line_of(node), line_of(whole), whole.end_point[0] + 1)
+        self.reading.symbols.append(Symbol(dotted, "class" if node.type == "class_definition" else "function", *lines))
+        return NOTHING
 
     def lower(self, node: Syntax | None) -> Node:
         return NOTHING

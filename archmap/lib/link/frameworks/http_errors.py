@@ -85,7 +85,7 @@ def error_status(at: Frame, value: Value) -> int:
         instance = value if isinstance(value, Instance) else Instance(value)
         named = list(classes.ancestry(at, instance.cls).library_bases)
         given += (members.attribute(at, instance, key) for key in _STATUS_KEYS)
-        if (inner := members.base_call(at, instance)) is not None:
+        if any(map(package_of, named)) and (inner := members.base_call(at, instance)) is not None:
             named.insert(0, inner)
             given += (inner.keyword(*_STATUS_KEYS), *inner.args[:2])
     statuses = (*map(status_code, given), *map(_status_by_name, named))
