@@ -118,7 +118,6 @@ class Function(_Node, frozen=True, tag=13):
     unit: str  # the outermost function around it, or its own name
     decorators: tuple[Node, ...] = ()
     returns: Node | None = None
-    is_async: bool = False
     sets: tuple[str, ...] = ()  # the attributes that it assigns on its receiver
     size: int = 0  # how many calls it holds
 

@@ -158,19 +158,8 @@ class PythonLowering(PythonExpressions):
             parameters, annotation = self.parameters(node), self.optional(node, "return_type")
             with self.function(name, body) as scope:
                 code = self.block(body)
-            is_async = self.source.startswith(b"async", node.start_byte)
-            value = Function(
-                scope.name,
-                parameters,
-                code,
-                line,
-                scope.unit,
-                decorators,
-                annotation,
-                is_async,
-                (*scope.sets,),
-                scope.calls,
-            )
+            sets = tuple(scope.sets)
+            value = Function(scope.name, parameters, code, line, scope.unit, decorators, annotation, sets, scope.calls)
         self._add_symbol(value, whole, signature, body)
         return Assign(Name(name), value, line)
 

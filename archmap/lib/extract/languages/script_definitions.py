@@ -106,10 +106,8 @@ class ScriptDefinitions(ScriptExpressions, ABC):
         if name != _ANONYMOUS:
             signature = f"({', '.join(map(self.text, declared))}){self.text(node.child_by_field_name('return_type'))}"
             self._add_symbol(node, scope.name, signature, first_line)
-        is_async, sets = "async" in modifiers, tuple(scope.sets)
-        return Function(
-            scope.name, parameters, code, line_of(node), scope.unit, decorators, returns, is_async, sets, scope.calls
-        )
+        sets = tuple(scope.sets)
+        return Function(scope.name, parameters, code, line_of(node), scope.unit, decorators, returns, sets, scope.calls)
 
     def _parameter(self, node: Syntax) -> Parameter:
         target = self.lower(node.child_by_field_name("pattern") or node)

@@ -16,7 +16,7 @@ Evaluated = dict[str, tuple[tuple[Note, ...], set[str]]]  # a file's notes, and 
 
 _RECURSION_LIMIT = 12_000
 _FILES_WORTH_A_POOL = 100
-_BATCH = 30  # neighbours share most of what they look up
+_BATCHES_A_CORE = 4  # few, since neighbouring files share most of what they look up
 _inherited: list[World] = []  # how forked workers get the world without copying it
 
 
@@ -24,7 +24,8 @@ def evaluate_files(world: World, paths: Sequence[str], advance: Callable[[int], 
     evaluated: Evaluated = {}
     if CAN_FORK and len(paths) >= _FILES_WORTH_A_POOL and core_count() > 1:
         _inherited[:] = [world]
-        batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
+        size = len(paths) // (core_count() * _BATCHES_A_CORE) + 1
+        batches = [paths[start : start + size] for start in range(0, len(paths), size)]
         with suppress(BrokenExecutor), worker_pool(min(core_count(), len(batches))) as pool:
             for done in pool.map(_in_worker, batches):
                 evaluated |= done
