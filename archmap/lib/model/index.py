@@ -58,9 +58,12 @@ class Module(Struct, frozen=True):
         return [prefix + name for name in self.files]
 
 
+Location = Literal["path", "query", "header", "cookie", "body", "form"]
+
+
 class Parameter(Struct, frozen=True, omit_defaults=True, rename={"location": "in"}):
     name: str
-    location: Literal["path", "query", "header", "cookie", "body", "form"]
+    location: Location
     type: str = ""
     constraints: tuple[str, ...] = ()  # "required", "default 20", "ge 1"
     fields: tuple[Field, ...] = ()  # of a structured body

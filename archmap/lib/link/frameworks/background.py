@@ -4,8 +4,8 @@ from archmap.lib.link.evaluate import members
 from archmap.lib.link.evaluate.classes import origin
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
-from archmap.lib.link.evaluate.values import Function, Instance, Library, Made, Value, name_of
-from archmap.lib.link.frameworks.store_uses import run_later
+from archmap.lib.link.evaluate.values import Instance, Library, Made, Value, name_of
+from archmap.lib.link.frameworks.store_uses import first_function, run_later
 
 rules = Rules()
 
@@ -27,7 +27,7 @@ def _coroutine(at: Frame, call: Made) -> Value:
 def _function(at: Frame, call: Made) -> Value:
     is_starter = type(call.callee) is Library if name_of(call) in _SCRIPT_TIMERS else at.is_python
     candidates = (call.keyword("target", "function", "func"), *call.args[:2]) if is_starter else ()
-    function = next((candidate for candidate in candidates if type(candidate) is Function), None)
+    function = first_function(*candidates)
     run_later(at, function)
     return None if function is None else call
 

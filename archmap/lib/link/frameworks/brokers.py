@@ -18,8 +18,10 @@ from archmap.lib.link.evaluate.values import (
     text,
 )
 from archmap.lib.link.findings import Enters, Used
+from archmap.lib.link.frameworks.decorated import marks_named
 from archmap.lib.link.frameworks.store_uses import (
     declare,
+    first_function,
     given,
     maker,
     owner_name,
@@ -124,7 +126,7 @@ def _rabbit_consumed(at: Frame, call: Made) -> Value:
         made for value in (call.callee, *arguments) if (made := maker(value, "Queue", "declare_queue", "get_queue"))
     ]
     queue = Sequence(tuple(made.argument(0, "name") for made in makers)) if makers else call.argument(0, "queue")
-    _consumes(at, queue, "RabbitMQ", next((value for value in arguments if type(value) is Function), None))
+    _consumes(at, queue, "RabbitMQ", first_function(*arguments))
     return None
 
 
@@ -142,7 +144,7 @@ def _bull(at: Frame, call: Made) -> Value:
         return None
     queue = made.argument(0)
     if name_of(call) in ("process", "Worker"):
-        _consumes(at, queue, "BullMQ", next((value for value in call.args if type(value) is Function), None))
+        _consumes(at, queue, "BullMQ", first_function(*call.args))
     else:
         use(at, queue, "write", "queue", "BullMQ")
     return None
@@ -156,8 +158,8 @@ def _injected_queue(at: Frame, marker: Value) -> Value:
 
 @rules.on_class
 def _processor(at: Frame, cls: Class) -> None:
-    for mark in classes.decorators(at, cls) if not at.is_python else ():
-        if type(mark) is Made and name_of(mark) == "Processor" and package_of(mark) in _NEST_BULL:
+    for mark in marks_named(at, cls, "Processor") if not at.is_python else ():
+        if package_of(mark) in _NEST_BULL:
             for declared in classes.declarations(at, cls):
                 is_handler = declared.name == "process" or "Process" in map(name_of, declared.decorators)
                 if is_handler and type(declared.value) is Function:
@@ -167,7 +169,7 @@ def _processor(at: Frame, cls: Class) -> None:
 @rules.on_function
 def _subscriber(at: Frame, function: Function) -> None:
     if not _SUBSCRIBERS.keys().isdisjoint(functions.decorator_names(function)):
-        for mark in classes.decorators(at, function):
-            if type(mark) is Made and _SUBSCRIBERS.get(name_of(mark)) == package_of(mark):
+        for mark in marks_named(at, function, *_SUBSCRIBERS):
+            if _SUBSCRIBERS[name_of(mark)] == package_of(mark):
                 technology = "FastStream" if at.is_python else "NestJS"
                 _consumes(at, given(mark, 0, "cmd", "queue", "channel"), technology, function)

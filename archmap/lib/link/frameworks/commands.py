@@ -8,6 +8,7 @@ from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import Class, Function, Made, Value, known_text, links, name_of, package_of
 from archmap.lib.link.findings import Enters
+from archmap.lib.link.frameworks.decorated import marks_named
 from archmap.lib.link.frameworks.store_uses import owner_name
 from archmap.lib.model import code
 
@@ -28,10 +29,7 @@ def _click_command(at: Frame, function: Function) -> None:
 
 def _words(at: Frame, function: Function, kind: str, levels: int) -> list[str]:
     """The names of a command's groups, then its own."""
-    for decorator in classes.decorators(at, function) if levels else ():
-        mark = decorator if type(decorator) is Made else Made(decorator)
-        if name_of(mark) != kind:
-            continue
+    for mark in marks_named(at, function, kind) if levels else ():
         name = known_text(mark.argument(0, "name")) or name_of(function).lower().replace("_", "-")
         group = mark.receiver
         if type(group) is Function:

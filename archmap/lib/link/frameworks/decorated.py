@@ -1,10 +1,10 @@
-"""Reading TypeScript decorators."""
+"""Reading decorators and their options."""
 
 from collections.abc import Iterable, Iterator
 
-from archmap.lib.link.evaluate import functions
+from archmap.lib.link.evaluate import classes, functions
 from archmap.lib.link.evaluate.frame import Frame
-from archmap.lib.link.evaluate.values import Function, Library, Made, Mapping, Value, name_of, package_of
+from archmap.lib.link.evaluate.values import Class, Function, Library, Made, Mapping, Member, Value, name_of, package_of
 
 
 def marks(values: Iterable[Value], *packages: str) -> Iterator[Made]:
@@ -18,6 +18,13 @@ def marks(values: Iterable[Value], *packages: str) -> Iterator[Made]:
 
 def mark(values: Iterable[Value], package: str, *names: str) -> Made | None:
     return next((found for found in marks(values, package) if name_of(found) in names), None)
+
+
+def marks_named(at: Frame, defined: Value, *names: str) -> list[Made]:
+    """A definition's decorators of these names that the project does not define. `@task` counts as `@task()`."""
+    found = classes.decorators(at, defined) if isinstance(defined, Function | Class) else ()
+    outside = (value for value in found if isinstance(value, Made | Library | Member) and name_of(value) in names)
+    return [value if isinstance(value, Made) else Made(value) for value in outside]
 
 
 def options_of(call: Value) -> dict[str, Value]:

@@ -21,6 +21,7 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.findings import Endpoint, Router
 from archmap.lib.link.frameworks import django_settings, generic_views, python_views, shapes
+from archmap.lib.link.frameworks.decorated import marks_named
 from archmap.lib.link.frameworks.python_views import Checks
 
 rules = Rules("django", "rest_framework")
@@ -62,7 +63,7 @@ def serve(at: Frame, router: Router, path: str, site: str, written: Value) -> No
 
 
 def _serve_function(at: Frame, router: Router, path: str, site: str, view: Function, checks: Checks) -> None:
-    marks = {name_of(mark): mark.argument(0) for mark in python_views.marks_named(at, view, "api_view", *_POLICIES)}
+    marks = {name_of(mark): mark.argument(0) for mark in marks_named(at, view, "api_view", *_POLICIES)}
     is_api = "api_view" in marks
     for method in python_views.listed_methods(marks.get("api_view")) or ("GET" if is_api else "ANY",):
         _note(at, router, method, path, site, view.id, checks, marks if is_api else None)

@@ -1,7 +1,6 @@
 """FastAPI: applications, routers, path operations, parameters and dependencies."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from archmap.lib.link.evaluate import calls, classes, expressions, functions, hints, members
 from archmap.lib.link.evaluate.frame import Frame
@@ -21,14 +20,13 @@ from archmap.lib.link.evaluate.values import (
     place_of,
     text,
 )
-from archmap.lib.link.findings import Called, Endpoint, Exit, Handles, Mount, Router
+from archmap.lib.link.findings import Called, Endpoint, Exit, Mount, Router
 from archmap.lib.link.frameworks import shapes
 from archmap.lib.link.frameworks.http_clients import VERBS
-from archmap.lib.model.index import Parameter
+from archmap.lib.model.index import Location, Parameter
 
 rules = Rules("fastapi", "fastapi_utils", "fastapi_restful")
 
-Location = Literal["path", "query", "header", "cookie", "body", "form"]
 _LOCATIONS: dict[str, Location] = {
     "Path": "path",
     "Query": "query",
@@ -215,11 +213,3 @@ def _background_task(at: Frame, call: Made) -> Value:
         return None
     at.note(Called(task.id, "background"))
     return UNKNOWN
-
-
-@rules.on_call("exception_handler()", "add_exception_handler")
-def _exception_handler(at: Frame, call: Made) -> Value:
-    exception, handler = (*(call.callee.args if type(call.callee) is Made else ()), *call.args, None, None)[:2]
-    if type(handler) is Function and name_of(exception):
-        at.note(Handles(name_of(exception), handler.id))
-    return None

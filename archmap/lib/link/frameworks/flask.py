@@ -20,7 +20,7 @@ from archmap.lib.link.evaluate.values import (
     place_of,
     text,
 )
-from archmap.lib.link.findings import Endpoint, Handles, Mount, Router
+from archmap.lib.link.findings import Endpoint, Mount, Router
 from archmap.lib.link.frameworks import http_errors, python_requests, python_views
 from archmap.lib.link.frameworks.python_views import VIEW_METHODS, Checks
 from archmap.lib.model.index import symbol_of
@@ -119,11 +119,3 @@ def _is_in_view(at: Frame) -> bool:
         return name in VIEW_METHODS and classes.ancestry(at, at.owner).is_framework
     function = at.scope.lookup(name)
     return type(function) is Function and not {"route", *_SHORTCUTS}.isdisjoint(functions.decorator_names(function))
-
-
-@rules.on_call("errorhandler()", "app_errorhandler()", "register_error_handler")
-def _error_handler(at: Frame, call: Made) -> Value:
-    exception, handler = (*(call.callee.args if type(call.callee) is Made else ()), *call.args, None, None)[:2]
-    if type(handler) is Function and name_of(exception):
-        at.note(Handles(name_of(exception), handler.id))
-    return None

@@ -8,6 +8,7 @@ from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
     Class,
+    Function,
     Instance,
     Library,
     Made,
@@ -18,7 +19,7 @@ from archmap.lib.link.evaluate.values import (
     name_of,
     package_of,
 )
-from archmap.lib.link.findings import Exit
+from archmap.lib.link.findings import Exit, Handles
 
 rules = Rules()
 
@@ -136,4 +137,15 @@ def _abort(at: Frame, call: Made) -> Value:
 @rules.on_call("get_object_or_404", "get_list_or_404", "aget_object_or_404", "get_or_404", "first_or_404", "one_or_404")
 def _or_404(at: Frame, call: Made) -> Value:
     at.note(Exit(name_of(call), 404))
+    return None
+
+
+@rules.on_call(
+    "exception_handler()", "add_exception_handler", "errorhandler()", "app_errorhandler()", "register_error_handler"
+)
+def _error_handler(at: Frame, call: Made) -> Value:
+    """Starlette's and Flask's, as a decorator or as a call."""
+    exception, handler = (*(call.callee.args if type(call.callee) is Made else ()), *call.args, None, None)[:2]
+    if type(handler) is Function and name_of(exception):
+        at.note(Handles(name_of(exception), handler.id))
     return None

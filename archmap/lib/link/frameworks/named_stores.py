@@ -6,6 +6,7 @@ from archmap.lib.link.evaluate.classes import origin
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import Made, Value, items, known_text, links, name_of
+from archmap.lib.link.frameworks.node_columns import camel_case
 from archmap.lib.link.frameworks.shapes import literal_text
 from archmap.lib.link.frameworks.store_uses import declare, given, maker, operations, owner_name, use
 from archmap.lib.model.schema import Field, Operation, StoreKind
@@ -102,7 +103,7 @@ _METHODS = {
     spelling: method
     for service in _SERVICES
     for method in service.methods
-    for spelling in (method, method[0] + method.title().replace("_", "")[1:])
+    for spelling in (method, camel_case(method))
     if spelling == method or "_" in method
 }
 rules = Rules("qdrant_client", "pymilvus", "chromadb", "minio")

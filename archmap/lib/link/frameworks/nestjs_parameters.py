@@ -7,8 +7,8 @@ from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import Class, Function, Made, Value, items, known_text, name_of
 from archmap.lib.link.frameworks import shapes
 from archmap.lib.link.frameworks.decorated import marks
-from archmap.lib.link.frameworks.node_validators import Location, limit_text
-from archmap.lib.model.index import Parameter
+from archmap.lib.link.frameworks.node_validators import limit_text
+from archmap.lib.model.index import Location, Parameter
 from archmap.lib.model.schema import Field
 
 _LOCATIONS: dict[str, Location] = {

@@ -1,7 +1,6 @@
 """The parameters that validating middleware declares: express-validator's chains, and Joi, Zod or Yup schemas."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import inflection
 
@@ -18,9 +17,8 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.frameworks import shapes
 from archmap.lib.link.frameworks.decorated import options_of
-from archmap.lib.model.index import Parameter
+from archmap.lib.model.index import Location, Parameter
 
-Location = Literal["path", "query", "header", "cookie", "body", "form"]
 LOCATIONS: dict[str, Location] = {
     "params": "path",
     "query": "query",

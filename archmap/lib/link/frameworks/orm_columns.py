@@ -1,4 +1,4 @@
-"""Words tables and their constraints alike for every Python ORM."""
+"""Words tables and their constraints alike for every ORM."""
 
 from collections.abc import Iterable
 
@@ -19,7 +19,6 @@ _FLAGS = {
 }
 _LIMITS = ("min_length", "max_length", "max_digits", "decimal_places", "gt", "ge", "lt", "le")
 _DEFAULTS = ("default", "default_factory", "server_default", "db_default")
-_MOST_CHOICES = 12
 
 
 def table_name(at: Frame, cls: Class, table: str) -> str:
@@ -43,8 +42,7 @@ def constraints(name: str, keywords: Keywords, *, is_nullable: bool) -> tuple[st
 
 def one_of(options: Iterable[Value]) -> tuple[str, ...]:
     shown = [shapes.literal_text(option) for option in options]
-    more = ", …" if len(shown) > _MOST_CHOICES else ""
-    return (f"one of {', '.join(shown[:_MOST_CHOICES])}{more}",) if shown and all(shown) else ()
+    return (shapes.choices_text(shown),) if shown and all(shown) else ()
 
 
 def on_delete(action: Value) -> tuple[str, ...]:

@@ -1,7 +1,5 @@
 """What a view reads from the request and what it answers, in Django, Django REST framework, Flask and Starlette."""
 
-from typing import Literal
-
 from archmap.lib.link.evaluate import classes
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
@@ -19,11 +17,10 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.findings import Answers, Takes
 from archmap.lib.link.frameworks import http_errors, shapes, validated_fields
-from archmap.lib.model.index import Parameter
+from archmap.lib.model.index import Location, Parameter
 
 rules = Rules()
 
-Location = Literal["query", "header", "cookie", "body", "form"]
 PARTS: dict[str, Location] = {
     **dict.fromkeys(("GET", "args", "values", "query_params"), "query"),
     **dict.fromkeys(("POST", "FILES", "form", "files"), "form"),

@@ -86,12 +86,6 @@ def decorator_checks(at: Frame, view: Value) -> Checks:
     return checks_of(marks)
 
 
-def marks_named(at: Frame, view: Value, *names: str) -> list[Made]:
-    """A definition's decorators that are calls of a library's functions of these names."""
-    marks = classes.decorators(at, view) if isinstance(view, Function | Class) else ()
-    return [mark for mark in marks if type(mark) is Made and name_of(mark) in names]
-
-
 def defined_methods(at: Frame, view: Class) -> dict[str, Function]:
     """The methods of a class, own or inherited in the project, that are named after an HTTP method."""
     found = {name: classes.inherited_member(at, view, name) for name in VIEW_METHODS}

@@ -1,12 +1,13 @@
 """Jobs that run by the clock: APScheduler, schedule, node-cron, cron, node-schedule and NestJS."""
 
-from archmap.lib.link.evaluate import classes, functions, modules
+from archmap.lib.link.evaluate import functions, modules
 from archmap.lib.link.evaluate.classes import origin
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import Function, Made, Value, known_text, name_of, package_of
 from archmap.lib.link.findings import Enters
-from archmap.lib.link.frameworks.store_uses import given, maker, run_later, spelled
+from archmap.lib.link.frameworks.decorated import marks_named
+from archmap.lib.link.frameworks.store_uses import first_function, given, maker, run_later, spelled
 
 rules = Rules()
 
@@ -50,7 +51,7 @@ def _every(at: Frame, call: Made) -> Value:
 @rules.on_call("schedule", "scheduleJob", "CronJob", "Cron", "from")
 def _cron(at: Frame, call: Made) -> Value:
     if package_of(call) in ("node-cron", "node-schedule", "cron", "croner"):
-        function = next((value for value in call.args if type(value) is Function), given(call, None, "onTick"))
+        function = first_function(*call.args, given(call, None, "onTick"))
         _scheduled(at, function, given(call, None, "name"), spelled(given(call, 0, "cronTime")))
     return None
 
@@ -59,10 +60,8 @@ def _cron(at: Frame, call: Made) -> Value:
 def _decorated(at: Frame, function: Function) -> None:
     if _DECORATORS.isdisjoint(functions.decorator_names(function)):
         return
-    for mark in classes.decorators(at, function):
-        if type(mark) is not Made:
-            continue
-        if name_of(mark) in _DECORATORS and origin(at, mark) in _PACKAGES:
+    for mark in marks_named(at, function, *_DECORATORS):
+        if origin(at, mark) in _PACKAGES:
             is_named_first = name_of(mark) in ("Interval", "Timeout") and len(mark.args) > 1
             name = mark.args[0] if is_named_first else given(mark, None, "name", "id")
             _scheduled(at, function, name, _timing(mark, mark.argument(int(is_named_first), "trigger")))

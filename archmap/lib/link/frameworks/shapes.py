@@ -29,6 +29,7 @@ _LIMITS = (
 _MARKERS = ("Field", "field", "Query", "Path", "Body", "Header", "Cookie", "Form", "File")
 _NOT_FIELDS = ("model_config", "Config", "Meta")
 _MOST_FIELDS = 80
+_MOST_CHOICES = 12
 
 
 def type_text(annotation: Value, levels: int = 5) -> str:
@@ -128,7 +129,11 @@ def choices(at: Frame, annotation: Value) -> tuple[str, ...]:
     if cls is None or not is_enum(at, cls):
         return ()
     members = [literal_text(d.value) or d.name for d in classes.declarations(at, cls) if type(d.value) is not Function]
-    return (f"one of {', '.join(members[:12])}{', …' if len(members) > 12 else ''}",)
+    return (choices_text(members),)
+
+
+def choices_text(shown: list[str]) -> str:
+    return f"one of {', '.join(shown[:_MOST_CHOICES])}{', …' if len(shown) > _MOST_CHOICES else ''}"
 
 
 def shape_of(at: Frame, value: Value) -> tuple[str, tuple[Field, ...]]:

@@ -49,6 +49,10 @@ def given(call: Made, position: int | None, *names: str) -> Value:
     return None if type(value) is Mapping else value
 
 
+def first_function(*values: Value) -> Function | None:
+    return next((value for value in values if type(value) is Function), None)
+
+
 def setting_name(value: Value) -> str:
     """`{S3_BUCKET}` for a value that comes from the environment or from a setting of that name, or ""."""
     key = value.key if type(value) is Element else value.argument(0) if type(value) is Made else None

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from archmap.lib.link.evaluate import classes, functions, modules, namespaces
+from archmap.lib.link.evaluate import functions, modules, namespaces
 from archmap.lib.link.evaluate.classes import origin
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import Function, Made, Mapping, Value, entry, known_text, name_of, text
 from archmap.lib.link.findings import Enters
+from archmap.lib.link.frameworks.decorated import marks_named
 from archmap.lib.link.frameworks.store_uses import declare, maker, owner_name, run_later, spelled, use
 from archmap.lib.model import code
 
@@ -37,10 +38,9 @@ class Task(NamedTuple):
 def _task(at: Frame, function: Value) -> Task | None:
     if type(function) is not Function or _DECORATORS.isdisjoint(functions.decorator_names(function)):
         return None
-    for decorator in classes.decorators(at, function):
-        mark = decorator if type(decorator) is Made else Made(decorator)
+    for mark in marks_named(at, function, *_DECORATORS):
         is_celery = "celery" in owner_name(mark)
-        if name_of(mark) in _DECORATORS and (library := _LIBRARIES.get("celery" if is_celery else origin(at, mark))):
+        if library := _LIBRARIES.get("celery" if is_celery else origin(at, mark)):
             technology, default_queue = library
             queue = mark.argument(0 if technology == "RQ" else None, "queue", "queue_name")
             name = known_text(mark.keyword("name", "actor_name")) or name_of(function)
