@@ -257,3 +257,191 @@ def test_commands_and_schedules(project):
         ("schedule", "tick", "tick", "* * * * *"),
         ("schedule", "sweep", "Jobs.sweep", "0 3 * * *"),
     }
+
+
+def test_kombu_and_polled_queues(project):
+    mapped = project("""
+        == bus.py
+        import aio_pika
+        from kombu import Connection, Consumer, Exchange, Producer, Queue
+        def handle(body, message): ...
+        def work():
+            connection = Connection()
+            connection.Producer().publish({}, exchange=Exchange("media"), routing_key="video")
+            Producer(connection, Exchange("logs")).publish({})
+            connection.Producer(routing_key="direct").publish({})
+            Consumer(connection, [Queue("video")], callbacks=[handle]).consume()
+            connection.Consumer(Queue("audio"), callbacks=[handle])
+            connection.SimpleQueue("simple").put({})
+            connection.SimpleQueue("simple").get().payload.get("id")
+        async def poll(channel: aio_pika.Channel):
+            await channel.default_exchange.publish(1, routing_key="polled")
+            await (await channel.get_queue("polled")).get()
+        """)
+    assert summary(mapped) == {
+        "media": "queue write", "logs": "queue write", "direct": "queue write", "video": "queue read",
+        "audio": "queue read", "simple": "queue read write", "polled": "queue read write",
+    }  # fmt: skip
+    assert entries(mapped) == {("consumer", name, "handle", "RabbitMQ") for name in ("video", "audio")}
+
+
+def test_sqs_queues_are_named_by_url_or_by_name(project):
+    mapped = project("""
+        == bus.py
+        import os, boto3
+        def work(bot):
+            client, sqs = boto3.client("sqs"), boto3.resource("sqs")
+            client.send_message(QueueUrl=os.getenv("QUEUE", "https://sqs.example/1/orders"), MessageBody="")
+            client.receive_message(QueueUrl=client.get_queue_url(QueueName="orders")["QueueUrl"])
+            sqs.get_queue_by_name(QueueName="mail").send_messages(Entries=[])
+            sqs.Queue("https://sqs.example/1/mail").receive_messages()
+            bot.send_message("hello")
+        == bus.js
+        import { SendMessageBatchCommand } from "@aws-sdk/client-sqs";
+        export const put = (sqs) => sqs.send(new SendMessageBatchCommand({ QueueUrl: process.env.JOBS_URL }));
+        export const take = (sqs) => sqs.receiveMessage({ QueueUrl: "https://sqs.example/1/old" });
+        """)
+    assert summary(mapped) == {
+        "orders": "queue read write", "mail": "queue read write", "{JOBS_URL}": "queue write", "old": "queue read",
+    }  # fmt: skip
+
+
+def test_subscribers_and_publishers(project):
+    mapped = project("""
+        == streams.py
+        from faststream.kafka import KafkaBroker
+        from faststream.nats import NatsBroker
+        from faststream.rabbit import RabbitBroker, RabbitQueue
+        kafka, nats, rabbit = KafkaBroker(), NatsBroker(), RabbitBroker()
+        @kafka.subscriber("paid", "refunded")
+        @kafka.publisher("books")
+        def account(): ...
+        @nats.subscriber("logs", queue="workers")
+        async def log():
+            await rabbit.publish("hello", queue="mail")
+            await kafka.publisher("audit").publish("hello")
+        @rabbit.subscriber(RabbitQueue("mail"), "exchange")
+        def mail(): ...
+        == math.ts
+        import { EventPattern, MessagePattern } from "@nestjs/microservices";
+        import { Kafka } from "kafkajs";
+        class Maths {
+          @MessagePattern({ cmd: "sum" }) add() {}
+          @EventPattern("created") greet() {
+            new Kafka({}).producer().send({ topic: "paid", messages: [] });
+            new Kafka({}).producer().sendBatch({ topicMessages: [{ topic: "refunded", messages: [] }] });
+          }
+        }
+        """)
+    assert summary(mapped) == {
+        "paid": "queue read write", "refunded": "queue read write", "books": "queue write", "logs": "queue read",
+        "mail": "queue read write", "audit": "queue write", "sum": "queue read", "created": "queue read",
+    }  # fmt: skip
+    assert {(name, function) for _, name, function, _ in entries(mapped)} == {
+        ("paid, refunded", "account"), ("logs", "log"), ("mail", "mail"), ("sum", "Maths.add"),
+        ("created", "Maths.greet"),
+    }  # fmt: skip
+
+
+def test_dramatiq_and_huey(project):
+    mapped = project("""
+        == tasks.py
+        import dramatiq
+        from huey import RedisHuey, crontab
+        from huey.contrib.djhuey import db_task
+        huey = RedisHuey("shop")
+        @dramatiq.actor
+        def count(): ...
+        @dramatiq.actor(queue_name="mail", actor_name="welcome")
+        def greet(): ...
+        @huey.task()
+        def resize(): ...
+        @huey.periodic_task(crontab(minute="0"))
+        def sweep(): ...
+        @db_task()
+        def save(): ...
+        def work():
+            count.send(), greet.send_with_options(delay=5), resize.schedule(delay=5)
+        """)
+    assert summary(mapped) == {
+        "default": "queue read write", "mail": "queue read write", "shop": "queue read write", "huey": "queue read",
+    }  # fmt: skip
+    assert entries(mapped) == {
+        ("task", "count", "count", "default"),
+        ("task", "welcome", "greet", "mail"),
+        ("task", "resize", "resize", "shop"),
+        ("task", "save", "save", "huey"),
+        ("schedule", "sweep", "sweep", "crontab(minute=0)"),
+    }
+
+
+def test_the_lesser_caches(project):
+    mapped = project("""
+        == caches.py
+        import aiocache, diskcache
+        from flask_caching import Cache
+        from pymemcache.client.base import Client
+        async def work():
+            Cache().set("flask", 1, timeout=1)
+            Cache().delete_many("flask", "other")
+            await aiocache.Cache().set("aio", 1, ttl=2)
+            await aiocache.Cache().multi_get(["aio"])
+            Client("host").set("mem", 1, 3)
+            diskcache.Cache("folder").add("disk", 1, expire=4)
+        == caches.ts
+        import NodeCache from "node-cache";
+        import { createCache } from "cache-manager";
+        export const work = () => [new NodeCache().set("node", 1, 5), createCache().set("managed", 1, 6)];
+        """)
+    assert {name: store["expiry"] for name, store in mapped.stores().items() if store.get("expiry")} == {
+        "flask": ["1 s"], "aio": ["2 s"], "mem": ["3 s"], "disk": ["4 s"], "node": ["5 s"], "managed": ["6 ms"],
+    }  # fmt: skip
+    assert [summary(mapped)[name] for name in ("other", "aio")] == ["cache delete", "cache read write"]
+
+
+def test_clients_that_take_a_stores_name(project):
+    mapped = project("""
+        == stores.py
+        import boto3, chromadb, faiss
+        from pinecone import Pinecone
+        from pymilvus import MilvusClient
+        def work(vectors):
+            Pinecone().create_index(name="songs", dimension=8)
+            Pinecone().Index("songs").upsert_records("namespace", [])
+            Pinecone().Index("songs").search(namespace="namespace")
+            MilvusClient().create_collection("faces", 8)
+            MilvusClient().search(collection_name="faces", data=vectors)
+            chromadb.PersistentClient().delete_collection(name="notes")
+            faiss.write_index(faiss.IndexFlatL2(8), "words.faiss")
+            boto3.client("s3").get_paginator("list_objects_v2").paginate(Bucket="logs")
+            boto3.client("s3").download_file("backups", "key", "file")
+            boto3.resource("s3").Object("media", "key").put(Body=b"")
+        == stores.js
+        import { Pinecone } from "@pinecone-database/pinecone";
+        export const find = () => new Pinecone().index("films").namespace("a").query({ topK: 1 });
+        """)
+    assert summary(mapped) == {
+        "songs": "vector read write", "faces": "vector read", "notes": "vector delete", "words.faiss": "vector write",
+        "logs": "object read", "backups": "object read", "media": "object write", "films": "vector read",
+    }  # fmt: skip
+
+
+def test_argparse_and_commander(project):
+    mapped = project("""
+        == cli.py
+        import argparse
+        def add(args): ...
+        def main():
+            remote = argparse.ArgumentParser().add_subparsers().add_parser("remote")
+            parser = remote.add_subparsers().add_parser("add", help="Add one")
+            parser.set_defaults(func=add, verbose=False)
+        == cli.js
+        const { Command, program } = require("commander");
+        function clone() {}
+        function serve() {}
+        program.command("clone <source> [target]").option("-q").action(clone);
+        program.addCommand(new Command("serve").action(serve));
+        """)
+    assert entries(mapped) == {
+        ("command", "remote add", "add", ""), ("command", "clone", "clone", ""), ("command", "serve", "serve", ""),
+    }  # fmt: skip

@@ -1,4 +1,4 @@
-"""Message brokers: Kafka, RabbitMQ, SQS and BullMQ. What takes messages is an entry point."""
+"""Message brokers: Kafka, RabbitMQ, SQS, BullMQ and FastStream. What takes messages is an entry point."""
 
 from archmap.lib.link.evaluate import classes, functions
 from archmap.lib.link.evaluate.classes import origin
@@ -6,6 +6,7 @@ from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
     Class,
+    Either,
     Function,
     Library,
     Made,
@@ -15,6 +16,7 @@ from archmap.lib.link.evaluate.values import (
     items,
     name_of,
     package_of,
+    root,
     text,
 )
 from archmap.lib.link.findings import Enters, Used
@@ -24,6 +26,7 @@ from archmap.lib.link.frameworks.store_uses import (
     first_function,
     given,
     maker,
+    operations,
     owner_name,
     store_names,
     use,
@@ -34,11 +37,14 @@ _KAFKA = ("kafka", "aiokafka", "confluent_kafka", "kafkajs")
 _RABBIT = ("pika", "aio_pika", "kombu", "amqplib", "amqp-connection-manager")
 _BULL = ("bullmq", "bull")
 _NEST_BULL = ("@nestjs/bullmq", "@nestjs/bull")
-_SUBSCRIBERS = {
-    "subscriber": "faststream",
-    "EventPattern": "@nestjs/microservices",
-    "MessagePattern": "@nestjs/microservices",
-}
+_NEST_PATTERNS = ("EventPattern", "MessagePattern")
+_RABBIT_QUEUES = ("Queue", "declare_queue", "get_queue", "SimpleQueue")
+_SQS = operations(
+    write="send_message send_message_batch send_messages sendMessage sendMessageBatch SendMessageCommand "
+    "SendMessageBatchCommand",
+    read="receive_message receive_messages receiveMessage ReceiveMessageCommand",
+)
+_FASTSTREAM_KEYS = ("topic", "subject", "channel", "list", "stream", "queue")  # NATS's `queue` is only a group
 rules = Rules(*_KAFKA, *_RABBIT, *_BULL)
 
 
@@ -62,6 +68,13 @@ def _kafka_sent(at: Frame, call: Made) -> Value:
     owner = owner_name(call)
     if origin(at, call) in _KAFKA or ("kafka" in owner and "producer" in owner):
         use(at, given(call, 0, "topic"), "write", "queue", "Kafka")
+    return None
+
+
+@rules.on_call("sendBatch")
+def _kafka_batch(at: Frame, call: Made) -> Value:
+    for batch in items(entry(call.argument(0), "topicMessages")):
+        use(at, entry(batch, "topic"), "write", "queue", "Kafka")
     return None
 
 
@@ -100,7 +113,9 @@ def _rabbit_sent(at: Frame, call: Made) -> Value:
         return None
     exchange, key = call.argument(0, "exchange"), call.argument(1, "routing_key")
     if package in ("kombu", "aio_pika"):
-        exchange = call.keyword("exchange")
+        producer = maker(call.callee, "Producer") or Made(None)  # kombu's, which holds the defaults
+        exchange = call.keyword("exchange") or producer.argument(1, "exchange")
+        key = key or producer.argument(2, "routing_key")
         if made := maker(exchange or call.callee, "Exchange", "declare_exchange", "get_exchange"):
             exchange = made.argument(0, "name")
     use(at, exchange or key, "write", "queue", "RabbitMQ")
@@ -121,20 +136,33 @@ def _rabbit_bound(at: Frame, call: Made) -> Value:
 def _rabbit_consumed(at: Frame, call: Made) -> Value:
     if not name_of(call).startswith("basic_") and origin(at, call) not in _RABBIT:
         return None
+    if maker(call.callee, "Consumer"):  # kombu's, which was given its queues when it was made
+        return None
     arguments = [item for value in (*call.args, *dict(call.keywords).values()) for item in items(value)]
-    makers = [
-        made for value in (call.callee, *arguments) if (made := maker(value, "Queue", "declare_queue", "get_queue"))
-    ]
+    makers = [made for value in (call.callee, *arguments) if (made := maker(value, *_RABBIT_QUEUES))]
     queue = Sequence(tuple(made.argument(0, "name") for made in makers)) if makers else call.argument(0, "queue")
     _consumes(at, queue, "RabbitMQ", first_function(*arguments))
     return None
 
 
-@rules.on_call("send_message", "send_message_batch", "SendMessageCommand", "receive_message", "ReceiveMessageCommand")
+@rules.on_call("get", "get_nowait", "put")
+def _rabbit_polled(at: Frame, call: Made) -> Value:
+    queue = call.receiver
+    if type(queue) is Made and name_of(queue) in _RABBIT_QUEUES and package_of(queue) in _RABBIT:
+        use(at, queue.argument(0, "name"), "write" if name_of(call) == "put" else "read", "queue", "RabbitMQ")
+    return None
+
+
+@rules.on_call(*_SQS)
 def _sqs(at: Frame, call: Made) -> Value:
-    if (url := given(call, None, "QueueUrl")) is not None:
-        queue = text(url).rpartition("/")[2] if type(url) is str else url
-        use(at, queue, "write" if name_of(call).lower().startswith("send") else "read", "queue", "SQS")
+    url = given(call, None, "QueueUrl")
+    if named := maker(call.callee if url is None else url, "get_queue_by_name", "get_queue_url", "create_queue"):
+        url = named.keyword("QueueName")
+    elif url is None and package_of(call) in ("boto3", "aioboto3") and (queue := maker(call.callee, "Queue")):
+        url = queue.argument(0, "url")
+    if url is not None:
+        name = text(url).rpartition("/")[2] if isinstance(url, str | Either) else url
+        use(at, name, _SQS[name_of(call)], "queue", "SQS")
     return None
 
 
@@ -168,8 +196,32 @@ def _processor(at: Frame, cls: Class) -> None:
 
 @rules.on_function
 def _subscriber(at: Frame, function: Function) -> None:
-    if not _SUBSCRIBERS.keys().isdisjoint(functions.decorator_names(function)):
-        for mark in marks_named(at, function, *_SUBSCRIBERS):
-            if _SUBSCRIBERS[name_of(mark)] == package_of(mark):
-                technology = "FastStream" if at.is_python else "NestJS"
-                _consumes(at, given(mark, 0, "cmd", "queue", "channel"), technology, function)
+    if {"subscriber", "publisher", *_NEST_PATTERNS}.isdisjoint(functions.decorator_names(function)):
+        return
+    for mark in marks_named(at, function, *_NEST_PATTERNS):
+        if package_of(mark) == "@nestjs/microservices":
+            _consumes(at, given(mark, 0, "cmd"), "NestJS", function)
+    for mark in marks_named(at, function, "subscriber", "publisher"):
+        if package_of(mark) == "faststream" and name_of(mark) == "subscriber":
+            _consumes(at, _faststream_queues(mark, mark.args), "FastStream", function)
+        elif package_of(mark) == "faststream":
+            use(at, _faststream_queues(mark, mark.args[:1]), "write", "queue", "FastStream")
+
+
+@rules.on_call("publish")
+def _faststream_sent(at: Frame, call: Made) -> Value:
+    if package_of(call) == "faststream":
+        publisher = maker(call.callee, "publisher")
+        queues = _faststream_queues(publisher or call, publisher.args[:1] if publisher else call.args[1:2])
+        use(at, queues, "write", "queue", "FastStream")
+    return None
+
+
+def _faststream_queues(call: Made, positional: tuple[Value, ...]) -> Value:
+    """Kafka's subscribers take several topics; the second argument of the others is an exchange or a group."""
+    is_kafka = type(base := root(call)) is Library and "Kafka" in base.name
+    queues = positional[: None if is_kafka else 1] or tuple(filter(None, map(call.keyword, _FASTSTREAM_KEYS)))[:1]
+    described = (maker(queue, "RabbitQueue", "PubSub", "ListSub", "StreamSub") for queue in queues)
+    return Sequence(
+        tuple(made.argument(0, "name") if made else one for made, one in zip(described, queues, strict=True))
+    )

@@ -41,15 +41,17 @@ _OWN_COMMANDS = _both_spellings(
 )
 _COMMANDS = _OWN_COMMANDS | _both_spellings(
     operations(
-        read="get mGet exists ttl keys scan_iter get_many has_key has aget aget_many",
+        read="get mGet exists ttl keys scan_iter get_many multi_get has_key has aget aget_many",
         write="set mSet getSet lock add set_many get_or_set aset aadd aget_or_set aset_many",
-        update="incr decr expire persist touch aincr atouch",
+        update="incr increment decr expire persist touch aincr atouch",
         delete="delete del unlink delete_many delete_pattern adelete adelete_many",
     )
 )
 _MESSAGES = _both_spellings(
     operations(write="publish xAdd", read="subscribe pSubscribe xRead xReadGroup xRange xRevRange")
 )
+# Every argument of these is a key.
+_MANY_KEYS = {"Redis": ("delete", "del", "unlink", "exists", "mget"), "Flask-Caching": ("get_many", "delete_many")}
 _LIFETIME_SECOND = {"setex": "s", "psetex": "ms", "expire": "s", "pexpire": "ms", "touch": "s"}
 _SECONDS = {"days": 86400, "seconds": 1, "minutes": 60, "hours": 3600, "weeks": 604800}
 _LIFETIME_OPTIONS = {"ex": "s", "px": "ms", "timeout": "s", "ttl": "s", "expire": "s"}
@@ -62,7 +64,7 @@ def _command(at: Frame, call: Made) -> Value:
         return None
     method = name_of(call)
     keys = call.argument(0, "name", "key", "keys", "match", "pattern")
-    if method in ("delete", "del", "unlink", "exists", "mget") and technology == "Redis" and len(call.args) > 1:
+    if len(call.args) > 1 and method in _MANY_KEYS.get(technology, ()):
         keys = Sequence(call.args)
     use(at, _keys(keys), _COMMANDS[method], "cache", technology, _expiry(call, technology))
     return None

@@ -48,7 +48,7 @@ def _subcommand(at: Frame, call: Made) -> Value:
         names = [
             known_text(link.argument(0, "name")).partition(" ")[0]
             for link in links(call)
-            if type(link) is Made and name_of(link) in ("add_parser", "command")
+            if type(link) is Made and name_of(link) in ("add_parser", "command", "Command")
         ]
         for handler in (*call.args, *dict(call.keywords).values()):
             if type(handler) is Function and (names or not at.is_python):

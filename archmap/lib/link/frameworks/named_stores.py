@@ -37,15 +37,15 @@ _SERVICES = (
     Service(
         "Milvus", "vector", ("pymilvus", "@zilliz/milvus2-sdk-node"),
         operations(
-            create="create_collection", read="search hybrid_search query query_iterator get", write="insert upsert",
-            delete="delete drop drop_collection",
+            create="create_collection", read="search hybrid_search search_iterator query query_iterator get",
+            write="insert upsert", delete="delete drop drop_collection",
         ),
         ("collection_name", "name"), ("Collection",),
     ),
     Service(
         "Chroma", "vector", ("chromadb",),
         operations(
-            create="create_collection get_or_create_collection", read="query get peek count", write="add upsert",
+            create="create_collection get_or_create_collection", read="query search get peek count", write="add upsert",
             update="update", delete="delete delete_collection",
         ),
         ("name",),
@@ -54,8 +54,11 @@ _SERVICES = (
     ),
     Service(
         "Pinecone", "vector", ("pinecone", "@pinecone-database/pinecone"),
-        operations(create="create_index", read="query fetch", write="upsert", update="update", delete="delete"),
-        ("name",), ("Index", "index"),
+        operations(
+            create="create_index create_index_for_model", read="query query_namespaces search search_records fetch",
+            write="upsert upsert_records upsert_from_dataframe", update="update", delete="delete delete_index",
+        ),
+        ("name",), ("Index", "IndexAsyncio", "index"),
     ),
     Service(
         "FAISS", "vector", ("faiss", "faiss-node"),
@@ -68,7 +71,7 @@ _SERVICES = (
         operations(
             create="create_bucket",
             read="get_object head_object list_objects list_objects_v2 download_file download_fileobj get all filter "
-            "GetObjectCommand HeadObjectCommand ListObjectsCommand ListObjectsV2Command",
+            "paginate GetObjectCommand HeadObjectCommand ListObjectsCommand ListObjectsV2Command",
             write="put_object upload_file upload_fileobj copy_object create_multipart_upload upload put "
             "PutObjectCommand CopyObjectCommand CreateMultipartUploadCommand",
             delete="delete_object delete_objects delete DeleteObjectCommand DeleteObjectsCommand",

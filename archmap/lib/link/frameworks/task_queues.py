@@ -14,7 +14,9 @@ from archmap.lib.model import code
 
 rules = Rules()
 
-_DECORATORS = frozenset({"task", "shared_task", "periodic_task", "db_task", "db_periodic_task", "job", "actor"})
+_DECORATORS = frozenset(
+    {"task", "shared_task", "periodic_task", "db_task", "db_periodic_task", "on_commit_task", "job", "actor"}
+)
 # Each package's technology and default queue.
 _LIBRARIES = {
     "celery": ("Celery", "celery"),
@@ -23,6 +25,10 @@ _LIBRARIES = {
     "dramatiq": ("Dramatiq", "default"),
     "huey": ("Huey", "huey"),
 }
+_SENDERS = (
+    "delay", "delay_on_commit", "apply_async", "apply_async_on_commit", "s", "si", "send", "send_with_options",
+    "schedule",
+)  # fmt: skip
 _SCHEDULES = ("beat_schedule", "CELERY_BEAT_SCHEDULE", "CELERYBEAT_SCHEDULE")
 _TASK_FILES = r"(?:^|/|_)(?:tasks?|workers?|celery|jobs)(?:_\w+)?(?:/.*)?\.py$"
 
@@ -43,6 +49,8 @@ def _task(at: Frame, function: Value) -> Task | None:
         if library := _LIBRARIES.get("celery" if is_celery else origin(at, mark)):
             technology, default_queue = library
             queue = mark.argument(0 if technology == "RQ" else None, "queue", "queue_name")
+            if technology == "Huey" and type(mark.receiver) is Made:  # each instance is one queue
+                queue = mark.receiver.argument(0, "name")
             name = known_text(mark.keyword("name", "actor_name")) or name_of(function)
             schedule = mark.argument(0, "run_every") if "periodic" in name_of(mark) else None
             return Task(function, name, technology, _queue_name(queue) or default_queue, schedule)
@@ -85,9 +93,7 @@ def _declared(at: Frame, function: Function) -> None:
         use(at, task.queue, "read", "queue", task.technology)
 
 
-@rules.on_call(
-    "delay", "delay_on_commit", "apply_async", "apply_async_on_commit", "s", "si", "send", "send_with_options"
-)
+@rules.on_call(*_SENDERS)
 def _sent(at: Frame, call: Made) -> Value:
     if task := _task(at, call.receiver):
         queue = call.keyword("queue") if name_of(call).startswith("apply_async") else None
