@@ -181,3 +181,17 @@ def test_only_a_viewset_that_stays_unknown_is_reported(project):
     ).index()
     assert [api["route"] for api in index["apis"]] == ["/pages/", "/pages/<pk>/"]
     assert [(problem["slug"], problem["line"]) for problem in index["unresolved"]] == [("unresolved-route", 8)]
+
+
+def test_a_router_with_routes_of_its_own_is_reported(project):
+    mapped = project("""
+        == routers.py
+        from rest_framework import routers
+        class Bulk(routers.DefaultRouter):
+            routes = [routers.Route(url="^{prefix}/bulk$", mapping={"put": "bulk"})]
+        class Slashless(routers.DefaultRouter):
+            include_root_view = False
+        """)
+    assert [(found["slug"], found["detail"]) for found in mapped.index()["unresolved"]] == [
+        ("unresolved-route", "Bulk")
+    ]

@@ -176,3 +176,37 @@ def test_a_handler_may_call_its_parameters_anything(project):
         });
     """).routes()["POST /a"]
     assert (parameters(api), api["error_codes"], api["returns"]) == ({("name", "body")}, [422], "{id}")
+
+
+def test_errors_take_their_status_from_their_class_or_from_error_middleware(project):
+    routes = project("""
+        == errors.js
+        export class ApiError extends Error {
+          constructor(message, status = 500) { super(message); this.status = status; }
+        }
+        export class Gone extends ApiError { constructor() { super('gone', 410); } }
+        export class Locked extends Error { statusCode = 423; }
+        export class Missing extends Error {}
+        export class Taken extends Error {}
+        export function onError(error, req, res, next) {
+          if (error instanceof Missing) res.status(404).end();
+          else if (error.name === 'Taken') res.status(409).end();
+          else res.status(500).end();
+        }
+        == app.js
+        import express from 'express';
+        import { ApiError, Gone, Locked, Missing, Taken, onError } from './errors.js';
+        const app = express();
+        function find() { throw new Missing(); }
+        app.get('/given', (req, res) => { throw new ApiError('no', 403); });
+        app.get('/inherited', (req, res) => { throw new Gone(); });
+        app.get('/field', (req, res, next) => next(new Locked()));
+        app.get('/set', (req, res, next) => { const error = new Error(); error.status = 402; next(error); });
+        app.get('/class', (req, res) => find());
+        app.get('/name', (req, res, next) => next(new Taken()));
+        app.get('/caught', (req, res) => { try { find(); } catch { res.end(); } });
+        app.use(onError);
+    """).routes()
+    assert {key.removeprefix("GET /"): api["error_codes"] for key, api in routes.items()} == {
+        "given": [403], "inherited": [410], "field": [423], "set": [402], "class": [404], "name": [409], "caught": [],
+    }  # fmt: skip

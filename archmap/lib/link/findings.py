@@ -137,6 +137,7 @@ class Handles(_Finding, frozen=True, tag=9):
 
     exception: str
     function: str
+    status: int = 0  # when the function tells several exceptions apart, its answer to this one
 
 
 class Defined(_Finding, frozen=True, tag=10):

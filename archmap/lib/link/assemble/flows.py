@@ -42,16 +42,16 @@ class Reach:
     def __init__(self, notes: Sequence[Note], stores: Stores, starts: Iterable[str]) -> None:
         self._stores = stores
         self._notes: dict[str, list[Note]] = {}
-        self._handlers: dict[str, str] = {}
+        self._handlers: dict[str, Handles] = {}
         edges: dict[str, list[str]] = {}
         for note in notes:
             self._notes.setdefault(note.function, []).append(note)
             if type(note.finding) is Called:
                 edges.setdefault(note.function, []).append(note.finding.function)
             elif type(note.finding) is Handles:
-                self._handlers[note.finding.exception] = note.finding.function
+                self._handlers[note.finding.exception] = note.finding
         self._effects: dict[str, Effects] = {}
-        reached = closure(edges, [*starts, *self._handlers.values()])
+        reached = closure(edges, [*starts, *(handler.function for handler in self._handlers.values())])
         for members in components({function: edges.get(function, []) for function in reached}):
             self._effects |= dict.fromkeys(members, self._of(members))
 
@@ -67,7 +67,8 @@ class Reach:
             if found.status:
                 codes.add(found.status)
             elif handler := self._handlers.get(found.what):
-                codes.update(answer.status for answer in self._effects[handler].exits if answer.status)
+                answers = (handler,) if handler.status else self._effects[handler.function].exits
+                codes.update(answer.status for answer in answers if answer.status)
         return codes
 
     def _of(self, members: list[str]) -> Effects:

@@ -20,14 +20,16 @@ from archmap.lib.link.evaluate.values import (
     place_of,
     text,
 )
-from archmap.lib.link.findings import Endpoint, Mount, Router
+from archmap.lib.link.findings import Endpoint, Mount, Router, Unresolved
 from archmap.lib.link.frameworks import django_views, generic_views, python_views, url_regex
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.problems import N_
 
 _PACKAGES = ("rest_framework", "rest_framework_nested", "rest_framework_extensions")
 rules = Rules(*_PACKAGES)
 
 _CLASSES = tuple(f"{kind}{base}Router" for kind in ("", "Nested", "Extended") for base in ("Simple", "Default"))
+_ROUTE_MAKERS = ("routes", "get_routes", "get_urls", "urls")
 _ON_COLLECTION = {"get": "list", "post": "create"}
 _ON_ITEM = {"get": "retrieve", "put": "update", "patch": "partial_update", "delete": "destroy"}
 
@@ -39,6 +41,15 @@ def _made(at: Frame, value: Value) -> Made | None:
 def router_of(at: Frame, value: Value) -> Router | None:
     made = _made(at, value)
     return Router(made.site, "Django") if made else None
+
+
+@rules.on_class
+def _subclass(at: Frame, cls: Class) -> None:
+    if any(classes.library_base(at, cls, package, *_CLASSES, "BaseRouter") for package in _PACKAGES) and any(
+        declared.name in _ROUTE_MAKERS for declared in classes.declarations(at, cls)
+    ):
+        why = N_("defines a router with routes of its own, which could not be evaluated")
+        at.note(Unresolved("unresolved-route", why, name_of(cls)))
 
 
 @rules.on_member("urls")

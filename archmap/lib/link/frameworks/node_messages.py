@@ -6,6 +6,7 @@ from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
     UNKNOWN,
     Instance,
+    Library,
     Made,
     Member,
     Unknown,
@@ -77,8 +78,12 @@ def _status(at: Frame, call: Made) -> Value:
 
 @rules.on_assignment("status", "statusCode")
 def _status_set(at: Frame, owner: Value, value: Value) -> None:
-    if (status := status_code(value)) >= 400 and (_is(at, owner, _CONTEXT) or _is(at, owner, _RESPONSE)):
+    if (status := status_code(value)) < 400:
+        return
+    if _is(at, owner, _CONTEXT) or _is(at, owner, _RESPONSE):
         at.note(Exit("response", status, is_raised=False))
+    elif type(owner) is Made and owner.callee == Library("Error"):
+        at.note(Exit("Error", status))
 
 
 @rules.on_call("json", "jsonp", "send", *_SENT)

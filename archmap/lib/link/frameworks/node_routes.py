@@ -23,7 +23,7 @@ from archmap.lib.link.evaluate.values import (
     root,
     text,
 )
-from archmap.lib.link.findings import Answers, Endpoint, Exit, Finding, Intercepts, Mount, Router, Takes
+from archmap.lib.link.findings import Answers, Endpoint, Exit, Finding, Handles, Intercepts, Mount, Router, Takes
 from archmap.lib.link.frameworks import node_validators, shapes
 from archmap.lib.link.frameworks.decorated import options_of
 from archmap.lib.link.frameworks.http_clients import VERBS
@@ -34,6 +34,7 @@ METHODS = {verb: verb.upper() for verb in VERBS} | {"all": "ANY", "del": "DELETE
 _ACCESS_CONTROL = re.compile(r"(?i)auth|jwt|passport|limit|csrf|csurf|acl|permission|guard|login")
 _AUTHENTICATORS = ("express-jwt", "koa-jwt", "passport", "koa-passport", "express-basic-auth", "koa-basic-auth")
 _GROUP = re.compile(r"\((?:\?<(\w+)>)?(?!\?)[^()]*\)")
+_CLASS_TEST = re.compile(r"""instanceof (?:\w+\.)*(\w+)|\.name ===? ["'](\w+)["']""")
 _ON_INSTANCE = re.compile(r"::[^:]*\.constructor:\d+@")
 
 
@@ -129,6 +130,8 @@ def use(at: Frame, call: Made, parent: Router, mounted: Callable[[Frame, Value],
     first, site = call.argument(0), place_of(call.site)
     has_path = is_path(first) or (len(call.args) > 1 and _names_path(first))
     steps = list(flattened(call.args[has_path:]))
+    for step in filter(_handles_errors, steps):
+        _note_handled(at, unwrapped(step))
     for prefix in paths_of(first) if has_path else [""]:
         for step in steps:
             if found := mounted(at, step):
@@ -159,6 +162,16 @@ def _guards(steps: Iterable[Value]) -> tuple[str, ...]:
 
 def _handles_errors(step: Value) -> bool:
     return len(parameter_names(step)) == 4
+
+
+def _note_handled(at: Frame, handler: Value) -> None:
+    """The statuses that error middleware answers with right under a test of the error's class."""
+    if type(handler) is Function:
+        for note in functions.summary(at, handler).notes:
+            if type(note.finding) is Exit and note.finding.status:
+                test = note.condition.rpartition(" and ")[2]
+                for name in () if test.startswith(("not ", "!")) else _CLASS_TEST.findall(test):
+                    at.note(Handles("".join(name), handler.id, note.finding.status))
 
 
 def _is_optional(step: Value) -> bool:
