@@ -49,12 +49,9 @@ class Stores:
                 self._define(note.finding, note)
         self._define_tables(notes, migrations)
         for note in notes:
-            is_use = type(note.finding) is Used and file_of(note.function) not in migrations
-            if (
-                is_use
-                and type(note.finding) is Used
-                and (draft := self._found(note.finding) or self._new(note.finding))
-            ):
+            if type(note.finding) is not Used or file_of(note.function) in migrations:
+                continue
+            if draft := self._found(note.finding) or self._new(note.finding):
                 draft.uses.add(StoreUse(note.finding.operation, note.function, note.line))
                 draft.expiry.add(note.finding.expiry)
 
