@@ -187,6 +187,7 @@ def test_errors_take_their_status_from_their_class_or_from_error_middleware(proj
         export class Gone extends ApiError { constructor() { super('gone', 410); } }
         export class Locked extends Error { statusCode = 423; }
         export class Missing extends Error {}
+        export class NoUser extends Missing {}
         export class Taken extends Error {}
         export function onError(error, req, res, next) {
           if (error instanceof Missing) res.status(404).end();
@@ -195,7 +196,7 @@ def test_errors_take_their_status_from_their_class_or_from_error_middleware(proj
         }
         == app.js
         import express from 'express';
-        import { ApiError, Gone, Locked, Missing, Taken, onError } from './errors.js';
+        import { ApiError, Gone, Locked, Missing, NoUser, Taken, onError } from './errors.js';
         const app = express();
         function find() { throw new Missing(); }
         app.get('/given', (req, res) => { throw new ApiError('no', 403); });
@@ -203,10 +204,12 @@ def test_errors_take_their_status_from_their_class_or_from_error_middleware(proj
         app.get('/field', (req, res, next) => next(new Locked()));
         app.get('/set', (req, res, next) => { const error = new Error(); error.status = 402; next(error); });
         app.get('/class', (req, res) => find());
+        app.get('/subclass', (req, res) => { throw new NoUser(); });
         app.get('/name', (req, res, next) => next(new Taken()));
         app.get('/caught', (req, res) => { try { find(); } catch { res.end(); } });
         app.use(onError);
     """).routes()
     assert {key.removeprefix("GET /"): api["error_codes"] for key, api in routes.items()} == {
         "given": [403], "inherited": [410], "field": [423], "set": [402], "class": [404], "name": [409], "caught": [],
+        "subclass": [404],
     }  # fmt: skip

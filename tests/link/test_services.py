@@ -274,15 +274,17 @@ def test_kombu_and_polled_queues(project):
             connection.Consumer(Queue("audio"), callbacks=[handle])
             connection.SimpleQueue("simple").put({})
             connection.SimpleQueue("simple").get().payload.get("id")
+        def get_consumers(Consumer, channel):
+            return [Consumer(queues=[Queue("mixed")], callbacks=[handle])]
         async def poll(channel: aio_pika.Channel):
             await channel.default_exchange.publish(1, routing_key="polled")
             await (await channel.get_queue("polled")).get()
         """)
     assert summary(mapped) == {
         "media": "queue write", "logs": "queue write", "direct": "queue write", "video": "queue read",
-        "audio": "queue read", "simple": "queue read write", "polled": "queue read write",
+        "audio": "queue read", "mixed": "queue read", "simple": "queue read write", "polled": "queue read write",
     }  # fmt: skip
-    assert entries(mapped) == {("consumer", name, "handle", "RabbitMQ") for name in ("video", "audio")}
+    assert entries(mapped) == {("consumer", name, "handle", "RabbitMQ") for name in ("video", "audio", "mixed")}
 
 
 def test_sqs_queues_are_named_by_url_or_by_name(project):

@@ -134,7 +134,8 @@ def _rabbit_bound(at: Frame, call: Made) -> Value:
 
 @rules.on_call("basic_consume", "basic_get", "consume", "iterator", "Consumer")
 def _rabbit_consumed(at: Frame, call: Made) -> Value:
-    if not name_of(call).startswith("basic_") and origin(at, call) not in _RABBIT:
+    is_handed_in = name_of(call) == "Consumer" and call.keyword("queues") is not None  # by kombu's `ConsumerMixin`
+    if not name_of(call).startswith("basic_") and not is_handed_in and origin(at, call) not in _RABBIT:
         return None
     if maker(call.callee, "Consumer"):  # kombu's, which was given its queues when it was made
         return None

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
-from archmap.lib.link.evaluate import functions
+from archmap.lib.link.evaluate import classes, functions, namespaces
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import (
+    Class,
     Either,
     Function,
     Library,
@@ -166,12 +167,27 @@ def _handles_errors(step: Value) -> bool:
 
 def _note_handled(at: Frame, handler: Value) -> None:
     """The statuses that error middleware answers with right under a test of the error's class."""
-    if type(handler) is Function:
-        for note in functions.summary(at, handler).notes:
-            if type(note.finding) is Exit and note.finding.status:
-                test = note.condition.rpartition(" and ")[2]
-                for name in () if test.startswith(("not ", "!")) else _CLASS_TEST.findall(test):
-                    at.note(Handles("".join(name), handler.id, note.finding.status))
+    if type(handler) is not Function:
+        return
+    statuses: dict[str, int] = {}
+    for note in functions.summary(at, handler).notes:
+        test = note.condition.rpartition(" and ")[2]
+        if type(note.finding) is Exit and note.finding.status and not test.startswith(("not ", "!")):
+            for cls, name in _CLASS_TEST.findall(test):
+                for error in (cls or name, *_subclass_names(at, handler.definition.scope.lookup(cls) if cls else None)):
+                    statuses.setdefault(error, note.finding.status)
+    for error, status in statuses.items():
+        at.note(Handles(error, handler.id, status))
+
+
+def _subclass_names(at: Frame, base: Value) -> list[str]:
+    """Only those of the same file, where a project's errors usually are."""
+    if type(base) is not Class:
+        return []
+    namespace = namespaces.module_namespace(at.world, base.definition.path)
+    at.world.read_unit(namespace.path, "")
+    defined = map(namespace.own, namespace.binders)
+    return [name_of(cls) for cls in defined if type(cls) is Class and base in classes.ancestry(at, cls).classes]
 
 
 def _is_optional(step: Value) -> bool:
