@@ -9,7 +9,7 @@ from projects import CHECKOUT
 
 from archmap.lib.model.facts import Fault
 
-PAGES = sorted([CHECKOUT / "SKILL.md", *CHECKOUT.glob("docs/*.md")])
+PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")])
 SLUG = re.compile(r'\b(?:Problem|Unresolved|_complain)\(\s*"([a-z-]+)"')
 
 

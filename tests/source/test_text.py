@@ -50,6 +50,13 @@ def test_a_faulty_file_gets_a_warning_and_keeps_its_imports(project, content, sl
     assert shop.imports()["odd.py"] == ["db.py"]
 
 
+def test_a_binary_file_is_not_parsed(project):
+    shop = project()
+    shop.write("clip.ts", bytes(range(256)) * 100)
+    (warning,) = shop.run()["warnings"]
+    assert warning.startswith("clip.ts is not text")
+
+
 def test_syntax_newer_than_python_311_is_read(project):
     shop = project("""
         == db.py

@@ -12,6 +12,7 @@ from archmap.lib.model.paths import suffix_of
 
 MAX_PARSED_CHARACTERS = 5_000_000
 _HEAD_CHARACTERS = 50_000  # read of a larger file, for its imports
+_MOST_NULS = 4
 _RECURSION_LIMIT = 3_000  # allows about 700 levels of nesting
 
 
@@ -19,7 +20,9 @@ def extract(path: str, text: str, digest: str, *, is_business: bool, fault: Faul
     """A file's facts. Only the path's suffix counts. With the fault "crashed", nothing is parsed."""
     lines = text.removesuffix("\n").split("\n") if text else []
     reading = Reading()
-    if len(text) > MAX_PARSED_CHARACTERS:
+    if text.count("\0", 0, _HEAD_CHARACTERS) > _MOST_NULS:  # a video is `.ts` too, and error recovery is slow on it
+        text, fault = "", "binary"
+    elif len(text) > MAX_PARSED_CHARACTERS:
         text, fault = text[:_HEAD_CHARACTERS].rpartition("\n")[0], fault or "too-large"
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(_RECURSION_LIMIT)

@@ -14,12 +14,13 @@ LINE_HASH_BYTES = 8
 COMPONENT_TAG = "<"  # the callee of a mention that is a tag in a Vue template
 
 T = TypeVar("T")
-Fault = Literal["", "syntax", "too-large", "too-deep", "undecodable", "crashed"]
+Fault = Literal["", "syntax", "too-large", "too-deep", "undecodable", "binary", "crashed"]
 _FAULTS = {
     "syntax": N_("has a syntax error; the rest of it was read"),
     "too-large": N_("is over 5 MB; only its beginning was read"),
     "too-deep": N_("is nested too deeply; only a part of it was read"),
     "undecodable": N_("is not in the encoding that it declares (UTF-8 by default); some characters may be misread"),
+    "binary": N_("is not text, or is UTF-16 with no byte-order mark; it was not read"),
     "crashed": N_("stopped the parser; it was not read"),
 }
 

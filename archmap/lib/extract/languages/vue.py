@@ -8,7 +8,7 @@ from archmap.lib.model.facts import COMPONENT_TAG, HOLE, Import, Mention
 
 # A script's text is raw up to its end tag, so no HTML parser is needed to find it.
 _SCRIPT_OR_COMMENT = re.compile(
-    r"""<!--.*?(?:-->|\Z)|<script((?:[^>"']|"[^"]*"|'[^']*')*+)(?:(?<=/)>|>(.*?)(?:</script\s*>|\Z))""", re.S | re.I
+    r"""<!--.*?(?:-->|\Z)|<script((?:[^<>"']|"[^"]*"|'[^']*')*+)(?:(?<=/)>|>(.*?)(?:</script\s*>|\Z))""", re.S | re.I
 )
 _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*["']([^"']*)""")
 _PATH_IN_MARKUP = re.compile(r"""["'`](/[^\s"'`<>]+)["'`]""")
