@@ -120,6 +120,13 @@ def test_a_decorator_is_no_call(project):
     assert "/new" in shop.text("04_*") and "/former" not in shop.text("04_*")
 
 
+def test_a_half_known_segment_is_unresolved_and_not_unmatched(project):
+    shop = project(SERVER)
+    shop.write("web/page.ts", "const f = (verb) => fetch(`/api/users.${verb}`)")
+    index = shop.index()
+    assert (index["unmatched_calls"], [problem["slug"] for problem in index["unresolved"]]) == ([], ["unresolved-call"])
+
+
 def test_a_wrong_method_or_path_is_unmatched(project):
     code = AXIOS + 'axios.delete("/api/users");\nconst f = (id) => axios.get(`/api/users/${id}/avatar?token=abc`);\n'
     code += 'new Map().get("/api/nothing")'

@@ -18,7 +18,7 @@ def test_a_module_is_a_folder_of_business_code(project):
             # Web
             [![badge](b)](c)
 
-            The **shop**'s [pages](x).
+            The **shop**'s [**pages**](x).
             == web/app.ts
         ''')
     )

@@ -80,6 +80,6 @@ def _opening(readme: str) -> str:
     for paragraph in re.split(r"\n\s*\n", re.sub(r"(?s)```.*?```|(?m:^#[^\n]*)", "", readme[:5000])):
         text = " ".join(paragraph.split())
         if _PROSE_LINE.match(text) and not re.search(r"(?m)^[=~-]{3,}$", paragraph):
-            text = masked(re.sub(r"\[([^\]]*)\]\([^)]*\)|\*\*", r"\1", text))
+            text = masked(re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text).replace("**", ""))
             return text if len(text) <= _RESPONSIBILITY_LENGTH else text[: _RESPONSIBILITY_LENGTH - 1] + "…"
     return ""

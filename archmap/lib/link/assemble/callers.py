@@ -1,5 +1,6 @@
 """Who calls which route: evaluated requests first, then any other string that spells one."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -9,10 +10,12 @@ from archmap.lib.link.findings import BaseUrl, Endpoint, Mount, Note, Proxied, R
 from archmap.lib.model.facts import HOLE, Facts, Mention
 from archmap.lib.model.index import RouteCall, UnmatchedCall, file_of
 from archmap.lib.model.manifest import Manifest, is_python
+from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.secrets import masked
 
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _FILE_CALLS = ("open", "Path", "join", "startswith", "endswith", "startsWith", "endsWith", "split", "replace")
+_HALF_KNOWN = re.compile(rf"[._-]{HOLE}|{HOLE}[^{HOLE}]")  # of a segment, as in `/users.${action}`
 _MOST_AMBIGUOUS = 3  # paths that one URL with an unknown beginning may be taken for
 _LITERALS_FOR_TRUST = 2
 
@@ -26,6 +29,7 @@ class Callers:
         self._proxied = [n.finding.prefix for n in notes if type(n.finding) is Proxied]
         self.calls: set[RouteCall] = set()
         self.unmatched: set[UnmatchedCall] = set()
+        self.problems: set[Problem] = set()
         self._read_requests()
 
     def url(self, request: Requested) -> str:
@@ -67,7 +71,12 @@ class Callers:
             path, target = file_of(note.function), target_of(self.url(request))
             is_served = (note.function, note.line, request.method) in served
             is_wrapper = (request.site, note.function) in wrappers and request.url.endswith(HOLE)
-            if not is_served and request.expects_route and target.literals and not target.is_foreign and not is_wrapper:
+            if is_served or is_wrapper or target.is_foreign or not (request.expects_route and target.literals):
+                continue
+            if any(map(_HALF_KNOWN.search, target.segments)):
+                text = N_("calls a URL that is too little known to say whether a route serves it")
+                self.problems.add(Problem("unresolved-call", text, path, note.line, self.label(request)))
+            else:
                 self.unmatched.add(UnmatchedCall(request.method or "ANY", self.label(request), path, note.line))
 
     def read_mentions(self, manifest: Manifest, facts: Facts) -> None:

@@ -35,7 +35,8 @@ def assemble(
     )
     describer = Describer(facts, reach, callers.calls, module_ids)
     apis = (describer.api(method, found) for (_, method, _), found in routes.items())
-    entry_points, problems = set(installed_commands(configs, facts)), {*mounting.problems, *stores.problems}
+    entry_points = set(installed_commands(configs, facts))
+    problems = {*mounting.problems, *stores.problems, *callers.problems}
     for note in notes:
         finding = note.finding
         if type(finding) is Enters:

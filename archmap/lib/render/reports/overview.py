@@ -40,7 +40,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     for file in atlas.owners:
         lines[language_of(file)] += facts.outline(file).line_count
     packages = Counter(name for names in atlas.imports().packages.values() for name in names)
-    found = [api.framework for api in index.apis] + [store.technology for store in index.storages]
+    found = [api.framework for api in index.apis] + [s.technology for s in index.storages if s.kind != "file"]
     found += [_FRAMEWORKS[name] for name in sorted(packages) if name in _FRAMEWORKS]
     frameworks = {name.lower(): name for name in reversed(found) if name and name not in lines}
     libraries = sorted(packages.keys() - _FRAMEWORKS.keys() - frameworks.keys(), key=lambda n: (-packages[n], n))
