@@ -2,6 +2,8 @@
 
 import pytest
 
+from archmap.lib.workers import CAN_FORK
+
 APP = "from fastapi import APIRouter, FastAPI, HTTPException\napp = FastAPI()\ndef handler(): ...\n"
 
 
@@ -140,3 +142,22 @@ def test_a_fault_in_a_rule_costs_one_file(project, monkeypatch):
     shop.write("main.py", APP + 'app.get("/a")(handler)\n')
     outcome = shop.run()
     assert (outcome["routes"], [warning.split()[0] for warning in outcome["warnings"]]) == (1, ["odd.py"])
+
+
+@pytest.mark.skipif(not CAN_FORK, reason="files are evaluated in one process here")
+def test_relays_of_workers_find_what_one_process_finds(project, monkeypatch):
+    from archmap.lib.link.evaluate import files
+
+    shop = project()
+    shop.write("main.py", APP)
+    for number in range(11):
+        shop.write(f"m{number}.py", f'from main import app, handler\napp.get("/r{number}")(handler)\n')
+    shop.run("full")
+    alone = shop.artifacts()
+    in_this_process, file_notes = [], files.file_notes
+    monkeypatch.setattr(files, "file_notes", lambda w, path: in_this_process.append(path) or file_notes(w, path))
+    monkeypatch.setattr(files, "core_count", lambda: 2)
+    monkeypatch.setattr(files, "_FILES_WORTH_A_POOL", 2)
+    monkeypatch.setattr(files, "_FILES_A_WORKER", 2)
+    assert (shop.run("full")["routes"], in_this_process) == (11, [])
+    assert shop.artifacts() == alone

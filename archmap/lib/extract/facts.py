@@ -18,7 +18,7 @@ _RECURSION_LIMIT = 3_000  # allows about 700 levels of nesting
 
 def extract(path: str, text: str, digest: str, *, is_business: bool, fault: Fault = "") -> PackedFacts:
     """A file's facts. Only the path's suffix counts. With the fault "crashed", nothing is parsed."""
-    lines = text.removesuffix("\n").split("\n") if text else []
+    lines = text.removesuffix("\n").encode(errors="replace").split(b"\n") if text else []
     reading = Reading()
     if text.count("\0", 0, _HEAD_CHARACTERS) > _MOST_NULS:  # a video is `.ts` too, and error recovery is slow on it
         text, fault = "", "binary"
@@ -37,7 +37,7 @@ def extract(path: str, text: str, digest: str, *, is_business: bool, fault: Faul
         sys.setrecursionlimit(limit)
     fault_line = 0 if fault else reading.fault_line
     outline = Outline(len(lines), reading.doc, tuple(reading.imports), "syntax" if fault_line else fault, fault_line)
-    line_hashes = b"".join([xxh3_64_digest(line.encode(errors="replace")) for line in lines])
+    line_hashes = b"".join(map(xxh3_64_digest, lines))
     return PackedFacts(digest, is_business, line_hashes, {"outline": msgpack.encode(outline), **parts})
 
 

@@ -42,5 +42,7 @@ class Cached(Generic[T]):
         return msgpack.decode(payload, type=self.kind)
 
     def write(self, folder: OutputFolder, value: T) -> None:
-        payload = msgpack.encode(value)
-        folder.write(self.file, payload + xxh3_64_digest(payload, tool_digest()))
+        content = bytearray()  # grown in place, since the facts of a large project run to hundreds of megabytes
+        msgpack.Encoder().encode_into(value, content)
+        content += xxh3_64_digest(content, tool_digest())
+        folder.write(self.file, content)

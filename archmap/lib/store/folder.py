@@ -51,14 +51,14 @@ class OutputFolder:
         unsaved = {name for name in self._unsaved if name.rpartition("/")[0] == folder}
         return sorted(name for name in on_disk | unsaved if self.exists(name))
 
-    def write(self, name: str, content: bytes | str) -> None:
+    def write(self, name: str, content: bytes | bytearray | str) -> None:
         """Replace a file in one step, unless it already holds these bytes."""
         content = content.encode(errors="replace") if isinstance(content, str) else content
         digest = xxh3_64_hexdigest(content)
         if digest == self.digest(name):
             return
         if self.rehearsal:
-            self._unsaved[name] = content
+            self._unsaved[name] = bytes(content)
         else:
             with self._explained("write", name):
                 self._replace(name, content)
@@ -113,7 +113,7 @@ class OutputFolder:
         finally:
             lock.release()
 
-    def _replace(self, name: str, content: bytes) -> None:
+    def _replace(self, name: str, content: bytes | bytearray) -> None:
         pending = self.path / _PENDING
         try:
             with pending.open("wb") as file:

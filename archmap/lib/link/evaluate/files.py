@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
+from math import ceil
 
 from archmap.lib.link.evaluate.exploring import file_notes
 from archmap.lib.link.evaluate.world import World
@@ -16,22 +17,28 @@ Evaluated = dict[str, tuple[tuple[Note, ...], set[str]]]  # a file's notes, and 
 
 _RECURSION_LIMIT = 12_000
 _FILES_WORTH_A_POOL = 100
-_BATCHES_A_CORE = 4  # few, since neighbouring files share most of what they look up
+_FILES_A_WORKER = 600  # it keeps all that it works out, so a fresh one takes over
+_BATCHES_A_WORKER = 12  # more would part neighbouring files, which share most of what they look up
 _inherited: list[World] = []  # how forked workers get the world without copying it
 
 
 def evaluate_files(world: World, paths: Sequence[str], advance: Callable[[int], None]) -> Evaluated:
     evaluated: Evaluated = {}
-    if CAN_FORK and len(paths) >= _FILES_WORTH_A_POOL and core_count() > 1:
+    cores = core_count()
+    if CAN_FORK and len(paths) >= _FILES_WORTH_A_POOL and cores > 1:
         _inherited[:] = [world]
-        size = len(paths) // (core_count() * _BATCHES_A_CORE) + 1
-        batches = [paths[start : start + size] for start in range(0, len(paths), size)]
-        with suppress(BrokenExecutor), worker_pool(min(core_count(), len(batches))) as pool:
-            for done in pool.map(_in_worker, batches):
-                evaluated |= done
-                advance(len(done))
+        for share in _split(paths, ceil(len(paths) / (cores * _FILES_A_WORKER))):
+            with suppress(BrokenExecutor), worker_pool(cores) as pool:
+                for done in pool.map(_in_worker, _split(share, cores * _BATCHES_A_WORKER)):
+                    evaluated |= done
+                    advance(len(done))
         _inherited.clear()
     return evaluated | _evaluate(world, [path for path in paths if path not in evaluated])
+
+
+def _split(paths: Sequence[str], parts: int) -> list[Sequence[str]]:
+    size = ceil(len(paths) / parts)
+    return [paths[start : start + size] for start in range(0, len(paths), size)]
 
 
 def _in_worker(paths: Sequence[str]) -> Evaluated:
