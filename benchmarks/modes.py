@@ -30,7 +30,7 @@ _edits = count()
 def download(into: Path) -> Path:
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", "django"]
     subprocess.run([*pip, "--dest", into, PROJECT], check=True)
-    shutil.unpack_archive(next(into.glob("*.tar.gz")), into / "source")
+    shutil.unpack_archive(next(into.glob("*.tar.gz")), into / "source", filter="data")
     return next((into / "source").iterdir())
 
 
