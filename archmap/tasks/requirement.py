@@ -9,7 +9,7 @@ from archmap.lib.store.formats import MODULE_HASHES, PRECISE_ANALYSIS, PRECISE_M
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, IMPORTS, INDEX, MANIFEST
-from archmap.tasks.vectors import similarity
+from archmap.tasks.vectors import MODULE_TEXTS, similarity
 
 if TYPE_CHECKING:
     from archmap.lib.requirement.query import Query
@@ -105,7 +105,7 @@ TASKS = (
     Declaration(
         "prediction",
         prediction,
-        reads=[MANIFEST, FACTS, IMPORTS, INDEX, TERMS, MODULE_HASHES, VECTOR_CACHE],
+        reads=[MANIFEST, FACTS, IMPORTS, INDEX, TERMS, MODULE_TEXTS, MODULE_HASHES, VECTOR_CACHE],
         always=True,
         is_record=True,
     ),

@@ -45,13 +45,13 @@ def similarity(run: Run, text: str, keywords: Sequence[str]) -> "Similarity":
     from archmap.lib.requirement import vectors
     from archmap.lib.store.prediction import read_vectors
 
-    known, choice = read_vectors(run.folder), embedder_of(run)
+    known, choice, texts = read_vectors(run.folder), embedder_of(run), run.load(MODULE_TEXTS)
     assert known is not None
     embedder = HASHING if known.embedder == HASH else choice.load()
     if embedder.name != known.embedder:  # the default model loaded once, and no longer does
         run.warn(filter(None, [choice.fallback]))
-        known = vectors.refreshed(run.load(MODULE_TEXTS), None, choice)
-    return vectors.similarity(text, keywords, known, embedder)
+        known = vectors.refreshed(texts, None, choice)
+    return vectors.similarity(text, keywords, texts, known, embedder)
 
 
 TASKS = (

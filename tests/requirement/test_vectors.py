@@ -121,3 +121,18 @@ def test_a_model_folder_with_the_projects_code_is_refused(project, model):
     shop = project(SHOP)
     assert "holds Python files" in shop.call("--embedder", "users", status=2).stderr
     assert model == []
+
+
+def test_names_still_tip_the_balance_beside_a_model(project, model, ranked, monkeypatch):
+    monkeypatch.setattr(embedders, "_load_model", lambda source: lambda text: embedders.HASHING.embed("alike"))
+    shop = project("""
+        == alpha/first.py
+        def refund(): ...
+        == alpha/other.py
+        def ship(): ...
+        def pack(): ...
+        def weigh(): ...
+        == omega/first.py
+        def refund(): ...
+    """)
+    assert ranked(shop, "Allow a refund")[:2] == ["omega/first.py", "alpha/first.py"]

@@ -33,7 +33,7 @@ def match(
     owner = index.module_ids()
     words = match_words(query.concepts, terms)
     close = _close_modules(similarity, {owner[path] for path in words.scores})
-    scores = _with_vectors(Links(index, imports).spread(words.scores), close, similarity, owner, terms)
+    scores = _with_vectors(Links(index, imports).spread(words.scores), close, similarity.nearness, owner, terms)
     ranked = best_first(scores)
     chosen = {path for path in ranked[:_MOST_FILES] if scores[path] >= _LEAST_SCORE}
     chosen |= {next(path for path in ranked if owner[path] == module_id) for module_id in close}
@@ -69,18 +69,15 @@ def match(
 
 
 def _close_modules(similarity: Similarity, sharing_a_word: set[str]) -> set[str]:
-    cosines, least, beyond_chance = similarity
+    cosines, least, beyond_chance, _ = similarity
     closest = best_first({name: cosines[name] for name in beyond_chance | sharing_a_word})[:_MOST_BY_VECTOR]
     return {name for name in closest if cosines[name] >= max(least, _NEAR_THE_CLOSEST * cosines[closest[0]])}
 
 
 def _with_vectors(
-    scores: Scores, close: set[str], similarity: Similarity, owner: Mapping[str, str], terms: Mapping[str, FileTerms]
+    scores: Scores, close: set[str], nearness: Scores, owner: Mapping[str, str], terms: Mapping[str, FileTerms]
 ) -> Scores:
     """Words lead: a vector only tips the balance, or speaks where no word does."""
-    if not close:
-        return scores
-    nearness = relative({name: max(0, cosine) for name, cosine in similarity.cosines.items()})
     candidates = [path for path in owner if path in scores or owner[path] in close]
     priors = relative({path: prior(path, terms[path]) for path in candidates})
     return relative({path: scores.get(path, 0) + _VECTOR * nearness[owner[path]] * priors[path] for path in candidates})

@@ -8,13 +8,15 @@ from xxhash import xxh3_64_hexdigest
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Module
 from archmap.lib.model.prediction import ModuleVector, VectorCache
-from archmap.lib.requirement.embedders import HASH, Choice, Embedder, cosines
+from archmap.lib.requirement.embedders import HASH, HASHING, Choice, Embedder, cosines
+from archmap.lib.requirement.ranking import Scores, relative
 
 _TEXT_LENGTH = 4_000
 _LEAST_COSINE = 0.3
 _LEAST_HASHED_COSINE = 0.15
 _GIBBERISH = "zorb qwex flim vutz plonk"  # a model finds any nonsense close to a module with cryptic names
 _OVER_CHANCE = 0.22
+_MODEL_WEIGHT = 0.5  # beside the hashed names, which tell neighbouring modules apart better
 _RECIPE = 1  # raise it when a text would get another vector from the same embedder
 
 
@@ -22,6 +24,7 @@ class Similarity(NamedTuple):
     cosines: Mapping[str, float]  # by module id
     least: float  # the cosine below which a module is not close
     beyond_chance: set[str]  # the modules whose vector can be believed though they share no word
+    nearness: Scores  # by module id, for ranking its files
 
 
 def module_texts(modules: Iterable[Module], facts: Facts) -> dict[str, str]:
@@ -52,17 +55,28 @@ def refreshed(texts: Mapping[str, str], known: VectorCache | None, choice: Choic
     return VectorCache(name, dict(sorted(kept.items())))
 
 
-def similarity(text: str, keywords: Sequence[str], known: VectorCache, embedder: Embedder) -> Similarity:
+def similarity(
+    text: str, keywords: Sequence[str], texts: Mapping[str, str], known: VectorCache, embedder: Embedder
+) -> Similarity:
     """A model reads the requirement as written; hashing needs its words in English."""
-    vectors = [entry.vector for entry in known.modules.values()]
-
-    def to_modules(words: str) -> dict[str, float]:
-        return dict(zip(known.modules, cosines(embedder.embed(words), vectors), strict=True))
-
+    stored = {name: entry.vector for name, entry in known.modules.items()}
+    hashed = stored if embedder.name == HASH else {name: HASHING.embed(texts[name]) for name in stored}
+    by_names = _to_modules(HASHING.embed(" ".join(keywords)), hashed)
+    nearness = _nearness(by_names)
     if embedder.name == HASH:
-        return Similarity(to_modules(" ".join(keywords)), _LEAST_HASHED_COSINE, beyond_chance=set())
-    found, chance = to_modules(text), to_modules(_GIBBERISH)
-    return Similarity(found, _LEAST_COSINE, {name for name in found if found[name] - chance[name] >= _OVER_CHANCE})
+        return Similarity(by_names, _LEAST_HASHED_COSINE, set(), nearness)
+    found, chance = (_to_modules(embedder.embed(words), stored) for words in (text, _GIBBERISH))
+    beyond_chance = {name for name in found if found[name] - chance[name] >= _OVER_CHANCE}
+    blended = {name: nearness[name] + _MODEL_WEIGHT * by_meaning for name, by_meaning in _nearness(found).items()}
+    return Similarity(found, _LEAST_COSINE, beyond_chance, blended)
+
+
+def _to_modules(vector: str, modules: Mapping[str, str]) -> Scores:
+    return dict(zip(modules, cosines(vector, list(modules.values())), strict=True))
+
+
+def _nearness(found: Scores) -> Scores:
+    return relative({name: max(0, cosine) for name, cosine in found.items()})
 
 
 def _still_valid(texts: Mapping[str, str], known: VectorCache | None, embedder: str) -> dict[str, ModuleVector]:
