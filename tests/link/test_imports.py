@@ -134,6 +134,13 @@ def test_what_does_not_resolve_is_said(project):
     assert "./gone" in shop.text("09_*") and "vue" not in shop.text("09_*")
 
 
+def test_a_bundle_that_was_left_out_is_not_called_missing(project):
+    shop = project('== web/main.js\nimport "./vendor.js";\nimport "./gone.js";\n')
+    shop.write("web/vendor.js", "var a=1;" * 1000)
+    assert shop.run()["unresolved"] == 1
+    assert "./gone.js" in shop.text("09_*") and "./vendor.js`" not in shop.text("09_*")
+
+
 def test_typescript_beyond_the_grammar_is_no_syntax_error(project):
     shop = project("""
         == box.tsx
@@ -142,6 +149,11 @@ def test_typescript_beyond_the_grammar_is_no_syntax_error(project):
         }>`width: ${(props) => props.$wide}`;
         interface Source<out T> { read(): T }
         export type * from './types';
+        const offer = (a: Wide & Tall) => a && <a href="/?a=1&b=2">Pay yearly & save &amp; more</a>;
+        const found = useState<{
+          id: string
+          [key: string]: any
+        } | null>(null)
         == types.ts
         export type Size = number;
     """)

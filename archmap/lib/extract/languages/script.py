@@ -1,14 +1,11 @@
 """JS and TS, through tree-sitter's TypeScript grammars, which also read plain JS and JSX."""
 
-import re
 from collections.abc import Iterator
-from functools import cache
 
-import tree_sitter_typescript
-from tree_sitter import Language, Parser
 from tree_sitter import Node as Syntax
 
 from archmap.lib.extract.languages.script_definitions import ScriptDefinitions
+from archmap.lib.extract.languages.script_grammar import parsed
 from archmap.lib.extract.lowering import NOTHING, line_of, parts_of
 from archmap.lib.extract.reading import Reading
 from archmap.lib.model.code import (
@@ -34,11 +31,6 @@ from archmap.lib.model.facts import Import
 _EXPORTS = Attr(Name("module"), "exports")
 _HOISTED = ("function_declaration", "generator_function_declaration")
 _CLASS_LIKE = ("class_declaration", "abstract_class_declaration", "interface_declaration", "enum_declaration")
-# Valid TypeScript that the grammar rejects: an object type on a template's tag, `export type *`, and variance.
-_BEYOND_THE_GRAMMAR = re.compile(
-    rb"(?<=[\w)])<[\s\w&|.<>,\"]{0,200}+\{[^`]{0,3000}?>(?=`)"
-    rb"|(?<=export )type(?= \*)|(?<=[<,])\s*(?:in out|in|out)(?= [A-Z])"
-)
 
 
 def read(text: str, reading: Reading, *, with_jsx: bool) -> None:
@@ -50,21 +42,6 @@ def read(text: str, reading: Reading, *, with_jsx: bool) -> None:
     if first and following and (following.type == "import_statement" or line_of(following) > first.end_point[0] + 2):
         reading.doc = lowering.doc_comment(first)
     lowering.finish(root, lowering.block(root))
-
-
-def parsed(source: bytes, with_jsx: bool) -> Syntax:
-    root = _parser(with_jsx).parse(source).root_node
-    if not root.has_error:
-        return root
-    blanked = _BEYOND_THE_GRAMMAR.sub(lambda found: re.sub(rb"[^\n]", b" ", found[0]), source)
-    retried = root if blanked == source else _parser(with_jsx).parse(blanked).root_node
-    return root if retried.has_error else retried
-
-
-@cache
-def _parser(with_jsx: bool) -> Parser:
-    grammars = tree_sitter_typescript
-    return Parser(Language(grammars.language_tsx() if with_jsx else grammars.language_typescript()))
 
 
 class ScriptLowering(ScriptDefinitions):

@@ -54,6 +54,7 @@ class Resolver:
 
     def graph(self) -> ImportGraph:
         files, packages, problems = {}, {}, []
+        left_out = {problem.file for problem in self._manifest.skipped}  # each has been reported itself
         for path, source in self._manifest.files.items():
             if language_of(path) not in ("Python", "TypeScript", "JavaScript", "Vue"):
                 continue
@@ -67,7 +68,7 @@ class Resolver:
                     continue
                 if package := self._package(path, statement.specifier):
                     outside.add(package)
-                elif package is None:
+                elif package is None and joined(folder_of(path), statement.specifier) not in left_out:
                     text = N_("imports something that was not found")
                     problems.append(Problem("unresolved-import", text, path, statement.line, statement.specifier))
             files[path] = tuple(sorted(imported - {path}))
