@@ -152,6 +152,18 @@ def test_views_outside_a_router(project):
     }
 
 
+def test_a_function_view_may_name_its_methods_by_keyword(project):
+    shop = project("""
+        == urls.py
+        from django.urls import path
+        from rest_framework.decorators import api_view
+        @api_view(http_method_names=["POST"])
+        def flip(request): ...
+        urlpatterns = [path("flip", flip)]
+    """)
+    assert list(shop.routes()) == ["POST /flip"]
+
+
 def test_inherited_actions_use_the_model(project):
     index = project(SITE + BOOKS).index()
     (store,) = index["storages"]

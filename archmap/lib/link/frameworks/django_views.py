@@ -63,7 +63,8 @@ def serve(at: Frame, router: Router, path: str, site: str, written: Value) -> No
 
 
 def _serve_function(at: Frame, router: Router, path: str, site: str, view: Function, checks: Checks) -> None:
-    marks = {name_of(mark): mark.argument(0) for mark in marks_named(at, view, "api_view", *_POLICIES)}
+    decorators = marks_named(at, view, "api_view", *_POLICIES)
+    marks = {name_of(mark): mark.argument(0, "http_method_names", name_of(mark)) for mark in decorators}
     is_api = "api_view" in marks
     for method in python_views.listed_methods(marks.get("api_view")) or ("GET" if is_api else "ANY",):
         _note(at, router, method, path, site, view.id, checks, marks if is_api else None)
