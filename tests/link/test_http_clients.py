@@ -18,6 +18,7 @@ SERVER = """
     def page(rest): ...
 """
 AXIOS = 'import axios from "axios";\n'
+RTK = 'import { createApi, fetchBaseQuery } from "@reduxjs/toolkit/query/react";\n'
 
 
 def called(project, name, code):
@@ -65,6 +66,27 @@ def called(project, name, code):
             ["GET /api/users/me"],
         ),
         ('const f = (far) => fetch(far ? "/users/me" : "/api/users/me")', ["GET /api/users/me"]),
+        (
+            'const api = {root: "/api", send(method, path) { return fetch(this.root + path, {method}) },\n'
+            '  put(path) { return this.send("PUT", path) }};\nexport const save = (id) => api.put(`/users/${id}`)',
+            ["PUT /api/users/{id}"],
+        ),
+        (
+            'const make = () => ({me() { return fetch(`${this.root}/7`) }, root: "/api/users"})',
+            ["GET /api/users/{id}"],
+        ),
+        (
+            RTK + 'createApi({baseQuery: fetchBaseQuery({baseUrl: "/api/"}), endpoints: (build) => ({\n'
+            '  me: build.query({query: () => "users/me"}),\n'
+            '  save: build.mutation({query: ({id}) => ({url: `users/${id}`, method: "PUT"})})})})',
+            ["GET /api/users/me", "PUT /api/users/{id}"],
+        ),
+        (
+            RTK + "const api = createApi({baseQuery: withLogin, endpoints: () => ({})});\n"
+            "api.enhanceEndpoints({}).injectEndpoints({endpoints(build) {\n"
+            '  return {add: build.mutation({query: () => ({url: "users", method: "POST"})})} }})',
+            ["POST /api/users"],
+        ),
         ('export const folder = "/tmp"', []),
         ('export const link = "/api/users/me"', ["GET /api/users/me"]),
     ],
@@ -104,6 +126,16 @@ def test_a_prefix_that_a_development_proxy_rewrites_is_passed_over(project):
         "web/vite.config.ts", 'export default {server: {proxy: {"/backend": {rewrite: (path) => path.slice(8)}}}}'
     )
     assert shop.routes()["GET /api/users/me"]["referenced_by"] == ["web/page.ts"]
+
+
+def test_a_method_of_an_object_literal_follows_an_edit_of_its_entries(project):
+    shop = project(SERVER)
+    shop.write("web/paths.ts", 'export const root = "/api/users"')
+    shop.write("web/api.ts", 'import {root} from "./paths";\nexport default {root, get(p) { fetch(this.root + p) }}')
+    shop.write("web/page.ts", 'import api from "./api";\napi.get("/me")')
+    assert "web/page.ts" in shop.routes()["GET /api/users/me"]["referenced_by"]
+    shop.edit("web/paths.ts", "users", "people")
+    assert [call["url"] for call in shop.index()["unmatched_calls"]] == ["/api/people/me"]
 
 
 def test_a_decorator_is_no_call(project):

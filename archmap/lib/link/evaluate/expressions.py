@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from archmap.lib.link.evaluate import calls, members, modules, statements
-from archmap.lib.link.evaluate.frame import Frame, Snapshot
+from archmap.lib.link.evaluate.frame import Frame, ObjectLiteral, Scope, Snapshot
 from archmap.lib.link.evaluate.merging import clarity, merged, one_of, truth
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
@@ -134,7 +134,9 @@ def _choice(at: Frame, node: code.Choice) -> Value:
 def _record(at: Frame, node: code.Record) -> Value:
     entries: dict[str, Value] = {}
     for key_node, value_node in node.entries:
-        key, value = None if key_node is None else text(evaluate(at, key_node)), evaluate(at, value_node)
+        key = None if key_node is None else text(evaluate(at, key_node))
+        is_method = type(value_node) is code.Function and not at.is_python
+        value = _define(at, value_node, entries) if is_method else evaluate(at, value_node)
         if key is not None:
             entries[key] = value
         elif type(value) is Mapping:
@@ -154,19 +156,17 @@ def _comprehension(at: Frame, node: code.Comprehension) -> Value:
     return Sequence(tuple(values)) if node.key is None else Mapping(dict(zip(keys, values, strict=False)))
 
 
-def _define(at: Frame, node: Any) -> Value:
-    place, name = at.place, function_id(at.path, node.name)
-    definition: Definition[Any]
-    if at.turn:
-        scope = Snapshot(at)
-        definition = Definition(name, at.path, node, scope, scope, None, at.context + at.turn, at.fuel)
-    elif place is None:
-        definition = Definition(name, at.path, node, at, at, None, at.context, at.fuel)
-    else:
-        # One object a definition, however often its statement is run.
-        namespace = place.namespace
-        fresh = Definition(name, at.path, node, place.header, namespace, namespace.owner, at.context, at.fuel)
-        definition = namespace.definitions.setdefault(node.name, fresh)
+def _define(at: Frame, node: Any, siblings: dict[str, Value] | None = None) -> Value:
+    """`siblings` are the entries of the object literal that the definition is a method of."""
+    place, name = None if at.turn else at.place, function_id(at.path, node.name)
+    header: Scope = Snapshot(at) if at.turn else at if place is None else place.header
+    scope: Scope = header if place is None else place.namespace
+    if siblings is not None:
+        scope = ObjectLiteral(scope, at, node.name, siblings)
+    owner = place.namespace.owner if place else None
+    definition: Definition[Any] = Definition(name, at.path, node, header, scope, owner, at.context + at.turn, at.fuel)
+    if place is not None:  # one object a definition, however often its statement is run
+        definition = place.namespace.definitions.setdefault(node.name, definition)
     value = Function(definition) if type(node) is code.Function else Class(definition)
     at.defined.append(value)
     return value

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from archmap.lib.link.evaluate.merging import merged
 from archmap.lib.link.evaluate.values import MISSING, UNKNOWN, Class, Function, Instance, Value
 from archmap.lib.link.findings import Called, Finding, Note
+from archmap.lib.model.code import SELF
 from archmap.lib.model.index import conjunction
 from archmap.lib.model.manifest import is_python
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from archmap.lib.link.evaluate.world import World
 
 FUEL = 5  # how many calls deep known arguments are followed
+OWN_ENTRY = f"{SELF}."  # a name that starts with this is looked up in the object literal around
 _CONDITIONS_KEPT = 3
 _UNROLLED_ITERATIONS = 1000
 
@@ -43,6 +45,7 @@ class Frame:
     caught: tuple[str, ...] = ()
     turn = ""  # counts the turns of the unrolled loops around this place
     iterations_left = _UNROLLED_ITERATIONS
+    siblings: dict[str, dict[str, Value]] | None = None  # by each method of an object literal made here
 
     def __init__(self, world: World, path: str, function: str, unit: str, scope: Scope) -> None:
         self.world = world
@@ -99,3 +102,25 @@ class Snapshot:
     def lookup(self, name: str) -> Value:
         value = self._locals.get(name, MISSING)
         return self._frame.lookup(name) if value is MISSING else value
+
+
+class ObjectLiteral:
+    """The scope of a method of a JS object literal, in which `this.name` is one of the literal's entries."""
+
+    def __init__(self, outer: Scope, maker: Frame, method: str, entries: dict[str, Value]) -> None:
+        self._outer, self._method, self._entries = outer, method, entries
+        self._place = None if maker.turn else maker.place
+        if maker.siblings is None:
+            maker.siblings = {}
+        maker.siblings[method] = entries
+
+    def lookup(self, name: str) -> Value:
+        value = self._settled().get(name.removeprefix(OWN_ENTRY), MISSING) if name.startswith(OWN_ENTRY) else MISSING
+        return self._outer.lookup(name) if value is MISSING else value
+
+    def _settled(self) -> dict[str, Value]:
+        """A top-level statement is asked for afresh, so that whoever reads an entry depends on what made it."""
+        if self._place is None:
+            return self._entries
+        frame = self._place.namespace.run(self._place.position)
+        return frame.siblings.get(self._method, {}) if frame and frame.siblings else {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from archmap.lib.link.evaluate import calls, classes, expressions, functions, hints, modules, namespaces
-from archmap.lib.link.evaluate.frame import Frame
+from archmap.lib.link.evaluate.frame import OWN_ENTRY, Frame
 from archmap.lib.link.evaluate.merging import clarity
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
@@ -57,6 +57,8 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
     elif type(owner) is Member:
         for rule in at.world.rules.parts.get(owner.name, ()):
             rule(at, owner, name)
+    elif type(owner) is Unknown and owner.name == code.SELF:
+        value = at.lookup(OWN_ENTRY + name)
     elif type(owner) is str and name == "value":
         return owner  # of an enum's member
     if value is not MISSING:

@@ -53,7 +53,8 @@ FRAMEWORKS = (
     "schedules",
     "commands",
     "background",
-    # Any framework
+    # Outgoing HTTP
+    "rtk_query",
     "http_clients",
 )
 

@@ -46,7 +46,7 @@ def _fetch(at: Frame, call: Made) -> Value:
         url = url.argument(0)
     if not at.is_python:
         default = "POST" if name_of(call) == "sendBeacon" else "GET"
-        _request(at, call, _method(options, default), url, text(entry(options, *_BASE_KEYS) or ""))
+        note_request(at, call, _method(options, default), url, text(entry(options, *_BASE_KEYS) or ""))
     return None
 
 
@@ -78,9 +78,9 @@ def _configured(at: Frame, call: Made) -> Value:
 @rules.on_call("open", "urlopen")
 def _open(at: Frame, call: Made) -> Value:
     if name_of(root(call)) == "XMLHttpRequest":
-        _request(at, call, call.argument(0), call.argument(1), "")
+        note_request(at, call, call.argument(0), call.argument(1), "")
     elif package_of(call) == "urllib":
-        _request(at, call, "GET", call.argument(0, "url"), "")
+        note_request(at, call, "GET", call.argument(0, "url"), "")
     return None
 
 
@@ -94,7 +94,7 @@ def _wrapped(at: Frame, call: Made) -> None:
         return
     followed = (note.finding for note in at.notes[at.notes_before_arguments :])
     if not any(type(found) is Requested and found.method and _spells_path(found.url) for found in followed):
-        _request(at, call, method, url, HOLE, expects_route=not at.is_python)
+        note_request(at, call, method, url, HOLE, expects_route=not at.is_python)
 
 
 @rules.on_assignment("baseURL")
@@ -146,7 +146,7 @@ def _client_request(at: Frame, call: Made, method: Value, url: Value, own_base: 
         is_likely = not at.is_python and _CLIENT_NAME.search(
             name_of(call.receiver or call.callee) or _library_owner(call)
         )
-        _request(at, call, method, url, HOLE, expects_route=bool(is_likely))
+        note_request(at, call, method, url, HOLE, expects_route=bool(is_likely))
         return
     makers = [link for link in links(call.callee) if type(link) is Made]
     bases = (own_base, *(maker.keyword(*_BASE_KEYS) or entry(maker.argument(0), *_BASE_KEYS) for maker in makers))
@@ -154,7 +154,7 @@ def _client_request(at: Frame, call: Made, method: Value, url: Value, own_base: 
     is_opaque = any(not maker.site or any(type(given) is not Mapping for given in maker.args) for maker in makers)
     is_plain = base is None and not is_opaque
     client = "" if own_base is not None else _client_key(call.callee)
-    _request(
+    note_request(
         at, call, method, url, "" if is_plain else text(base), expects_route=is_plain or not at.is_python, client=client
     )
 
@@ -171,7 +171,7 @@ def _spells_path(url: str) -> bool:
     return url == "/" or any(character.isalnum() for character in url)
 
 
-def _request(
+def note_request(
     at: Frame, call: Made, method: Value, url: Value, base: str, *, expects_route: bool = True, client: str = ""
 ) -> None:
     methods, urls = texts(method), texts(url)
