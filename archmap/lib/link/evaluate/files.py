@@ -58,3 +58,8 @@ def _evaluate(world: World, paths: Sequence[str]) -> Evaluated:
         evaluated[path] = (notes, world.memo.restart())
     sys.setrecursionlimit(limit)
     return evaluated
+
+
+# CPython maps its frame stack in small chunks and unmaps each when left, which a deep recursion does all the time.
+# A frame just over a megabyte gets a chunk of two, and leaves the other half to the calls below it.
+_evaluate.__code__ = _evaluate.__code__.replace(co_stacksize=2**17)
