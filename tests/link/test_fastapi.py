@@ -107,3 +107,22 @@ def test_a_path_that_cannot_be_evaluated_is_not_guessed(project):
     """).index()
     assert index["apis"] == []
     assert [problem["detail"] for problem in index["unresolved"]] == ["GET {}/users"]
+
+
+def test_routes_declared_on_the_applications_own_router(project):
+    routes = project("""
+        == main.py
+        from fastapi import APIRouter, FastAPI
+        from starlette.applications import Starlette
+        app, users, side = FastAPI(), APIRouter(), Starlette()
+        @users.get("/me")
+        def me(): ...
+        @app.router.get("/ping")
+        def ping(): ...
+        @app.websocket_route("/feed")
+        async def feed(socket): ...
+        app.add_websocket_route("/live", feed)
+        app.router.include_router(users, prefix="/users")
+        side.router.add_route("/health", ping)
+    """).routes()
+    assert set(routes) == {"GET /users/me", "GET /ping", "WEBSOCKET /feed", "WEBSOCKET /live", "GET /health"}

@@ -208,3 +208,36 @@ def test_a_page_tells_more_than_an_early_redirect(project):
         return render_template("login.html")
     """).routes()
     assert routes["GET /login"]["returns"] == "HTML"
+
+
+def test_before_request_guards_its_own_routes_and_those_nested_in_it(project):
+    routes = project("""
+    == app.py
+    from flask import Blueprint, Flask, abort, g
+    from flask_login import login_required
+    app = Flask(__name__)
+    admin, logs = Blueprint("admin", __name__), Blueprint("logs", __name__)
+    @admin.get("/users")
+    def users(): ...
+    @logs.get("/logs")
+    def lines(): ...
+    @app.get("/")
+    def home(): ...
+    @admin.before_request
+    @login_required
+    def staff():
+        if not g.user.is_staff:
+            abort(403)
+    def maintenance():
+        if g.is_closed:
+            return "closed", 503
+    admin.register_blueprint(logs)
+    app.register_blueprint(admin)
+    app.before_request(maintenance)
+    """).routes()
+    inside = ["app.py::maintenance", "login_required", "app.py::staff"], [403, 503]
+    assert {key: (route["guards"], route["error_codes"]) for key, route in routes.items()} == {
+        "GET /": (["app.py::maintenance"], [503]),
+        "GET /users": inside,
+        "GET /logs": inside,
+    }

@@ -145,6 +145,20 @@ def test_alembic_follows_its_revision_chain(project):
     assert (stores["users"]["line"], stores["users"]["uses"]) == (6, [])
 
 
+def test_queries_count_in_functions_that_are_only_named_like_a_way_back(project):
+    stores = project("""
+        == votes.py
+        def vote_down(db):
+            db.execute("UPDATE posts SET score = score - 1")
+        def downgrade(db):
+            db.execute("DELETE FROM seats WHERE is_extra")
+        """).stores()
+    assert {name: [use["operation"] for use in store["uses"]] for name, store in stores.items()} == {
+        "posts": ["update"],
+        "seats": ["delete"],
+    }
+
+
 @pytest.mark.parametrize(
     ("statement", "expected"),
     [

@@ -12,6 +12,7 @@ from archmap.lib.link.evaluate.values import (
     Instance,
     Made,
     Mapping,
+    Member,
     Value,
     items,
     known_text,
@@ -41,7 +42,13 @@ _INJECTORS = ("Depends", "Security")
 _DEPENDENCY_DEPTH = 4
 
 
+def behind_router(value: Value) -> Value:
+    """What is declared on `app.router` is declared on the application."""
+    return value.owner if type(value) is Member and value.name == "router" else value
+
+
 def router_of(at: Frame, value: Value) -> Router | None:
+    value = behind_router(value)
     made = (
         members.library_object(at, value, "fastapi", "FastAPI", "APIRouter")
         or members.library_object(at, value, "fastapi_utils", "InferringRouter")
@@ -69,12 +76,12 @@ def _mount(at: Frame, call: Made) -> Value:
     return None
 
 
-@rules.on_call(*(f"{name}()" for name in (*VERBS, "trace", "api_route", "route", "websocket")))
+@rules.on_call(*(f"{name}()" for name in (*VERBS, "trace", "api_route", "route", "websocket", "websocket_route")))
 def _decorated(at: Frame, call: Made) -> Value:
     return _operation(at, call.callee, call.argument(0)) if type(call.callee) is Made else None
 
 
-@rules.on_call("add_api_route", "add_api_websocket_route", "add_route")
+@rules.on_call("add_api_route", "add_api_websocket_route", "add_route", "add_websocket_route")
 def _added(at: Frame, call: Made) -> Value:
     return _operation(at, call, call.argument(1, "endpoint", "route"))
 

@@ -1,4 +1,4 @@
-"""Flask: applications, blueprints, URL rules, class-based views and error handlers."""
+"""Flask: applications, blueprints, URL rules, class-based views and `before_request`."""
 
 from archmap.lib.link.evaluate import classes, functions, members
 from archmap.lib.link.evaluate.frame import Frame
@@ -20,7 +20,7 @@ from archmap.lib.link.evaluate.values import (
     place_of,
     text,
 )
-from archmap.lib.link.findings import Endpoint, Mount, Router
+from archmap.lib.link.findings import Endpoint, Intercepts, Mount, Router
 from archmap.lib.link.frameworks import http_errors, python_requests, python_views
 from archmap.lib.link.frameworks.python_views import VIEW_METHODS, Checks
 from archmap.lib.model.index import symbol_of
@@ -70,6 +70,16 @@ def _added(at: Frame, call: Made) -> Value:
         return None
     _serve(at, router, call, call.argument(2, "view_func"), ())
     return UNKNOWN
+
+
+@rules.on_call("before_request")
+def _before(at: Frame, call: Made) -> Value:
+    """It covers all the routes of its application or blueprint, whenever they were added."""
+    hook, wrappers = python_views.unwrapped(call.argument(0, "f"))
+    if type(hook) is Function and (router := router_of(at, call.receiver)):
+        checks = python_views.checks_of(wrappers).plus(python_views.decorator_checks(at, hook))
+        at.note(Intercepts(router, "", (*checks.guards, hook.id), is_ordered=False))
+    return None
 
 
 def _serve(at: Frame, router: Router, rule: Made, written: Value, methods: tuple[str, ...]) -> None:

@@ -54,8 +54,8 @@ def _findings(at: Frame, value: Value, *, is_certain: bool) -> Iterator[Finding]
     for text in _texts(value):
         start = _START.match(text)
         is_sql = start and (is_certain or start[1].isupper() or (start[1].islower() and _SQL_SIGN.search(text)))
-        if is_sql and not is_way_back(at):
-            yield from _read(text)
+        if is_sql:  # only a name tells a way back, and `vote_down` has such a name too: its queries count
+            yield from (found for found in _read(text) if type(found) is not Migrated or not is_way_back(at))
 
 
 def _texts(value: Value) -> tuple[str, ...]:

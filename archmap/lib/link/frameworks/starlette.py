@@ -26,7 +26,7 @@ _PACKAGES = ("starlette", "fastapi")
 
 
 def _own_router(at: Frame, value: Value) -> Router | None:
-    made = members.library_object(at, value, "starlette", "Starlette", "Router")
+    made = members.library_object(at, fastapi.behind_router(value), "starlette", "Starlette", "Router")
     return Router(made.site, "Starlette", is_root=name_of(made) == "Starlette") if made else None
 
 
@@ -86,10 +86,8 @@ def _mount(at: Frame, call: Made) -> Value:
 @rules.on_call("append", "extend")
 def _appended(at: Frame, call: Made) -> Value:
     routes = call.receiver
-    if type(routes) is Member and routes.name == "routes":
-        owner = routes.owner.owner if type(routes.owner) is Member and routes.owner.name == "router" else routes.owner
-        if router := _router_of(at, owner):
-            _read(at, router, "", call.argument(0), place_of(call.site))
+    if type(routes) is Member and routes.name == "routes" and (router := _router_of(at, routes.owner)):
+        _read(at, router, "", call.argument(0), place_of(call.site))
     return None
 
 
