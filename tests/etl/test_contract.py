@@ -148,3 +148,20 @@ def test_secrets_are_masked_wherever_they_stand(project):
     pipeline.run()
     assert not [name for name, content in pipeline.artifacts().items() if b"hunter2" in content]
     assert all(shown in pipeline.text("etl_rules/Tableau_*") for shown in ("${TOKEN}", "512"))
+
+
+def test_a_script_passes_values_to_methods_of_its_own_arrays_and_objects(project):
+    pipeline = project("""
+        == etl/etl.yaml
+        {live: 1, lost_member: 2, lost_surplus: 3, dead: 4}
+        == etl/chunk.js
+        const config = require("js-yaml").load(require("fs").readFileSync("etl/etl.yaml", "utf8"));
+        const splitter = { size: config.lost_member, split(text) { return text.slice(this.size); } };
+        function first() { return arguments[0]; }
+        export function run(text) {
+          const parts = [];
+          parts.push(splitter.split(text), first(config.lost_surplus));
+          process.send(parts.slice(0, config.live));
+        }
+    """)
+    assert statuses(pipeline) == expected(["live", "lost_member", "lost_surplus", "dead"])

@@ -353,6 +353,56 @@ CASES = {
             lib.go(read()["live"], yaml.safe_load(open(arguments.path))["lost"])
         """,
     ),
+    "every argument of a call that is modelled": (
+        "{live_from: 1, live_to: 2, live_start: 3, live_label: 4, live_name: 5, live_default: 6, live_cast: 7, "
+        "live_column: 8, dead_cast: 9, dead_copy: 10, a: {lost: 1}, lost_metric: 1}",
+        """
+        import copy, shutil, sqlalchemy, typing
+        from tqdm import tqdm
+        def run(rows):
+            config = read()
+            shutil.copy(config["live_from"], config["live_to"])
+            for number, row in enumerate(tqdm(rows, config["live_label"]), start=config["live_start"]):
+                setattr(row, config["live_name"], dict.get(row, "a", config["live_default"]))
+            lib.go(typing.cast(int, config["live_cast"]), sqlalchemy.cast(config["live_column"], lib.Integer))
+            typing.cast(int, config["dead_cast"]), copy.copy(config["dead_copy"])
+            lib.go(type("Options", (), config["a"]).lost)
+            lib.log({"rate": config["lost_metric"]})
+        """,
+    ),
+    "a model's updated copy": (
+        "{live: 1, dead: 2}",
+        """
+        from pydantic import BaseModel
+        class Options(BaseModel):
+            size: int = 0
+            other: int = 0
+        lib.go(Options().model_copy(update={"size": read()["live"], "other": read()["dead"]}).size)
+        """,
+    ),
+    "subscripts, formats and handlers": (
+        "{live_row: 1, live_column: 2, live_target: 3, live_digits: 4, live_error: 5, dead: 6}",
+        """
+        def run(frame):
+            config = read()
+            try:
+                lib.go(frame.loc[config["live_row"], :], frame[[config["live_column"], "b"]])
+                frame.loc[:, config["live_target"]] = f"{frame.total:.{config['live_digits']}f}"
+            except getattr(lib, config["live_error"]):
+                pass
+        """,
+    ),
+    "values that only decide an order": (
+        "{a: {live: 1}, b: {lost: 1}, dead: 2}",
+        """
+        config = read()
+        lib.go(sorted(config["a"].items(), key=lambda pair: pair[1])[0][0], max(config["b"], key=config["b"].get))
+        """,
+    ),
+    "sections flattened by a comprehension": (
+        "{a: {live: 1}, b: {dead: 2}}",
+        'lib.go({name: value for section in read().values() for name, value in section.items()}["live"])',
+    ),
     "pydantic-settings": (
         "{live: 1, dead: 2}",
         """

@@ -216,4 +216,6 @@ class Calls(Libraries):
             if HOLE in bound[name]:  # what a framework injects is one of the instances of the declared class
                 declared = self.get(closure, ("annotation", number))
                 bound[name] = union((bound[name], *(self.get(of, INSTANCES) for of in declared)))
+        if positional and "arguments" in names_in(*closure.node.body):
+            self.lose(union(positional))
         return bound

@@ -21,7 +21,7 @@ from archmap.lib.etl.flow.values import (
     union,
 )
 from archmap.lib.etl.flow.yaml_files import ROOT
-from archmap.lib.etl.syntax import last_name, target_names
+from archmap.lib.etl.syntax import last_name, names_in, target_names
 from archmap.lib.model.code import (
     SELF,
     Attr,
@@ -30,6 +30,7 @@ from archmap.lib.model.code import (
     Choice,
     Comprehension,
     Const,
+    Function,
     Imported,
     Index,
     Items,
@@ -130,7 +131,9 @@ class Expressions(Calls):
         """A key as texts. Numbers are only told apart here, where they are spelled."""
         if isinstance(key, Const) and isinstance(key.value, int):
             return (str(key.value),)
-        return self.evaluate(key)
+        value = self.evaluate(key)
+        self.hand_over(tuple(atom for atom in value if isinstance(atom, Box)))  # as in `frame.loc[:, column]`
+        return value
 
     def _read(self, value: Value) -> Value:
         for atom in value:
@@ -240,6 +243,8 @@ class Expressions(Calls):
                 self.merge(made, self.evaluate(item))
             else:
                 self._add_entry(made, key, item)
+        if SELF in names_in(*(item for _, item in node.entries if isinstance(item, Function))):
+            self.lose(tuple(a for a in union(self.entries(made).values()) if isinstance(a, Key | Box | Instance)))
         return (made,)
 
     def _add_entry(self, made: Box, key: Node, item: Node) -> None:
@@ -249,18 +254,27 @@ class Expressions(Calls):
             self.store(made, name, value)
 
     def _comprehension(self, node: Comprehension) -> Value:
-        now, made = self.now, self.box(id(node), is_list=node.key is None)
+        is_mapping = _builds_mapping(node)
+        now, made = self.now, self.box(id(node), is_list=not is_mapping)
         hidden = {name: now.variables[name] for name in target_names(node.target) if name in now.variables}
         items = [item for atom in self.evaluate(node.source) for item in self.sequence(atom)[0]]
         now.loops += 1
-        for item in items if items and (node.key is not None or now.loops == 1) else [union(items)]:
-            self.take(node.target, item, is_copy=node.key is not None)
+        for item in items if items and (is_mapping or now.loops == 1) else [union(items)]:
+            self.take(node.target, item, is_copy=is_mapping)
             for test in node.tests:
                 self.test(test)
-            if node.key is None:
-                self.store(made, HOLE, self.evaluate(node.element))
-            else:
+            if node.key is not None:
                 self._add_entry(made, node.key, node.element)
+            elif is_mapping and isinstance(node.element, Spread):
+                self.merge(made, self.evaluate(node.element.value))
+            else:
+                self.store(made, HOLE, self.evaluate(node.element))
         now.loops -= 1
         now.variables |= hidden
         return (made,)
+
+
+def _builds_mapping(node: Comprehension) -> bool:
+    """A second `for` is a comprehension spread inside the first, and only the innermost has the key."""
+    inner = node.element.value if isinstance(node.element, Spread) else None
+    return node.key is not None or (isinstance(inner, Comprehension) and _builds_mapping(inner))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from itertools import islice, product
 
+from archmap.lib.etl.flow.containers import ORIGINS
 from archmap.lib.etl.flow.objects import Objects
 from archmap.lib.etl.flow.values import (
     CONSTANT,
@@ -37,10 +38,10 @@ _LOADER = re.compile(
     r"(?i)(?:.*yaml.*\.(?:(?:\w+_)?load(?:_?all)?|safeLoad(?:All)?|parse|from_yaml)|.*\.OmegaConf\.load|.*\.EnvYAML"
     r"|.*\.read_yaml|pyaml_env\.parse_config)"
 )
-_SAME = {"copy", "deepcopy", "cast", "structuredClone", "freeze", "MappingProxyType", "vars", "asdict", "to_container"}
+_SAME = {"deepcopy", "structuredClone", "freeze", "MappingProxyType", "vars", "asdict", "to_container"}
 _SAME |= {"Box", "ConfigBox", "Munch", "munchify", "EasyDict", "AttrDict", "DotMap", "DictConfig"}
 _MAPPINGS = {"dict", "OrderedDict", "ChainMap", "SimpleNamespace", "Namespace", "defaultdict"}
-_LISTS = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "tqdm"}
+_LISTS = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter"}
 _PURE = {"int", "float", "str", "bool", "round", "abs", "min", "max", "timedelta", "Number", "String", "parseInt"}
 _PURE |= {"expandvars", "expanduser", "abspath", "Decimal"}
 _PATHS = {"Path", "PurePath", "join", "resolve"}
@@ -54,17 +55,23 @@ _TEXT_METHODS = {"lower", "upper", "strip", "toLowerCase", "toUpperCase", "trim"
 
 class Libraries(Objects):
     def call_library(self, dotted: str, arguments: Arguments, site: Hashable) -> Value:
-        name, first = short_name(dotted), arguments.at(0)
+        """Each argument is passed on or handed over. One that is neither would make a live key look unused."""
+        name, first, rest = short_name(dotted), arguments.at(0), arguments.after(1).everything()
         if _LOADER.fullmatch(dotted):
+            self.hand_over(rest if first else ())
             loaded = self.load(first or arguments.everything())
             return (self.list_of(site, [], loaded),) if name.lower().endswith("all") else loaded
-        if name in _SAME and arguments.positional:
-            return arguments.positional[-1] if name == "cast" else first
+        if (name in _SAME or dotted == "copy.copy") and arguments.positional:
+            self.hand_over(rest)
+            return first
         if name in _MAPPINGS or dotted.endswith("OmegaConf.merge"):
             return self._mapping(arguments, site)
-        if name in _LISTS:
-            self.hand_over(union(arguments.keywords.values()))
-            return (self.list_of(site, [], self.elements(first)),)
+        if dotted in _LISTS or name == "tqdm":
+            self.hand_over(rest)
+            elements = self.elements(first)
+            if order := arguments.keywords.get("key"):
+                self.hand_over(self.call(order, Arguments([elements]), site))
+            return (self.list_of(site, [], elements),)
         if dotted.startswith("Object.") and name in _VIEWS:
             return union(self._view(atom, _VIEWS[name], site) for atom in first)
         if name in _PATHS and "path" in dotted.lower():
@@ -83,7 +90,10 @@ class Libraries(Objects):
         match dotted:
             case "isinstance" | "issubclass" | "callable" | "id" | "Array.isArray":
                 return CONSTANT
+            case "typing.cast" | "typing_extensions.cast":
+                return second
             case "type":
+                self.lose(arguments.after(1).everything())  # the bases and attributes of a new class
                 return tuple(atom.type if isinstance(atom, Instance) else HOLE for atom in first)
             case "len":
                 for atom in first:
@@ -97,12 +107,14 @@ class Libraries(Objects):
                 found = (self.any_attribute(first) if HOLE in n else self.attribute(first, n) for n in texts(second))
                 return union((*found, arguments.at(2)))
             case "setattr":
+                self.use(second)
                 for name in texts(second):
                     self.set_attribute(first, name, arguments.at(2))
                 return ()
             case "next":
                 return join(self.elements(first), second)
             case "enumerate" | "zip":
+                self.hand_over(union(arguments.keywords.values()))
                 columns = [self.elements(value) for value in arguments.positional]
                 row = self.list_of((site, 0), [UNKNOWN, columns[0]] if dotted == "enumerate" and columns else columns)
                 return (self.list_of(site, [], (row,)),)
@@ -117,11 +129,12 @@ class Libraries(Objects):
             case "functools.reduce":
                 return self._reduced(first, second, arguments.at(2), site)
             case "operator.getitem" | "dict.get":
-                return self.lookup(first, second, is_literal=False)
+                return join(self.lookup(first, second, is_literal=False), arguments.at(2))
             case "os.getenv" | "os.environ.get":
                 self.use(first)
                 return union((UNKNOWN, second, arguments.keywords.get("default", ())))
             case "ruamel.yaml.YAML":
+                self.hand_over(arguments.everything())
                 return self.imported(self.now.path, "ruamel.yaml")
             case "Object.assign":
                 for target in first:
@@ -167,6 +180,7 @@ class Libraries(Objects):
         if name in _LOGGING:  # showing a whole mapping gives none of its keys an effect
             for key in (atom for atom in everything if isinstance(atom, Key) and self.is_leaf(atom)):
                 self.note("carried" if key.sure else "lost", key)
+            self.lose(tuple(atom for atom in everything if isinstance(atom, Box) and not self.get(atom, ORIGINS)))
             return ()
         is_opaque = _has_function(everything) or name.startswith("dump") or name in ("stringify", "validate")
         self.hand_over(
@@ -249,6 +263,9 @@ class Libraries(Objects):
         if name in _VIEWS:
             return self._view(owner, _VIEWS[name], site)
         if name in _COPIES:
+            options = dict(arguments.keywords)
+            self.merge(owner, options.pop("update", ()))
+            self.hand_over(union((*arguments.positional, *options.values())))
             return (owner,)
         if isinstance(owner, Box) and owner.is_list and name in ("append", "add", "push", "insert", "extend", "update"):
             added = union(arguments.positional)

@@ -144,6 +144,8 @@ class Objects(Containers):
         return None if method is None else self.call(method, arguments, name)
 
     def attribute(self, owners: Value, name: str, *, is_called: bool = False) -> Value:
+        if name == "get" and not any(isinstance(atom, Key) and name in self.children(atom) for atom in owners):
+            is_called |= any(map(self.is_mapping, owners))  # later, as in `max(weights, key=weights.get)`
         keys = tuple(atom for atom in owners if isinstance(atom, Key) and not is_called and name != "__dict__")
         others = (self._attribute(atom, name, is_called) for atom in owners if atom not in keys)
         return union((self.lookup(keys, (name,)) if keys else (), *others))

@@ -170,6 +170,7 @@ class Statements(Expressions):
         interrupted = _merged([before, *({name: value} for name, value, _ in now.assigned[start:])])
         for handler in node.handlers:
             now.variables = interrupted | {handler.name: UNKNOWN}
+            self.use(self.evaluate(handler.caught))
             if self.block(handler.body):
                 outcomes.append(now.variables)
         now.variables = _merged(outcomes or [interrupted])

@@ -62,13 +62,18 @@ class PythonExpressions(Lowering):
             if kind == "string_start":
                 prefix = self.text(part).lower()
             elif kind == "interpolation":
-                pieces.append(self.field(part, "expression"))
+                pieces.append(self._interpolated(part))
             elif kind == "string_content":
                 text = self.text(part)
                 if "\\" in text and "r" not in prefix:
                     text = _ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]), text)
                 pieces.append(self.literal(text.replace("{{", "{").replace("}}", "}") if "f" in prefix else text))
         return pieces
+
+    def _interpolated(self, node: Syntax) -> Node:
+        """With the fields of its format, as in `{price:.{digits}f}`."""
+        value, fields = self.field(node, "expression"), parts_of(node.child_by_field_name("format_specifier"))
+        return Other((value, *map(self._interpolated, fields))) if fields else value
 
     def on_attribute(self, node: Syntax) -> Node:
         return Attr(self.field(node, "object"), self.text(node.child_by_field_name("attribute")))
