@@ -403,6 +403,42 @@ CASES = {
         "{a: {live: 1}, b: {dead: 2}}",
         'lib.go({name: value for section in read().values() for name, value in section.items()}["live"])',
     ),
+    "a variable in a pandas query": (
+        "{live: 1, dead: 2}",
+        """
+        def run(frame):
+            floor, ceiling = read()["live"], read()["dead"]
+            return frame.query("price > @floor and price < ceiling")
+        """,
+    ),
+    "arguments that a decorator may take": (
+        "{lost_option: 1, lost_dispatched: 2, dead: 3, dead_named: 4}",
+        """
+        from functools import singledispatch
+        @lib.task
+        def step(ignored): ...
+        @lib.task
+        def other(**ignored): ...
+        @singledispatch
+        def convert(value, limit): ...
+        step(read()["dead"], timeout=read()["lost_option"]), other(size=read()["dead_named"])
+        convert(lib.value, read()["lost_dispatched"])
+        """,
+    ),
+    "a validator of the raw mapping": (
+        "{a: {live: 1, lost: 2}, b: {live: 1, dead: 2}}",
+        """
+        from pydantic import BaseModel, model_validator
+        class Renaming(BaseModel):
+            live: int
+            @model_validator(mode="before")
+            def rename(cls, given):
+                return {"live": given["lost"]} | given
+        class Plain(BaseModel):
+            live: int
+        lib.go(Renaming(**read()["a"]).live, Plain(**read()["b"]).live)
+        """,
+    ),
     "pydantic-settings": (
         "{live: 1, dead: 2}",
         """

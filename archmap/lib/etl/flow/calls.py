@@ -29,7 +29,7 @@ from archmap.lib.etl.flow.values import (
     vague,
 )
 from archmap.lib.etl.flow.yaml_files import names_yaml
-from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in, short_name
+from archmap.lib.etl.syntax import bound_names, declared_names, decorator_names, last_name, names_in, short_name
 from archmap.lib.model.code import SELF, Call, Function, Index, statements, walk
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python
@@ -207,6 +207,7 @@ class Calls(Libraries):
                 bound[name] = (rest := self.box((site, closure), is_list=False),)
                 for keyword, value in {**keywords, HOLE: arguments.loose}.items():
                     self.store(rest, keyword, value)
+                keywords = {}
             elif positional and parameter.kind == "plain":
                 bound[name] = positional.pop(0)
             elif name in keywords:
@@ -216,6 +217,8 @@ class Calls(Libraries):
             if HOLE in bound[name]:  # what a framework injects is one of the instances of the declared class
                 declared = self.get(closure, ("annotation", number))
                 bound[name] = union((bound[name], *(self.get(of, INSTANCES) for of in declared)))
-        if positional and "arguments" in names_in(*closure.node.body):
-            self.lose(union(positional))
+        if any(name.startswith("singledispatch") for name in decorator_names(closure.node)):
+            self.lose(arguments.everything())
+        elif (positional or keywords) and (closure.node.decorators or "arguments" in names_in(*closure.node.body)):
+            self.lose(union((*positional, *keywords.values())))  # no parameter takes these, but something else may
         return bound

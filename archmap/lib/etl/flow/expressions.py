@@ -1,5 +1,6 @@
 """The value of each kind of expression."""
 
+import re
 from abc import abstractmethod
 
 from archmap.lib.etl.flow.calls import Calls
@@ -40,6 +41,7 @@ from archmap.lib.model.code import (
     Record,
     Spread,
     Template,
+    walk,
 )
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.paths import folder_of
@@ -158,6 +160,10 @@ class Expressions(Calls):
         if isinstance(target, Attr):
             owners = self._super() if last_name(target.owner) == "super" else self.evaluate(target.owner)
             callee = self.attribute(owners, target.name, is_called=True)
+            if target.name in ("query", "eval"):  # pandas reads `@limit` from the caller's variables
+                written = " ".join(str(part.value) for part in walk(*node.args) if isinstance(part, Const))
+                self.now.line = node.line
+                self.hand_over(union(map(self.variable, re.findall(r"@(\w+)", written))))
             if target.name == "get" and node.args and not node.keywords and self._are_plain(owners):
                 # Looked up together, so that a key which one of several files has is not missing.
                 names, fallback = self.names(node.args[0]), union(map(self.evaluate, node.args[1:]))

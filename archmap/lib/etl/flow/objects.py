@@ -28,7 +28,7 @@ from archmap.lib.etl.flow.values import (
 )
 from archmap.lib.etl.flow.yaml_files import ROOT, names_yaml
 from archmap.lib.etl.syntax import bound_names, decorator_names, last_name, names_in, short_name
-from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE, Assign, Call, Const, Name, Node, walk
+from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE, Assign, Call, Const, Function, Name, Node, walk
 from archmap.lib.model.etl import Place
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python, language_of
@@ -50,6 +50,7 @@ _INERT_BASES = {
     "TypedDict",
     "Struct",
 }
+_MODEL_VALIDATORS = {"model_validator", "root_validator"}
 _MAX_INSTANCES = 16  # of a class; further ones are merged
 _MAPPING_TYPES = {"dict", "Dict", "Mapping"}
 
@@ -262,6 +263,8 @@ class Objects(Containers):
         for name, value in arguments.keywords.items():
             if name not in fields:
                 self.store(made, name, value)  # a model may allow extra fields
+                if any(_validates_input(owner) for owner in self.lineage(made.type)):
+                    self.lose(value)
         if not fields:
             self.lose(union((*arguments.positional, arguments.loose)))
         for hook in ("__post_init__", "model_post_init", "__attrs_post_init__"):
@@ -304,6 +307,12 @@ def _fields(owner: Type) -> Iterator[tuple[str, Assign]]:
                 "field",
             ):
                 yield name, node
+
+
+def _validates_input(owner: Type) -> bool:
+    """A validator of the whole model may get the raw mapping, with keys that are no field."""
+    methods = (node.value for node in owner.node.body if isinstance(node, Assign) and isinstance(node.value, Function))
+    return any(decorator_names(method) & _MODEL_VALIDATORS for method in methods)
 
 
 def _aliases(field: Assign) -> Iterator[str]:
