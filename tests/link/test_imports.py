@@ -159,3 +159,31 @@ def test_typescript_beyond_the_grammar_is_no_syntax_error(project):
     """)
     assert "syntax" not in shop.call("full").stderr
     assert shop.imports()["box.tsx"] == ["types.ts"]
+
+
+@pytest.mark.parametrize(
+    ("config", "settings", "specifier"),
+    [
+        ("package.json", '{"jest": {"moduleNameMapper": {"^@app/(.*)$": "<rootDir>/src/$1"}}}', "@app/cart/total"),
+        ("jest.config.json", '{"rootDir": "src", "moduleNameMapper": {"^sum$": ["<rootDir>/cart/total"]}}', "sum"),
+        ("jest.config.js", 'module.exports = {modulePaths: ["<rootDir>/src"]}', "cart/total"),
+        ("jest.config.ts", 'export default wrap({moduleDirectories: ["node_modules", "src"]})', "cart/total"),
+        ("package.json", '{"main": "src/cart/total.js"}', ".."),
+        ("package.json", '{"main": "dist/cart/total.js"}', "../"),
+        ("package.json", "{}", "../dist/cjs/cart/total"),
+    ],
+)
+def test_a_test_imports_by_jests_aliases_or_through_the_built_package(project, config, settings, specifier):
+    shop = project(f'== src/cart/total.js\n== test/cart.test.js\nrequire("{specifier}")\n== {config}\n{settings}')
+    assert shop.imports()["test/cart.test.js"] == ["src/cart/total.js"]
+
+
+def test_business_code_does_not_import_the_stand_in_that_jest_gives_it(project):
+    shop = project("""
+        == package.json
+        {"jest": {"moduleNameMapper": {"^axios$": "<rootDir>/mocks/axios.js"}}}
+        == mocks/axios.js
+        == api.js
+        import axios from "axios";
+    """)
+    assert shop.imports()["api.js"] == []

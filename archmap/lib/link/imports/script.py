@@ -6,13 +6,14 @@ from functools import cache
 from typing import Any
 
 from archmap.lib.link.imports.aliases import BUNDLER_CONFIG, Alias, bundler_aliases, prefix_aliases, tsconfig_aliases
+from archmap.lib.link.imports.jest import JEST_CONFIG, jest_aliases, settings_in
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
 
 _ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".vue")
 _COMPILED_FROM = {".js": (".ts", ".tsx", ".d.ts"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
-_BUILT = re.compile(r"^(?:\./)?(?:dist|build|lib|out)(?:/(?:esm|cjs|es|types|src))?/(.*?)(?:\.d)?\.[cm]?[jt]s$")
+_BUILT = re.compile(r"^(?:\./)?(?:dist|build|lib|out)(?:/(?:esm|cjs|es|types|src))?(/.*?)?(?:(?:\.d)?\.[cm]?[jt]s)?$")
 
 
 class ScriptModules:
@@ -32,6 +33,14 @@ class ScriptModules:
             if BUNDLER_CONFIG.fullmatch(name_of(path)):
                 found = bundler_aliases(path, facts.code(path), self._folders)
                 self._aliases.setdefault(self._package_of(folder_of(path)) or folder_of(path), []).extend(found)
+        jest = [(folder, manifest.get("jest")) for folder, manifest in self._manifests.items()]
+        jest += [(folder_of(path), configs.json(path)) for path in configs.named("jest.config.json")]
+        for path in paths:
+            if JEST_CONFIG.fullmatch(name_of(path)):
+                jest += ((folder_of(path), settings) for settings in settings_in(facts.code(path)))
+        self._jest_aliases: dict[str, list[Alias]] = {}
+        for folder, settings in jest:
+            self._jest_aliases.setdefault(self._package_of(folder), []).extend(jest_aliases(folder, settings))
         self.find = cache(self._find)
 
     def is_local(self, folder: str, specifier: str) -> bool:
@@ -47,8 +56,12 @@ class ScriptModules:
 
     def _places(self, folder: str, specifier: str) -> Iterator[str]:
         if specifier in (".", "..") or specifier.startswith(("./", "../")):
-            is_folder = specifier.endswith(("/", "."))
-            yield child(joined(folder, specifier), "index") if is_folder else joined(folder, specifier)
+            place = joined(folder, specifier)
+            yield child(place, "index") if specifier.endswith(("/", ".")) else place
+            if place in self._manifests:
+                yield from self._entries(place)
+            home = self._package_of(folder_of(place))
+            yield from _sources(home, place.removeprefix(child(home, "")))
             return
         for aliases in self._alias_groups(folder):
             yield from (joined("", target) for target in _targets(aliases, specifier))
@@ -61,6 +74,7 @@ class ScriptModules:
             yield joined(package, f"src/{specifier[2:]}")
         else:
             yield from self._in_workspace(folder, specifier)
+        yield from _targets(self._jest_aliases.get(package, []), specifier)
 
     def _alias_groups(self, folder: str) -> Iterator[list[Alias]]:
         yield self._settings
@@ -86,16 +100,18 @@ class ScriptModules:
             if inner:
                 yield from (joined(home, inner), joined(home, f"src/{inner}"))
             elif home != self._package_of(importer):
-                entries = [manifest.get(key) for key in ("source", "types", "module", "main")]
-                yield from self._mapped(home, {".": [*entries, "index", "src/index"]}, ".")
+                yield from self._entries(home)
+
+    def _entries(self, home: str) -> Iterator[str]:
+        entries = [self._manifests[home].get(key) for key in ("source", "types", "module", "main")]
+        return self._mapped(home, {".": [*entries, "index", "src/index"]}, ".")
 
     def _mapped(self, home: str, mapping: Any, key: str) -> Iterator[str]:
-        """Where `exports` or `imports` lead, under any condition; built files lead back to their source."""
+        """Where `exports` or `imports` lead, under any condition."""
         entries = mapping.items() if isinstance(mapping, dict) else ()
         for target in _targets([(pattern, leaf) for pattern, value in entries for leaf in _leaves(value)], key):
             yield joined(home, target)
-            if built := _BUILT.match(target):
-                yield joined(home, f"src/{built[1]}")
+            yield from _sources(home, target)
 
     def _file_for(self, place: str) -> str | None:
         stem, dot, ending = place.rpartition(".")
@@ -111,6 +127,12 @@ class ScriptModules:
 
 def package_name(specifier: str) -> str:
     return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
+
+
+def _sources(home: str, path: str) -> Iterator[str]:
+    """A package's built file leads back to its source."""
+    if built := _BUILT.match(path):
+        yield joined(home, f"src{built[1] or ''}")
 
 
 def _starred(pattern: str, specifier: str) -> str | None:
