@@ -16,13 +16,33 @@ def test_it():
     assert shout("a")
 """
 USES = "def test_it():\n    assert "
+PRICE = "from lib import cents\n@pytest.fixture\ndef price():\n    return cents(1)\n"
+CART = "@pytest.fixture\ndef cart(price):\n    return [price]\n"
 WAYS = {
     "re-export": f"== tests/test_it.py\nfrom lib import cents as c\n{USES}c(1)",
     "attribute": f"== tests/test_it.py\nimport lib\n{USES}lib.cents(1)",
     "reflection": f"== tests/test_it.py\nimport lib\n{USES}getattr(lib, NAME)(1)",
     "patch": f'== tests/test_it.py\n{USES}patch("lib.money.cents")',
-    "fixture": "== tests/conftest.py\nfrom lib import cents\n@pytest.fixture\ndef price():\n    return cents(1)\n"
-    "@pytest.fixture\ndef cart(price):\n    return [price]\n== tests/test_it.py\ndef test_it(cart): ...",
+    "fixture": f"== tests/conftest.py\n{PRICE}{CART}== tests/test_it.py\ndef test_it(cart): ...",
+    "fixture of an outer conftest": f"== conftest.py\n{CART}== tests/conftest.py\n{PRICE}"
+    "== tests/test_it.py\ndef test_it(cart): ...",
+    "fixtures from two modules": f"== tests/prices.py\n{PRICE}== tests/carts.py\n{CART}"
+    "== tests/conftest.py\nfrom prices import *\nfrom carts import *\n== tests/test_it.py\ndef test_it(cart): ...",
+    "fixture of an inherited test": f"== tests/conftest.py\n{PRICE}"
+    "== tests/base.py\nclass Base:\n    def test_it(self, price): ...\n"
+    "== tests/test_it.py\nfrom base import Base\nclass TestIt(Base): ...",
+    "tests imported with a star": f"== tests/base.py\nfrom lib import cents\n{USES}cents(1)\n"
+    "== tests/test_it.py\nfrom base import *",
+    "subclass": "== shop/__init__.py\nfrom . import card\n"
+    "== shop/core.py\nclass Way: ...\ndef pay():\n    return Way.__subclasses__()[0]().pay()\n"
+    "== shop/card.py\nfrom lib import cents\nfrom .core import Way\n"
+    "class Card(Way):\n    def charge(self):\n        return cents(1)\n"
+    f"== tests/test_it.py\nfrom shop.core import pay\n{USES}pay()",
+    "module in a command": f'== tests/test_it.py\n{USES}run("python3 -u -m lib.money --help")',
+    "script in a command": f'== tests/test_it.py\n{USES}run(f"{{sys.executable}} lib/money.py 1")',
+    "snippet": f'== tests/test_it.py\n{USES}run([PYTHON, "-c", "from lib.money import cents; cents(1)"])',
+    "folder put on the path": "== tools/billing/report.py\nfrom lib import cents\ndef total():\n    return cents(1)\n"
+    f"== tests/test_it.py\nimport report\n{USES}report.total()",
     "lazy import": "== shop.py\ndef pay():\n    from lib.money import cents\n    return cents(1)\n"
     f"== tests/test_it.py\nfrom shop import pay\n{USES}pay()",
     "yaml": f'== jobs.yaml\nrun: lib.money:cents\n== tests/test_it.py\n{USES}load("jobs.yaml")',
@@ -60,6 +80,16 @@ def test_a_half_edited_file_keeps_its_edges(project):
 def test_an_autouse_fixture_reaches_every_test_below(project):
     conftest = "== tests/conftest.py\nimport lib\n@pytest.fixture(autouse=True)\ndef price():\n    lib.cents(1)"
     assert selected(project(LIBRARY).add(conftest), "lib/money.py", "100", "10") == ["tests/test_other.py"]
+
+
+def test_a_fixture_that_the_settings_ask_for_reaches_every_test(project):
+    library = project(LIBRARY).add(f"== pytest.ini\n[pytest]\nusefixtures = price\n== tests/conftest.py\n{PRICE}")
+    assert selected(library, "lib/money.py", "100", "10") == ["tests/test_other.py"]
+
+
+def test_a_script_test_that_runs_a_command(project):
+    tool = project('== bin/cli.js\nexit(1)\n== cli.test.js\nexecSync("node bin/cli.js --help")\n== other.test.js\n')
+    assert selected(tool, "bin/cli.js", "1", "2") == ["cli.test.js"]
 
 
 def test_django_tests_depend_on_what_the_settings_name(project):

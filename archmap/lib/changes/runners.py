@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from archmap.lib.changes.fixtures import PYTEST_CONFIGS
 from archmap.lib.changes.settings import settings_of
 from archmap.lib.changes.tree import Tree
 from archmap.lib.graph import reverse
@@ -12,7 +13,6 @@ from archmap.lib.model.manifest import SCRIPT_RUNNER_CONFIG, is_python, language
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
 
 _DJANGO_SETTINGS = re.compile(r"""(?:DJANGO_SETTINGS_MODULE["']?\s*[=,\]]\s*=?|--ds[= ])\s*["']?([\w.]+)""")
-_PYTEST_CONFIGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
 _PYTEST_PLUGIN = re.compile(r"""(?:\s|["'])-p["',\s]+([\w.]+)|pytest11\W[^\[]*?=\s*["']?([\w.]+)""")
 _SETUP_FILES = re.compile(r"""(?:setupFiles\w*|global(?:Setup|Teardown))["']?\s*:\s*(\[[^\]]*\]|.*)""")
 _BROWSER_CALLS = ("goto", "visit")
@@ -42,7 +42,7 @@ class Runners:
     def _python_setup(self, folder: str) -> Iterator[Link]:
         tree = self._tree
         conftest, launcher = child(folder, "conftest.py"), child(folder, "manage.py")
-        configs = [path for name in _PYTEST_CONFIGS if (path := child(folder, name)) in tree.manifest.inputs]
+        configs = [path for name in PYTEST_CONFIGS if (path := child(folder, name)) in tree.manifest.inputs]
         plugins = ["".join(found) for path in configs for found in _PYTEST_PLUGIN.findall(tree.read(path))]
         if tree.role(conftest):
             yield Link(conftest, "fixtures")

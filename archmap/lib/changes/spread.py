@@ -12,6 +12,7 @@ from io import IOBase
 
 from archmap.lib.changes.bindings import is_imported_on_load, module_name, names_offered, statements_for
 from archmap.lib.changes.dependents import Dependents
+from archmap.lib.changes.fixtures import Fixtures
 from archmap.lib.changes.tree import Tree
 from archmap.lib.model.changes import Block, Link, Range, called_as
 from archmap.lib.model.code import EVERY_NAME
@@ -21,9 +22,7 @@ from archmap.lib.model.paths import folder_of, name_of
 _MOST_LINES_READ = 40_000  # beyond this, files count as a whole: that is safe, and it bounds the time
 _MOST_CALLS = 4  # between an import and an edited function; longer chains of mere names are mostly chance
 _COMMON_METHODS = {f"{name}!" for kind in (dict, list, set, str, IOBase) for name in dir(kind)}
-_HOOK = re.compile(r"pytest_|django_db_|celery_|anyio_backend|event_loop|__getattr__$")
-_REQUESTED_BY_PLUGINS = {"app": ("client", "live_server", "cli")}
-_KEEPS_SUBCLASSES = re.compile(r"__subclasses__|__init_subclass__|metaclass *= *(?!(?:abc\.)?ABCMeta)")
+_KEEPS_SUBCLASSES = re.compile(r"__init_subclass__|metaclass *= *(?!(?:abc\.)?ABCMeta)")
 
 
 @dataclass
@@ -37,6 +36,7 @@ class Spread:
     def __init__(self, tree: Tree, dependents: Dependents, blocks_of: Callable[[str], Sequence[Block]]) -> None:
         self._tree = tree
         self._dependents = dependents
+        self._fixtures = Fixtures(tree)
         self._blocks_of = blocks_of
         self._blocks: dict[str, Sequence[Block]] = {}
         self._lines_read = 0
@@ -73,6 +73,11 @@ class Spread:
         self._affect(path, set(), lines)
 
     def _pass_on(self, path: str, *, is_changed: bool) -> None:
+        if not self._is_whole(path) and any(link.kind == "fixtures" for link in self._dependents.of(path)):
+            names = self._fixtures.offered(self._affected[path].names)
+            for helper in self._fixtures.helpers_asking(names):
+                if helper != path and not self._is_whole(helper):
+                    self._take(path, helper, names, set())
         for link in self._dependents.of(path):
             if self._tree.role(link.file) != "test":
                 self._cross(path, link)
@@ -88,9 +93,7 @@ class Spread:
         elif link.kind == "import" and is_python(path):
             self._cross_import(source, path)
         elif link.kind == "fixtures" and not affected.is_whole:
-            fixtures = set(filter(str.isidentifier, affected.names))
-            fixtures |= {other for name in fixtures for other in _REQUESTED_BY_PLUGINS.get(name, ())}
-            self._take(source, path, fixtures | {".getfixturevalue"}, set())
+            self._take(source, path, self._fixtures.offered(affected.names), set())
         elif link.line:
             self._take(source, path, set(), {link.line})
         else:
@@ -112,6 +115,13 @@ class Spread:
             modules = [bound for imported, bound in statement.names if imported in ("", module)]
             if name_of(path) != "__init__.py" and not all(self._uses(path, name) for name in modules):
                 self._take_whole(source, path)  # imported for its effect
+                return
+            if (
+                self._tree.role(path) == "test"
+                and self._tree.role(source) != "business"
+                and EVERY_NAME in dict(statement.names)
+            ):
+                self._take_whole(source, path)  # it may collect the other file's tests as its own
                 return
             names.update(names_offered(statement, source, affected.names))
         self._take(source, path, names, lines)
@@ -161,11 +171,13 @@ class Spread:
         givers = (s for s in tree.facts.outline(path).imports if any(bound in foreign for _, bound in s.names))
         if any(tree.find_module(folder_of(path), statement.specifier) for statement in givers):
             self._load(path)  # it is registered in another file of the project
-        elif foreign or any(map(_HOOK.match, block.binds)):
+        elif foreign or "__getattr__" in block.binds or any(map(self._fixtures.runs_unasked, block.binds)):
             self._make_whole(path)
         elif "class" in block.words and not self._is_whole(path):
             near = (path, *tree.imports.files[path])
-            if path in self._models or any(_KEEPS_SUBCLASSES.search(tree.read(file)) for file in near):
+            if any("__subclasses__" in tree.read(file) for file in near):
+                self._load(path)
+            elif path in self._models or any(_KEEPS_SUBCLASSES.search(tree.read(file)) for file in near):
                 self._make_whole(path)
 
     def _find_calls_on_import(self) -> None:

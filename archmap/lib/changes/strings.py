@@ -1,6 +1,7 @@
 """The modules and files that a file names in its strings, or loads without naming them."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -161,6 +162,18 @@ class Strings:
             # `import a.b` binds `a`, which has more to offer than `b`.
             if home and re.search(rf"\b{re.escape(package)}\.(?!{re.escape(inner)}\b)\w", tree.read(path)):
                 yield Link(home, "import")
+            if "sys" in libraries or tree.role(path) != "business":
+                yield from (
+                    Link(file, "string", statement.line) for file in self._off_path(folder, statement.specifier)
+                )
+
+    def _off_path(self, folder: str, dotted: str) -> list[str]:
+        """What an import that does not resolve may mean, once `sys.path` or `PYTHONPATH` has another folder."""
+        ending = f"/{dotted.replace('.', '/')}.py"
+        files = [file for file in self._by_name.get(name_of(ending), ()) if file.endswith(ending)]
+        if not files or dotted.partition(".")[0] in sys.stdlib_module_names or self._tree.find_module(folder, dotted):
+            return []
+        return _nearest(folder, [f for f in files if not self._tree.role(f"{f.removesuffix(ending)}/__init__.py")])
 
     def _at(self, call: re.Pattern[str], path: str, targets: Iterable[str]) -> list[Link]:
         lines = [line for line, _ in _matches(call, self._tree.read(path))]

@@ -1,14 +1,20 @@
 """What a language's reader returns."""
 
+import re
 from dataclasses import dataclass, field
 
 from archmap.lib.model.code import Node
-from archmap.lib.model.facts import Import, Mention, Symbol
+from archmap.lib.model.facts import HOLE, Import, Mention, Symbol
 from archmap.lib.model.schema import SchemaChange
 from archmap.lib.model.secrets import masked
 
 _SUMMARY_LENGTH = 300
 _MENTION_LENGTH = 300
+# The script or module that a command runs, or that a snippet for `python -c` imports.
+COMMAND = re.compile(
+    rf"(?:(?:npx|\w+ run) )?(?:python[\d.]*|node|tsx|ts-node|{HOLE}) (?:-\S+ )*([\w./{HOLE}-]+\.\w+)"
+    r"|(?:from|import) (\w+\.[\w.]+)(?: import |;)"
+)
 
 
 @dataclass
@@ -23,6 +29,8 @@ class Reading:
     schema: list[SchemaChange] = field(default_factory=list)
 
     def mention(self, text: str, line: int, callee: str = "") -> None:
+        if " " in text and (command := COMMAND.match(text)):
+            text = command[1] or command[2]
         is_dotted = "/" in text or "." in text or ":" in text
         if is_dotted and len(text) <= _MENTION_LENGTH and len(text.split(None, 1)) == 1:
             self.mentions.append(Mention(masked(text), line, callee))

@@ -10,7 +10,7 @@ from tree_sitter import Node as Syntax
 
 from archmap.lib.extract.languages.python_expressions import PythonExpressions
 from archmap.lib.extract.lowering import NOTHING, line_of, parts_of
-from archmap.lib.extract.reading import Reading, first_paragraph, one_line
+from archmap.lib.extract.reading import COMMAND, Reading, first_paragraph, one_line
 from archmap.lib.model.code import (
     EVERY_NAME,
     Assign,
@@ -61,7 +61,9 @@ def _read_strings(text: str, reading: Reading) -> None:
     may_import = any(name in text for name in _IMPORTING_CALLS)
     for match in STRING_OR_COMMENT.finditer(text):
         content = match[1] or match[2]
-        if not content or (content.isidentifier() and not may_import) or (" " in content and "{" not in content):
+        if not content or (content.isidentifier() and not may_import):
+            continue
+        if " " in content and "{" not in content and not COMMAND.match(content):
             continue
         start = match.start()
         before = _BEFORE_STRING.match(text[max(0, start - 80) : start][::-1])
