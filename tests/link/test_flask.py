@@ -210,7 +210,7 @@ def test_a_page_tells_more_than_an_early_redirect(project):
     assert routes["GET /login"]["returns"] == "HTML"
 
 
-def test_before_request_guards_its_own_routes_and_those_nested_in_it(project):
+def test_before_request_guards_a_blueprint_with_those_nested_in_it_but_not_a_whole_application(project):
     routes = project("""
     == app.py
     from flask import Blueprint, Flask, abort, g
@@ -235,9 +235,9 @@ def test_before_request_guards_its_own_routes_and_those_nested_in_it(project):
     app.register_blueprint(admin)
     app.before_request(maintenance)
     """).routes()
-    inside = ["app.py::maintenance", "login_required", "app.py::staff"], [403, 503]
+    inside = ["login_required", "app.py::staff"], [403]
     assert {key: (route["guards"], route["error_codes"]) for key, route in routes.items()} == {
-        "GET /": (["app.py::maintenance"], [503]),
+        "GET /": ([], []),
         "GET /users": inside,
         "GET /logs": inside,
     }

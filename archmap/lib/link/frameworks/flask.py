@@ -74,9 +74,9 @@ def _added(at: Frame, call: Made) -> Value:
 
 @rules.on_call("before_request")
 def _before(at: Frame, call: Made) -> Value:
-    """It covers all the routes of its application or blueprint, whenever they were added."""
+    """A blueprint's hook guards all its routes. An application's is middleware, which tells no route from another."""
     hook, wrappers = python_views.unwrapped(call.argument(0, "f"))
-    if type(hook) is Function and (router := router_of(at, call.receiver)):
+    if type(hook) is Function and (router := router_of(at, call.receiver)) and not router.is_root:
         checks = python_views.checks_of(wrappers).plus(python_views.decorator_checks(at, hook))
         at.note(Intercepts(router, "", (*checks.guards, hook.id), is_ordered=False))
     return None
