@@ -174,10 +174,10 @@ class Spread:
         elif foreign or "__getattr__" in block.binds or any(map(self._fixtures.runs_unasked, block.binds)):
             self._make_whole(path)
         elif "class" in block.words and not self._is_whole(path):
-            near = (path, *tree.imports.files[path])
-            if any("__subclasses__" in tree.read(file) for file in near):
+            near = [tree.read(file) for file in (path, *tree.imports.files[path])]
+            if any("__subclasses__" in text for text in near):
                 self._load(path)
-            elif path in self._models or any(_KEEPS_SUBCLASSES.search(tree.read(file)) for file in near):
+            elif path in self._models or any(map(_KEEPS_SUBCLASSES.search, near)):
                 self._make_whole(path)
 
     def _find_calls_on_import(self) -> None:

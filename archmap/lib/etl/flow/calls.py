@@ -30,7 +30,7 @@ from archmap.lib.etl.flow.values import (
 )
 from archmap.lib.etl.flow.yaml_files import names_yaml
 from archmap.lib.etl.syntax import bound_names, declared_names, decorator_names, last_name, names_in, short_name
-from archmap.lib.model.code import SELF, Call, Function, Index, statements, walk
+from archmap.lib.model.code import SELF, Attr, Call, Function, Index, Name, statements, walk
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python
 
@@ -55,6 +55,8 @@ class Profile:
     declared: set[str]
     walks_tree: bool
     is_getter: bool  # small, and it may look a name up or build a path: so the texts that it is given matter
+    dispatches: bool  # another function may get the call
+    takes_surplus: bool  # a decorator or JS's `arguments` may get what no parameter does
     activations: dict[Hashable, Activation] = field(default_factory=dict)
     objects: set[Hashable] = field(default_factory=set)
     is_called: bool = False
@@ -63,13 +65,23 @@ class Profile:
 class Calls(Libraries):
     def profile(self, node: Function) -> Profile:
         def make() -> Profile:
-            called = {last_name(call) for call in walk(*node.body) if isinstance(call, Call)}
+            parts = list(walk(*node.body))
+            called = {last_name(call) for call in parts if isinstance(call, Call)}
             declared = {name for statement in statements(node.body) for name in declared_names(statement)}
             parameters = {name for p in node.parameters for name in (names_in(p.pattern) if p.pattern else [p.name])}
             walks_tree = short_name(node.name) in called and bool(called & {"items", "entries", "keys"})
-            looks_up = any(isinstance(part, Index) for part in walk(*node.body)) or _LOOKS_UP.search(" ".join(called))
+            looks_up = any(isinstance(part, Index) for part in parts) or _LOOKS_UP.search(" ".join(called))
             is_getter = node.size <= _GETTER_CALLS and bool(looks_up or _LOOKS_UP.search(short_name(node.name)))
-            return Profile(bound_names(node.body) | parameters, declared - parameters, walks_tree, is_getter)
+            dispatches = any(name.startswith("singledispatch") for name in decorator_names(node))
+            reads_arguments = any(last_name(part) == "arguments" for part in parts if isinstance(part, Name | Attr))
+            return Profile(
+                bound_names(node.body) | parameters,
+                declared - parameters,
+                walks_tree,
+                is_getter,
+                dispatches,
+                takes_surplus=bool(node.decorators) or reads_arguments,
+            )
 
         return self.once(id(node), make)
 
@@ -122,7 +134,7 @@ class Calls(Libraries):
         profile.is_called = True
         if profile.walks_tree and any(map(self.is_mapping, arguments.everything())):
             return self._walk_tree(closure.node, arguments)
-        bound = self._bind(closure, arguments, site)
+        bound = self._bind(closure, profile, arguments, site)
         if receiver:
             bound[SELF] = receiver
         identity = self._identity(closure, profile, bound)
@@ -195,7 +207,7 @@ class Calls(Libraries):
             self.merge(target, union(trees[1:]))
         return union(trees)
 
-    def _bind(self, closure: Closure, arguments: Arguments, site: Hashable) -> dict[str, Value]:
+    def _bind(self, closure: Closure, profile: Profile, arguments: Arguments, site: Hashable) -> dict[str, Value]:
         positional, keywords = list(arguments.positional), dict(arguments.keywords)
         bound: dict[str, Value] = {}
         for number, parameter in enumerate(closure.node.parameters):
@@ -217,8 +229,8 @@ class Calls(Libraries):
             if HOLE in bound[name]:  # what a framework injects is one of the instances of the declared class
                 declared = self.get(closure, ("annotation", number))
                 bound[name] = union((bound[name], *(self.get(of, INSTANCES) for of in declared)))
-        if any(name.startswith("singledispatch") for name in decorator_names(closure.node)):
+        if profile.dispatches:
             self.lose(arguments.everything())
-        elif (positional or keywords) and (closure.node.decorators or "arguments" in names_in(*closure.node.body)):
-            self.lose(union((*positional, *keywords.values())))  # no parameter takes these, but something else may
+        elif (positional or keywords) and profile.takes_surplus:
+            self.lose(union((*positional, *keywords.values())))
         return bound

@@ -260,11 +260,12 @@ class Objects(Containers):
             absent = (Key(key.file, (*key.path, name), key.sure) for key in arguments.splatted if isinstance(key, Key))
             value = value or join(arguments.loose, tuple(key for key in absent if self.is_mapping(_parent(key))))
             self.store(made, name, union(self._as_declared(atom, owner, name, node) for atom in value))
-        for name, value in arguments.keywords.items():
-            if name not in fields:
-                self.store(made, name, value)  # a model may allow extra fields
-                if any(_validates_input(owner) for owner in self.lineage(made.type)):
-                    self.lose(value)
+        extra = {name: value for name, value in arguments.keywords.items() if name not in fields}
+        is_validated = bool(extra) and any(map(_validates_input, self.lineage(made.type)))
+        for name, value in extra.items():
+            self.store(made, name, value)  # a model may allow extra fields
+            if is_validated:
+                self.lose(value)
         if not fields:
             self.lose(union((*arguments.positional, arguments.loose)))
         for hook in ("__post_init__", "model_post_init", "__attrs_post_init__"):

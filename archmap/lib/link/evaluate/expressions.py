@@ -159,11 +159,15 @@ def _comprehension(at: Frame, node: code.Comprehension) -> Value:
 def _define(at: Frame, node: Any, siblings: dict[str, Value] | None = None) -> Value:
     """`siblings` are the entries of the object literal that the definition is a method of."""
     place, name = None if at.turn else at.place, function_id(at.path, node.name)
-    header: Scope = Snapshot(at) if at.turn else at if place is None else place.header
-    scope: Scope = header if place is None else place.namespace
+    header: Scope
+    scope: Scope
+    if place is None:
+        header = scope = Snapshot(at) if at.turn else at
+        owner = None
+    else:
+        header, scope, owner = place.header, place.namespace, place.namespace.owner
     if siblings is not None:
         scope = ObjectLiteral(scope, at, node.name, siblings)
-    owner = place.namespace.owner if place else None
     definition: Definition[Any] = Definition(name, at.path, node, header, scope, owner, at.context + at.turn, at.fuel)
     if place is not None:  # one object a definition, however often its statement is run
         definition = place.namespace.definitions.setdefault(node.name, definition)

@@ -1,17 +1,27 @@
 """The aliases that only Jest knows: `moduleNameMapper`, `modulePaths` and `moduleDirectories`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from archmap.lib.link.imports.aliases import Alias
 from archmap.lib.model.code import Const, Items, Node, Record, walk
-from archmap.lib.model.configs import dig
-from archmap.lib.model.paths import joined
+from archmap.lib.model.configs import Configs, dig
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.paths import folder_of, joined, name_of
 
-JEST_CONFIG = re.compile(r"jest[\w.-]*\.config\.[cm]?[jt]s")
+_SCRIPT_CONFIG = re.compile(r"jest[\w.-]*\.config\.[cm]?[jt]s")
 _PREFIX = re.compile(r"\^?((?:[\w@~#/-]|\\\W)+)(\(\.[*+]\))?\$?")
 _STAND_IN = re.compile(r"(?i)mock|stub")  # what business code gets in tests is not what it imports
+
+
+def jest_settings(paths: Iterable[str], configs: Configs, facts: Facts) -> Iterator[tuple[str, Any]]:
+    """Each with its folder. Any object of a script may be the settings, and is read as far as it is literal."""
+    yield from ((folder_of(path), configs.json(path).get("jest")) for path in configs.named("package.json"))
+    yield from ((folder_of(path), configs.json(path)) for path in configs.named("jest.config.json"))
+    for path in paths:
+        if _SCRIPT_CONFIG.fullmatch(name_of(path)):
+            yield from ((folder_of(path), _literal(node)) for node in walk(*facts.code(path)) if type(node) is Record)
 
 
 def jest_aliases(folder: str, settings: Any) -> Iterator[Alias]:
@@ -27,17 +37,12 @@ def jest_aliases(folder: str, settings: Any) -> Iterator[Alias]:
         yield "*", _below(root, f"{place}/*")
 
 
-def settings_in(code: tuple[Node, ...]) -> Iterator[Any]:
-    """Each object of a script, as far as it is literal."""
-    return (_literal(node) for node in walk(*code) if type(node) is Record)
-
-
 def _literal(node: Node) -> Any:
     if type(node) is Record:
         return {str(key.value): _literal(value) for key, value in node.entries if type(key) is Const}
-    return (
-        [_literal(item) for item in node.items] if type(node) is Items else node.value if type(node) is Const else None
-    )
+    if type(node) is Items:
+        return [_literal(item) for item in node.items]
+    return node.value if type(node) is Const else None
 
 
 def _texts(value: Any) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from archmap.lib.link.imports.aliases import BUNDLER_CONFIG, Alias, bundler_aliases, prefix_aliases, tsconfig_aliases
-from archmap.lib.link.imports.jest import JEST_CONFIG, jest_aliases, settings_in
+from archmap.lib.link.imports.jest import jest_aliases, jest_settings
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
@@ -33,13 +33,8 @@ class ScriptModules:
             if BUNDLER_CONFIG.fullmatch(name_of(path)):
                 found = bundler_aliases(path, facts.code(path), self._folders)
                 self._aliases.setdefault(self._package_of(folder_of(path)) or folder_of(path), []).extend(found)
-        jest = [(folder, manifest.get("jest")) for folder, manifest in self._manifests.items()]
-        jest += [(folder_of(path), configs.json(path)) for path in configs.named("jest.config.json")]
-        for path in paths:
-            if JEST_CONFIG.fullmatch(name_of(path)):
-                jest += ((folder_of(path), settings) for settings in settings_in(facts.code(path)))
         self._jest_aliases: dict[str, list[Alias]] = {}
-        for folder, settings in jest:
+        for folder, settings in jest_settings(paths, configs, facts):
             self._jest_aliases.setdefault(self._package_of(folder), []).extend(jest_aliases(folder, settings))
         self.find = cache(self._find)
 
