@@ -46,10 +46,26 @@ class Source(Struct, frozen=True, array_like=True, gc=False):
     digest: str  # of the decoded text, so a byte-order mark or other line endings do not change it
 
 
+class Suite(Struct, frozen=True):
+    """What one runner collects under one settings file, project or command."""
+
+    runner: str  # empty when the runner is not known
+    home: str  # the folder that it is started in
+    tests: tuple[str, ...]  # also business files that hold their own tests, and watched files that hold doctests
+    settings: tuple[str, ...] = ()  # the files that configure it
+
+
 class Manifest(Struct, frozen=True):
     files: dict[str, Source]  # tracked files, sorted
     inputs: dict[str, str]  # digests of the other files that steer a result: tsconfig.json, package.json, READMEs...
     skipped: tuple[Problem, ...]
+    suites: tuple[Suite, ...] = ()
+    programs: dict[str, str] = {}  # a tracked script without an extension -> ".py" or ".js", by its first line
+    links: dict[str, str] = {}  # a symbolic link -> the file or folder of the project that it leads to
+
+    def tests(self) -> list[str]:
+        """Every file that a runner would collect."""
+        return sorted({*self.with_role("test"), *(test for suite in self.suites for test in suite.tests)})
 
     def with_role(self, role: Role) -> list[str]:
         return [path for path, source in self.files.items() if source.role == role]

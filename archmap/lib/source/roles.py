@@ -27,7 +27,7 @@ _POSSIBLE_TEST_FOLDERS = frozenset({"test", "testing", "t", "spec", "specs", "e2
 def manifest_of(listed: Listed, settings: Settings, read: ReadText) -> tuple[Manifest, list[Problem]]:
     roles = _Roles(listed, settings, read)
     files = {path: Source(roles.of(path), digest) for path, digest in listed.tracked.items()}
-    return Manifest(files, listed.inputs, listed.skipped), roles.configs.problems
+    return Manifest(files, listed.inputs, listed.skipped, (), listed.programs, listed.links), roles.configs.problems
 
 
 class _Roles:

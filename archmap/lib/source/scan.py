@@ -32,6 +32,9 @@ class Listed(Struct, frozen=True):
     tracked: dict[str, str]
     inputs: dict[str, str]
     skipped: tuple[Problem, ...]
+    watched: dict[str, str] = {}  # every file that is not tracked, the inputs included
+    programs: dict[str, str] = {}  # a tracked script without an extension -> ".py" or ".js", by its first line
+    links: dict[str, str] = {}  # a symbolic link -> the file or folder of the project that it leads to
 
 
 class Scan:
