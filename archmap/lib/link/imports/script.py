@@ -46,10 +46,11 @@ class ScriptModules:
         return is_aliased or specifier.startswith((".", "@/", "~", "#"))
 
     def _find(self, folder: str, specifier: str) -> str | None:
-        specifier = specifier.rpartition("!")[2].partition("?")[0]
-        return next(filter(None, map(self._file_for, self._places(folder, specifier))), None)
+        return next(filter(None, map(self._file_for, self.places(folder, specifier))), None)
 
-    def _places(self, folder: str, specifier: str) -> Iterator[str]:
+    def places(self, folder: str, specifier: str) -> Iterator[str]:
+        """The project paths that a specifier may mean, before endings are tried."""
+        specifier = specifier.rpartition("!")[2].partition("?")[0]
         if specifier in (".", "..") or specifier.startswith(("./", "../")):
             place = joined(folder, specifier)
             yield child(place, "index") if specifier.endswith(("/", ".")) else place
