@@ -1,6 +1,8 @@
 """Tasks from the project's files to their facts."""
 
+from archmap.lib.model.code import Node
 from archmap.lib.model.facts import Facts
+from archmap.lib.model.manifest import ReadText
 from archmap.lib.source.settings import misplaced_settings
 from archmap.lib.store.formats import refuse_newer_formats
 from archmap.tasks.declare import Declaration
@@ -15,6 +17,13 @@ def scan(run: Run) -> None:
     run.save(STAMPS, run.scan.stamps)
     run.warn(problem for problem in run.scan.listed.skipped if problem.slug != "minified")
     run.warn(misplaced_settings(run.settings, run.scan.listed.tracked))
+
+
+def code_of(read: ReadText, path: str) -> tuple[Node, ...]:
+    """A script's statements whatever its role, for `ScriptConfigs`."""
+    from archmap.lib.extract.facts import extract
+
+    return Facts({path: extract(path, read(path), "", is_business=True)}).code(path)
 
 
 def manifest(run: Run) -> None:

@@ -1,4 +1,4 @@
-"""A project's JSON and TOML settings, parsed on demand. One that does not parse reads as empty, with a problem."""
+"""A project's JSON, TOML and INI settings, parsed on demand. One that does not parse reads as empty, with a problem."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -28,6 +28,17 @@ def json_object(text: str) -> dict[str, Any]:
     return value
 
 
+def _ini_sections(text: str) -> dict[str, Any]:
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    try:
+        parser.read_string(text)
+    except (configparser.Error, AttributeError) as error:  # the latter for lines that continue a key with no value
+        raise ValueError(" ".join(str(error).split())) from error
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
 class Configs:
     def __init__(self, paths: Collection[str], read: ReadText) -> None:
         self.paths = paths
@@ -45,6 +56,10 @@ class Configs:
         import tomllib
 
         return self._document(path, tomllib.loads)
+
+    def ini(self, path: str) -> dict[str, Any]:
+        """By section, then by key in lower case."""
+        return self._document(path, _ini_sections)
 
     def report(self, path: str, cause: str) -> None:
         text = N_("does not parse; its settings were not applied")

@@ -28,6 +28,7 @@ LANGUAGES = {
     ".yaml": "YAML",
     ".yml": "YAML",
 }
+RUNNERS = ("pytest", "django", "unittest", "jest", "vitest", "mocha", "node", "playwright", "cypress")
 SCRIPT_RUNNER_CONFIG = re.compile(
     r"(?:jest|vitest|vite|playwright|cypress)(?:[.-][\w-]+)?\.(?:config|workspace)\.[cm]?[jt]s"
 )
@@ -53,6 +54,7 @@ class Suite(Struct, frozen=True):
     home: str  # the folder that it is started in
     tests: tuple[str, ...]  # also business files that hold their own tests, and watched files that hold doctests
     settings: tuple[str, ...] = ()  # the files that configure it
+    top: str | None = None  # the folder that dotted labels start from, where a command sets it
 
 
 class Manifest(Struct, frozen=True):
@@ -62,6 +64,7 @@ class Manifest(Struct, frozen=True):
     suites: tuple[Suite, ...] = ()
     programs: dict[str, str] = {}  # a tracked script without an extension -> ".py" or ".js", by its first line
     links: dict[str, str] = {}  # a symbolic link -> the file or folder of the project that it leads to
+    doubts: tuple[Problem, ...] = ()  # why some tests may be missing from the suites
 
     def tests(self) -> list[str]:
         """Every file that a runner would collect."""

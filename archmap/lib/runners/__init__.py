@@ -1,0 +1,1 @@
+"""What test runners collect and load, from their settings and from the commands that start them."""

@@ -1,0 +1,51 @@
+"""Tests as a runner takes them on its command line."""
+
+import re
+from collections.abc import Iterable
+
+from archmap.lib.model.manifest import Manifest, Suite, is_python
+from archmap.lib.model.paths import child, folders_above
+
+_PYTHON_RUNNERS = ("pytest", "django", "unittest")
+_REGEX_SIGNS = re.compile(r"[\\^$*+?()\[\]{}|]")  # a dot matches itself well enough
+_GLOB_SIGNS = re.compile(r"[*?()\[\]{}]")
+
+
+def spelled_for(runner: str, tests: Iterable[str], manifest: Manifest) -> list[str]:
+    """This runner's tests, in the same order. A test that no known runner claims goes to any that fits its language."""
+    claims: dict[str, list[Suite]] = {}
+    for suite in manifest.suites:
+        for test in suite.tests if suite.runner else ():
+            claims.setdefault(test, []).append(suite)
+    kept = (test for test in tests if _takes(runner, test, claims.get(test, [])))
+    return list(dict.fromkeys(_spelled(runner, test, claims.get(test, []), manifest) for test in kept))
+
+
+def _takes(runner: str, test: str, suites: list[Suite]) -> bool:
+    runners = {suite.runner for suite in suites}
+    if runner in runners:
+        return True
+    if runner in _PYTHON_RUNNERS:  # each of the three runs test cases
+        return is_python(test) and (runner == "pytest" or runners != {"pytest"})
+    return not runners and not is_python(test)
+
+
+def _spelled(runner: str, test: str, suites: list[Suite], manifest: Manifest) -> str:
+    if runner in ("django", "unittest"):
+        top = _top_folder(test, sorted(suites, key=lambda suite: suite.runner != runner), manifest)
+        return test.removeprefix(child(top, "")).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    if runner in ("jest", "playwright"):
+        return re.sub(r"^-", "[-]", _REGEX_SIGNS.sub(r"\\\g<0>", test))
+    # Mocha takes the name of a file that exists as it is, and Vitest looks for the text in each path.
+    if runner in ("node", "cypress"):
+        test = _GLOB_SIGNS.sub(r"[\g<0>]", test)
+    return f"./{test}" if test.startswith("-") else test
+
+
+def _top_folder(test: str, suites: list[Suite], manifest: Manifest) -> str:
+    """Where the runner starts, unless that is inside a package."""
+    for suite in suites:
+        if suite.top is not None and test.startswith(child(suite.top, "")):
+            return suite.top
+    above = list(folders_above(test))
+    return next((folder for folder in above if child(folder, "manage.py") in manifest.files), "")
