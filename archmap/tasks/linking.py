@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from archmap.lib.link.findings import Analysis
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.index import Flows, Index
+from archmap.lib.model.patterns import Patterns
 from archmap.lib.render.summary import MapFigures
-from archmap.lib.source.ignore import patterns
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MODULE_HASHES, write_json
 from archmap.tasks.declare import Declaration
@@ -100,8 +100,7 @@ def module_hashes(run: Run) -> None:
 def _layered(run: Run, linked: Index, flows: Flows) -> Index:
     from archmap.lib.link.layers import with_layers
 
-    chosen = {name: patterns(p.removeprefix("./") for p in lines) for name, lines in run.settings.layers.items()}
-    return with_layers(linked, flows, run.facts, {name: spec.match_file for name, spec in chosen.items()})
+    return with_layers(linked, flows, run.facts, {name: Patterns(lines) for name, lines in run.settings.layers.items()})
 
 
 def _resolution(run: Run) -> object:

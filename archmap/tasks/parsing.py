@@ -9,7 +9,7 @@ from archmap.lib.extract.facts import extract
 from archmap.lib.model.facts import Fault, PackedFacts
 from archmap.lib.model.manifest import Source
 from archmap.lib.model.paths import suffix_of
-from archmap.lib.source.text import Text, read_text
+from archmap.lib.source.text import Text, decode
 from archmap.lib.workers import core_count, worker_pool
 
 _FILES_WORTH_A_POOL = 40
@@ -20,6 +20,7 @@ class Job(NamedTuple):
     path: str
     location: Path
     is_business: bool
+    program: str = ""  # the suffix that a script without one would have
 
 
 def reusable(files: Mapping[str, Source], known: Mapping[str, PackedFacts]) -> dict[str, PackedFacts]:
@@ -62,9 +63,10 @@ def _parse_batch(jobs: Sequence[Job], fault: Fault = "") -> dict[str, PackedFact
     parsed = {}
     for job in jobs:
         try:
-            text = read_text(job.location)
+            text = decode(job.path + job.program, job.location.read_bytes())
         except OSError:
             text = Text("")  # gone since the scan; the next one will say so
         cause: Fault = fault or ("" if text.is_exact else "undecodable")
-        parsed[job.path] = extract(job.path, text.content, text.digest, is_business=job.is_business, fault=cause)
+        name = job.path + job.program
+        parsed[job.path] = extract(name, text.content, text.digest, is_business=job.is_business, fault=cause)
     return parsed

@@ -16,6 +16,7 @@ def scan(run: Run) -> None:
     run.save(LISTED, run.scan.listed)
     run.save(STAMPS, run.scan.stamps)
     run.warn(problem for problem in run.scan.listed.skipped if problem.slug != "minified")
+    run.warn(run.scan.problems)
     run.warn(misplaced_settings(run.settings, run.scan.listed.tracked))
 
 
@@ -39,9 +40,13 @@ def facts(run: Run) -> None:
     """Parse the files whose content changed."""
     from archmap.tasks.parsing import Job, parse_all, reusable
 
-    files = run.load(MANIFEST).files
+    files, programs = run.load(MANIFEST).files, run.load(MANIFEST).programs
     packed = reusable(files, run.previous(FACTS) or {})
-    jobs = [Job(path, run.scan.location(path), files[path].role == "business") for path in files if path not in packed]
+    jobs = [
+        Job(path, run.scan.location(path), source.role == "business", programs.get(path, ""))
+        for path, source in files.items()
+        if path not in packed
+    ]
     with run.progress(run.translate("Reading"), len(jobs)) as advance:
         packed |= parse_all(jobs, advance)
     run.files_parsed = len(jobs)

@@ -58,13 +58,21 @@ def snapshot_since(run: Run) -> Snapshot:
     from archmap.tasks.parsing import reusable
 
     past = Run(replace(run.request, check=True))
-    past.scan = Revision(run.root, run.folder.path, run.settings, run.request.since, run.scan)
-    past.save(LISTED, past.scan.listed)
+    revision = Revision(run.root, run.folder.path, run.settings, run.request.since, run.scan)
+    run.warn(revision.problems)
+    past.scan = revision  # type: ignore[assignment]  # the tasks below only read
+    past.save(LISTED, revision.listed)
     reading.manifest(past)
     files = past.load(MANIFEST).files
     known = reusable(files, run.facts.packed)
     packed = {
-        path: known.get(path) or extract(path, past.scan.read(path), file.digest, is_business=file.role == "business")
+        path: known.get(path)
+        or extract(
+            path + revision.listed.programs.get(path, ""),
+            revision.read(path),
+            file.digest,
+            is_business=file.role == "business",
+        )
         for path, file in files.items()
     }
     past.save(FACTS, packed)

@@ -87,16 +87,14 @@ def test_awkward_entries_cost_a_warning(project, tmp_path):
 
 
 def test_an_unreadable_file_is_a_warning_and_a_line_in_report_09(project, monkeypatch):
-    from pathlib import Path
+    shop = project("== app.py\n== locked.py\nx = 1\n")
 
-    shop, read_bytes = project("== app.py\n== locked.py\nx = 1\n"), Path.read_bytes
-
-    def refusing(path):
-        if path.name == "locked.py":
+    def refusing(path, mode):
+        if path.endswith("locked.py"):
             raise PermissionError(13, "Permission denied")
-        return read_bytes(path)
+        return open(path, mode)
 
-    monkeypatch.setattr(Path, "read_bytes", refusing)
+    monkeypatch.setattr("archmap.lib.source.scan.open", refusing, raising=False)
     assert shop.run()["warnings"] == ["locked.py could not be read: Permission denied [unreadable]"]
     assert "locked.py" in shop.text("09_*")
 

@@ -52,7 +52,7 @@ def _read(path: str, text: str, reading: Reading, is_business: bool) -> None:
             from archmap.lib.extract.languages import script
 
             script.read(text, reading, with_jsx=suffix_of(path) not in (".ts", ".mts", ".cts"))
-        case "Vue":
+        case "Vue" | "Svelte":
             from archmap.lib.extract.languages import vue
 
             vue.read(text, reading)

@@ -23,6 +23,7 @@ LANGUAGES = {
     ".mjs": "JavaScript",
     ".cjs": "JavaScript",
     ".vue": "Vue",
+    ".svelte": "Svelte",
     ".sql": "SQL",
     ".prisma": "Prisma",
     ".yaml": "YAML",
@@ -62,7 +63,7 @@ class Manifest(Struct, frozen=True):
     inputs: dict[str, str]  # digests of the other files that steer a result: tsconfig.json, package.json, READMEs...
     skipped: tuple[Problem, ...]
     suites: tuple[Suite, ...] = ()
-    programs: dict[str, str] = {}  # a tracked script without an extension -> ".py" or ".js", by its first line
+    programs: dict[str, str] = {}  # a tracked script without an extension -> the one that its first line implies
     links: dict[str, str] = {}  # a symbolic link -> the file or folder of the project that it leads to
     doubts: tuple[Problem, ...] = ()  # why some tests may be missing from the suites
 

@@ -1,77 +1,50 @@
-"""Which files and folders are left out."""
+"""gitignore-style patterns: those of the settings, and those of .gitignore files where git cannot be asked."""
 
-import os
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
 
+from archmap.lib.model.patterns import Patterns, patterns
 from archmap.lib.model.settings import Settings
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
-_NEVER_SOURCE = frozenset({"node_modules", "bower_components", "__pycache__", "site-packages", "__pypackages__"})
-_GENERATED = frozenset(
-    {"dist", "build", "out", "target", "coverage", "htmlcov", "storybook-static", "_build", "vendor"}
-)
-_MINIFIED_NAME = re.compile(r"(?i)[.-](?:min|bundle|chunk)\.[cm]?js$")
-_MINIFIED_BYTES = 5_000
-_MINIFIED_LINE_LENGTH = 500
+class Gitignore:
+    """One .gitignore file. As in git, a line decides only for the entry that it matches, not for what lies in it."""
 
-Gitignores = tuple[tuple[str, "GitIgnoreSpec"], ...]  # (folder prefix, patterns), the innermost first
+    def __init__(self, prefix: str, text: str) -> None:
+        self._prefix = prefix
+        self._rules = [
+            (re.compile(pattern.regex), bool(pattern.include), line.rstrip().endswith("/"))
+            for line in reversed(text.splitlines())
+            for pattern in patterns([re.sub(r"/\s*$", "", line)]).patterns
+            if pattern.include is not None
+        ]
 
-
-def patterns(lines: Iterable[str]) -> "GitIgnoreSpec":
-    """Compile gitignore lines; like git, pass over a malformed one."""
-    from pathspec import GitIgnoreSpec
-
-    compiled: list[Any] = []
-    for line in lines:
-        try:
-            compiled += GitIgnoreSpec.from_lines([line]).patterns
-        except (ValueError, re.error):
-            continue
-    return GitIgnoreSpec(compiled)
+    def verdict(self, path: str, *, is_folder: bool) -> bool | None:
+        name = path[len(self._prefix) :]
+        for expression, ignores, wants_folder in self._rules:
+            found = (is_folder or not wants_folder) and expression.search(name)
+            if found and not found.lastgroup:  # the group marks a match of a folder above
+                return ignores
+        return None
 
 
-def is_minified(path: str, text: str) -> bool:
-    is_script = path.lower().endswith((".js", ".mjs", ".cjs"))
-    return is_script and len(text) > max(_MINIFIED_BYTES, _MINIFIED_LINE_LENGTH * (text.count("\n") + 1))
+def is_ignored(path: str, gitignores: Iterable[Gitignore], *, is_folder: bool = False) -> bool:
+    """`gitignores` are those above the path, the innermost first."""
+    verdicts = (gitignore.verdict(path, is_folder=is_folder) for gitignore in gitignores)
+    return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
-class IgnoreRules:
-    """`exclude` wins over `include`, which wins over .gitignore and the defaults."""
+class Choices:
+    """`exclude` wins over `include`, which wins over git and the defaults."""
 
     def __init__(self, settings: Settings) -> None:
-        self._include_lines = [line.removeprefix("./") for line in settings.include]
-        self._include = patterns(self._include_lines) if settings.include else None
-        self._exclude = patterns(line.removeprefix("./") for line in settings.exclude) if settings.exclude else None
+        self._included = [line.removeprefix("./").lstrip("/") for line in settings.include]
+        self.includes = Patterns(settings.include)
+        self.excludes = Patterns(settings.exclude)
 
-    def excludes(self, path: str) -> bool:
-        return self._exclude is not None and self._exclude.match_file(path)
-
-    def includes(self, path: str) -> bool:
-        return self._include is not None and self._include.match_file(path)
+    def names(self, folder: str) -> bool:
+        """Whether `include` means this very folder. Inside an included one the defaults still hold."""
+        return self.includes(f"{folder}/") and not self.includes(folder.rpartition("/")[0] + "/")
 
     def includes_below(self, folder: str) -> bool:
-        """Whether an `include` pattern names a place inside a folder that is otherwise left out."""
-        return any(line.lstrip("/").startswith(folder) for line in self._include_lines)
-
-    def ignores_file(self, path: str, gitignores: Gitignores) -> bool:
-        return _MINIFIED_NAME.search(path) is not None or _gitignored(path, gitignores)
-
-    def ignores_folder(self, folder: str, location: str, gitignores: Gitignores) -> bool:
-        name = os.path.basename(location)
-        if name.startswith(".") or name in _NEVER_SOURCE or name.endswith(".egg-info"):
-            return True
-        if name in _GENERATED and not os.path.exists(os.path.join(location, "__init__.py")):
-            return True
-        return _gitignored(folder, gitignores)
-
-
-def _gitignored(path: str, gitignores: Gitignores) -> bool:
-    for prefix, spec in gitignores:
-        verdict = spec.check_file(path[len(prefix) :]).include
-        if verdict is not None:
-            return verdict
-    return False
+        return any(line.startswith(f"{folder}/") for line in self._included)

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.manifest import SCRIPT_RUNNER_CONFIG, Manifest, ReadText, Role, Source, is_python, language_of
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
+from archmap.lib.model.patterns import patterns
 from archmap.lib.model.problems import Problem
 from archmap.lib.model.settings import Settings
-from archmap.lib.source.ignore import patterns
 from archmap.lib.source.runner_settings import PytestSettings, pytest_settings, script_settings
 from archmap.lib.source.scan import Listed
 

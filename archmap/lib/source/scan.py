@@ -1,20 +1,21 @@
 """The project as it is on disk now. A file is read again only when its size, mtime or ctime changed."""
 
 import os
+import stat
 import time
 from pathlib import Path
 
 from msgspec import Struct
 
-from archmap.lib.model.paths import name_of
+from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.settings import Settings
-from archmap.lib.source.ignore import is_minified
-from archmap.lib.source.inputs import linked_configs
-from archmap.lib.source.text import read_text
-from archmap.lib.source.walk import Found, Walk, unreadable
+from archmap.lib.source.content import MAX_READ_BYTES, Content, content_of, stand_in
+from archmap.lib.source.listing import Listed as Listed
+from archmap.lib.source.listing import Listing
+from archmap.lib.source.text import decode
+from archmap.lib.source.walk import Walk, composed, unreadable
 
-MAX_READ_BYTES = 100_000_000
 # A file written this recently could change again within its file system's clock tick, unseen.
 _SETTLING_NS = 2_000_000_000
 
@@ -23,72 +24,97 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
     size: int
     modified: int
     changed: int
-    digest: str  # empty for a minified bundle
+    content: Content
 
 
-class Listed(Struct, frozen=True):
-    """Digests by path."""
-
-    tracked: dict[str, str]
-    inputs: dict[str, str]
-    skipped: tuple[Problem, ...]
-    watched: dict[str, str] = {}  # every file that is not tracked, the inputs included
-    programs: dict[str, str] = {}  # a tracked script without an extension -> ".py" or ".js", by its first line
-    links: dict[str, str] = {}  # a symbolic link -> the file or folder of the project that it leads to
-
-
-class Scan:
+class Scan(Listing):
     def __init__(self, root: Path, output: Path, settings: Settings, known: dict[str, Stamp]) -> None:
-        self._root = root
+        super().__init__(root, output, settings)
         self._known = known
         self._settled_before = time.time_ns() - _SETTLING_NS
-        self._listing = listing = Walk(root, output, settings).run()
-        self._follow_tsconfigs()
         self.stamps: dict[str, Stamp] = {}
-        tracked, inputs = self._digests(listing.tracked), self._digests(listing.inputs)
-        self.listed = Listed(tracked, inputs, tuple(sorted(listing.skipped)))
+        self._sizes: dict[str, int] = {}  # of the regular files
+        walk = Walk(root, self._choices)
+        found = walk.files(has_includes=bool(settings.include))
+        self.absent = set(map(composed, found.absent))
+        self.problems = [problem for problem in walk.problems if not problem.file]  # of this machine, not of the map
+        if self.absent:
+            text = N_("This is a sparse checkout: files outside it are not read, and tests there are not selected")
+            self.problems.append(Problem("sparse-checkout", text))
+        self._skipped += (problem for problem in walk.problems if problem.file)
+        self._contents |= {composed(name): stand_in(commit) for name, commit in found.submodules.items()}
+        self._names = {composed(name): name for name in (*found.committed, *found.untracked, *found.submodules)}
+        self.listed = self._sort(self._names, {composed(name) for name in (*found.committed, *found.submodules)})
+
+    def name_on_disk(self, path: str) -> str:
+        """Accents may be spelled otherwise there than in the map."""
+        return self._names.get(path, path)
 
     def location(self, path: str) -> Path:
-        """A listed file's place on disk, where accents may be spelled otherwise than in the map."""
-        return Path((self._listing.tracked.get(path) or self._listing.inputs[path])[0])
+        return self._root / self._names[path]
 
     def read(self, path: str) -> str:
+        content = self.content(path)
+        if content is None or self._sizes.get(path, MAX_READ_BYTES + 1) > MAX_READ_BYTES:
+            return ""
         try:
-            return read_text(self.location(path)).content
-        except (KeyError, OSError):
+            return decode(path + content.program, self.location(path).read_bytes()).content
+        except OSError:
             return ""
 
-    def _follow_tsconfigs(self) -> None:
-        inputs = self._listing.inputs
-        pending = [path for path in inputs if name_of(path).startswith(("tsconfig", "jsconfig"))]
-        while pending:
-            for target in linked_configs(pending.pop(), self.read):
-                location = self._root / target
-                if target not in inputs and os.path.isfile(location) and location.resolve().is_relative_to(self._root):
-                    inputs[target] = (str(location), location.stat())
-                    pending.append(target)
+    def is_file(self, path: str) -> bool:
+        """Whether it is safe to open: no pipe, and nothing outside the project."""
+        return self.content(path) is not None and path in self._sizes
 
-    def _digests(self, files: dict[str, Found]) -> dict[str, str]:
-        digests = {}
-        skipped = self._listing.skipped
-        for path in sorted(files):
-            location, state = files[path]
-            if state.st_size > MAX_READ_BYTES:
-                skipped.append(Problem("too-large", N_("is over 100 MB and was left out"), path))
-                continue
-            stamp = self._known.get(path)
-            current = (state.st_size, state.st_mtime_ns, state.st_ctime_ns)
-            if stamp is None or (stamp.size, stamp.modified, stamp.changed) != current:
-                try:
-                    text = read_text(Path(location))
-                except OSError as error:
-                    skipped.append(unreadable(path, error))
-                    continue
-                stamp = Stamp(*current, "" if is_minified(path, text.content) else text.digest)
-            if stamp.changed < self._settled_before:
-                self.stamps[path] = stamp
-            if stamp.digest:
-                digests[path] = stamp.digest
-            else:
-                skipped.append(Problem("minified", N_("is minified and was left out"), path))
-        return digests
+    def _examine(self, path: str) -> Content | None:
+        if path not in self._names:
+            return None
+        location = f"{self._root}/{self._names[path]}"
+        try:
+            state = os.lstat(location)
+        except (FileNotFoundError, NotADirectoryError):  # git still lists a file that was deleted
+            return None
+        except OSError as error:
+            return self._unread(unreadable(path, error.strerror))
+        try:
+            if stat.S_ISLNK(state.st_mode):
+                if not self._follows(path, location):
+                    return stand_in(os.readlink(location))
+                state = os.stat(location)
+            if stat.S_ISREG(state.st_mode):
+                return self._stamped(path, location, state)
+        except OSError as error:
+            return self._unread(unreadable(path, error.strerror))
+        if language_of(path) and not stat.S_ISDIR(state.st_mode):
+            self._skipped.append(Problem("not-a-file", N_("is not a regular file"), path))
+        return None
+
+    def _follows(self, path: str, location: str) -> bool:
+        """Whether a link is read as the file that it leads to."""
+        target, is_folder = Path(os.path.realpath(location)), os.path.isdir(location)
+        if not target.is_relative_to(self._root):
+            if language_of(path) or is_folder:
+                text = N_("is a link that leaves the project; it was not followed")
+                self._skipped.append(Problem("outside-link", text, path))
+            return False
+        if os.path.exists(location):
+            self._links[path] = composed("/".join(target.relative_to(self._root).parts))
+            return not is_folder
+        return bool(language_of(path))  # only missing code is worth a warning
+
+    def _stamped(self, path: str, location: str, state: os.stat_result) -> Content:
+        stamp = self._known.get(path)
+        current = (state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+        if stamp is None or (stamp.size, stamp.modified, stamp.changed) != current:
+            with open(location, "rb") as stream:
+                stamp = Stamp(*current, content_of(path, stream, state.st_size))
+        if stamp.changed < self._settled_before:
+            self.stamps[path] = stamp
+        self._sizes[path] = stamp.size
+        if stamp.size > MAX_READ_BYTES and language_of(path):
+            self._skipped.append(Problem("too-large", N_("is over 100 MB; it is watched, but was not read"), path))
+        return stamp.content
+
+    def _unread(self, problem: Problem) -> Content:
+        self._skipped.append(problem)
+        return stand_in("unreadable")

@@ -1,116 +1,95 @@
-"""Finds a project's tracked files and other inputs."""
+"""Finds the names of a project's files: git's where there is a repository, else all that .gitignore files leave."""
 
 import os
-import stat
-from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
 
-from archmap.lib.model.manifest import LANGUAGES
 from archmap.lib.model.problems import N_, Problem
-from archmap.lib.model.settings import Settings
-from archmap.lib.source.ignore import Gitignores, IgnoreRules, patterns
-from archmap.lib.source.inputs import INPUT_ENDINGS, is_input
+from archmap.lib.source.conventions import ENVIRONMENT_MARKERS, INSTALLED, is_cache, is_set_aside
+from archmap.lib.source.git import GitError, WorkTree, is_in_repository, work_tree
+from archmap.lib.source.ignore import Choices, Gitignore, is_ignored
 from archmap.lib.source.text import read_text
 
-_TRACKED_ENDINGS = tuple(LANGUAGES)
-_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
-_MAP_MARKERS = frozenset({"file_imports.json", "file_routes.json"})
 
-Found = tuple[str, os.stat_result]  # where a file is on disk, and its state
+def unreadable(path: str, cause: str | None) -> Problem:
+    return Problem("unreadable", N_("could not be read"), path, detail=cause or "")
 
 
-@dataclass
-class Listing:
-    tracked: dict[str, Found] = field(default_factory=dict)
-    inputs: dict[str, Found] = field(default_factory=dict)
-    skipped: list[Problem] = field(default_factory=list)
-
-
-def unreadable(path: str, error: OSError) -> Problem:
-    return Problem("unreadable", N_("could not be read"), path, detail=error.strerror or "")
+def composed(name: str) -> str:
+    """macOS spells accents apart from their letters; the map spells them as everybody else does."""
+    return name if name.isascii() else normalize("NFC", name)
 
 
 class Walk:
-    def __init__(self, root: Path, output: Path, settings: Settings) -> None:
+    def __init__(self, root: Path, choices: Choices) -> None:
         self._root = root
-        self._output = str(output)
-        self._rules = IgnoreRules(settings)
-        self._listing = Listing()
-        self._pending: list[tuple[str, str, Gitignores, bool]] = [(str(root), "", (), False)]
+        self._choices = choices
+        self.problems: list[Problem] = []
 
-    def run(self) -> Listing:
-        while self._pending:
-            location, prefix, gitignores, ignored = self._pending.pop()
+    def files(self, *, has_includes: bool) -> WorkTree:
+        found = self._from_git()
+        if found is None:
+            return WorkTree(untracked=self._below(""))
+        for folder in found.nested:
+            if not any(map(is_set_aside, folder.split("/"))):  # a tool or a second checkout
+                found.untracked |= self._below(folder)
+        if has_includes:
+            found.untracked.update(filter(self._is_included, Walk(self._root, self._choices)._below("")))
+        self.problems += (unreadable(folder, cause) for folder, cause in found.unopened.items())
+        return found
+
+    def _is_included(self, name: str) -> bool:
+        return self._choices.includes(composed(name))
+
+    def _from_git(self) -> WorkTree | None:
+        if not is_in_repository(self._root):
+            return None
+        try:
+            found = work_tree(self._root)
+        except GitError as error:
+            text = N_("git could not list the project's files, so all that .gitignore files match are left out")
+            self.problems.append(Problem("no-git", text, detail=str(error)))
+            return None
+        # git lists nothing in a folder that an outer repository ignores.
+        return found if found.committed or found.untracked or os.path.exists(self._root / ".git") else None
+
+    def _below(self, start: str) -> set[str]:
+        names = set()
+        pending: list[tuple[str, tuple[Gitignore, ...], bool]] = [(start, (), False)]
+        while pending:
+            prefix, gitignores, is_hidden = pending.pop()
             try:
-                self._read_folder(location, prefix, gitignores, ignored)
+                with os.scandir(self._root / prefix) as listed:
+                    entries = {entry.name: entry for entry in listed}
+                if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
+                    gitignores = (Gitignore(prefix, read_text(Path(entries[".gitignore"])).content), *gitignores)
             except OSError as error:
-                self._listing.skipped.append(unreadable(prefix, error))
-        return self._listing
-
-    def _read_folder(self, location: str, prefix: str, gitignores: Gitignores, ignored: bool) -> None:
-        with os.scandir(location) as listed:
-            entries = {entry.name: entry for entry in listed}
-        if prefix and (not _ENVIRONMENT_MARKERS.isdisjoint(entries) or entries.keys() >= _MAP_MARKERS):
-            return
-        if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
-            lines = read_text(Path(location, ".gitignore")).content.splitlines()
-            gitignores = ((prefix, patterns(lines)), *gitignores)
-        for name, entry in entries.items():
-            path = prefix + (name if name.isascii() else normalize("NFC", name))
-            if entry.is_dir(follow_symlinks=False):
-                self._meet_folder(f"{path}/", entry, gitignores, ignored)
+                self.problems.append(unreadable(prefix, error.strerror))
                 continue
-            lowered = name.lower()
-            is_tracked = lowered.endswith(_TRACKED_ENDINGS)
-            if (is_tracked or lowered.endswith(INPUT_ENDINGS)) and is_input(path, name):
-                self._meet_file(self._listing.inputs, path, entry, gitignores, ignored)
-            elif is_tracked:
-                self._meet_file(self._listing.tracked, path, entry, gitignores, ignored)
-            elif entry.is_symlink() and os.path.isdir(entry) and not name.startswith("."):
-                self._meet_file({}, path, entry, gitignores, ignored or name == "node_modules")
+            if prefix and not ENVIRONMENT_MARKERS.isdisjoint(entries):
+                continue
+            for name, entry in entries.items():
+                path = prefix + name
+                is_folder = entry.is_dir(follow_symlinks=False)
+                is_left = is_hidden or (bool(gitignores) and is_ignored(path, gitignores, is_folder=is_folder))
+                if not is_folder and (not is_left or self._is_included(path)):
+                    names.add(path)
+                elif is_folder and self._enters(composed(path), entry, is_left):
+                    pending.append((f"{path}/", gitignores, is_left))
+        return names
 
-    def _meet_folder(self, folder: str, entry: os.DirEntry[str], gitignores: Gitignores, ignored: bool) -> None:
-        rules = self._rules
-        if entry.path == self._output or rules.excludes(folder):
-            return
-        # Inside an included folder the defaults still hold: its node_modules stays out.
-        is_named = rules.includes(folder) and not rules.includes(folder.removesuffix(f"{entry.name}/"))
-        is_left_out = not is_named and not ignored and rules.ignores_folder(folder, entry.path, gitignores)
-        if is_left_out and all(os.path.exists(os.path.join(entry.path, up, "__init__.py")) for up in ("", os.pardir)):
+    def _enters(self, folder: str, entry: os.DirEntry[str], is_left: bool) -> bool:
+        choices = self._choices
+        if choices.excludes(f"{folder}/"):
+            return False
+        if choices.names(folder) or choices.includes_below(folder):
+            return True
+        if entry.name in INSTALLED or is_cache(entry.name):
+            return False
+        if not is_left or choices.includes(f"{folder}/"):
+            return True
+        if all(os.path.exists(os.path.join(entry.path, up, "__init__.py")) for up in ("", os.pardir)):
             # A pattern such as `models/` may hide code that is committed all the same.
             text = N_("is part of a Python package, but is ignored; name it in `include` to map it")
-            self._listing.skipped.append(Problem("ignored-package", text, folder))
-        ignored = is_left_out or (ignored and not is_named)
-        if (not ignored or rules.includes_below(folder)) and self._has_plain_name(folder):
-            self._pending.append((entry.path, folder, gitignores, ignored))
-
-    def _meet_file(
-        self, into: dict[str, Found], path: str, entry: os.DirEntry[str], gitignores: Gitignores, ignored: bool
-    ) -> None:
-        rules, skipped = self._rules, self._listing.skipped
-        if (ignored or rules.ignores_file(path, gitignores)) and not rules.includes(path):
-            return
-        if rules.excludes(path) or not self._has_plain_name(path):
-            return
-        if entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(self._root):
-            skipped.append(Problem("outside-link", N_("is a link that leaves the project; it was not followed"), path))
-            return
-        try:
-            state = entry.stat()
-        except OSError as error:
-            skipped.append(unreadable(path, error))
-            return
-        if stat.S_ISREG(state.st_mode):
-            into[path] = (entry.path, state)
-        elif not stat.S_ISDIR(state.st_mode):
-            skipped.append(Problem("not-a-file", N_("is not a regular file"), path))
-
-    def _has_plain_name(self, path: str) -> bool:
-        if path.isascii() and path.isprintable():
-            return True
-        if any(character < " " or "\ud800" <= character <= "\udfff" for character in path):
-            text = N_("has a name that is not UTF-8 or holds a control character")
-            self._listing.skipped.append(Problem("odd-name", text, ascii(path)[1:-1]))
-            return False
-        return True
+            self.problems.append(Problem("ignored-package", text, f"{folder}/"))
+        return False
