@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
-import tree_sitter_python
-from tree_sitter import Language, Parser
 from tree_sitter import Node as Syntax
 
 from archmap.lib.extract.languages.python_expressions import PythonExpressions
+from archmap.lib.extract.languages.python_grammar import STRING_OR_COMMENT, only_imports, parsed
 from archmap.lib.extract.lowering import NOTHING, line_of, parts_of
 from archmap.lib.extract.reading import COMMAND, Reading, first_paragraph, one_line
 from archmap.lib.model.code import (
@@ -31,37 +29,36 @@ from archmap.lib.model.code import (
 )
 from archmap.lib.model.facts import HOLE, Import, Symbol
 
-STRING_OR_COMMENT = re.compile(
-    r'''#.*|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"""|\'\'\'(?:[^'\\]++|\\[\s\S]|'(?!''))*+\'\'\''''
-    r"""|"((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\\\n]++|\\.)*+)'"""
-)
-_BEFORE_STRING = re.compile(r"(?i)([rbfut]{0,2})(?:\s*(?:=lru|=htap)?\s*\((\w+))?")  # matched on reversed text
+_BEFORE_STRING = re.compile(r"(?i)([rbfut]{0,2})(?:\s*(?:=lru|=htap|=eman)?\s*\((\w+))?")  # matched on reversed text
 _INTERPOLATION = re.compile(r"\{[^{}]*\}")
 _DEFINES_OR_IMPORTS = re.compile(rb"def\s|class\s|import\b")
-_IMPORTING_CALLS = ("import_module", "__import__")
+_IMPORTING_CALLS = ("import_module", "__import__", "importorskip", "run_module")
+_RENAMED_CALL = re.compile(r"import_module as (\w+)")
+_OWN_PACKAGE = re.compile(r"^\{__(?:package|name)__\}(?=\.)")
+_AFTER_MODULE = re.compile(r"""\s*(?:\)|,(?:\s*(?:package\s*=\s*)?["']([\w.]+)["'])?)""")
 
 
 def read(text: str, reading: Reading, *, with_code: bool) -> None:
     source = text.encode(errors="replace")
-    root = _parser().parse(source).root_node
+    root = parsed(source)
     lowering = (PythonLowering if with_code else PythonOutline)(source, reading)
     reading.doc = lowering.docstring(root)
     lowering.finish(root, lowering.block(root))
+    if root.has_error:
+        recovered, found = Reading(), {(known.specifier, known.names) for known in reading.imports}
+        PythonOutline(source, recovered).block(only_imports(source))
+        reading.imports += (new for new in recovered.imports if (new.specifier, new.names) not in found)
     _read_strings(text, reading)
-
-
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_python.language()))
 
 
 def _read_strings(text: str, reading: Reading) -> None:
     """Lexed rather than lowered, since the expressions of tests, most of a project's text, are never lowered."""
     line, counted_to = 1, 0
-    may_import = any(name in text for name in _IMPORTING_CALLS)
+    importing = [name for name in _IMPORTING_CALLS if name in text]
+    importing += _RENAMED_CALL.findall(text) if importing else ()
     for match in STRING_OR_COMMENT.finditer(text):
         content = match[1] or match[2]
-        if not content or (content.isidentifier() and not may_import):
+        if not content or (content.isidentifier() and not importing):
             continue
         if " " in content and "{" not in content and not COMMAND.match(content):
             continue
@@ -69,11 +66,21 @@ def _read_strings(text: str, reading: Reading) -> None:
         before = _BEFORE_STRING.match(text[max(0, start - 80) : start][::-1])
         prefix, callee = (before[1], (before[2] or "")[::-1]) if before else ("", "")
         line, counted_to = line + text.count("\n", counted_to, start), start
+        if callee in importing and (module := _module_named(content, _AFTER_MODULE.match(text, match.end()))):
+            reading.imports.append(Import(module, line, kind="dynamic"))
         if "f" in prefix.lower():
             content = _INTERPOLATION.sub(HOLE, content)
-        if callee in _IMPORTING_CALLS and re.fullmatch(r"[\w.]*\w", content) and text[match.end() :][:1] in ",)\n":
-            reading.imports.append(Import(content, line, kind="dynamic"))
         reading.mention(content, line, callee)
+
+
+def _module_named(argument: str, following: re.Match[str] | None) -> str:
+    """A relative name starts from the package that the next argument spells, or else from the file's own."""
+    name = _OWN_PACKAGE.sub("", argument)
+    if following is None or not re.fullmatch(r"[\w.]*\w", name):
+        return ""
+    if following[1] and (levels := len(name) - len(name.lstrip("."))):
+        return f"{following[1].rsplit('.', levels - 1)[0]}.{name[levels:]}"
+    return name
 
 
 class PythonLowering(PythonExpressions):

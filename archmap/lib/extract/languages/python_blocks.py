@@ -6,7 +6,7 @@ Lexed on demand rather than kept with the facts: a change asks this of few files
 import re
 from collections.abc import Iterator, Sequence
 
-from archmap.lib.extract.languages.python import STRING_OR_COMMENT
+from archmap.lib.extract.languages.python_grammar import STRING_OR_COMMENT
 from archmap.lib.model.changes import Block, called_as
 from archmap.lib.model.code import EVERY_NAME
 from archmap.lib.model.facts import Symbol

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node as Syntax
 
+from archmap.lib.extract.languages import script_imports
 from archmap.lib.extract.languages.script_definitions import ScriptDefinitions
 from archmap.lib.extract.languages.script_grammar import parsed
 from archmap.lib.extract.lowering import NOTHING, line_of, parts_of
@@ -35,13 +36,16 @@ _CLASS_LIKE = ("class_declaration", "abstract_class_declaration", "interface_dec
 
 def read(text: str, reading: Reading, *, with_jsx: bool) -> None:
     source = text.encode(errors="replace")
-    root = parsed(source, with_jsx)
+    root, rejected = parsed(source, with_jsx)
     lowering = ScriptLowering(source, reading)
     first = root.named_child(0) if root.named_child_count else None
     following = first.next_named_sibling if first is not None else None
     if first and following and (following.type == "import_statement" or line_of(following) > first.end_point[0] + 2):
         reading.doc = lowering.doc_comment(first)
     lowering.finish(root, lowering.block(root))
+    specifiers = {found.specifier for found in reading.imports}
+    reading.imports += (found for found in script_imports.lexed(rejected, root) if found.specifier not in specifiers)
+    reading.imports += script_imports.in_comments(source, root)
 
 
 class ScriptLowering(ScriptDefinitions):

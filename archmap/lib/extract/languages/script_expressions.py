@@ -1,8 +1,11 @@
 """JS and TS expressions, patterns and types as `model.code`."""
 
+from functools import cached_property
+
 from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
+from archmap.lib.extract.languages.script_imports import LOADERS, names_of_require
 from archmap.lib.extract.lowering import NOTHING, Lowering, line_of, parts_of
 from archmap.lib.model.code import (
     SELF,
@@ -21,6 +24,7 @@ from archmap.lib.model.code import (
     Other,
     Record,
     Template,
+    spelled,
 )
 from archmap.lib.model.facts import HOLE, Import
 
@@ -125,7 +129,7 @@ class ScriptExpressions(Lowering):
         arguments = [given] if given is not None and given.type == "template_string" else parts_of(given)
         name = callee.name if type(callee) is Attr else callee.id if type(callee) is Name else ""
         if arguments and arguments[0].type in ("string", "template_string"):
-            if type(callee) is Name and name in ("require", "import") and (found := self._loaded(arguments[0], name)):
+            if found := self._loaded(callee, arguments[0]):
                 return found
             self._callee = name
         call = self.call(node, callee, self.each(arguments))
@@ -135,14 +139,26 @@ class ScriptExpressions(Lowering):
 
     on_new_expression = on_call_expression
 
-    def _loaded(self, argument: Syntax, how: str) -> Node | None:
+    @cached_property
+    def _requires(self) -> set[str]:
+        return names_of_require(self.source)
+
+    def _loaded(self, callee: Node, argument: Syntax) -> Node | None:
+        """Notes the import that a call makes, if any. Gives the module where that is the call's value."""
+        if type(callee) is Call:  # `createRequire(url)("./x")`
+            how = "require" if spelled(callee.callee).endswith("createRequire") else ""
+        else:
+            how = spelled(callee) if type(callee.owner if type(callee) is Attr else callee) is Name else ""
+        is_require = how in self._requires
+        if type(callee) is Attr and how.partition(".")[0] in self._requires:
+            how = f"require.{callee.name}"
+        if not (is_require or how == "import" or how in LOADERS):
+            return None
         if any(part.type == "template_substitution" for part in argument.named_children):
             return None
         specifier = self.text(argument)[1:-1]
-        self.reading.imports.append(
-            Import(specifier, line_of(argument), kind="static" if how == "require" else "dynamic")
-        )
-        return Imported(specifier, WHOLE_MODULE if how == "require" else "")
+        self.reading.imports.append(Import(specifier, line_of(argument), kind="static" if is_require else "dynamic"))
+        return None if how in LOADERS else Imported(specifier, WHOLE_MODULE if is_require else "")
 
     def on_await_expression(self, node: Syntax) -> Node:
         value = self.inner(node)

@@ -1,4 +1,4 @@
-"""Vue single-file components: both kinds of `<script>`, and the strings of the template."""
+"""Vue and Svelte components: both kinds of `<script>`, and the strings of the template."""
 
 import re
 
@@ -12,6 +12,7 @@ _SCRIPT_OR_COMMENT = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*["']([^"']*)""")
 _PATH_IN_MARKUP = re.compile(r"""["'`](/[^\s"'`<>]+)["'`]""")
+_IMPORT_IN_MARKUP = re.compile(r"""\b(?:import|require)\(\s*["']([^"'\s]+)["']\s*\)""")
 _COMPONENT = re.compile(r"<([A-Z]\w*|[a-z]\w*(?:-\w+)+)")
 
 
@@ -22,7 +23,7 @@ def read(text: str, reading: Reading) -> None:
         if "src" in attributes:
             reading.imports.append(Import(attributes["src"], text.count("\n", 0, match.start()) + 1))
         if match[2] and "json" not in attributes.get("type", ""):
-            with_jsx = with_jsx and attributes.get("lang", "").lower() != "ts"
+            with_jsx = with_jsx and attributes.get("lang", "").lower() not in ("ts", "typescript")
             _read_markup(text, read_to, match.start(), reading)
             # Blank lines stand in for the markup, so that line numbers stay the file's own.
             pieces += ["\n" * text.count("\n", read_to, match.start(2)), match[2], ";"]
@@ -35,4 +36,5 @@ def _read_markup(text: str, start: int, end: int, reading: Reading) -> None:
     for number, line in enumerate(text[start:end].split("\n"), text.count("\n", 0, start) + 1):
         for path in _PATH_IN_MARKUP.findall(line):
             reading.mention(re.sub(r"\$\{[^}]*\}", HOLE, path), number)
+        reading.imports += (Import(found, number, kind="dynamic") for found in _IMPORT_IN_MARKUP.findall(line))
         reading.mentions += (Mention(tag, number, COMPONENT_TAG) for tag in _COMPONENT.findall(line))
