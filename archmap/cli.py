@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from archmap import __version__
+from archmap.lib.model.manifest import RUNNERS
 from archmap.lib.model.problems import InputError, did_you_mean
 from archmap.lib.model.settings import MODE_WORDS
-from archmap.lib.render.terminal import show
+from archmap.lib.render.terminal import show, show_names
 
 if TYPE_CHECKING:
     from archmap.tasks.run import Run
@@ -75,7 +76,13 @@ def _parser() -> argparse.ArgumentParser:
     printed = parser.add_mutually_exclusive_group()
     printed.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
     printed.add_argument("--tests", action="store_true", help="with diff or lite: print only the selected test files")
-    parser.add_argument("--since", metavar="REV", help="with diff: compare with a git revision, not the snapshot")
+    parser.add_argument(
+        "--runner", metavar="NAME", type=str.lower, help=f"with --tests: only those of {', '.join(RUNNERS)}"
+    )
+    parser.add_argument("-z", action="store_true", help="with --tests: end each with NUL, for xargs -0")
+    parser.add_argument(
+        "--since", metavar="REV", help="with diff: compare with a git revision; REV... is where the branch left it"
+    )
     parser.add_argument("--check", action="store_true", help="change nothing; exit 1 if sync would change an artifact")
     parser.add_argument("--output", metavar="DIR", help="where the artifacts go (default: PATH/archmap)")
     parser.add_argument("--language", metavar="en|fr", help="the language of reports and summaries")
@@ -108,11 +115,16 @@ def _mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
         raise InputError("--since needs diff and a revision: archmap PATH diff --since REV.")
     if options.tests and mode not in ("", "diff", "lite"):
         raise InputError("--tests needs diff or lite: archmap PATH diff --tests.")
+    if (options.runner is not None or options.z) and not options.tests:
+        raise InputError("--runner and -z need --tests: archmap PATH diff --tests --runner pytest -z.")
+    if options.runner not in (None, *RUNNERS):
+        hint = did_you_mean(options.runner, RUNNERS)
+        raise InputError(f"'{options.runner}' is not a known runner.{hint} The runners are: {', '.join(RUNNERS)}.")
     return "sync" if options.check else mode or ("lite" if options.tests else ""), text
 
 
 def _report(run: "Run", options: argparse.Namespace) -> int:
-    from archmap.tasks.outcome import show_warnings, summary_lines, warning_lines
+    from archmap.tasks.outcome import show_warnings, summary_lines, tests_to_run, warning_lines
 
     stale = run.folder.written if options.check else []
     show_warnings(run, every=options.verbose)
@@ -134,8 +146,9 @@ def _report(run: "Run", options: argparse.Namespace) -> int:
         }
         print(json.dumps(outcome, indent=2))
     elif options.tests:
+        tests = tests_to_run(run, options.runner)
         show(run.notices, sys.stderr)
-        print(*(f"{test}\n" for test in run.selected_tests), sep="", end="", flush=True)
+        show_names(tests, "\0" if options.z else "\n", sys.stdout)
     elif options.check:
         _ = run.translate
         verdict = _("These artifacts are stale; run sync:") if stale else _("The map is up to date.")

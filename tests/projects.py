@@ -4,6 +4,7 @@ import io
 import json
 import re
 import shutil
+import subprocess
 import textwrap
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -62,6 +63,23 @@ class Project:
         target = self.root.parent / "elsewhere"
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(self.root, target, ignore=shutil.ignore_patterns(*without))
+        return Project(target)
+
+    def git(self, *arguments, check=True):
+        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *map(str, arguments)]
+        return subprocess.run(command, cwd=self.root, check=check, capture_output=True, text=True).stdout
+
+    def commit(self):
+        if not (self.root / ".git").exists():
+            self.git("init", "--initial-branch=main")
+        self.git("add", "--all")
+        self.git("commit", "--message=step")
+        return self
+
+    def clone(self, *options):
+        target = self.root.parent / "clone"
+        self.git("config", "uploadpack.allowFilter", "true")
+        self.git("clone", *options, self.root.as_uri(), target)
         return Project(target)
 
     def index(self):

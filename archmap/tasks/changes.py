@@ -5,7 +5,7 @@ from itertools import takewhile
 from time import time_ns
 from typing import TYPE_CHECKING
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from archmap.lib.changes.settings import is_snapshot_of
 from archmap.lib.changes.tiers import TIERS_FILE, Tiers
@@ -20,19 +20,23 @@ from archmap.lib.render.changes import (
     journal,
     unchanged_diff,
     unchanged_lite,
+    widening_warnings,
 )
+from archmap.lib.source.settings import idle_selections
+from archmap.lib.source.upgrade import upgraded, within_checkout
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
 from archmap.lib.store.history import History, now
 from archmap.lib.store.snapshot import read_snapshot, write_snapshot
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
-from archmap.tasks.values import FACTS, IMPORTS, INDEX, MANIFEST
+from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
 
 if TYPE_CHECKING:
     from archmap.tasks.trees import State
 
 IMPACT = Cached("impact", Impact)
+_CAVEATS = Cached("caveats", list[Problem])  # said again by a run that finds the impact up to date
 HISTORY = "diff_history.jsonl"
 JOURNAL = "10_Journal_Modifications.md"
 
@@ -71,24 +75,38 @@ def impact(run: Run) -> None:
     """Compare the project with the snapshot, or with a git revision."""
     if not compares(run) and not _note(run):
         run.save(IMPACT, Impact())
+        run.save(_CAVEATS, [])
         return
-    tiers = _tiers(run)
+    tiers, manifest = _tiers(run), run.load(MANIFEST)
+    old, caveats = _former(run)
+    run.save(_CAVEATS, caveats)
+    if old is not None and not is_snapshot_of(old, manifest, run.load(LISTED).watched):
+        from archmap.lib.changes.impact import Comparison
+        from archmap.tasks.trees import references_of_watched
+
+        new = _present(run)
+        comparison = Comparison(old, new.snapshot, new.tree, new.links)
+        run.save(IMPACT, comparison.impact(run.settings, tiers, new.blocks_of, references_of_watched(run)))
+        return
+    tests = tuple(manifest.tests())
+    selection = Selection(skipped=tests, run_everything=old is None)
+    run.save(IMPACT, Impact(test_selection=selection, stats=Stats(tests_skipped=len(tests))))
+
+
+def _former(run: Run) -> tuple[Snapshot | None, list[Problem]]:
+    """What to compare with, and what that comparison cannot see."""
     if run.request.since:
         from archmap.tasks.trees import snapshot_since
 
-        old: Snapshot | None = snapshot_since(run)
-    else:
-        old = _stored(run)
-    manifest = run.load(MANIFEST)
-    if old is not None and not is_snapshot_of(old, manifest):
-        from archmap.lib.changes.impact import Comparison
-
-        new = _present(run)
-        run.save(IMPACT, Comparison(old, new.snapshot, new.tree, new.links).impact(tiers, new.blocks_of))
-        return
-    tests = tuple(manifest.with_role("test"))
-    selection = Selection(skipped=tests, run_everything=old is None)
-    run.save(IMPACT, Impact(test_selection=selection, stats=Stats(tests_skipped=len(tests))))
+        return snapshot_since(run)
+    old = _stored(run)
+    old = within_checkout(old, run.scan) if old and run.scan.absent else old
+    if old is None or old.watched is not None:
+        return old, []
+    text = N_(
+        "predates watched files, so a pending edit to a template or to data goes unreported. lite or sync renews it"
+    )
+    return upgraded(old, _present(run).snapshot, run.scan, run.root), [Problem("old-snapshot", text, SNAPSHOT)]
 
 
 def _tiers(run: Run) -> Tiers:
@@ -126,8 +144,12 @@ def file_line_hashes(run: Run) -> None:
     """Write file_line_hashes.json: the snapshot that diff and lite compare with."""
     if run.request.since:
         return
-    if _stored(run) is None or run.mode != "diff":
-        write_snapshot(run.folder, _present(run).snapshot)
+    stored = _stored(run)
+    if stored is None or run.mode != "diff":
+        snapshot = _present(run).snapshot
+        if run.request.check and stored and stored.watched is not None:  # a watched file makes nothing stale
+            snapshot = replace(snapshot, watched=stored.watched, settings=stored.settings)
+        write_snapshot(run.folder, snapshot)
 
 
 def conclude(run: Run) -> None:
@@ -135,8 +157,10 @@ def conclude(run: Run) -> None:
     _, result = run.translate, run.load(IMPACT)
     run.selected_tests = result.test_selection.skipped if result.is_first else result.test_selection.selected
     run.figures |= impact_figures(result)
-    text = N_("changed, which can affect any test: run everything, not only the selected tests")
-    run.warn(Problem("run-everything", text, path) for path in result.changed_settings)
+    listed, tests = run.load(LISTED), run.load(MANIFEST).tests()
+    run.warn((*run.load(_CAVEATS), *run.load(MANIFEST).doubts))
+    run.warn(idle_selections(run.settings, tests, (*listed.tracked, *listed.watched)))
+    run.warn(widening_warnings(result))
     if result.change_id:
         run.summary += impact_summary(result, _, shows_closure=run.mode == "diff")
     elif run.mode == "full":
@@ -155,9 +179,9 @@ def _compared_with(run: Run) -> object:
     return target, compares(run) or bool(_note(run)), run.settings
 
 
-_TREE = (MANIFEST, FACTS, IMPORTS, INDEX)
+_TREE = (LISTED, MANIFEST, FACTS, IMPORTS, INDEX)
 TASKS = (
-    Declaration("impact", impact, reads=_TREE, writes=[IMPACT], key=_compared_with),
+    Declaration("impact", impact, reads=_TREE, writes=[IMPACT, _CAVEATS], key=_compared_with),
     Declaration(
         "diff_impact",
         diff_impact,

@@ -63,7 +63,7 @@ def figures(run: Run) -> None:
     manifest, linked = run.load(MANIFEST), run.load(INDEX)
     counted = MapFigures(
         files=len(manifest.with_role("business")),
-        test_files=len(manifest.with_role("test")),
+        test_files=len(manifest.tests()),
         modules=len(linked.modules),
         routes=len(linked.apis),
         stores=len(linked.storages),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from archmap.lib.render.terminal import show
 from archmap.tasks.run import Run
+from archmap.tasks.values import MANIFEST
 
 _WARNINGS_SHOWN = 10
 
@@ -21,6 +22,24 @@ def show_warnings(run: Run, *, every: bool = False) -> None:
     show((_("warning: {text}", text=line) for line in shown), sys.stderr)
     if hidden := len(lines) - len(shown):
         show([_.count(hidden, "{n} more warning; -v shows it", "{n} more warnings; -v shows them")], sys.stderr)
+
+
+def tests_to_run(run: Run, runner: str | None) -> list[str]:
+    """The selection as it is spelled on disk, or as one runner takes it."""
+    tests = list(run.selected_tests)
+    if runner:
+        from archmap.lib.runners.spelling import spelled_for
+
+        tests = spelled_for(runner, tests, run.load(MANIFEST))
+        if others := len(run.selected_tests) - len(tests):
+            run.notices.append(
+                run.translate.count(
+                    others,
+                    "{n} selected test file belongs to another runner",
+                    "{n} selected test files belong to other runners",
+                )
+            )
+    return list(map(run.scan.name_on_disk, tests))
 
 
 def summary_lines(run: Run) -> Iterator[str]:

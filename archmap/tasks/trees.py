@@ -10,12 +10,15 @@ from xxhash import xxh3_64_hexdigest
 from archmap.lib.changes.dependencies import Links, digests_of, links_of, snapshot_of
 from archmap.lib.changes.tree import Tree
 from archmap.lib.model.changes import Block, Digests, Snapshot
+from archmap.lib.model.facts import Reference
+from archmap.lib.model.problems import Problem
 from archmap.lib.store.cache import Cached
 from archmap.tasks import linking, reading
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
 
 _DIGESTS = Cached("digests", Digests)
+_REFERENCES = Cached("references", dict[str, tuple[str, list[Reference]]])
 
 
 class State:
@@ -35,6 +38,7 @@ class State:
             run.scan.read,
             find_module,
             lambda folder, specifier: resolver().scripts.find(folder, specifier),
+            lambda folder, specifier: resolver().scripts.places(folder, specifier),
         )
         # Besides its own text, a file's strings depend on which files there are, on aliases and on entry points.
         files = [(p, s.role, (".conf" in p or "setup.py" in p) and s.digest) for p, s in manifest.files.items()]
@@ -43,7 +47,7 @@ class State:
         digests = digests_of(self.tree, context, run.previous(_DIGESTS))
         run.save(_DIGESTS, digests)
         self.links: Links = links_of(self.tree, digests)
-        self.snapshot: Snapshot = snapshot_of(self.tree, digests, self.links)
+        self.snapshot: Snapshot = snapshot_of(self.tree, digests, self.links, run.load(LISTED).watched)
 
     def blocks_of(self, path: str) -> Sequence[Block]:
         from archmap.lib.extract.languages.python_blocks import blocks_of
@@ -51,7 +55,21 @@ class State:
         return blocks_of(self.tree.read(path), self.tree.facts.symbols(path))
 
 
-def snapshot_since(run: Run) -> Snapshot:
+def references_of_watched(run: Run) -> dict[str, list[Reference]]:
+    """Read on the first comparison, since a map needs none of them."""
+    from archmap.lib.extract.references import may_refer, watched_references
+
+    known, found = run.previous(_REFERENCES) or {}, {}
+    for path, digest in run.load(LISTED).watched.items():
+        if path in known and known[path][0] == digest:
+            found[path] = known[path]
+        else:
+            found[path] = digest, watched_references(path, run.scan.read(path)) if may_refer(path) else []
+    run.save(_REFERENCES, found)
+    return {path: references for path, (_, references) in found.items() if references}
+
+
+def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     """The revision goes through the same tasks as the present, in a run that writes nothing."""
     from archmap.lib.extract.facts import extract
     from archmap.lib.source.revision import Revision
@@ -59,7 +77,6 @@ def snapshot_since(run: Run) -> Snapshot:
 
     past = Run(replace(run.request, check=True))
     revision = Revision(run.root, run.folder.path, run.settings, run.request.since, run.scan)
-    run.warn(revision.problems)
     past.scan = revision  # type: ignore[assignment]  # the tasks below only read
     past.save(LISTED, revision.listed)
     reading.manifest(past)
@@ -79,4 +96,4 @@ def snapshot_since(run: Run) -> Snapshot:
     linking.imports(past)
     linking.findings(past)
     linking.index(past)
-    return State(past).snapshot
+    return State(past).snapshot, revision.problems

@@ -66,10 +66,10 @@ def _table_links(tree: Tree) -> Iterator[tuple[str, Link]]:
                 yield from ((file, Link(path, "table", line)) for file, line in sorted(users.get(table, ())))
 
 
-def snapshot_of(tree: Tree, digests: Digests, links: Links) -> Snapshot:
+def snapshot_of(tree: Tree, digests: Digests, links: Links, watched: dict[str, str]) -> Snapshot:
     files = {}
     for path, digested in digests.files.items():
-        depends_on = tree.imports.files.get(path, ())
+        depends_on = tree.imported.get(path, ())
         if links[path]:
             depends_on = tuple(sorted({*depends_on, *(link.file for link in links[path])}))
         files[path] = FileState(digested.digest, tree.facts.packed[path].line_hashes, digested.frame, depends_on)
@@ -85,4 +85,4 @@ def snapshot_of(tree: Tree, digests: Digests, links: Links) -> Snapshot:
         )
         for api in tree.index.apis
     )
-    return Snapshot(files, routes, settings_of(tree.manifest))
+    return Snapshot(files, routes, settings_of(tree.manifest), watched, tuple(tree.tests))

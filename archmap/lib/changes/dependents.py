@@ -6,18 +6,22 @@ from functools import cached_property
 
 from archmap.lib.changes.dependencies import Links
 from archmap.lib.changes.tree import Tree
-from archmap.lib.graph import reverse
+from archmap.lib.changes.users import Users
 from archmap.lib.model.changes import Link
 from archmap.lib.model.manifest import is_python
-from archmap.lib.model.paths import folder_of, folders_above, name_of
+from archmap.lib.model.paths import folder_of, name_of
 
 
 class Dependents:
-    def __init__(self, tree: Tree, links: Links, former: Iterable[tuple[str, str]], changed: Collection[str]) -> None:
+    def __init__(
+        self, tree: Tree, links: Links, former: Iterable[tuple[str, str]], changed: Collection[str], users: Users
+    ) -> None:
         """`former` holds the (dependent, dependency) pairs that only the snapshot's tree has."""
+        self._users = users
+        self.is_launched = users.is_launched
         self._tree = tree
         self._changed = changed
-        self._importers = reverse(tree.imports.files)
+        self._importers = tree.importers
         self._others: Links = {}
         for path, outgoing in links.items():
             for link in outgoing:
@@ -32,7 +36,7 @@ class Dependents:
             role = self._tree.role
             links = list(self._candidates(path))
             if role(path) == "test":
-                links = [link for link in links if link.kind in ("import", "package")]
+                links = [link for link in links if link.kind in ("import", "package", "file")]
             if role(path) in ("test", "support"):
                 links = [link for link in links if role(link.file) != "business"]
             self._known[path] = links
@@ -48,16 +52,13 @@ class Dependents:
 
     def _candidates(self, path: str) -> Iterator[Link]:
         links = [*(Link(file, "import") for file in self._importers.get(path, ())), *self._others.get(path, ())]
+        links += self._users.of(path)
         if path not in self._changed:
             yield from (link for link in links if link.kind != "name")
             return
         yield from links
         if name_of(path) == "__init__.py":
             yield from self.inside(path)
-        elif not links and self._tree.role(path) == "support" and name_of(path) != "conftest.py":
-            # Samples and data that nothing names are found by listing a folder, most likely by the tests beside them.
-            nearest = next(filter(None, (_below(self._tree.tests, folder) for folder in folders_above(path))), [])
-            yield from (Link(test, "runner") for test in nearest)
 
     @cached_property
     def _paths(self) -> list[str]:

@@ -1,55 +1,94 @@
 """Compares a tree with a snapshot."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import msgpack
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.changes.dependencies import Links
 from archmap.lib.changes.dependents import Dependents
+from archmap.lib.changes.doubts import Doubts
+from archmap.lib.changes.packages import Packages
 from archmap.lib.changes.ranges import LineDiff, symbols_in
 from archmap.lib.changes.ranking import ranked
 from archmap.lib.changes.routes import broken_calls, removed_routes
+from archmap.lib.changes.settings import is_toolchain_setting
 from archmap.lib.changes.spread import Spread
 from archmap.lib.changes.tiers import Tiers
 from archmap.lib.changes.tree import Tree
+from archmap.lib.changes.users import Users
 from archmap.lib.graph import chain, closure, reverse
-from archmap.lib.model.changes import Block, ChangedFile, Closure, Impact, Selection, ServedRoute, Snapshot, Stats
+from archmap.lib.model.changes import (
+    Block,
+    ChangedFile,
+    Closure,
+    Impact,
+    OtherChange,
+    Selection,
+    ServedRoute,
+    Snapshot,
+    Stats,
+)
+from archmap.lib.model.facts import Reference
+from archmap.lib.model.settings import Settings
 
 
 class Comparison:
     def __init__(self, old: Snapshot, new: Snapshot, tree: Tree, links: Links) -> None:
         self._old, self._new, self._tree, self._links = old, new, tree, links
         before = {path: state.digest for path, state in old.files.items()}
+        self._watched = new.watched or {}
         self._edited = [path for path, state in new.files.items() if before.get(path) != state.digest]
         self._deleted = sorted(before.keys() - new.files.keys())
-        self._changed = dict.fromkeys(sorted((*self._edited, *self._deleted)))
+        # A file that moves between tracked and watched is reported once.
+        self._others = [
+            c
+            for c in _other_changes(old.watched or {}, self._watched)
+            if c.path not in before and c.path not in new.files
+        ]
+        self._changed = dict.fromkeys(sorted((*self._edited, *self._deleted, *(c.path for c in self._others))))
         self._diffs = {
             path: LineDiff(old.files[path].lines if path in before else b"", new.files[path].lines)
             for path in self._edited
         }
 
-    def impact(self, tiers: Tiers, blocks_of: Callable[[str], Sequence[Block]]) -> Impact:
+    def impact(
+        self,
+        settings: Settings,
+        tiers: Tiers,
+        blocks_of: Callable[[str], Sequence[Block]],
+        references: Mapping[str, Sequence[Reference]],
+    ) -> Impact:
+        """`references` are those of the watched files."""
         tree, changed = self._tree, self._changed
         changes = {path: self._change(path, tiers) for path in self._edited}
         removed = removed_routes(self._old, tree)
-        dependents = Dependents(tree, self._links, self._former_edges(removed), changed)
+        packages = Packages(tree, self._new.settings or ())
+        users = Users(tree, packages, references, {*self._new.files, *self._watched, *changed})
+        dependents = Dependents(tree, self._links, self._former_edges(removed), changed, users)
         spread = Spread(tree, dependents, blocks_of)
         spread.follow(
             {path: changes[path].changed_ranges if path in changes else () for path in changed}, self._keeps_frame
         )
-        settings = self._changed_settings()
-        selection = self._selection(spread.edges, changes, run_everything=bool(settings))
+        doubts = Doubts(tree, dependents, settings)
+        manifests = doubts.far_reaching(self._changed_settings())
+        added = (change.path for change in self._others if change.change_type == "added")
+        excused = {*manifests, *added, *self._old.tests}
+        unplaced = doubts.unplaced([path for path in changed if path not in excused])
+        widened = (*doubts.tests_of_settings(changed), *self._tests_at_risk([*unplaced, *manifests], packages))
+        selection = self._selection(spread.edges, changes, widened)
         files = sorted({*self._depending(dependents), *self._called(), *selection.selected})
         ranges = sum(len(change.changed_ranges) for change in changes.values())
         return Impact(
-            change_id=self._identity(settings),
+            change_id=self._identity(),
             changed_files=tuple(changes.values()),
             deleted_files=tuple(self._deleted),
-            changed_settings=settings,
+            other_changes=tuple(self._others),
+            changed_settings=tuple(manifests),
             affected_closure=Closure(tuple(files), tuple(changed), tuple(f for f in files if f not in changed)),
             direct_dependents={path: tuple(sorted(dependents.files_of(path))) for path in changed},
-            test_selection=selection,
+            test_selection=replace(selection, unplaced=tuple(unplaced), run_everything=bool(unplaced or manifests)),
             broken_calls=tuple(sorted(set(broken_calls(removed, tree, self._diffs)))),
             stats=Stats(len(changes), ranges, len(files), len(selection.selected), len(selection.skipped)),
         )
@@ -86,29 +125,52 @@ class Comparison:
         callers = (path for path in self._edited if self._tree.role(path) == "business")
         return {link.file for path in callers for link in self._links[path] if link.kind == "route"}
 
+    def _tests_at_risk(self, paths: list[str], packages: Packages) -> Iterator[tuple[str, str]]:
+        """Each with the file that may affect it."""
+
+        def dependencies() -> Iterator[tuple[str, str]]:
+            return ((path, file) for path, state in self._new.files.items() for file in state.depends_on)
+
+        for path in {packages.of(path): path for path in reversed(paths)}.values():
+            yield from ((test, path) for test in packages.tests_at_risk(path, dependencies))
+        for suite in self._tree.manifest.suites:
+            yield from ((test, path) for path in paths if path in suite.settings for test in suite.tests)
+
     def _selection(
-        self, crossed: dict[str, set[str]], changes: dict[str, ChangedFile], *, run_everything: bool
+        self, crossed: dict[str, set[str]], changes: dict[str, ChangedFile], widened: Iterable[tuple[str, str]]
     ) -> Selection:
+        """The tests that an edge leads to come before those that only a doubt or a setting adds."""
         tree = self._tree
         reached = closure({path: sorted(files) for path, files in crossed.items()}, self._changed)
         chains = {test: tuple(chain(reached, test)) for test in tree.tests if test in reached}
         selected = ranked(chains, changes, tree.read)
         tested = closure(reverse(crossed), selected)
+        added = {test: (cause, test) for test, cause in reversed(list(widened)) if test not in chains}
+        selected += ranked(added, changes, tree.read)
+        chains |= added
         return Selection(
             selected=tuple(selected),
             skipped=tuple(test for test in tree.tests if test not in chains),
             untested_changes=tuple(path for path in changes if tree.role(path) == "business" and path not in tested),
             reasons={test: chains[test] for test in selected},
-            run_everything=run_everything,
         )
 
-    def _changed_settings(self) -> tuple[str, ...]:
-        old, new = self._old.settings, self._new.settings or {}
-        return () if old is None else tuple(sorted({path for path, _ in old.items() ^ new.items()}))
+    def _changed_settings(self) -> list[str]:
+        suites = (path for suite in self._tree.manifest.suites for path in suite.settings)
+        known = {*(self._old.settings or ()), *(self._new.settings or ()), *suites}
+        return [path for path in self._changed if path in known or is_toolchain_setting(path)]
 
-    def _identity(self, settings: tuple[str, ...]) -> str:
+    def _identity(self) -> str:
         sides = [
-            ([side.files[path].digest if path in side.files else "" for path in self._changed], side.settings)
+            (
+                [side.files[p].digest if p in side.files else (side.watched or {}).get(p, "") for p in self._changed],
+                side.settings,
+            )
             for side in (self._old, self._new)
         ]
-        return xxh3_64_hexdigest(msgpack.encode([list(self._changed), sides])) if self._changed or settings else ""
+        return xxh3_64_hexdigest(msgpack.encode([list(self._changed), sides]))
+
+
+def _other_changes(old: dict[str, str], new: dict[str, str]) -> Iterator[OtherChange]:
+    for path in sorted({path for path, _ in old.items() ^ new.items()}):
+        yield OtherChange(path, "added" if path not in old else "modified" if path in new else "deleted")

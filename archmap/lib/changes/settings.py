@@ -11,6 +11,10 @@ _SETTING = re.compile(
     r"|noxfile\.py|\.?pytest\.(?:ini|toml)|.*\.(?:txt|in)|Pipfile|.*\.lock"
     r"|pnpm-(?:lock|workspace)\.yaml|environment\.ya?ml|babel\.config\.[cm]?js"
 )
+_TOOLCHAIN = re.compile(
+    r"\.(?:babelrc|swcrc|npmrc|yarnrc|nvmrc|(?:node|python)-version|tool-versions)(?:\.\w+)?"
+    r"|babel\.config\.json|bun\.lockb|npm-shrinkwrap\.json|pylock\.toml|uv\.toml"
+)
 _TRACKED_SETTINGS = ("setup.py", "noxfile.py", ".yaml", ".yml")
 
 
@@ -29,8 +33,13 @@ def settings_of(manifest: Manifest) -> dict[str, str]:
     }
 
 
-def is_snapshot_of(snapshot: Snapshot, manifest: Manifest) -> bool:
-    """Whether neither a tracked file nor a setting has changed since."""
+def is_toolchain_setting(path: str) -> bool:
+    """A watched file that decides how code is compiled, or by what."""
+    return _TOOLCHAIN.fullmatch(name_of(path)) is not None
+
+
+def is_snapshot_of(snapshot: Snapshot, manifest: Manifest, watched: dict[str, str]) -> bool:
+    """Whether no file has changed since."""
     before = {path: state.digest for path, state in snapshot.files.items()}
     is_same = before == {path: source.digest for path, source in manifest.files.items()}
-    return is_same and snapshot.settings in (None, settings_of(manifest))
+    return is_same and snapshot.watched == watched

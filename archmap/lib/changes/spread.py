@@ -16,12 +16,14 @@ from archmap.lib.changes.fixtures import Fixtures
 from archmap.lib.changes.tree import Tree
 from archmap.lib.model.changes import Block, Link, Range, called_as
 from archmap.lib.model.code import EVERY_NAME
+from archmap.lib.model.file_kinds import is_template
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of, name_of
 
 _MOST_LINES_READ = 40_000  # beyond this, files count as a whole: that is safe, and it bounds the time
 _MOST_CALLS = 4  # between an import and an edited function; longer chains of mere names are mostly chance
 _COMMON_METHODS = {f"{name}!" for kind in (dict, list, set, str, IOBase) for name in dir(kind)}
+_BUILD_PATHS = {f"{name}!" for name in ("Path", "join", "joinpath", "dirname", "abspath", "resolve", "str")}
 _KEEPS_SUBCLASSES = re.compile(r"__init_subclass__|metaclass *= *(?!(?:abc\.)?ABCMeta)")
 
 
@@ -51,7 +53,7 @@ class Spread:
     def follow(self, changes: Mapping[str, Sequence[Range]], in_bodies: Callable[[str], bool]) -> None:
         for path, ranges in changes.items():
             if not in_bodies(path):
-                self._make_whole(path)
+                self._load(path)
             if ranges:
                 self._start(path, ranges)
         while self._pending:
@@ -95,9 +97,20 @@ class Spread:
         elif link.kind == "fixtures" and not affected.is_whole:
             self._take(source, path, self._fixtures.offered(affected.names), set())
         elif link.line:
+            if link.kind == "file" and is_python(path) and not is_template(source):
+                self._find_reader(source, link)
             self._take(source, path, set(), {link.line})
         else:
             self._take_whole(source, path)
+
+    def _find_reader(self, source: str, link: Link) -> None:
+        """A file that is read on import can fail that import."""
+        around = [s for s in self._tree.facts.symbols(link.file) if s.line <= link.line <= s.last_line]
+        self._callers |= {f"{called_as(symbol)}!": 0 for symbol in around if symbol.kind == "function"}
+        blocks = () if around else self._read(link.file) or ()
+        if any(b.first_line <= link.line <= b.last_line and not b.called <= _BUILD_PATHS for b in blocks):
+            self.edges.setdefault(source, set()).add(link.file)
+            self._load(link.file)
 
     def _cross_import(self, source: str, path: str) -> None:
         affected, module = self._affected[source], module_name(source)
@@ -203,7 +216,11 @@ class Spread:
             for link in (*self._dependents.of(source), *inside):
                 if link.file in self._loading or link.kind not in ("package", "import"):
                     continue
-                if link.kind == "package" or is_imported_on_load(self._tree, link.file, source):
+                if (
+                    link.kind == "package"
+                    or not is_python(link.file)
+                    or is_imported_on_load(self._tree, link.file, source)
+                ):
                     self._loading.add(link.file)
                     self._take_whole(source, link.file)
                     pending.append(link.file)
@@ -222,7 +239,8 @@ class Spread:
 
     def _read(self, path: str) -> Sequence[Block] | None:
         if path not in self._blocks:
-            if not is_python(path) or self._lines_read > _MOST_LINES_READ or self._tree.facts.outline(path).fault:
+            is_parsed = is_python(path) and self._tree.role(path)
+            if not is_parsed or self._lines_read > _MOST_LINES_READ or self._tree.facts.outline(path).fault:
                 return None
             self._lines_read += self._tree.facts.outline(path).line_count
             self._blocks[path] = self._blocks_of(path)

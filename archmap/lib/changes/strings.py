@@ -9,7 +9,7 @@ from archmap.lib.changes.tree import Tree
 from archmap.lib.model.changes import Link
 from archmap.lib.model.facts import COMPONENT_TAG, HOLE, Mention
 from archmap.lib.model.manifest import LANGUAGES, is_python, language_of
-from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, suffix_of
+from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, nearest, suffix_of
 
 _BLANK = re.compile(rf"{HOLE}|%s|%\(\w+\)s|\{{\w*\}}")
 _DOTTED = re.compile(r"\.*[^\W\d][\w.]*(?::[\w.]+(?:\(\))?)?")
@@ -81,11 +81,16 @@ class Strings:
             found = list(filter(pattern.search, self._by_folder_name.get(ending.partition("/")[0], ()))) * is_narrow
         else:
             found = [file for file in self._by_name.get(name_of(ending), ()) if f"/{file}".endswith(f"/{ending}")]
-        return _nearest(folder, found) if ending != "__init__.py" else []
+        return nearest(folder, found) if ending != "__init__.py" else []
 
     def _scripts(self, folder: str, mention: Mention) -> list[str]:
         """`jest.mock("./api")`, `new Worker("./worker")`, and the patterns of `import.meta.glob` and `import()`."""
         text = mention.text
+        if mention.callee == "glob" and text.startswith("/"):  # from Vite's root
+            homes = (
+                f for f in (folder, *folders_above(folder)) if child(f, "package.json") in self._tree.manifest.inputs
+            )
+            folder, text = next(homes, ""), f".{text}"
         if text.startswith(".") and (HOLE in text or "*" in text):
             start = joined(folder, re.split(rf"[*{{{HOLE}]", text)[0].rpartition("/")[0])
             ending = suffix_of(text) if re.search(r"\.\w+$", text) else ""
@@ -99,7 +104,7 @@ class Strings:
     def _components(self, path: str, tag: str) -> list[str]:
         """A component that is registered globally or imported by a build tool."""
         found = self._components_by_tag.get(_tag(tag).removeprefix("lazy"), [])
-        return _nearest(folder_of(path), found) if set(found).isdisjoint(self._tree.imports.files[path]) else []
+        return nearest(folder_of(path), found) if set(found).isdisjoint(self._tree.imports.files[path]) else []
 
     def _modules(self, path: str, mention: Mention) -> list[str]:
         text, folder = mention.text, folder_of(path)
@@ -144,10 +149,10 @@ class Strings:
             packages = [folder, *(folder_of(file) for file in tree.imports.files[path] if file.endswith("__init__.py"))]
             yield from self._at(_LISTS_PACKAGE, path, (file for home in packages for file in self._modules_in(home)))
         if not libraries.isdisjoint(_PLUGIN_LIBRARIES):
-            yield from self._at(_LOADS_ENTRY_POINTS, path, _nearest(folder, self._entry_points["plugins"]))
+            yield from self._at(_LOADS_ENTRY_POINTS, path, nearest(folder, self._entry_points["plugins"]))
         if not libraries.isdisjoint(("subprocess", "pexpect")) and tree.role(path) != "business":
             programs = [file for file in self._entry_points["programs"] if tree.role(file) == "business"]
-            yield from self._at(_STARTS_PROCESS, path, _nearest(folder, programs))
+            yield from self._at(_STARTS_PROCESS, path, nearest(folder, programs))
         if "call_command" in names or "management" in names:
             for line, match in _matches(_RUNS_COMMAND, tree.read(path)):
                 commands = self._files_named(folder, f"commands/{match[1]}.py")
@@ -173,7 +178,7 @@ class Strings:
         files = [file for file in self._by_name.get(name_of(ending), ()) if file.endswith(ending)]
         if not files or dotted.partition(".")[0] in sys.stdlib_module_names or self._tree.find_module(folder, dotted):
             return []
-        return _nearest(folder, [f for f in files if not self._tree.role(f"{f.removesuffix(ending)}/__init__.py")])
+        return nearest(folder, [f for f in files if not self._tree.role(f"{f.removesuffix(ending)}/__init__.py")])
 
     def _at(self, call: re.Pattern[str], path: str, targets: Iterable[str]) -> list[Link]:
         lines = [line for line, _ in _matches(call, self._tree.read(path))]
@@ -191,7 +196,10 @@ class Strings:
     def _entry_points(self) -> dict[str, list[str]]:
         """The files that the project's packaging names, as "programs" and "plugins"."""
         tree = self._tree
-        files: dict[str, list[str]] = {"programs": [*self._by_name.get("__main__.py", ())], "plugins": []}
+        files: dict[str, list[str]] = {
+            "programs": [*self._by_name.get("__main__.py", ()), *tree.manifest.programs],
+            "plugins": [],
+        }
         for path in (*tree.configs.named(*_PACKAGING), *self._by_name.get("setup.py", ())):
             group = ""
             for line in tree.read(path).splitlines():
@@ -239,13 +247,6 @@ def _may_install_apps(path: str) -> bool:
 
 def _tag(name: str) -> str:
     return re.sub(r"[-_/]", "", name).lower()
-
-
-def _nearest(folder: str, files: list[str]) -> list[str]:
-    for above in (folder, *folders_above(folder)):
-        if inside := [file for file in files if not above or file.startswith(f"{above}/")]:
-            return inside
-    return []
 
 
 def _matches(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:

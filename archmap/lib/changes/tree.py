@@ -1,9 +1,10 @@
 """One state of the project, as the other stages hand it over."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from archmap.lib.graph import reverse
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.imports import ImportGraph
@@ -22,6 +23,7 @@ class Tree:
     read: ReadText
     find_module: Find
     find_script: Find
+    script_places: Callable[[str, str], Iterable[str]]  # the paths that a specifier may mean, whatever lies there
 
     @cached_property
     def configs(self) -> Configs:
@@ -29,9 +31,19 @@ class Tree:
 
     @cached_property
     def tests(self) -> list[str]:
-        return self.manifest.with_role("test")
+        return self.manifest.tests()
+
+    @cached_property
+    def imported(self) -> dict[str, tuple[str, ...]]:
+        """For each importer, every file that can answer one of its imports."""
+        files = self.imports.files
+        return files | {path: tuple(sorted({*files[path], *more})) for path, more in self.imports.alternatives.items()}
+
+    @cached_property
+    def importers(self) -> dict[str, list[str]]:
+        return reverse(self.imported)
 
     def role(self, path: str) -> str:
-        """Empty for a file that is no longer there."""
+        """Empty for a file that is only watched, or no longer there."""
         source = self.manifest.files.get(path)
         return source.role if source else ""

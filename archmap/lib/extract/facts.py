@@ -71,7 +71,11 @@ def _read(path: str, text: str, reading: Reading, is_business: bool) -> None:
 
 
 def _encoded(reading: Reading, is_business: bool) -> dict[str, bytes]:
-    parts: dict[str, object] = {"symbols": reading.symbols, "mentions": reading.mentions}
+    parts: dict[str, object] = {
+        "symbols": reading.symbols,
+        "mentions": reading.mentions,
+        "references": sorted(set(reading.references)),
+    }
     if is_business:
         parts |= {"code": reading.code and Code(reading.code), "units": reading.units, "schema": reading.schema}
     return {name: msgpack.encode(part) for name, part in parts.items() if part}

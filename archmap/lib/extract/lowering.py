@@ -9,7 +9,9 @@ from typing import Any, ClassVar
 from tree_sitter import Node as Syntax
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
+from archmap.lib.extract.path_expressions import path_references
 from archmap.lib.extract.reading import Reading, one_line
+from archmap.lib.extract.references import conventions_in_code
 from archmap.lib.model.code import Assign, Attr, Call, Const, Items, Name, Node, Other, Spread, Template
 from archmap.lib.model.secrets import MASK, is_secret_name, masked
 
@@ -176,5 +178,7 @@ class Lowering:
         self.reading.code = tuple(code)
         self._outline.update(self.source[self._outlined_to :])
         self.reading.units[""] = self._outline.hexdigest()
+        self.reading.references += path_references(root, self.source)
+        self.reading.references += conventions_in_code(self.source.decode(errors="replace"))
         self.reading.fault_line = first_fault(root)
         self.reading.symbols.sort(key=lambda symbol: (symbol.first_line, -symbol.last_line))

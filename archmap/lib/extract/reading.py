@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from archmap.lib.model.code import Node
-from archmap.lib.model.facts import HOLE, Import, Mention, Symbol
+from archmap.lib.model.facts import HOLE, Import, Mention, Reference, Symbol
 from archmap.lib.model.schema import SchemaChange
 from archmap.lib.model.secrets import masked
 
@@ -24,6 +24,7 @@ class Reading:
     imports: list[Import] = field(default_factory=list)
     symbols: list[Symbol] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
+    references: list[Reference] = field(default_factory=list)
     code: tuple[Node, ...] = ()
     units: dict[str, str] = field(default_factory=dict)
     schema: list[SchemaChange] = field(default_factory=list)

@@ -10,7 +10,10 @@ _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__call__", "__getattr_
 
 Range = tuple[int, int]  # 1-based and inclusive
 # A "name" is too weak a string to pass a change on: it counts only when the named file itself has changed.
-LinkKind = Literal["import", "string", "name", "route", "table", "fixtures", "runner", "package", "former"]
+# A "file" is read, rendered or loaded by its path; a "guess" is a path that may as well mean another file.
+LinkKind = Literal[
+    "import", "string", "name", "route", "table", "fixtures", "runner", "package", "former", "file", "guess"
+]
 
 
 class Link(Struct, frozen=True, array_like=True, gc=False, order=True):
@@ -52,6 +55,8 @@ class Snapshot(Struct, frozen=True):
     files: dict[str, FileState]
     routes: tuple[ServedRoute, ...] = ()
     settings: dict[str, str] | None = None  # digests of dependency manifests and runner settings
+    watched: dict[str, str] | None = None  # digests of the files that are not tracked; release 1.0 kept none
+    tests: tuple[str, ...] = ()
 
 
 class Block(Struct, frozen=True, gc=False):
@@ -84,6 +89,13 @@ class ChangedFile(Struct, frozen=True):
     symbols: tuple[str, ...]
 
 
+class OtherChange(Struct, frozen=True):
+    """Of a watched file."""
+
+    path: str
+    change_type: Literal["modified", "added", "deleted"]
+
+
 class Closure(Struct, frozen=True):
     files: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
@@ -94,6 +106,7 @@ class Selection(Struct, frozen=True):
     selected: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     untested_changes: tuple[str, ...] = ()
+    unplaced: tuple[str, ...] = ()
     reasons: dict[str, tuple[str, ...]] = {}
     run_everything: bool = False
 
@@ -116,6 +129,7 @@ class Impact(Struct, frozen=True):
     change_id: str = ""  # the same for the same edit of the same files; empty when nothing changed
     changed_files: tuple[ChangedFile, ...] = ()
     deleted_files: tuple[str, ...] = ()
+    other_changes: tuple[OtherChange, ...] = ()
     changed_settings: tuple[str, ...] = ()
     affected_closure: Closure = Closure()
     direct_dependents: dict[str, tuple[str, ...]] = {}

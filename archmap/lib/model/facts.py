@@ -10,11 +10,15 @@ from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.schema import SchemaChange
 
 HOLE = "\ufffc"  # stands for the part of a string that is only known at run time
+OWN_FILE = "\ufff9"  # starts a path that is built from the file's own, such as `__file__`
+SOME_ROOT = "\ufffa"  # starts one that is built from some folder of the project, such as `BASE_DIR`
 LINE_HASH_BYTES = 8
 COMPONENT_TAG = "<"  # the callee of a mention that is a tag in a Vue template
 
 T = TypeVar("T")
 Fault = Literal["", "syntax", "too-large", "too-deep", "undecodable", "binary", "crashed"]
+# A helper is a filter or function that templates call; a command is what a script or a Makefile runs.
+ReferenceKind = Literal["path", "template", "helper", "defines-helper", "command"]
 _FAULTS = {
     "syntax": N_("has a syntax error; the rest of it was read"),
     "too-large": N_("is over 5 MB; only its beginning was read"),
@@ -50,6 +54,14 @@ class Mention(Struct, frozen=True, array_like=True, gc=False):
     text: str
     line: int
     callee: str = ""  # the function whose first argument it is: "get", "patch", "import_module"
+
+
+class Reference(Struct, frozen=True, array_like=True, gc=False, order=True):
+    """A file or folder that is named other than by an import or a plain string. It may hold holes and wildcards."""
+
+    text: str
+    line: int = 0
+    kind: ReferenceKind = "path"
 
 
 class Outline(Struct, frozen=True, array_like=True, gc=False):
@@ -88,6 +100,9 @@ class Facts:
 
     def mentions(self, path: str) -> tuple[Mention, ...]:
         return self.part(path, "mentions", tuple[Mention, ...], ())
+
+    def references(self, path: str) -> tuple[Reference, ...]:
+        return self.part(path, "references", tuple[Reference, ...], ())
 
     def code(self, path: str) -> tuple[Node, ...]:
         return self.part(path, "code", Code, Code()).body

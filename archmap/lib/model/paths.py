@@ -32,3 +32,11 @@ def folders_above(path: str) -> Iterator[str]:
     while path:
         path = folder_of(path)
         yield path
+
+
+def nearest(folder: str, paths: list[str]) -> list[str]:
+    """Those that share the deepest folder with this one."""
+    for above in (folder, *folders_above(folder)):
+        if inside := [path for path in paths if not above or path.startswith(f"{above}/")]:
+            return inside
+    return []

@@ -28,3 +28,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     aliases: dict[str, str] = {}
     layers: dict[str, tuple[str, ...]] = {}
     etl: tuple[str, ...] | bool = True  # True detects ETL folders
+    always_run: tuple[str, ...] = ()
+    triggers: dict[str, tuple[str, ...]] = {}
+    inert: tuple[str, ...] = ()

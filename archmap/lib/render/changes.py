@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import asdict
 
 from archmap.lib.model.changes import ChangedFile, Impact, Range, Recorded
+from archmap.lib.model.problems import N_, Problem
 from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import Heading
 
@@ -13,6 +14,7 @@ _ITEMS_SHOWN = 4
 ENTRIES_IN_FULL = 20
 _ENTRIES_LISTED = 200
 _ITEMS_IN_REPORT = 100
+_KINDS = {"added": N_("added"), "modified": N_("modified"), "deleted": N_("deleted")}
 
 
 def spelled_ranges(ranges: Iterable[Range]) -> list[str]:
@@ -22,9 +24,25 @@ def spelled_ranges(ranges: Iterable[Range]) -> list[str]:
 def impact_figures(impact: Impact) -> dict[str, object]:
     return asdict(impact.stats) | {
         "deleted_files": len(impact.deleted_files),
+        "other_changes": len(impact.other_changes),
+        "unplaced": len(impact.test_selection.unplaced),
         "broken_calls": len(impact.broken_calls),
         "run_everything": impact.test_selection.run_everything,
     }
+
+
+def widening_warnings(impact: Impact) -> Iterator[Problem]:
+    text = N_(
+        "can affect any test of its package, so all are selected. To narrow that, name it in `triggers` or `inert`"
+    )
+    yield from (Problem("run-everything", text, path) for path in impact.changed_settings)
+    text = N_(
+        "may be used in a way that ArchMap cannot see, so all tests of its package are selected. "
+        "To narrow that, name it in `triggers`, or in `inert` with its tests in `always_run`"
+    )
+    yield from (Problem("run-everything", text, path) for path in impact.test_selection.unplaced)
+    if impact.change_id and not impact.stats.tests_selected + impact.stats.tests_skipped:
+        yield Problem("no-tests", N_("No test was found, so none is selected. If there are some, name them in `tests`"))
 
 
 def first_run_notice(_: Translator) -> str:
@@ -43,19 +61,20 @@ def unchanged_lite(written: int, _: Translator) -> str:
 
 def impact_summary(impact: Impact, _: Translator, *, shows_closure: bool) -> Iterator[str]:
     selection, stats = impact.test_selection, impact.stats
-    edited = len(impact.affected_closure.changed) + len(impact.changed_settings)
+    edited = len(impact.affected_closure.changed)
     tests = _(
         "test files to run: {selected} of {total}",
         selected=_.number(stats.tests_selected),
         total=_.number(stats.tests_selected + stats.tests_skipped),
     )
     changed = _.count(edited, "{n} file changed", "{n} files changed")
-    tests = _("run every test") if impact.changed_settings else tests
     yield Heading(_("{changed}; {tests}", changed=changed, tests=tests))
-    changes = [_change_line(change, _) for change in impact.changed_files]
-    changes += [f"{path}  {_('deleted')}" for path in impact.deleted_files]
-    changes += [f"{path}  {_('can affect any test')}" for path in impact.changed_settings]
-    yield from _listed(changes, _)
+    changes = {change.path: _change_line(change, _) for change in impact.changed_files}
+    changes |= {path: f"{path}  {_('deleted')}" for path in impact.deleted_files}
+    changes |= {change.path: f"{change.path}  {_(_KINDS[change.change_type])}" for change in impact.other_changes}
+    wide = {*impact.changed_settings, *selection.unplaced}
+    marked = [f"{line}  ({_('can affect any test')})" for path, line in changes.items() if path in wide]
+    yield from _listed([*marked, *(line for path, line in changes.items() if path not in wide)], _)
     broken = [f"{call.file}  {call.method} {call.route}" for call in impact.broken_calls]
     yield from _section(_("Calls to a route that is no longer served"), broken, _)
     direct = {file for files in impact.direct_dependents.values() for file in files}

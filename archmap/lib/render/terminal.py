@@ -1,5 +1,6 @@
 """Text for a terminal, where control characters from a project or a user must not act."""
 
+import io
 import os
 import re
 import sys
@@ -19,6 +20,16 @@ def show(lines: Iterable[str], stream: TextIO) -> None:
     for line in lines:
         text = _CONTROL.sub(" ", line).encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8")
         print(f"\x1b[1m{text}\x1b[0m" if is_styled and isinstance(line, Heading) else text, file=stream)
+
+
+def show_names(names: Iterable[str], ending: str, stream: TextIO) -> None:
+    """For another program to open, so in the file system's own bytes, whatever the encoding of the pipe."""
+    text = "".join(name + ending for name in names)
+    if isinstance(stream, io.TextIOWrapper):
+        stream.buffer.write(os.fsencode(text))
+    else:
+        stream.write(text)
+    stream.flush()
 
 
 @contextmanager

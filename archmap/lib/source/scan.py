@@ -50,6 +50,10 @@ class Scan(Listing):
         """Accents may be spelled otherwise there than in the map."""
         return self._names.get(path, path)
 
+    def unignored(self) -> set[str]:
+        """The files that no .gitignore matches, whatever git tracks."""
+        return set(map(composed, Walk(self._root, self._choices).below("")))
+
     def location(self, path: str) -> Path:
         return self._root / self._names[path]
 

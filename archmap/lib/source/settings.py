@@ -10,12 +10,13 @@ from msgspec import ValidationError, convert
 from archmap.lib.model.index import LAYERS
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import joined
+from archmap.lib.model.patterns import Patterns
 from archmap.lib.model.problems import N_, InputError, Problem, did_you_mean
 from archmap.lib.model.settings import REGISTRY_STEM, SETTINGS_FILE, Settings
 from archmap.lib.source.text import read_text
 
 OVERRIDABLE = ("output", "language", "embedder")
-_LISTS = ("include", "exclude", "tests", "modules", "source_roots", "etl")
+_LISTS = ("include", "exclude", "tests", "modules", "source_roots", "etl", "always_run", "inert")
 _OTHER_OUTPUT = f"Choose another with --output, or with `output` in {SETTINGS_FILE}."
 
 
@@ -75,6 +76,16 @@ def misplaced_settings(settings: Settings, paths: Collection[str]) -> Iterator[P
             yield Problem("empty-setting", N_("names a place that holds no tracked file"), SETTINGS_FILE, detail=place)
 
 
+def idle_selections(settings: Settings, tests: Collection[str], paths: Collection[str]) -> Iterator[Problem]:
+    """Patterns that were meant to select tests, and select none."""
+    for pattern in (*settings.always_run, *(test for listed in settings.triggers.values() for test in listed)):
+        if not pattern.startswith("!") and not any(map(Patterns([pattern]), tests)):
+            yield Problem("empty-setting", N_("has a pattern that matches no test"), SETTINGS_FILE, detail=pattern)
+    for pattern in settings.triggers:
+        if not any(map(Patterns([pattern]), paths)):
+            yield Problem("empty-setting", N_("has a pattern that matches no file"), SETTINGS_FILE, detail=pattern)
+
+
 def _read_file(root: Path) -> dict[str, Any]:
     names = sorted(name for name in os.listdir(root) if name.lower() in (SETTINGS_FILE, "archmap.yml"))
     if not names or not (root / names[0]).is_file():
@@ -100,6 +111,8 @@ def _read_file(root: Path) -> dict[str, Any]:
             values[key] = _as_list(value) if key in _LISTS else value
     if isinstance(layers := values.get("layers"), dict):
         values["layers"] = {_layer(str(name)): _as_list(paths or []) for name, paths in layers.items()}
+    if isinstance(triggers := values.get("triggers"), dict):
+        values["triggers"] = {str(files): _as_list(tests or []) for files, tests in triggers.items()}
     return values
 
 

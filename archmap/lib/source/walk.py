@@ -29,12 +29,12 @@ class Walk:
     def files(self, *, has_includes: bool) -> WorkTree:
         found = self._from_git()
         if found is None:
-            return WorkTree(untracked=self._below(""))
+            return WorkTree(untracked=self.below(""))
         for folder in found.nested:
             if not any(map(is_set_aside, folder.split("/"))):  # a tool or a second checkout
-                found.untracked |= self._below(folder)
+                found.untracked |= self.below(folder)
         if has_includes:
-            found.untracked.update(filter(self._is_included, Walk(self._root, self._choices)._below("")))
+            found.untracked.update(filter(self._is_included, Walk(self._root, self._choices).below("")))
         self.problems += (unreadable(folder, cause) for folder, cause in found.unopened.items())
         return found
 
@@ -53,7 +53,7 @@ class Walk:
         # git lists nothing in a folder that an outer repository ignores.
         return found if found.committed or found.untracked or os.path.exists(self._root / ".git") else None
 
-    def _below(self, start: str) -> set[str]:
+    def below(self, start: str) -> set[str]:
         names = set()
         pending: list[tuple[str, tuple[Gitignore, ...], bool]] = [(start, (), False)]
         while pending:

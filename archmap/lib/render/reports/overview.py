@@ -49,7 +49,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "endings": LANGUAGES,
         "lines": lines.total(),
         "languages": [(name, round(100 * count / lines.total())) for name, count in lines.most_common() if count],
-        "tests": len(atlas.manifest().with_role("test")),
+        "tests": len(atlas.manifest().tests()),
         "frameworks": sorted(frameworks.values()),
         "libraries": libraries[:_LIBRARIES],
         "other_entries": [chapter for chapter in atlas.entry_chapters if isinstance(chapter.title, str)],

@@ -1,0 +1,78 @@
+"""When in doubt, select: the changes that no edge accounts for, and the tests that settings add."""
+
+from collections.abc import Collection, Iterator
+
+from archmap.lib.changes.dependents import Dependents
+from archmap.lib.changes.tree import Tree
+from archmap.lib.graph import closure, reverse
+from archmap.lib.model.file_kinds import is_editor_setting, is_prose, is_template, is_test_data
+from archmap.lib.model.index import file_of
+from archmap.lib.model.manifest import is_python
+from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.model.patterns import Patterns
+from archmap.lib.model.settings import Settings
+
+_LAUNCHED_BY_NAME = ("__main__.py", "manage.py", "wsgi.py", "asgi.py")
+
+
+class Doubts:
+    def __init__(self, tree: Tree, dependents: Dependents, settings: Settings) -> None:
+        self._tree = tree
+        self._dependents = dependents
+        self._always_run = Patterns(settings.always_run)
+        self._is_inert = Patterns(settings.inert)
+        self._triggers = [(Patterns([files]), Patterns(tests)) for files, tests in settings.triggers.items()]
+        self._tests = set(tree.tests)
+        index = tree.index
+        self._entry_points = {*(api.file for api in index.apis), *(file_of(e.function) for e in index.entry_points)}
+
+    def unplaced(self, changed: Collection[str]) -> list[str]:
+        """Those from which no chain of known uses leads to a test or an entry point.
+
+        A helper is no better placed than the plug-in that imports it, nor a layout than a page that extends it.
+        """
+        doubtful = [p for p in changed if not (is_prose(p) or is_editor_setting(p) or self._is_placed_by_settings(p))]
+        uses: dict[str, list[str]] = {}
+        pending, ends = list(doubtful), []
+        while pending:
+            if (path := pending.pop()) not in uses:
+                is_end = path in self._tests or self._is_entry_point(path)
+                ends += [path] * is_end
+                uses[path] = [] if is_end else self._sure_users(path)
+                pending += uses[path]
+        placed = closure(reverse(uses), ends)
+        markup = {path: users for path, users in uses.items() if not self._tree.role(path)}
+        unrendered = [path for path in markup if is_template(path) and not self._dependents.of(path)]
+        exposed = closure(reverse(markup), unrendered)
+        return [path for path in doubtful if path not in placed or path in exposed]
+
+    def far_reaching(self, settings_files: Collection[str]) -> list[str]:
+        """Those that are no sample in a test's data, and whose reach the user has not set."""
+        return [path for path in settings_files if not (self._is_placed_by_settings(path) or self._is_sample(path))]
+
+    def tests_of_settings(self, changed: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Each with the change that selects it."""
+        for path in changed:
+            for files, tests in self._triggers:
+                yield from ((test, path) for test in filter(tests, self._tree.tests)) if files(path) else ()
+        first, code = next(iter(changed)), next(filter(is_python, changed), None)
+        yield from ((test, first) for test in filter(self._always_run, self._tree.tests))
+        # The doctests of a text file are not read, so they may run any Python code.
+        yield from ((test, code) for test in self._tree.tests if code and not self._tree.role(test))
+
+    def _is_placed_by_settings(self, path: str) -> bool:
+        return self._is_inert(path) or any(files(path) for files, _ in self._triggers)
+
+    def _is_sample(self, path: str) -> bool:
+        if not is_test_data(path) or any(path in suite.settings for suite in self._tree.manifest.suites):
+            return False
+        return bool(self._sure_users(path)) and not any(t.startswith(f"{folder_of(path)}/") for t in self._tests)
+
+    def _sure_users(self, path: str) -> list[str]:
+        return [link.file for link in self._dependents.of(path) if link.kind not in ("guess", "name")]
+
+    def _is_entry_point(self, path: str) -> bool:
+        if self._tree.role(path) != "business":
+            return False
+        is_program = path in self._tree.manifest.programs or name_of(path) in _LAUNCHED_BY_NAME
+        return is_program or path in self._entry_points or self._dependents.is_launched(path)

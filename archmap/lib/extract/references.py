@@ -1,0 +1,149 @@
+"""What a text names by convention: templates in their engines' syntax, fixtures, migrations, and files in settings."""
+
+import re
+from collections.abc import Iterator
+
+from archmap.lib.model.facts import HOLE, OWN_FILE, SOME_ROOT, Reference, ReferenceKind
+from archmap.lib.model.file_kinds import is_prose, is_template
+from archmap.lib.model.paths import name_of
+
+MAX_WATCHED_CHARACTERS = 500_000  # a larger file is data, which names nothing
+_QUOTED = r"""["']([^"'\n]+)["']"""
+_WORD = re.compile(_QUOTED)
+
+_TAG = re.compile(r"\{%[-+]?\s*(\w+)(.{0,1000}?)%\}", re.S)  # Django, Jinja, Nunjucks, Twig, Liquid
+_INCLUDING_TAGS = ("extends", "include", "import", "from", "embed", "render", "layout", "use", "component")
+_OPERAND = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)"""
+_CONCATENATION = re.compile(rf"{_OPERAND}(?:\s*(?:\|\s*add:|[~+])\s*{_OPERAND})*")
+_INCLUDES = (
+    re.compile(r"(?m)^\s*(?:extends|include)(?::[\w-]+)? +([\w./-]+)\s*$"),  # Pug
+    re.compile(r"""\b(?:include|includeAsync|layout|partial|component)\(\s*(["'`][^,)\n]+)"""),  # EJS, Eta, Edge
+    re.compile(r"<%[-=_]?\s*include +([\w./-]+)"),  # EJS before 3
+    re.compile(r"""\{\{[~#]*(?:>|!?<|extend ) *["']?([\w./-]+)"""),  # Handlebars, Mustache
+)
+_HELPER = re.compile(r"(?:\|\s*|\{\{[~#{-]*\s*|\{%.{0,200}? is )([A-Za-z_]\w*)|\b(\w+)\(")
+_ASSET = re.compile(r"""(?<!<a href=)["'(]([\w@~./-]*[\w-]\.[A-Za-z]\w*)(?:[?#][^"')\s]*)?["')]""")
+_STYLE_IMPORT = re.compile(rf"@(?:import|use|forward|require)\s+(?:\(\w+\)\s*)?{_QUOTED}")
+_STYLE = re.compile(r".*\.(?:s?css|sass|less|styl|pcss)")
+_SCRIPT = re.compile(r".*\.(?:[cm]?[jt]sx?|vue|svelte|astro|mdx|py|graphql|gql|proto)")
+_SETTINGS = re.compile(r".*\.(?:json[c5]?|toml|ini|cfg|conf|xml|properties|ya?ml)|\.\w+rc|\.env.*")
+_SHELL = re.compile(r".*\.(?:sh|bash|bat|ps1)")
+_LAUNCHER = re.compile(r"(?i)(?:GNU)?makefile|justfile|procfile|.*dockerfile.*|package\.json|tox\.ini|pyproject\.toml")
+_TOKEN = re.compile(r"(?<![\w./:@-])[\w.@/*-]*[\w*][./:][\w./:*-]+")
+_FOLDER_SETTING = re.compile(
+    r"""(?i)(?:dir|directory|folder|locations?|paths?)["']?\s*[:=]\s*["']?(?:%\(here\)s/)?([\w./-]+)["',]*$""", re.M
+)
+_COMMAND = re.compile(
+    r"""\b(?:python[\d.]*|node(?:mon)?|tsx|ts-node|bun|[gu]+[nv]icorn|streamlit)["', ]+"""
+    r"""(?:(?:run|watch|-[\w=-]+)["', ]+)*([\w./:-]+)"""
+)
+
+_FIXTURES = re.compile(r"""fixtures *= *[\[(]([^\])]*)|loaddata["'],([^)]*)|\.fixture\(([^,)]*)|fixture: ([^,}\n]*)""")
+_APPLIES_MIGRATIONS = re.compile(
+    r"""command\.(?:up|down)grade\(|alembic["', ]+(?:up|down)grade|(?:flask_migrate|pytest_alembic)\b|db:migrate"""
+    r"""|migrate\.(?:latest|up)\(|runMigrations\(|migrationsRun|prisma["', ]+migrate|new Umzug\(|migrateToLatest\("""
+)
+_MIGRATION_FOLDERS = ("migrations", "migration", "alembic")
+_DEFINES_HELPER = re.compile(
+    r"""template_(?:filter|global|test)\((?:(?:name=)?["'](\w+)|\)\s+(?:async )?def (\w+))"""
+    r"""|(?:filters|globals)\[["'](\w+)["']\] *=|(?:registerHelper|addFilter|addGlobal|registerFilter)\(["'](\w+)"""
+)
+
+
+def conventions_in_code(text: str) -> Iterator[Reference]:
+    lines = _Lines(text)
+    if "{%" in text:
+        yield from _tags(text)
+    for match in _FIXTURES.finditer(text) if "fixture" in text or "loaddata" in text else ():
+        names = _WORD.findall(match[match.lastindex or 0])
+        yield from (Reference(f"fixtures/{name}", lines.at(match)) for name in names)
+    for match in _APPLIES_MIGRATIONS.finditer(text) if re.search("igrat|grade|lembic|Umzug", text) else ():
+        yield from (Reference(f"{SOME_ROOT}/{folder}/**", lines.at(match)) for folder in _MIGRATION_FOLDERS)
+    for match in (
+        _DEFINES_HELPER.finditer(text) if re.search(r"template_|ilters?[\[(]|lobals?[\[(]|Helper", text) else ()
+    ):
+        yield Reference(match[match.lastindex or 0], lines.at(match), "defines-helper")
+
+
+def may_refer(path: str) -> bool:
+    """Whether a watched file is of a kind that can name others."""
+    kinds = (_STYLE, _SCRIPT, _SETTINGS, _SHELL, _LAUNCHER)
+    is_known = is_template(path) or any(kind.fullmatch(name_of(path)) for kind in kinds)
+    return is_known and not is_prose(path) and "lock." not in name_of(path) and "node_modules/" not in path
+
+
+def watched_references(path: str, text: str) -> list[Reference]:
+    name = name_of(path)
+    found: list[Reference] = []
+    if len(text) > MAX_WATCHED_CHARACTERS:
+        return found
+    if is_template(path):
+        found += (*_tags(text), *_all(_ASSET, text, "path"), *_all(_HELPER, text, "helper"))
+        found += (r for include in _INCLUDES for r in _all(include, text, "template"))
+        if name == "index.html":  # where a bundler starts
+            found += [Reference(reference.text, 0, "command") for reference in found if reference.kind == "path"]
+    elif _STYLE.fullmatch(name):
+        found += (*_all(_STYLE_IMPORT, text, "template"), *_all(_ASSET, text, "path"))
+    elif _SCRIPT.fullmatch(name):
+        spelled = (r.text for r in _all(_WORD, text, "path") if re.fullmatch(r"\S*[./]\S*\w", r.text))
+        found += (Reference(f"{OWN_FILE}/../{word}" if word[0] == "." else word) for word in spelled)
+    else:
+        is_launcher = _LAUNCHER.fullmatch(name) or "/workflows/" in path
+        if is_launcher or _SHELL.fullmatch(name):
+            found += (Reference(_as_path(r.text), 0, "command") for r in _all(_COMMAND, text, "command"))
+        if not is_launcher:
+            found += (Reference(_as_path(token)) for token in _TOKEN.findall(text))
+            found += (Reference(f"{OWN_FILE}/../{folder}") for folder in _FOLDER_SETTING.findall(text))
+    return sorted({Reference(reference.text, 0, reference.kind) for reference in found})
+
+
+def _as_path(word: str) -> str:
+    """`shop.jobs:run` and `shop.mail.Backend` stand for their modules."""
+    module = re.fullmatch(r"([a-z_][\w.]*):[\w.]+|([a-z_]\w*(?:\.\w+)+)\.[A-Z]\w*", word)
+    return (module[1] or module[2]).replace(".", "/") + ".py" if module else word
+
+
+def _all(pattern: re.Pattern[str], text: str, kind: ReferenceKind) -> Iterator[Reference]:
+    for match in pattern.finditer(text):
+        spelled = match[match.lastindex or 0]
+        is_expression = spelled[0] in "\"'`"
+        for name in _spelled(re.sub(r"\$\{[^}]*\}", HOLE, spelled).replace("`", '"')) if is_expression else [spelled]:
+            yield Reference(name, 0, kind)
+
+
+def _tags(text: str) -> Iterator[Reference]:
+    lines = _Lines(text)
+    for match in _TAG.finditer(text):
+        tag, arguments = match[1], match[2].replace("\\", "")
+        if tag == "load":
+            for library in arguments.rpartition(" from ")[2].split():
+                yield Reference(f"templatetags/{library.replace('.', '/')}.py", lines.at(match))
+        names = list(_spelled(arguments))
+        for at, name in enumerate(names):
+            if tag in _INCLUDING_TAGS and (not at or "." in name):
+                yield Reference(name, lines.at(match), "template")
+            elif re.search(r"\S\.[A-Za-z]\w*$", name):
+                yield Reference(name, lines.at(match))
+
+
+def _spelled(expression: str) -> Iterator[str]:
+    """Each string, with a hole for each variable that is joined to it."""
+    for chain in _CONCATENATION.findall(expression):
+        operands = re.findall(_OPERAND, re.sub(r"\|\s*add:", " ", chain))
+        if text := "".join(word[1:-1] if word[0] in "\"'" else HOLE for word in operands).strip():
+            yield from [text] if text.strip(HOLE) else ()
+
+
+class _Lines:
+    """Line numbers of matches that mostly come in order."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._offset, self._line = 0, 1
+
+    def at(self, match: re.Match[str]) -> int:
+        if match.start() < self._offset:
+            self._offset, self._line = 0, 1
+        self._line += self._text.count("\n", self._offset, match.start())
+        self._offset = match.start()
+        return self._line
