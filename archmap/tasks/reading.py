@@ -1,13 +1,18 @@
 """Tasks from the project's files to their facts."""
 
+from functools import partial
+
 from archmap.lib.model.code import Node
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.source.settings import misplaced_settings
+from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import refuse_newer_formats
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, LISTED, MANIFEST, STAMPS
+
+_NOTES = Cached("runner_notes", dict[str, tuple[str, ...]])
 
 
 def scan(run: Run) -> None:
@@ -29,11 +34,17 @@ def code_of(read: ReadText, path: str) -> tuple[Node, ...]:
 
 def manifest(run: Run) -> None:
     """Give each file its role: business code, test or test support."""
+    from archmap.lib.runners.collect import collect
+    from archmap.lib.runners.project import Project
     from archmap.lib.source.roles import manifest_of
 
-    listing, problems = manifest_of(run.load(LISTED), run.settings, run.scan.read)
+    listed, read = run.load(LISTED), run.scan.read
+    digests = listed.watched | listed.inputs | listed.tracked
+    project = Project(digests, listed.tracked, read, partial(code_of, read), run.previous(_NOTES) or {})
+    listing = manifest_of(listed, run.settings, collect(project))
     run.save(MANIFEST, listing)
-    run.warn(problems)
+    run.save(_NOTES, project.notes)
+    run.warn((*project.configs.problems, *listing.doubts))
 
 
 def facts(run: Run) -> None:
@@ -56,6 +67,6 @@ def facts(run: Run) -> None:
 
 TASKS = (
     Declaration("scan", scan, writes=[LISTED], always=True),
-    Declaration("manifest", manifest, reads=[LISTED], writes=[MANIFEST], key=lambda run: run.settings.tests),
+    Declaration("manifest", manifest, reads=[LISTED], writes=[MANIFEST, _NOTES], key=lambda run: run.settings.tests),
     Declaration("facts", facts, reads=[MANIFEST], writes=[FACTS]),
 )

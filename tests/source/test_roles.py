@@ -1,8 +1,5 @@
 import pytest
-
-from archmap.lib.model.settings import Settings
-from archmap.lib.source.roles import manifest_of
-from archmap.lib.source.scan import Listed
+from manifests import manifest_from
 
 CASE = "class OneTest(TestCase):\n    def test_it(self): ...\n"
 CODE = "def send(): ...\n"
@@ -26,6 +23,14 @@ PROJECTS = {
         {"pyproject.toml": '[tool.pytest.ini_options]\ntestpaths = ["tests"]', "shop/test_mail.py": CASE},
         {"tests/test_a.py": "test", "shop/test_mail.py": "business"},
     ),
+    "loaded, though named like tests": (
+        {"pytest.ini": "[pytest]\naddopts = -p test_tools --ds=test_settings\n", "test_a.py": CASE},
+        {"test_tools.py": "support", "test_settings.py": "support", "test_a.py": "test"},
+    ),
+    "tests inside business code": (
+        {"pytest.ini": "[pytest]\naddopts = --doctest-modules\n", "shop/fees.py": '""">>> 1"""'},
+        {"shop/fees.py": "business"},
+    ),
     "Jest": (
         {"web/package.json": '{"jest": {"testMatch": ["**/*.+(check).[jt]s"], "testPathIgnorePatterns": ["/old/"]}}'},
         {"web/a.check.ts": "test", "web/old/b.check.ts": "business", "web/__tests__/util.ts": "support"},
@@ -44,7 +49,5 @@ PROJECTS = {
 @pytest.mark.parametrize("name", PROJECTS)
 def test_roles_follow_the_runners(name):
     texts, expected = PROJECTS[name]
-    inputs = {path: "" for path in texts if path.endswith((".ini", ".toml", ".json"))}
-    tracked = {path: "" for path in sorted({*texts, *expected}) if path not in inputs}
-    manifest, problems = manifest_of(Listed(tracked, inputs, ()), Settings(), lambda path: texts.get(path, ""))
-    assert ({path: manifest.files[path].role for path in expected}, problems) == (expected, [])
+    manifest = manifest_from(dict.fromkeys(expected, "") | texts)
+    assert ({path: manifest.files[path].role for path in expected}, manifest.doubts) == (expected, ())

@@ -11,6 +11,8 @@ from archmap.lib.model.changes import Link
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of, name_of
 
+_BY_RUNNERS = ("runner", "fixtures")  # loaded for any file that holds tests, whatever the roles
+
 
 class Dependents:
     def __init__(
@@ -36,9 +38,9 @@ class Dependents:
             role = self._tree.role
             links = list(self._candidates(path))
             if role(path) == "test":
-                links = [link for link in links if link.kind in ("import", "package", "file")]
+                links = [link for link in links if link.kind in ("import", "package", "file", *_BY_RUNNERS)]
             if role(path) in ("test", "support"):
-                links = [link for link in links if role(link.file) != "business"]
+                links = [link for link in links if role(link.file) != "business" or link.kind in _BY_RUNNERS]
             self._known[path] = links
         return self._known[path]
 

@@ -1,71 +1,87 @@
 """What test runners load for a test without the test saying so."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from archmap.lib.changes.fixtures import PYTEST_CONFIGS
-from archmap.lib.changes.settings import settings_of
+from archmap.lib.changes.fixtures import PACKAGE_HOOKS
 from archmap.lib.changes.tree import Tree
 from archmap.lib.graph import reverse
 from archmap.lib.model.changes import Link
-from archmap.lib.model.manifest import SCRIPT_RUNNER_CONFIG, is_python, language_of
+from archmap.lib.model.manifest import Suite, is_python
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
 
-_DJANGO_SETTINGS = re.compile(r"""(?:DJANGO_SETTINGS_MODULE["']?\s*[=,\]]\s*=?|--ds[= ])\s*["']?([\w.]+)""")
-_PYTEST_PLUGIN = re.compile(r"""(?:\s|["'])-p["',\s]+([\w.]+)|pytest11\W[^\[]*?=\s*["']?([\w.]+)""")
-_SETUP_FILES = re.compile(r"""(?:setupFiles\w*|global(?:Setup|Teardown))["']?\s*:\s*(\[[^\]]*\]|.*)""")
 _BROWSER_CALLS = ("goto", "visit")
+_DOCTEST_IMPORT = re.compile(r"(?m)^\s*(?:>>>|\.\.\.) +(?:from ([\w.]+) )?import \(?([\w., ]*)")
 
 
 class Runners:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._loaded: dict[tuple[str, bool], list[Link]] = {}
+        self._suites: dict[str, list[int]] = {}
+        for number, suite in enumerate(tree.manifest.suites):
+            for test in suite.tests:
+                self._suites.setdefault(test, []).append(number)
+        self._loaded = [list(self._loaded_by(suite)) for suite in tree.manifest.suites]
+        self._above: dict[str, list[Link]] = {}
 
     def links(self, path: str) -> list[Link]:
-        """Those of a test, a conftest.py, or a helper that drives a browser."""
-        links: list[Link] = []
-        if self._tree.role(path) == "test" or name_of(path) == "conftest.py":
-            links += self._for_folder(folder_of(path), is_python(path))
-        if not is_python(path) and any(found.callee in _BROWSER_CALLS for found in self._tree.facts.mentions(path)):
+        """Those of a test, a conftest.py, or a helper that drives a browser. Other files have none."""
+        tree, suites = self._tree, self._tree.manifest.suites
+        numbers, role = self._suites.get(path, []), tree.role(path)
+        if role == "test" and not numbers:  # named in the settings: any suite around it may be its own
+            numbers = [n for n, s in enumerate(suites) if path.startswith(child(s.home, "")) and _fits(s, path)]
+        links = [link for number in numbers for link in self._loaded[number]]
+        is_pytests = any(suites[number].runner == "pytest" for number in numbers) or path not in self._suites
+        if (is_python(path) and role == "test") or (numbers and is_pytests) or name_of(path) == "conftest.py":
+            links += (link for link in self._set_up(folder_of(path)) if is_pytests or self._is_loaded(link, numbers))
+        if numbers and is_pytests and role != "test":
+            links += self._doctest_imports(path)
+        is_script = role in ("test", "support") and not is_python(path)
+        if is_script and any(found.callee in _BROWSER_CALLS for found in tree.facts.mentions(path)):
             links += (Link(page, "runner") for page in self._pages(path))
-        return [link for link in links if link.file != path]
+        return [link for link in dict.fromkeys(links) if link.file != path]
 
-    def _for_folder(self, folder: str, for_python: bool) -> list[Link]:
-        if (folder, for_python) not in self._loaded:
-            above = self._for_folder(folder_of(folder), for_python) if folder else []
-            own = self._python_setup(folder) if for_python else self._script_setup(folder)
-            self._loaded[folder, for_python] = [*above, *own]
-        return self._loaded[folder, for_python]
+    def _is_loaded(self, link: Link, numbers: list[int]) -> bool:
+        """Of a test that pytest is not known to collect."""
+        return name_of(link.file) != "conftest.py" or any(not self._tree.manifest.suites[n].runner for n in numbers)
 
-    def _python_setup(self, folder: str) -> Iterator[Link]:
+    def _loaded_by(self, suite: Suite) -> Iterator[Link]:
         tree = self._tree
-        conftest, launcher = child(folder, "conftest.py"), child(folder, "manage.py")
-        configs = [path for name in PYTEST_CONFIGS if (path := child(folder, name)) in tree.manifest.inputs]
-        plugins = ["".join(found) for path in configs for found in _PYTEST_PLUGIN.findall(tree.read(path))]
-        if tree.role(conftest):
-            yield Link(conftest, "fixtures")
-            listed = re.search(r"(?m)^pytest_plugins\b[^=]*=\s*([\[(][^\])]*|.*)", tree.read(conftest))
-            plugins += re.findall(r"""["']([\w.]+)["']""", listed[1]) if listed else ()
-        yield from (Link(file, "fixtures") for name in plugins if (file := tree.find_module(folder, name)))
-        for path in filter(tree.role, [launcher, conftest]):
-            configs.append(path)
-        names = {name for path in configs for name in _DJANGO_SETTINGS.findall(tree.read(path))}
-        yield from (Link(file, "runner") for name in sorted(names) if (file := tree.find_module(folder, name)))
+        yield from (Link(file, "fixtures") for file in self._files(suite.home, suite.plugins))
+        yield from (Link(file, "runner") for file in self._files(suite.home, suite.loads))
+        # Business code leads to the business files that it imports under an alias, but never to test support.
+        yield from (Link(file, "runner") for file in suite.stand_ins if tree.role(file) == "support")
+        # Not the settings file itself, whose patterns would pass for the files that it uses.
+        imported = (file for config in suite.settings for file in tree.imported.get(config, ()))
+        yield from (Link(file, "runner") for file in imported if file not in suite.settings)
 
-    def _script_setup(self, folder: str) -> Iterator[Link]:
-        tree = self._tree
-        for config in self._script_configs.get(folder, ()):
-            for listed in _SETUP_FILES.findall(tree.read(config)):
-                for name in re.findall(r"""["'`]([^"'`]+)["'`]""", listed):
-                    found = tree.find_script(folder, "./" + name.removeprefix("<rootDir>/"))
-                    yield from (Link(file, "runner") for file in [found] if file)
-        # Create React App loads setupTests by name, and Jest replaces packages by their stand-ins in __mocks__.
-        if child(folder, "package.json") in tree.manifest.inputs:
-            found = tree.find_script(folder, "./src/setupTests")
-            stand_ins = (file for file in self._stand_ins if folder_of(file) == child(folder, "__mocks__"))
-            yield from (Link(file, "runner") for file in (found, *stand_ins) if file)
+    def _files(self, home: str, names: Iterable[str]) -> Iterator[str]:
+        for name in names:
+            if self._tree.role(name) or "/" in name:
+                yield name
+            elif file := self._tree.find_module(home, name):
+                yield file
+
+    def _set_up(self, folder: str) -> list[Link]:
+        """Each conftest.py above a folder, and each package that sets itself up."""
+        if folder not in self._above:
+            tree, conftest, package = self._tree, child(folder, "conftest.py"), child(folder, "__init__.py")
+            files = [conftest] if tree.role(conftest) else []
+            if tree.role(package):
+                names = {name for statement in tree.facts.outline(package).imports for _, name in statement.names}
+                names.update(symbol.name for symbol in tree.facts.symbols(package))
+                files += [] if names.isdisjoint(PACKAGE_HOOKS) else [package]
+            above = self._set_up(folder_of(folder)) if folder else []
+            self._above[folder] = [*above, *(Link(file, "fixtures") for file in files)]
+        return self._above[folder]
+
+    def _doctest_imports(self, path: str) -> Iterator[Link]:
+        for module, listed in _DOCTEST_IMPORT.findall(self._tree.read(path)):
+            names = [part.split()[0] for part in listed.split(",") if part.strip()]
+            for dotted in (module, *(f"{module}.{name}" for name in names)) if module else names:
+                if file := self._tree.find_module(folder_of(path), dotted):
+                    yield Link(file, "runner")
 
     def _pages(self, path: str) -> list[str]:
         """A browser can reach all of the front end: every script that no other imports is a way in."""
@@ -85,14 +101,6 @@ class Runners:
         importers = reverse(scripts)
         return [path for path in scripts if path not in importers and ".config." not in path and ".d.ts" not in path]
 
-    @cached_property
-    def _stand_ins(self) -> list[str]:
-        return [path for path in self._tree.manifest.files if "__mocks__/" in path and language_of(path) != "Python"]
 
-    @cached_property
-    def _script_configs(self) -> dict[str, list[str]]:
-        configs: dict[str, list[str]] = {}
-        for path in settings_of(self._tree.manifest):
-            if name_of(path) in ("package.json", "jest.config.json") or SCRIPT_RUNNER_CONFIG.fullmatch(name_of(path)):
-                configs.setdefault(folder_of(path), []).append(path)
-        return configs
+def _fits(suite: Suite, path: str) -> bool:
+    return any(is_python(test) == is_python(path) for test in suite.tests[:1])

@@ -184,7 +184,7 @@ class Spread:
         givers = (s for s in tree.facts.outline(path).imports if any(bound in foreign for _, bound in s.names))
         if any(tree.find_module(folder_of(path), statement.specifier) for statement in givers):
             self._load(path)  # it is registered in another file of the project
-        elif foreign or "__getattr__" in block.binds or any(map(self._fixtures.runs_unasked, block.binds)):
+        elif foreign or "__getattr__" in block.binds or self._fixtures.runs_unasked(path, block):
             self._make_whole(path)
         elif "class" in block.words and not self._is_whole(path):
             near = [tree.read(file) for file in (path, *tree.imports.files[path])]

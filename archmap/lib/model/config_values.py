@@ -61,6 +61,15 @@ def items(value: Any) -> list[Any]:
     return [option for item in listed for option in options(item) if option is not None and option is not False]
 
 
+def spliced(value: Any) -> list[Any]:
+    """`[...value]`. An item that only one branch gives may be None."""
+    return (
+        value
+        if isinstance(value, list)
+        else [either(item, None) if isinstance(value, Either) else item for item in items(value)]
+    )
+
+
 def strings(value: Any) -> list[str]:
     """The items that are strings, and known in full."""
     return [item for item in items(value) if isinstance(item, str) and HOLE not in item]
@@ -80,7 +89,7 @@ def merged(base: Any, over: Any, *, deep: bool = False) -> dict[str, Any]:
 def _over(old: Any, new: Any, deep: bool) -> Any:
     if deep and isinstance(old, dict) and isinstance(new, dict | Either | Unknown):
         return merged(old, new, deep=True)
-    return [*items(old), *items(new)] if deep and list in (type(old), type(new)) else new
+    return [*spliced(old), *spliced(new)] if deep and list in (type(old), type(new)) else new
 
 
 def absolute(path: str) -> str:

@@ -56,6 +56,20 @@ class Suite(Struct, frozen=True):
     tests: tuple[str, ...]  # also business files that hold their own tests, and watched files that hold doctests
     settings: tuple[str, ...] = ()  # the files that configure it
     top: str | None = None  # the folder that dotted labels start from, where a command sets it
+    # Each is a path, or the dotted name of a Python module that was not found by its path.
+    loads: tuple[str, ...] = ()  # what runs for every test: set-up files, Django's settings, reporters...
+    plugins: tuple[str, ...] = ()  # pytest's, whose fixtures are asked for by name
+    stand_ins: tuple[str, ...] = ()  # the files that its aliases put in place of a module
+
+
+class Collected(Struct, frozen=True):
+    """What the runners say of a project's files."""
+
+    suites: tuple[Suite, ...] = ()
+    tests: frozenset[str] = frozenset()  # those that are nothing else
+    support: frozenset[str] = frozenset()  # named like tests, but only loaded for them, or left out
+    folders: frozenset[str] = frozenset()  # those that a runner is told to search
+    doubts: tuple[Problem, ...] = ()
 
 
 class Manifest(Struct, frozen=True):

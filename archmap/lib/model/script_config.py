@@ -7,7 +7,7 @@ from typing import Any
 
 from archmap.lib.model import code
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE, Node
-from archmap.lib.model.config_values import SPREAD, Either, Unknown, absolute, either, items, merged, options
+from archmap.lib.model.config_values import SPREAD, Either, Unknown, absolute, either, items, merged, options, spliced
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import folder_of
 from archmap.lib.model.script_library import Files, library_call, member, method_call, text_of
@@ -213,7 +213,7 @@ class ScriptConfigs:
         for node in nodes:
             is_spread = isinstance(node, code.Spread)
             value = self._value(node.value if isinstance(node, code.Spread) else node, scope)
-            values += items(value) if is_spread else [value]
+            values += spliced(value) if is_spread else [value]
             self._steps += len(values) * is_spread
         return values
 
@@ -226,6 +226,8 @@ class ScriptConfigs:
         elif isinstance(owner := self._value(callee.owner, scope), dict | Unknown):
             function = member(owner, callee.name)
         else:
+            if self._doubts and callee.name in ("push", "unshift"):
+                arguments = [either(argument, None) for argument in arguments]
             return either(*(method_call(one, callee.name, arguments, self._call) for one in options(owner)))
         if isinstance(function, Unknown) and function.name.endswith("readFileSync") and arguments:
             found = self.files.find(folder_of(scope["<path>"]), text_of(arguments[0]), as_file=True)

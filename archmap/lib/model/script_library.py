@@ -16,6 +16,7 @@ from archmap.lib.model.config_values import (
     merged,
     options,
     project_path,
+    spliced,
 )
 from archmap.lib.model.configs import dig
 from archmap.lib.model.facts import HOLE
@@ -144,7 +145,7 @@ def method_call(owner: Any, name: str, arguments: list[Any], call: Callable[[Any
     if name in ("push", "unshift"):
         owner += arguments
     elif name == "concat":
-        return [*owner, *(item for argument in arguments for item in items(argument))]
+        return [*owner, *(item for argument in arguments for item in spliced(argument))]
     elif name in ("map", "flatMap", "forEach") and arguments:
         results = [call(arguments[0], [item]) for item in list(owner)]
         return [item for result in results for item in items(result)] if name == "flatMap" else results

@@ -1,0 +1,56 @@
+"""The globs and regular expressions of JS runners, which are matched against absolute paths."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from archmap.lib.model.config_values import PROJECT, Regex, absolute
+
+Pattern = str | Regex
+
+_BARE_GROUP = re.compile(r"(?<![?*+@!\\])\((?=[^()]*\|)")
+_MOST_BRACES = 6  # each multiplies the patterns, as a long range does
+_RANGE = re.compile(r"\d{3}\.\.|\.\.-?\d{3}")
+_NAMED_GROUP = re.compile(r"\(\?<(?![=!])")
+
+
+def matched(paths: Collection[str], folder: str, patterns: Iterable[Pattern]) -> set[str]:
+    """A relative glob starts from the folder, and one that starts with `!` takes files out."""
+    found: set[str] = set()
+    refused: set[str] = set()
+    for pattern in patterns:
+        is_negated = isinstance(pattern, str) and pattern.startswith("!") and not pattern.startswith("!(")
+        expression = compiled(pattern[is_negated:] if isinstance(pattern, str) else pattern, folder)
+        if expression:
+            (refused if is_negated else found).update(p for p in paths if expression.search(f"{PROJECT}/{p}"))
+    return found - refused
+
+
+def matched_with_contents(paths: Collection[str], folder: str, globs: Collection[str]) -> set[str]:
+    """A glob that matches a folder stands for all that it holds."""
+    return matched(paths, folder, [*globs, *(f"{glob.rstrip('/')}/**" for glob in globs)])
+
+
+@cache
+def compiled(pattern: Pattern, folder: str = "") -> re.Pattern[str] | None:
+    """None for a pattern that Python's syntax, which is nearly JavaScript's, does not cover."""
+    from wcmatch import glob
+
+    try:
+        if isinstance(pattern, Regex):
+            return re.compile(_NAMED_GROUP.sub("(?P<", pattern.source))
+        if pattern.count("{") > _MOST_BRACES or _RANGE.search(pattern):
+            return None
+        start = absolute(folder)
+        if pattern.startswith(PROJECT):
+            # The folder that was put in front of a pattern may hold brackets.
+            start = start if pattern.startswith(f"{start}/") else PROJECT
+            pattern = pattern.removeprefix(start).lstrip("/")
+        while pattern.startswith(("./", "../")):
+            step, _, pattern = pattern.partition("/")
+            start = start.rpartition("/")[0] if step == ".." else start
+        flags = glob.GLOBSTAR | glob.EXTGLOB | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+        whole = f"{glob.escape(start, unix=True)}/{_BARE_GROUP.sub('@(', pattern)}"
+        return re.compile("|".join(glob.translate(whole, flags=flags, limit=0)[0]))
+    except (re.error, RecursionError, OverflowError):
+        return None
