@@ -6,45 +6,32 @@ on:
   push:
     branches: [main]
 
+defaults:
+  run:
+    shell: bash # with pipefail
+
 jobs:
   test:
     runs-on: ubuntu-latest
-    env:
-      ARCHMAP_EMBEDDER: hash
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
         with:
-          repository: ${{ vars.ARCHMAP_REPOSITORY }}
-          path: .archmap-tool # hidden, so it is not mapped
+          fetch-depth: 0 # --since needs the commit that the branch started from
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
       - name: Install
-        run: pip install -r .archmap-tool/requirements.txt -r requirements.txt pytest
-
-      - uses: actions/cache/restore@v4
-        with:
-          path: archmap
-          key: archmap-${{ github.sha }}
-          restore-keys: archmap-
-      - name: Select tests and update the map
         run: |
-          python .archmap-tool/archmap . diff --tests > "$RUNNER_TEMP/selected" 2> "$RUNNER_TEMP/warnings" || status=$?
-          cat "$RUNNER_TEMP/warnings"
-          [ -z "${status:-}" ]
-          doit -f .archmap-tool/dodo.py project=.
-      - name: Run them
-        run: |
-          if grep -q run-everything "$RUNNER_TEMP/warnings"; then
-            python -m pytest
-          else
-            sed -n '/\.py$/s|^|./|p' "$RUNNER_TEMP/selected" | tr '\n' '\0' | xargs -0 -r python -m pytest
-          fi
+          pipx install "git+https://github.com/${{ vars.ARCHMAP_REPOSITORY }}"
+          pip install -r requirements.txt pytest
 
-      # Only a green main becomes what later runs are compared with.
-      - uses: actions/cache/save@v4
+      - name: Run the affected tests
+        if: github.event_name == 'pull_request'
+        # pytest exits 5 when markers deselect all that it is given.
+        run: |
+          archmap . diff --since "origin/$GITHUB_BASE_REF..." --output "$RUNNER_TEMP/archmap" --tests --runner pytest -z |
+            xargs -0 -r sh -c 'python -m pytest "$@" || [ $? = 5 ]' sh
+
+      - name: Run every test
         if: github.event_name == 'push'
-        with:
-          path: archmap
-          key: archmap-${{ github.sha }}
+        run: python -m pytest

@@ -1,6 +1,7 @@
 """The committed example and the recipes do what the manual says."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -41,29 +42,59 @@ def test_the_hook_stops_a_commit_that_breaks_a_call(bookshop):
     assert refused.returncode == 1 and "web/client.ts" in refused.stderr
 
 
-def test_the_workflow_runs_everything_and_then_only_what_is_affected(project, tmp_path):
-    shop = project("""
-        == a.py
-        x = 1
-        == requirements.txt
-        == tests/test_a.py
-        import a
-        def test_a(): ...
-        == tests/test_b.py
-        def test_b(): ...
-    """)
-    (shop.root / ".archmap-tool").symlink_to(CHECKOUT)
+SHOP = """
+== a.py
+x = 1
+== pytest.ini
+[pytest]
+addopts = -m "not slow"
+markers = slow
+== requirements.txt
+== tests/test_a.py
+import a
+def test_a(): assert a.x
+== tests/test_b.py
+def test_b(): ...
+== tests/test_slow.py
+import pytest
+@pytest.mark.slow
+def test_slow(): ...
+"""
+
+
+def shell(project, script, **variables):
+    path = os.pathsep.join((str(CHECKOUT / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]))
+    environment = {**os.environ, "PATH": path, **variables}
+    command = ["bash", "-eo", "pipefail", "-c", script]
+    return subprocess.run(command, cwd=project.root, env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    "name, text, status, said",
+    [
+        ("a.py", "x = 2\n", 0, "1 passed"),
+        ("a.py", "x = 0\n", 123, "1 failed"),
+        ("requirements.txt", "requests\n", 0, "2 passed"),
+        ("tests/test_slow.py", "import pytest\npytestmark = pytest.mark.slow\ndef test_it(): ...\n", 0, "1 deselected"),
+        ("README.md", "Hello\n", 0, ""),
+    ],
+)
+def test_the_workflow_in_a_fresh_clone_with_a_committed_map(project, tmp_path, name, text, status, said):
+    shop = project(SHOP).commit()
+    shop.git("checkout", "-b", "topic")
+    shop.write(name, text)
+    shop.run()
     steps = yaml.safe_load((EXAMPLES / "github-actions.yml").read_text())["jobs"]["test"]["steps"]
-    script = "\n".join(step["run"] for step in steps if "run" in step and step["name"] != "Install")
-    path = os.pathsep.join((os.path.dirname(sys.executable), os.environ["PATH"]))
+    (script,) = (step["run"] for step in steps if "pull_request" in step.get("if", ""))
+    done = shell(shop.commit().clone(), script, RUNNER_TEMP=str(tmp_path), GITHUB_BASE_REF="main")
+    assert done.returncode == status and said in done.stdout and bool(said) == bool(done.stdout)
 
-    def job():
-        environment = {**os.environ, "PATH": path, "RUNNER_TEMP": str(tmp_path)}
-        return subprocess.check_output(["bash", "-e", "-c", script], cwd=shop.root, env=environment, text=True)
 
-    assert "2 passed" in job()
-    assert "passed" not in job()
+@pytest.mark.parametrize("page", ["README.md", "docs/changes.md"])
+def test_the_pipe_in_the_manual_runs_the_affected_test(project, page):
+    (script,) = re.findall(r"(?m)^archmap .*xargs.*", (CHECKOUT / page).read_text("utf-8"))
+    shop = project(SHOP)
+    shop.run()
+    assert shell(shop, script).stdout == ""
     shop.edit("a.py", "1", "2")
-    assert "1 passed" in job()
-    shop.write("requirements.txt", "requests\n")
-    assert "2 passed" in job()
+    assert "1 passed" in shell(shop, script, PYTHONPATH=".").stdout

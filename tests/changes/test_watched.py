@@ -106,6 +106,7 @@ def test_data_that_is_read_on_import_reaches_every_test_that_loads_the_reader(pr
 DOUBTS = {
     "a temporary folder of that name": (python_test('def f(tmp_path): tmp_path / "data"'), "shop/data/a.bin"),
     "a pattern that fits any file": (python_use('open(f"{name}.json")'), "shop/a.json"),
+    "a list of what to ignore": (python_use('skip = ["assets/**"]'), "assets/a.bin"),
     "a linter that walks the tree": (python_test('ALL = Path(__file__).parents[1].rglob("*.py")'), "addon.py"),
     "the helper of an unknown plug-in": (python_test("", "== addon.py\nimport helper\n"), "helper.py"),
     "a layout that an unknown page extends": (

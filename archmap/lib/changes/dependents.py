@@ -64,7 +64,7 @@ class Dependents:
 
     @cached_property
     def _paths(self) -> list[str]:
-        return list(self._tree.manifest.files)
+        return sorted({*self._tree.manifest.files, *self._changed})
 
 
 def _below(paths: list[str], folder: str) -> list[str]:

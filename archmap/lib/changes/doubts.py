@@ -69,7 +69,8 @@ class Doubts:
         return bool(self._sure_users(path)) and not any(t.startswith(f"{folder_of(path)}/") for t in self._tests)
 
     def _sure_users(self, path: str) -> list[str]:
-        return [link.file for link in self._dependents.of(path) if link.kind not in ("guess", "name")]
+        inside = self._dependents.inside(path) if name_of(path) == "__init__.py" else ()
+        return [link.file for link in (*self._dependents.of(path), *inside) if link.kind not in ("guess", "name")]
 
     def _is_entry_point(self, path: str) -> bool:
         if self._tree.role(path) != "business":

@@ -78,7 +78,8 @@ class Comparison:
         unplaced = doubts.unplaced([path for path in changed if path not in excused])
         widened = (*doubts.tests_of_settings(changed), *self._tests_at_risk([*unplaced, *manifests], packages))
         selection = self._selection(spread.edges, changes, widened)
-        files = sorted({*self._depending(dependents), *self._called(), *selection.selected})
+        loading = (file for files in spread.edges.values() for file in files)
+        files = sorted({*self._depending(dependents), *loading, *self._called(), *selection.selected})
         ranges = sum(len(change.changed_ranges) for change in changes.values())
         return Impact(
             change_id=self._identity(),

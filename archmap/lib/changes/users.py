@@ -87,7 +87,8 @@ class Users:
         ):
             return None
         if found.is_pattern:
-            return self._by_pattern(found, path, is_code)
+            kind = self._by_pattern(found, path, is_code)
+            return "guess" if kind and found.kind == "string" and "*" in found.text else kind  # often what to ignore
         if path.startswith(f"{place}/"):
             return self._by_folder(found, path, place, is_code)
         is_bare = not found.is_anchored and "/" not in found.text
@@ -118,7 +119,8 @@ class Users:
         if is_code and self._is_imported(path):
             return None
         kind = self._among(found, folder)
-        return "guess" if kind and (found.is_vague or self._is_source_root(folder)) else kind
+        is_weak = found.is_vague or (found.kind == "string" and not self._tree.role(found.file))
+        return "guess" if kind and (is_weak or self._is_source_root(folder)) else kind
 
     def _by_pattern(self, found: Naming, path: str, is_code: bool) -> LinkKind | None:
         is_listed, home = "*" in found.text, folder_of(found.file)
@@ -189,9 +191,9 @@ class Users:
             for mention in self._tree.facts.mentions(path):
                 text = mention.text
                 if mention.callee != COMPONENT_TAG and _MAY_BE_PATH.search(text):
-                    index.add(naming(path, mention.line, "path", re.sub(r"^\w+://[^/]*", "", text)))
+                    index.add(naming(path, mention.line, "string", re.sub(r"^\w+://[^/]*", "", text)))
                 if text.startswith(("./", "../")):
-                    index.add(naming(path, mention.line, "path", f"{OWN_FILE}/../{text}"))
+                    index.add(naming(path, mention.line, "string", f"{OWN_FILE}/../{text}"))
         return index
 
     @cached_property

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from archmap.lib.model.facts import HOLE, OWN_FILE, SOME_ROOT, Reference, ReferenceKind
-from archmap.lib.model.file_kinds import is_prose, is_template
+from archmap.lib.model.file_kinds import is_editor_setting, is_prose, is_template
 from archmap.lib.model.paths import name_of
 
 MAX_WATCHED_CHARACTERS = 500_000  # a larger file is data, which names nothing
@@ -29,6 +29,7 @@ _SCRIPT = re.compile(r".*\.(?:[cm]?[jt]sx?|vue|svelte|astro|mdx|py|graphql|gql|p
 _SETTINGS = re.compile(r".*\.(?:json[c5]?|toml|ini|cfg|conf|xml|properties|ya?ml)|\.\w+rc|\.env.*")
 _SHELL = re.compile(r".*\.(?:sh|bash|bat|ps1)")
 _LAUNCHER = re.compile(r"(?i)(?:GNU)?makefile|justfile|procfile|.*dockerfile.*|package\.json|tox\.ini|pyproject\.toml")
+_LISTS_FILES = re.compile(r"node_modules/|(?:lock|[tj]sconfig[^/]*)\.\w+$")  # without using them
 _TOKEN = re.compile(r"(?<![\w./:@-])[\w.@/*-]*[\w*][./:][\w./:*-]+")
 _FOLDER_SETTING = re.compile(
     r"""(?i)(?:dir|directory|folder|locations?|paths?)["']?\s*[:=]\s*["']?(?:%\(here\)s/)?([\w./-]+)["',]*$""", re.M
@@ -69,7 +70,7 @@ def may_refer(path: str) -> bool:
     """Whether a watched file is of a kind that can name others."""
     kinds = (_STYLE, _SCRIPT, _SETTINGS, _SHELL, _LAUNCHER)
     is_known = is_template(path) or any(kind.fullmatch(name_of(path)) for kind in kinds)
-    return is_known and not is_prose(path) and "lock." not in name_of(path) and "node_modules/" not in path
+    return is_known and not (is_prose(path) or is_editor_setting(path) or _LISTS_FILES.search(path))
 
 
 def watched_references(path: str, text: str) -> list[Reference]:
@@ -86,13 +87,13 @@ def watched_references(path: str, text: str) -> list[Reference]:
         found += (*_all(_STYLE_IMPORT, text, "template"), *_all(_ASSET, text, "path"))
     elif _SCRIPT.fullmatch(name):
         spelled = (r.text for r in _all(_WORD, text, "path") if re.fullmatch(r"\S*[./]\S*\w", r.text))
-        found += (Reference(f"{OWN_FILE}/../{word}" if word[0] == "." else word) for word in spelled)
+        found += (Reference(f"{OWN_FILE}/../{word}" if word[0] == "." else word, 0, "string") for word in spelled)
     else:
         is_launcher = _LAUNCHER.fullmatch(name) or "/workflows/" in path
         if is_launcher or _SHELL.fullmatch(name):
             found += (Reference(_as_path(r.text), 0, "command") for r in _all(_COMMAND, text, "command"))
         if not is_launcher:
-            found += (Reference(_as_path(token)) for token in _TOKEN.findall(text))
+            found += (Reference(_as_path(token), 0, "string") for token in _TOKEN.findall(text))
             found += (Reference(f"{OWN_FILE}/../{folder}") for folder in _FOLDER_SETTING.findall(text))
     return sorted({Reference(reference.text, 0, reference.kind) for reference in found})
 

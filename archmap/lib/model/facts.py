@@ -17,8 +17,8 @@ COMPONENT_TAG = "<"  # the callee of a mention that is a tag in a Vue template
 
 T = TypeVar("T")
 Fault = Literal["", "syntax", "too-large", "too-deep", "undecodable", "binary", "crashed"]
-# A helper is a filter or function that templates call; a command is what a script or a Makefile runs.
-ReferenceKind = Literal["path", "template", "helper", "defines-helper", "command"]
+# A "string" only looks like a path; a "helper" is a filter or function of templates; a "command" is what a script runs.
+ReferenceKind = Literal["path", "string", "template", "helper", "defines-helper", "command"]
 _FAULTS = {
     "syntax": N_("has a syntax error; the rest of it was read"),
     "too-large": N_("is over 5 MB; only its beginning was read"),

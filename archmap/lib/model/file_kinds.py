@@ -24,7 +24,7 @@ _EDITOR_FILE = re.compile(
     r"(?i)\.(?:editorconfig|git(?:ignore|attributes|keep|-blame-ignore-revs)|mailmap|flake8|pylintrc|isort\.cfg)"
     r"|\.(?:prettier|eslint|stylelint|markdownlint|cspell|commitlint|oxlint)\w*(?:[.-].*)?|\.pre-commit-config\.yaml"
     r"|(?:prettier|eslint|stylelint|commitlint)\.config\.\w+|\.?(?:ruff\.toml|mypy\.ini)|biome\.jsonc?|pyrightconfig\.json"
-    r"|dependabot\.ya?ml|renovate\.json5?|.*\.(?:code-workspace|sublime-\w+|iml)|archmap\.ya?ml|coverage-tiers\.json"
+    r"|(?:dependabot|funding|\.?codecov)\.ya?ml|renovate\.json5?|.*\.(?:code-workspace|sublime-\w+|iml)|archmap\.ya?ml|coverage-tiers\.json"
 )
 
 
