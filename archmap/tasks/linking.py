@@ -1,6 +1,6 @@
 """Tasks from facts to the index and its JSON files."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from archmap.lib.link.findings import Analysis
@@ -11,6 +11,7 @@ from archmap.lib.render.summary import MapFigures
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MODULE_HASHES, write_json
 from archmap.tasks.declare import Declaration
+from archmap.tasks.reading import code_of
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST
 
@@ -25,7 +26,7 @@ FIGURES = Cached("figures", MapFigures)
 def resolver_of(run: Run) -> "Resolver":
     from archmap.lib.link.imports.resolver import Resolver
 
-    return Resolver(run.load(MANIFEST), run.facts, run.settings, run.scan.read)
+    return Resolver(run.load(MANIFEST), run.facts, run.settings, run.scan.read, partial(code_of, run.scan.read))
 
 
 def imports(run: Run) -> None:
@@ -75,7 +76,8 @@ def figures(run: Run) -> None:
 
 def file_imports(run: Run) -> None:
     """Write file_imports.json: what each file imports."""
-    write_json(run.folder, FILE_IMPORTS, {"files": run.load(IMPORTS).files})
+    graph = run.load(IMPORTS)
+    write_json(run.folder, FILE_IMPORTS, {"files": graph.files, "alternatives": graph.alternatives})
 
 
 def file_routes(run: Run) -> None:

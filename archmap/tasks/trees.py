@@ -41,9 +41,8 @@ class State:
             lambda folder, specifier: resolver().scripts.places(folder, specifier),
         )
         # Besides its own text, a file's strings depend on which files there are, on aliases and on entry points.
-        files = [(p, s.role, (".conf" in p or "setup.py" in p) and s.digest) for p, s in manifest.files.items()]
-        settings = run.settings.source_roots, run.settings.aliases
-        context = xxh3_64_hexdigest(msgpack.encode([files, manifest.inputs, settings]))
+        scripts = [source.digest for path, source in manifest.files.items() if ".conf" in path]
+        context = xxh3_64_hexdigest(msgpack.encode([self.tree.imports.layout, scripts]))
         digests = digests_of(self.tree, context, run.previous(_DIGESTS))
         run.save(_DIGESTS, digests)
         self.links: Links = links_of(self.tree, digests)

@@ -152,7 +152,8 @@ class Listing(ABC):
         found: dict[str, str] = {}
         pending = [path for path in inputs if name_of(path).startswith(("tsconfig", "jsconfig"))]
         while pending:
-            for target in linked_configs(pending.pop(), self.read):
+            linking, pending = pending, []
+            for target in linked_configs(linking, self.read, watched):
                 if target in watched and target not in inputs and target not in found:
                     found[target] = Text(self.read(target)).digest
                     pending.append(target)

@@ -11,7 +11,6 @@ from archmap.lib.link.evaluate.values import MISSING, UNKNOWN, Class, Function, 
 from archmap.lib.link.findings import Called, Finding, Note
 from archmap.lib.model.code import SELF
 from archmap.lib.model.index import conjunction
-from archmap.lib.model.manifest import is_python
 
 if TYPE_CHECKING:
     from archmap.lib.link.evaluate.namespaces import Place
@@ -50,7 +49,7 @@ class Frame:
     def __init__(self, world: World, path: str, function: str, unit: str, scope: Scope) -> None:
         self.world = world
         self.path = path
-        self.is_python = is_python(path)
+        self.is_python = world.is_python(path)
         self.function = function
         self.unit = unit
         self.scope = scope

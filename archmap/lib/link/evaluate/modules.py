@@ -7,7 +7,7 @@ import builtins
 from archmap.lib.link.evaluate import members, namespaces
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import MISSING, UNKNOWN, Library, Module, Unknown, Value
-from archmap.lib.link.imports.script import package_name
+from archmap.lib.link.imports.packages import package_name
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE, Assign, Imported, Name, Node, walk
 from archmap.lib.model.paths import child, folder_of
 

@@ -27,6 +27,7 @@ class Inputs:
     def __init__(self, facts: Facts, resolver: Resolver) -> None:
         self.facts = facts
         self.answers: dict[str, str] = {}
+        self.is_python = resolver.is_python
         self._resolver = resolver
 
     def answer(self, question: str) -> str:
@@ -57,6 +58,7 @@ class World:
         self.rules = rules
         self.memo = Memo()
         self.namespaces: dict[object, Namespace] = {}  # by path or class
+        self.is_python = inputs.is_python  # by the first line, where a file has no extension
         self._inputs = inputs
 
     def code(self, path: str) -> tuple[Node, ...]:

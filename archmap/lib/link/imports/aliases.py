@@ -1,121 +1,67 @@
-"""Import aliases from tsconfig and jsconfig, and from the settings of Vite, webpack, Vue CLI and Nuxt."""
+"""An import alias, in the one form that every tool's aliases are brought to."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from archmap.lib.model.code import Assign, Attr, Call, Const, Items, Name, Node, Record, walk
-from archmap.lib.model.configs import Configs, dig
-from archmap.lib.model.paths import child, folder_of, joined, name_of
+from archmap.lib.model.config_values import PROJECT, project_path
 
-Alias = tuple[str, str]  # a pattern and a project-relative target, each with one `*` at most
-
-BUNDLER_CONFIG = re.compile(
-    r"(?:vite|vitest|webpack|vue|nuxt|craco|rollup|rsbuild|rspack|quasar)[\w.-]*\.conf[\w.]*\.[cm]?[jt]s"
-)
-_CATCH_ALL = "*"
+ANY_NAME = "^(?![./])"
+REST = "$'"  # in a target, as in JavaScript: what follows the match
+_REFERENCE = re.compile(r"[$\\](\d)|\$'")
 
 
-def prefix_aliases(name: str, target: str) -> list[Alias]:
-    name = name.removesuffix("/*").rstrip("/")
-    target = target.removesuffix("*").rstrip("/")
-    return [(name[:-1], target)] if name.endswith("$") else [(name, target), (f"{name}/*", child(target, "*"))]
+class Alias(NamedTuple):
+    pattern: str  # a regular expression, searched for in the specifier
+    target: str  # may refer to its groups
+    folder: str  # which a relative target starts from
+    is_sure: bool = True  # else it gives only alternatives
+
+    def place(self, target: str) -> str:
+        """For Vite, `/src` starts from the project."""
+        return project_path(self.folder, target if target.startswith(PROJECT) else target.lstrip("/"))
 
 
-def tsconfig_aliases(configs: Configs, path: str) -> list[Alias]:
-    """Those of a tsconfig and of the projects that it refers to; `baseUrl` is an alias for every name."""
+def prefix_alias(name: str, target: str, folder: str) -> Alias:
+    """For a name and all below it; for webpack's `name$`, only the name."""
+    name, target = name.removesuffix("/*").rstrip("/"), target.removesuffix("*").rstrip("/") or "."
+    return Alias(
+        f"^{re.escape(name[:-1])}$" if name.endswith("$") else f"^{re.escape(name)}(?=/|$)", target + REST, folder
+    )
+
+
+def root_alias(root: str, folder: str) -> Alias:
+    """For a folder in which every name is looked up."""
+    return Alias(ANY_NAME, f"{root or '.'}/{REST}", folder)
+
+
+def star_aliases(mapping: Iterable[tuple[str, Iterable[str]]], folder: str) -> list[Alias]:
+    """For tsconfig's `paths` and a package's `exports`, where an exact name wins, and then the longest prefix."""
     aliases: list[Alias] = []
-    projects = [path]
-    for project in projects:
-        options = _compiler_options(configs, project, set())
-        base_folder, base_url = options.get("baseUrl", ("", None))
-        base = joined(base_folder, base_url) if isinstance(base_url, str) else None
-        folder, paths = options.get("paths", ("", None))
-        for pattern, targets in paths.items() if isinstance(paths, dict) else ():
-            for target in targets if isinstance(targets, list) else [targets]:
-                origin = folder_of(project) if "${configDir}" in str(target) else folder if base is None else base
-                aliases.append((pattern, joined(origin, str(target).replace("${configDir}", "."))))
-        if base is not None:
-            aliases.append((_CATCH_ALL, child(base, "*")))
-        references = configs.json(project).get("references")
-        for reference in references if isinstance(references, list) else ():
-            found = _config_at(configs, project, str(dig(reference, "path")))
-            if found and found not in projects:
-                projects.append(found)
+    for name, targets in sorted(mapping, key=lambda entry: ("*" in entry[0], -entry[0].find("*"), -len(entry[0]))):
+        pattern = f"{ANY_NAME}(.*)" if name == "*" else f"^{'(.*)'.join(map(re.escape, name.split('*', 1)))}$"
+        aliases += (Alias(pattern, target.replace("*", "$1"), folder) for target in targets)
     return aliases
 
 
-def _compiler_options(configs: Configs, path: str, seen: set[str]) -> dict[str, tuple[str, Any]]:
-    """Each option, with the folder of the file that sets it."""
-    seen.add(path)
-    document = configs.json(path)
-    options: dict[str, tuple[str, Any]] = {}
-    extends = document.get("extends") or []
-    for parent in extends if isinstance(extends, list) else [extends]:
-        if (found := _config_at(configs, path, str(parent))) and found not in seen:
-            options |= _compiler_options(configs, found, seen)
-    own = document.get("compilerOptions")
-    return options | {key: (folder_of(path), value) for key, value in (own if isinstance(own, dict) else {}).items()}
+class Aliases:
+    """An ordered list of aliases. One whose pattern only JavaScript can compile is left out."""
+
+    def __init__(self, aliases: Iterable[Alias]) -> None:
+        self._compiled = []
+        for alias in dict.fromkeys(aliases):
+            try:
+                self._compiled.append((re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", alias.pattern)), alias))
+            except (re.error, OverflowError):
+                continue
+
+    def matching(self, specifier: str) -> Iterator[tuple[Alias, str]]:
+        """Each alias that matches, with its target filled in."""
+        for pattern, alias in self._compiled:
+            if found := pattern.search(specifier):
+                yield alias, _filled(alias.target, found)
 
 
-def _config_at(configs: Configs, origin: str, relative: str) -> str | None:
-    path = joined(folder_of(origin), relative)
-    return next((p for p in (path, f"{path}.json", child(path, "tsconfig.json")) if p in configs.paths), None)
-
-
-def bundler_aliases(path: str, code: tuple[Node, ...], is_folder: set[str]) -> list[Alias]:
-    folder = folder_of(path)
-    constants = {s.target.id: s.value for s in code if type(s) is Assign and type(s.target) is Name and s.value}
-
-    def spelled_path(node: Node, depth: int = 0) -> str:
-        """`resolve(__dirname, "src")` and `new URL("./src", import.meta.url)` both come down to their strings."""
-        pieces = []
-        for part in walk(node):
-            if type(part) is Const and isinstance(part.value, str):
-                pieces.append(part.value)
-            elif type(part) is Name and type(constants.get(part.id)) in (Call, Const) and depth < 3:
-                pieces.append(spelled_path(constants[part.id], depth + 1))
-        return "/".join(piece for piece in pieces if piece).lstrip("/")
-
-    aliases = []
-    for name, target in _alias_entries(code, constants):
-        relative = spelled_path(target)
-        # A helper such as `resolve("src")` in build/webpack.conf.js usually starts from the folder above.
-        is_above = joined(folder, relative) not in is_folder and joined(folder_of(folder), relative) in is_folder
-        aliases += prefix_aliases(name, joined(folder_of(folder) if is_above else folder, relative))
-    if name_of(path).startswith("nuxt"):
-        source = next((spelled_path(value) for value in _values_under("srcDir", code)), None)
-        sources = [joined(folder, source)] if source is not None else [child(folder, "app"), folder]
-        aliases += [alias for name in ("~", "@") for target in sources for alias in prefix_aliases(name, target)]
-        aliases += [alias for name in ("~~", "@@") for alias in prefix_aliases(name, folder)]
-        aliases += prefix_aliases("#shared", child(folder, "shared"))
-    return aliases
-
-
-def _alias_entries(code: tuple[Node, ...], constants: dict[str, Node]) -> Iterator[tuple[str, Node]]:
-    for value in _values_under("alias", code):
-        match constants.get(value.id) if type(value) is Name else value:
-            case Record(entries):
-                yield from ((str(key.value), target) for key, target in entries if type(key) is Const)
-            case Items(items):
-                for item in items:
-                    for find, target in zip(
-                        _values_under("find", (item,)), _values_under("replacement", (item,)), strict=False
-                    ):
-                        pattern = find.args[0] if type(find) is Call and find.args else find  # a regular expression
-                        if type(pattern) is Const:
-                            yield str(pattern.value).lstrip("^").replace("\\", ""), target
-    for node in walk(*code):
-        match node:
-            case Call(Attr(owner, "set"), (Const(str(name)), target)) if "alias" in _attributes(owner):
-                yield name, target
-
-
-def _attributes(node: Node) -> set[str]:
-    return {part.name for part in walk(node) if type(part) is Attr}
-
-
-def _values_under(key: str, code: tuple[Node, ...]) -> Iterator[Node]:
-    for node in walk(*code):
-        if type(node) is Record:
-            yield from (value for name, value in node.entries if name == Const(key))
+def _filled(target: str, found: re.Match[str]) -> str:
+    groups = {str(number): text for number, text in enumerate(found.groups(""), 1)}
+    return _REFERENCE.sub(lambda at: groups.get(at[1], "") if at[1] else found.string[found.end() :], target)
