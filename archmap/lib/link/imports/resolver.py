@@ -44,7 +44,7 @@ def _tops(edges: dict[str, set[str]]) -> list[str]:
     for path in sorted(edges, key=lambda path: (path in imported, path)):
         if path not in reached:
             tops.append(path)
-            reached.update(closure([path], edges))
+            reached.update(closure(edges, [path]))
     return tops
 
 
@@ -107,13 +107,15 @@ class Resolver:
             if outside:
                 packages[path] = tuple(sorted(outside))
         self._add_bundled(possible)
-        others = {path: (found - {path, *files[path]}) & self._manifest.files.keys() for path, found in possible.items()}
+        others = {
+            path: (found - {path, *files[path]}) & self._manifest.files.keys() for path, found in possible.items()
+        }
         alternatives = {path: tuple(sorted(found)) for path, found in others.items() if found}
         layout = self.layout()  # reads settings, so it comes before their problems are listed
         return ImportGraph(files, packages, tuple(sorted({*problems, *self._configs.problems})), alternatives, layout)
 
     def _add_bundled(self, possible: dict[str, set[str]]) -> None:
-        """A built file of unknown source may hold any code of its package. A few files that reach the rest stand for it."""
+        """A built file of unknown source may hold any code of its package, for which a few files stand."""
         scripts = [path for path in possible if not self.is_python(path)]
         importers: dict[str, set[str]] = defaultdict(set)
         for path in scripts:

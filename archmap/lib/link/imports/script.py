@@ -31,7 +31,9 @@ class Answers(NamedTuple):
 
 def _is_source(path: str) -> bool:
     """Rather than a stub that stands beside a package's built files."""
-    return not is_declaration(path) and (path.endswith((".ts", ".tsx")) or not {*_SOURCE_FOLDERS}.isdisjoint(path.split("/")))
+    return not is_declaration(path) and (
+        path.endswith((".ts", ".tsx")) or not {*_SOURCE_FOLDERS}.isdisjoint(path.split("/"))
+    )
 
 
 class ScriptModules:
@@ -110,7 +112,9 @@ class ScriptModules:
             (sure if is_sure else doubtful).extend(found)
             unbuilt.update([] if found or not is_sure else self._builder_of(place))
         doubtful += (new for file in sure for new in self._replaced.get(file, ()))
-        return Answers(tuple(dict.fromkeys(sure)), tuple(doubtful), () if any(map(_is_source, sure)) else tuple(unbuilt))
+        return Answers(
+            tuple(dict.fromkeys(sure)), tuple(doubtful), () if any(map(_is_source, sure)) else tuple(unbuilt)
+        )
 
     def home_of(self, path: str) -> str:
         return self._packages.home_of(folder_of(path))
@@ -120,7 +124,9 @@ class ScriptModules:
         home = self.home_of(place)
         top, _, inner = place.removeprefix(child(home, "")).partition("/")
         is_output = bool(_BUILT.fullmatch(top)) or child(home, top) in self._outputs
-        is_script = bool(inner) and not is_declaration(place) and (without_ending(place) != place or not suffix_of(place))
+        is_script = (
+            bool(inner) and not is_declaration(place) and (without_ending(place) != place or not suffix_of(place))
+        )
         return [home] if is_output and is_script and child(home, top) not in self._folders else []
 
     def _places(self, folder: str, specifier: str) -> Iterator[tuple[str, bool]]:
