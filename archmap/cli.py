@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, NoReturn
 
 from archmap import __version__
 from archmap.lib.model.manifest import RUNNERS
-from archmap.lib.model.problems import InputError, did_you_mean
+from archmap.lib.model.problems import N_, InputError, did_you_mean
 from archmap.lib.model.settings import MODE_WORDS
+from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import show, show_names
 
 if TYPE_CHECKING:
@@ -53,13 +54,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         return _report(execute(request), options)
     except InputError as error:
-        show([f"archmap: {error}"], sys.stderr)
+        show([_translator(options)("archmap: {error}", error=error)], sys.stderr)
         return 2
     except KeyboardInterrupt:
-        show(["archmap: interrupted. Nothing is lost; run it again to finish."], sys.stderr)
+        _ = _translator(options)
+        show([_("archmap: interrupted. Nothing is lost; run it again to finish.")], sys.stderr)
         return 130
     except BrokenPipeError:  # a reader such as `head` has seen enough
         return 0
+
+
+def _translator(options: argparse.Namespace) -> Translator:
+    from archmap.lib.source.settings import language_asked
+
+    return Translator(language_asked(options.path, options.language))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -98,28 +106,37 @@ def _mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
     mode = MODE_WORDS.get(words[0], "requirement") if words else ""
     text = " ".join(words if mode == "requirement" else words[1:]).strip()
     if mode == "sync" and text:
-        raise InputError(f'sync takes no note. If this is a requirement, quote it: "{words[0]} {text}".')
+        raise InputError(
+            N_('sync takes no note. If this is a requirement, quote it: "{text}".'), text=f"{words[0]} {text}"
+        )
     if mode == "requirement" and not text:
         raise InputError(
-            "The requirement is empty. Say what you want to build, or name a mode: full, sync, lite, diff."
+            N_("The requirement is empty. Say what you want to build, or name a mode: full, sync, lite, diff.")
         )
     if mode == "requirement" and len(text.split()) == 1:
         like_length = [word for word in MODE_WORDS if abs(len(word) - len(text)) <= 1]
         if hint := did_you_mean(text, like_length, _NEAR_MISS):
-            raise InputError(f"'{text}' is not a mode.{hint} A requirement needs more than this one word.")
+            raise InputError(
+                N_("'{word}' is not a mode.{hint} A requirement needs more than this one word."), word=text, hint=hint
+            )
     if options.check and (mode not in ("", "sync") or options.tests):
         raise InputError(
-            "--check compares the map with what sync would write. Give it without another mode or --tests."
+            N_("--check compares the map with what sync would write. Give it without another mode or --tests.")
         )
     if options.since is not None and (mode != "diff" or not options.since):
-        raise InputError("--since needs diff and a revision: archmap PATH diff --since REV.")
+        raise InputError(N_("--since needs diff and a revision: archmap PATH diff --since REV."))
     if options.tests and mode not in ("", "diff", "lite"):
-        raise InputError("--tests needs diff or lite: archmap PATH diff --tests.")
+        raise InputError(N_("--tests needs diff or lite: archmap PATH diff --tests."))
     if (options.runner is not None or options.z) and not options.tests:
-        raise InputError("--runner and -z need --tests: archmap PATH diff --tests --runner pytest -z.")
+        raise InputError(N_("--runner and -z need --tests: archmap PATH diff --tests --runner pytest -z."))
     if options.runner not in (None, *RUNNERS):
         hint = did_you_mean(options.runner, RUNNERS)
-        raise InputError(f"'{options.runner}' is not a known runner.{hint} The runners are: {', '.join(RUNNERS)}.")
+        raise InputError(
+            N_("'{name}' is not a known runner.{hint} The runners are: {known}."),
+            name=options.runner,
+            hint=hint,
+            known=", ".join(RUNNERS),
+        )
     return "sync" if options.check else mode or ("lite" if options.tests else ""), text
 
 

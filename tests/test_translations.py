@@ -35,3 +35,16 @@ def test_french_covers_exactly_the_marked_texts():
 def test_french_keeps_every_placeholder():
     catalogue = Translator("fr").catalogue
     assert not [text for text, french in catalogue.items() if placeholders(text) != placeholders(french)]
+
+
+def test_every_error_is_a_fixed_sentence():
+    """Write `InputError(N_("{path} is a file."), path=path)`: an f-string cannot be translated."""
+    unmarked = [
+        f"{path.name}:{node.lineno}"
+        for path in (CHECKOUT / "archmap").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Call)
+        and ast.unparse(node.func) == "InputError"
+        and isinstance(node.args[0], ast.JoinedStr | ast.Constant)
+    ]
+    assert not unmarked

@@ -11,10 +11,11 @@ from typing import Any, NoReturn
 from doit import get_initial_workdir, get_var
 from doit.reporter import ConsoleReporter
 
-from archmap.lib.model.problems import InputError, did_you_mean
+from archmap.lib.model.problems import N_, InputError, Message, did_you_mean
 from archmap.lib.model.settings import MODE_WORDS
+from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import show
-from archmap.lib.source.settings import OVERRIDABLE
+from archmap.lib.source.settings import OVERRIDABLE, language_asked
 from archmap.tasks.modes import MODES, conclude, doit_tasks, plan
 from archmap.tasks.outcome import show_warnings, summary_lines
 from archmap.tasks.run import Request, Run
@@ -73,14 +74,14 @@ def _words(arguments: list[str]) -> list[str]:
 def _request(words: list[str], only_looks: bool) -> Request:
     project, requirement = get_var("project"), get_var("requirement")
     if not project and not only_looks:
-        raise InputError("No project was named. Add project=PATH.")
+        raise InputError(N_("No project was named. Add project=PATH."))
     modes = [mode for word in words if (mode := MODE_WORDS.get(word, word)) in MODES]
     if len(modes) > 1:
-        raise InputError(f"{' and '.join(modes)} are both modes. Run one at a time.")
+        raise InputError(N_("{one} and {other} are both modes. Run one at a time."), one=modes[0], other=modes[1])
     mode = modes[0] if modes else "requirement" if requirement is not None else ""
     _check_variables(mode)
     if mode == "requirement" and not (requirement or "").strip():
-        raise InputError('The requirement is empty. Give it as requirement="TEXT".')
+        raise InputError(N_('The requirement is empty. Give it as requirement="TEXT".'))
     return Request(
         project=Path(project or Path(__file__).parent),
         mode=mode,
@@ -97,9 +98,18 @@ def _check_variables(mode: str) -> None:
     given = [word.partition("=")[0] for word in sys.argv[1:] if "=" in word and not word.startswith("-")]
     for name in given:
         if name not in _VARIABLES:
-            raise InputError(f"{name}= is not known.{did_you_mean(name, _VARIABLES)} Known: {', '.join(_VARIABLES)}.")
+            raise InputError(
+                N_("{name}= is not known.{hint} Known: {known}."),
+                name=name,
+                hint=did_you_mean(name, _VARIABLES),
+                known=", ".join(_VARIABLES),
+            )
         if mode not in _VARIABLES[name]:
-            raise InputError(f"{name}= does not go with {mode or 'this target'}. Leave it out, or name another mode.")
+            raise InputError(
+                N_("{name}= does not go with {mode}. Leave it out, or name another mode."),
+                name=name,
+                mode=mode or Message(N_("this target")),
+            )
 
 
 def _reporter(run: Run) -> type:
@@ -122,5 +132,6 @@ def _reporter(run: Run) -> type:
 
 
 def _refuse(error: InputError) -> NoReturn:
-    show([f"archmap: {error}"], sys.stderr)
+    _ = Translator(language_asked(Path(get_initial_workdir(), get_var("project") or ""), get_var("language")))
+    show([_("archmap: {error}", error=error)], sys.stderr)
     raise SystemExit(2)

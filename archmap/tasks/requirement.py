@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from archmap.lib.model.prediction import FileTerms, Meta, Prediction
-from archmap.lib.model.problems import InputError, Problem
+from archmap.lib.model.problems import N_, InputError, Problem
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import MODULE_HASHES, PRECISE_ANALYSIS, PRECISE_META, VECTOR_CACHE
 from archmap.tasks.declare import Declaration
@@ -36,7 +36,7 @@ def prediction(run: Run) -> None:
     from archmap.lib.store.prediction import read_module_hashes, write_prediction
 
     if run.mode != "requirement":
-        raise InputError('A prediction needs a requirement. Give it as requirement="TEXT".')
+        raise InputError(N_('A prediction needs a requirement. Give it as requirement="TEXT".'))
     text, index = masked(run.request.text), run.load(INDEX)
     query = _understood(run, text)
     matches = match(query, run.load(TERMS), index, run.load(IMPORTS), similarity(run, text, query.keywords))

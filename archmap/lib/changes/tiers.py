@@ -3,7 +3,7 @@
 from unicodedata import normalize
 
 from archmap.lib.model.configs import json_object
-from archmap.lib.model.problems import InputError
+from archmap.lib.model.problems import N_, InputError, Message
 
 TIERS_FILE = "coverage-tiers.json"
 
@@ -23,7 +23,9 @@ class Tiers:
             elif isinstance(value, list) and all(isinstance(prefix, str) for prefix in value):
                 self._by_prefix |= {_prefix(prefix): key for prefix in value}
             elif value is not None:
-                raise _faulty(name, f"the value of '{key}' is neither a tier nor a list of prefixes")
+                raise _faulty(
+                    name, Message(N_("the value of '{key}' is neither a tier nor a list of prefixes"), key=key)
+                )
 
     def of(self, path: str) -> str | None:
         prefixes = [prefix for prefix in self._by_prefix if path.startswith(prefix)]
@@ -34,5 +36,11 @@ def _prefix(written: str) -> str:
     return normalize("NFC", written).replace("\\", "/").removeprefix("./").removeprefix("/")
 
 
-def _faulty(name: str, cause: str) -> InputError:
-    return InputError(f'{name} cannot be used: {cause}. Write it as {{"src/billing/": "P0"}} or {{"P0": ["src/"]}}.')
+def _faulty(name: str, cause: Message | str) -> InputError:
+    return InputError(
+        N_("{name} cannot be used: {cause}. Write it as {one} or {other}."),
+        name=name,
+        cause=cause,
+        one='{"src/billing/": "P0"}',
+        other='{"P0": ["src/"]}',
+    )

@@ -12,7 +12,7 @@ import yaml
 from archmap.lib.model.configs import json_object
 from archmap.lib.model.etl import DEPTHS, LAYERS, Level
 from archmap.lib.model.paths import joined, suffix_of
-from archmap.lib.model.problems import InputError, did_you_mean
+from archmap.lib.model.problems import N_, InputError, Message, did_you_mean
 from archmap.lib.model.secrets import masked
 
 _SECTIONS = ("rules", "config_contracts", "discover")
@@ -21,6 +21,7 @@ _LISTS = ("keywords", "config", "consumers", "history", "tests", "notes")
 _RULE_FIELDS = ("code", "layer", "src", "params", "depends", "risk_level", "priority", *_TEXTS, *_LISTS)
 _CONTRACT_FIELDS = ("rule", "file", "key", "code_file", "read", "use")
 _CODE = re.compile(r"[A-Z0-9][A-Z0-9_-]{0,60}")
+_TOP = Message(N_("top level"))
 _MAX_VALUES = 200_000  # YAML aliases can multiply a small file without limit
 _RISK_WORDS: dict[Level, str] = {
     "high": "high élevé élevée eleve elevee haut haute fort forte 高 高风险",
@@ -75,17 +76,32 @@ class Registry:
     rules: dict[str, Entry] = field(default_factory=dict)
     contracts: tuple[Contract, ...] = ()
 
-    def fault(self, entry: str, message: str) -> InputError:
-        return InputError(f"{self.name}: {entry}: {message} Correct the registry and run again.")
+    def fault(self, entry: Message | str, text: str, /, **values: object) -> InputError:
+        return InputError(
+            N_("{name}: {entry}: {fault} Correct the registry and run again."),
+            name=self.name,
+            entry=entry,
+            fault=Message(text, **values),
+        )
 
 
 def read_registry(texts: Mapping[str, str]) -> Registry:
     """`texts` holds each registry file that was found, by name."""
     if len(texts) > 1:
-        raise InputError(f"The output folder holds several ETL registries ({', '.join(texts)}). Keep one.")
+        raise InputError(
+            N_("The output folder holds several ETL registries ({names}). Keep one."), names=", ".join(texts)
+        )
     for name, text in texts.items():
         return _Reader(name).registry(_parsed(name, text))
     return Registry()
+
+
+def rule_entry(name: object) -> Message:
+    return Message(N_("rule {name}"), name=name)
+
+
+def contract_entry(name: object) -> Message:
+    return Message(N_("config contract {name}"), name=name)
 
 
 def layer_of(code: str) -> str:
@@ -104,7 +120,7 @@ def _parsed(name: str, text: str) -> object:
         cause = f"line {error.lineno}: {error.msg}"
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
-    raise InputError(f"{name} cannot be read: {cause}. Correct the registry and run again.")
+    raise InputError(N_("{name} cannot be read: {cause}. Correct the registry and run again."), name=name, cause=cause)
 
 
 def _literals(text: str) -> dict[str, object]:
@@ -132,14 +148,14 @@ class _Reader:
 
     def registry(self, content: object) -> Registry:
         self._check_size(content)
-        top = self._fields("top level", content or {}, _SECTIONS)
+        top = self._fields(_TOP, content or {}, _SECTIONS)
         if not isinstance(discover := top.get("discover", True), bool):
-            raise self._fault("discover", f"{discover!r} is neither true nor false.")
+            raise self._fault("discover", N_("{value} is neither true nor false."), value=_shown(discover))
         rules: dict[str, Entry] = {}
         for number, given in enumerate(self._entries(top, "rules"), 1):
             entry = self._rule(number, given)
             if rules.setdefault(entry.code, entry) is not entry:
-                raise self._fault(f"rule {entry.code}", "this code has two entries.")
+                raise self._fault(rule_entry(entry.code), N_("this code has two entries."))
         listed = enumerate(self._entries(top, "config_contracts"), 1)
         return Registry(self._name, discover, rules, tuple(self._contract(number, given) for number, given in listed))
 
@@ -150,21 +166,29 @@ class _Reader:
                 return
             value = pending.pop()
             pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        raise self._fault("top level", f"it expands to more than {_MAX_VALUES:,} values.")
+        raise self._fault(_TOP, N_("it expands to more than {n} values."), n=f"{_MAX_VALUES:,}")
 
     def _entries(self, top: dict[str, Any], section: str) -> list[Any]:
         entries = top.get(section, [])
         if not isinstance(entries, list | tuple):
-            raise self._fault(section, f"{_shown(entries)} is not a list of entries.")
+            raise self._fault(section, N_("{value} is not a list of entries."), value=_shown(entries))
         return list(entries)
 
-    def _fields(self, where: str, given: object, known: tuple[str, ...]) -> dict[str, Any]:
+    def _fields(self, where: Message, given: object, known: tuple[str, ...]) -> dict[str, Any]:
         if not isinstance(given, dict):
-            raise self._fault(where, f"{_shown(given)} is not a mapping of {', '.join(known[:3])}.")
+            raise self._fault(
+                where, N_("{value} is not a mapping of {known}."), value=_shown(given), known=", ".join(known[:3])
+            )
         for key in given:
             if str(key).lower() not in known:
                 hint = did_you_mean(str(key), known)
-                raise self._fault(where, f"unknown field '{key}'.{hint} The fields are: {', '.join(known)}.")
+                raise self._fault(
+                    where,
+                    N_("unknown field '{key}'.{hint} The fields are: {known}."),
+                    key=key,
+                    hint=hint,
+                    known=", ".join(known),
+                )
         return {str(key).lower(): value for key, value in given.items() if value is not None}
 
     def _rule(self, number: int, given: object) -> Entry:
@@ -172,14 +196,18 @@ class _Reader:
             [value for key, value in given.items() if str(key).lower() == "code"] if isinstance(given, dict) else []
         )
         code = str(spelled[0] or "").strip().upper() if spelled else ""
-        where = f"rule {code or number}"
+        where = rule_entry(code or number)
         fields = self._fields(where, given, _RULE_FIELDS)
         if not _CODE.fullmatch(code):
-            found = f"'{code}' is not a code" if code else "it has no `code`"
-            raise self._fault(f"rule {number}", f"{found}; one looks like ETL-CHUNK-01.")
+            found = N_("'{code}' is not a code") if code else N_("it has no `code`")
+            raise self._fault(
+                rule_entry(number), N_("{fault}; one looks like ETL-CHUNK-01."), fault=Message(found, code=code)
+            )
         layer = self._choice(where, fields, "layer", _LAYER_WORDS, "(?:etl-)?(?:{}).*")
         if not layer and not layer_of(code):
-            raise self._fault(where, f"the code names no layer. Use ETL-<layer>-nn with one of {', '.join(LAYERS)}.")
+            raise self._fault(
+                where, N_("the code names no layer. Use ETL-<layer>-nn with one of {known}."), known=", ".join(LAYERS)
+            )
         risks = {level: words.replace(" ", "|") for level, words in _RISK_WORDS.items()}
         params = fields.get("params", {})
         return Entry(
@@ -196,25 +224,35 @@ class _Reader:
             lists={name: _lines(fields.get(name, [])) for name in _LISTS},
         )
 
-    def _choice(self, where: str, fields: dict[str, Any], name: str, words: Mapping[Any, str], form: str = "{}") -> Any:
+    def _choice(
+        self, where: Message, fields: dict[str, Any], name: str, words: Mapping[Any, str], form: str = "{}"
+    ) -> Any:
         if name not in fields:
             return None
         for choice, pattern in words.items():
             if re.fullmatch(form.format(pattern), normalize("NFC", str(fields[name]).strip()), re.IGNORECASE):
                 return choice
-        raise self._fault(where, f"`{name}` is {_shown(fields[name])}; choose from {', '.join(words)}.")
+        raise self._fault(
+            where,
+            N_("`{name}` is {value}; choose from {known}."),
+            name=name,
+            value=_shown(fields[name]),
+            known=", ".join(words),
+        )
 
-    def _location(self, where: str, given: object) -> Location:
-        fields = self._fields(f"{where}, src", given, ("file", "fn", "pattern"))
+    def _location(self, where: Message, given: object) -> Location:
+        fields = self._fields(Message("{entry}, src", entry=where), given, ("file", "fn", "pattern"))
         if "file" not in fields:
-            raise self._fault(where, f"the src {_shown(given)} has no `file`.")
+            raise self._fault(where, N_("the src {value} has no `file`."), value=_shown(given))
         return Location(_path(fields["file"]), str(fields.get("fn", "")), str(fields.get("pattern", "")))
 
     def _contract(self, number: int, given: object) -> Contract:
-        fields = self._fields(where := f"config contract {number}", given, _CONTRACT_FIELDS)
+        fields = self._fields(where := contract_entry(number), given, _CONTRACT_FIELDS)
         for name in ("file", "key", "code_file"):
             if name not in fields:
-                raise self._fault(where, f"{_shown(fields.get('key', given))} has no `{name}`.")
+                raise self._fault(
+                    where, N_("{value} has no `{name}`."), value=_shown(fields.get("key", given)), name=name
+                )
         rule, file, key, code_file, read, use = (str(fields.get(name, "")) for name in _CONTRACT_FIELDS)
         return Contract(rule.upper(), _path(file), key, _path(code_file), read, use)
 

@@ -14,7 +14,7 @@ from archmap.lib.etl.discovery import discover, retries
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.outline import inputs, outline, stale_parameters
 from archmap.lib.etl.project import Project
-from archmap.lib.etl.registry import Entry, Registry, layer_of
+from archmap.lib.etl.registry import Entry, Registry, contract_entry, layer_of, rule_entry
 from archmap.lib.etl.risk import graded
 from archmap.lib.etl.syntax import names_in, short_name
 from archmap.lib.etl.vocabulary import FILLERS, IDLE_HOMES, RUNNERS, spelled_out, words_of
@@ -22,7 +22,7 @@ from archmap.lib.model.code import Function, spelled
 from archmap.lib.model.etl import LAYERS, CodeRecord, Place, Rule, RuleSet, Source
 from archmap.lib.model.index import file_of, function_id, symbol_of
 from archmap.lib.model.paths import name_of
-from archmap.lib.model.problems import N_, Problem, did_you_mean
+from archmap.lib.model.problems import N_, Message, Problem, did_you_mean
 
 _TELLING_PARAMS = 8  # more are a table of data, whose names make poor keywords
 KeyId = tuple[str, str]  # a file and a dotted key
@@ -99,13 +99,19 @@ class _Builder:
     def _check_references(self, rules: dict[str, Rule]) -> None:
         entries, contracts = self._registry.rules, self._registry.contracts
         named = [
-            (f"rule {code}", "depends", other) for code in entries if code in rules for other in entries[code].depends
+            (rule_entry(code), "depends", other) for code in entries if code in rules for other in entries[code].depends
         ]
-        named += [(f"config contract {n} ({c.key})", "rule", c.rule) for n, c in enumerate(contracts, 1) if c.rule]
+        named += [(contract_entry(f"{n} ({c.key})"), "rule", c.rule) for n, c in enumerate(contracts, 1) if c.rule]
         for where, field, code in named:
             if code not in rules:
-                hint = " It is retired." if code in self._record.ids else did_you_mean(code, rules, 0.8)
-                raise self._registry.fault(where, f"`{field}` names {code}, which is the code of no rule.{hint}")
+                hint = Message(N_(" It is retired.")) if code in self._record.ids else did_you_mean(code, rules, 0.8)
+                raise self._registry.fault(
+                    where,
+                    N_("`{field}` names {code}, which is the code of no rule.{hint}"),
+                    field=field,
+                    code=code,
+                    hint=hint,
+                )
 
     def _with_code(self, rules: dict[str, Rule]) -> dict[str, Rule]:
         """Adds what the rules' functions tell."""

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from archmap.lib.model.problems import Problem
+from archmap.lib.model.problems import Message, Problem
 from archmap.lib.model.resources import TEMPLATES
 
 
@@ -20,7 +20,13 @@ class Translator:
         return {key: text for file in files for key, text in tomllib.loads(file.read_text("utf-8")).items()}
 
     def __call__(self, text: str, /, **values: object) -> str:
-        return self.catalogue.get(text, text).format(**values)
+        told = {name: self.message(value) for name, value in values.items() if isinstance(value, Message)}
+        return self.catalogue.get(text, text).format(**values | told)
+
+    def message(self, message: Message) -> str:
+        if not message.values:
+            return self.catalogue.get(message.text, message.text)
+        return self(message.text, **message.values)
 
     def count(self, number: int, one: str, many: str) -> str:
         """`_.count(3, "{n} file", "{n} files")`."""

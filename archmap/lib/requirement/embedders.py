@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from archmap.lib.model.problems import N_, InputError, Problem
+from archmap.lib.model.problems import N_, InputError, Message, Problem
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -48,8 +48,11 @@ class Choice:
             folder = next((place.resolve() for place in places if os.path.isdir(place)), None)
             if folder and folder.is_relative_to(project) and any(folder.rglob("*.py")):
                 raise InputError(
-                    f"The model folder {folder} holds Python files, which loading it could run, and ArchMap runs "
-                    "none of a project's code. Move the model out of the project, or use --embedder hash."
+                    N_(
+                        "The model folder {folder} holds Python files, which loading it could run, and ArchMap runs "
+                        "none of a project's code. Move the model out of the project, or use --embedder hash."
+                    ),
+                    folder=folder,
                 )
             self.name, self._source = (_folder_name(folder), str(folder)) if folder else (setting, setting)
         self._loaded: Embedder | None = None
@@ -65,9 +68,16 @@ class Choice:
         except Exception as error:  # the hub, torch and the tokenizers each have their own
             cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
             if not self._is_auto:
-                remedy = "Install the extra `semantic`" if isinstance(error, ImportError) else "Check its name or path"
+                remedy = (
+                    N_("Install the extra `semantic`")
+                    if isinstance(error, ImportError)
+                    else N_("Check its name or path")
+                )
                 raise InputError(
-                    f"The model '{self._source}' cannot be loaded: {cause}. {remedy}, or use --embedder hash."
+                    N_("The model '{name}' cannot be loaded: {cause}. {remedy}, or use --embedder hash."),
+                    name=self._source,
+                    cause=cause,
+                    remedy=Message(remedy),
                 ) from error
             self.fallback = Problem("no-model", _NOT_LOADED, detail=cause)
             return HASHING

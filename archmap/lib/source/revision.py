@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import child, folder_of, folders_above, joined
-from archmap.lib.model.problems import N_, InputError, Problem
+from archmap.lib.model.problems import N_, InputError, Message, Problem
 from archmap.lib.model.settings import Settings
 from archmap.lib.source.content import Content, content_of, stand_in
 from archmap.lib.source.git import LINK, SUBMODULE, GitError, git
@@ -21,7 +21,7 @@ from archmap.lib.source.walk import composed
 
 _MOST_LINKS_IN_A_ROW = 8
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\n")
-_FETCH_HISTORY = "In a shallow clone, fetch the history first: git fetch --unshallow."
+_FETCH_HISTORY = Message(N_("In a shallow clone, fetch the history first: git fetch --unshallow."))
 
 
 class _Entry(NamedTuple):
@@ -39,7 +39,9 @@ class Revision(Listing):
         try:
             entries = dict(self._entries_of(""))
         except GitError as error:
-            raise InputError(f"This clone lacks the folders of '{name}'. Run git diff --stat {name} first.") from error
+            raise InputError(
+                N_("This clone lacks the folders of '{name}'. Run git diff --stat {name} first."), name=name
+            ) from error
         self._entries = {path: entry for path, entry in entries.items() if path not in present.absent}
         self._folders = {folder for path in self._entries for folder in folders_above(path)}
         wanted = (path for path, _ in self._candidates(self._entries, self._entries))
@@ -153,14 +155,24 @@ class Revision(Listing):
         try:
             git(self._root, "rev-parse", "--git-dir")
         except GitError as error:
-            raise InputError(f"--since needs git and a repository ({error}). Run diff without --since.") from error
+            raise InputError(
+                N_("--since needs git and a repository ({cause}). Run diff without --since."), cause=error
+            ) from error
         start = name.removesuffix("HEAD").removesuffix("...") if name.endswith(("...", "...HEAD")) else name
         found = self._answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{start}^{{}}")
         if not found or found.startswith("^"):
-            raise InputError(f"git does not know the revision '{start}'. Check its name. {_FETCH_HISTORY}")
+            raise InputError(
+                N_("git does not know the revision '{name}'. Check its name. {remedy}"),
+                name=start,
+                remedy=_FETCH_HISTORY,
+            )
         commit, fork = self._answer("cat-file", "-t", found) == "commit", self._answer("merge-base", found, "HEAD")
         if start != name and not fork:
-            raise InputError(f"git finds no commit that '{start}' and HEAD have in common. {_FETCH_HISTORY}")
+            raise InputError(
+                N_("git finds no commit that '{name}' and HEAD have in common. {remedy}"),
+                name=start,
+                remedy=_FETCH_HISTORY,
+            )
         if start == name and commit and fork != found:
             text = N_(
                 "The revision is no ancestor of HEAD, so its own commits count as changes. To leave them out, give"

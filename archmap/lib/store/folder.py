@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
-from archmap.lib.model.problems import InputError
+from archmap.lib.model.problems import N_, InputError, Message, system_cause
 
 CACHE = ".cache"
 _PENDING = f"{CACHE}/pending"  # one name is enough, since runs take turns
@@ -60,7 +60,7 @@ class OutputFolder:
         if self.rehearsal:
             self._unsaved[name] = bytes(content)
         else:
-            with self._explained("write", name):
+            with self._explained(N_("Cannot write {path}"), name):
                 self._replace(name, content)
         self._digests[name] = digest
         self._changed.add(name)
@@ -71,7 +71,7 @@ class OutputFolder:
         if self.rehearsal:
             self._unsaved[name] = None
         else:
-            with self._explained("remove", name):
+            with self._explained(N_("Cannot remove {path}"), name):
                 self._own_folder(name).joinpath(Path(name).name).unlink()
             for folder in Path(name).parents[:-1]:
                 with suppress(OSError):  # it still holds files
@@ -100,7 +100,7 @@ class OutputFolder:
             return
         from filelock import FileLock
 
-        with self._explained("write", CACHE):
+        with self._explained(N_("Cannot write {path}"), CACHE):
             self.path.mkdir(parents=True, exist_ok=True)
             for path in self._own_folder(_PENDING).iterdir():
                 if path.is_symlink():  # the lock and doit's state are opened in place
@@ -130,14 +130,20 @@ class OutputFolder:
         for part in name.split("/")[:-1]:
             folder /= part
             if folder.is_symlink():
-                raise InputError(f"{folder} is a link, and ArchMap writes only inside its output folder. Remove it.")
+                raise InputError(
+                    N_("{folder} is a link, and ArchMap writes only inside its output folder. Remove it."),
+                    folder=folder,
+                )
             folder.mkdir(exist_ok=True)
         return folder
 
     @contextmanager
-    def _explained(self, verb: str, name: str) -> Iterator[None]:
+    def _explained(self, failure: str, name: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            remedy = "Mend that and run again, or choose another folder with --output."
-            raise InputError(f"Cannot {verb} {self.path / name}: {error.strerror or error}. {remedy}") from error
+            raise InputError(
+                N_("{failure}: {cause}. Mend that and run again, or choose another folder with --output."),
+                failure=Message(failure, path=self.path / name),
+                cause=system_cause(error),
+            ) from error

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec import DecodeError, Struct, json
 
-from archmap.lib.model.problems import InputError
+from archmap.lib.model.problems import N_, InputError
 from archmap.lib.store.folder import OutputFolder
 
 T = TypeVar("T")
@@ -66,8 +66,13 @@ def refuse_newer_formats(folder: OutputFolder) -> None:
         found = _format_of(folder, name)
         if found > known:
             raise InputError(
-                f"{folder.path / name} has format {found}, and this ArchMap knows formats up to {known}. "
-                "Upgrade ArchMap, or choose another folder with --output."
+                N_(
+                    "{path} has format {found}, and this ArchMap knows formats up to {known}. "
+                    "Upgrade ArchMap, or choose another folder with --output."
+                ),
+                path=folder.path / name,
+                found=found,
+                known=known,
             )
 
 
