@@ -33,9 +33,15 @@ def test_a_runner_gets_only_its_own_tests(runner, expected):
     [
         ("jest", ["a.test.js", r"\(x\)/\[id\].test.js", "[-]b.test.js"]),
         ("mocha", ["a.test.js", "(x)/[id].test.js", "./-b.test.js"]),
+        ("node", ["a.test.js", "[(]x[)]/[[]id[]].test.js", "./-b.test.js"]),
         ("unittest", []),
     ],
 )
 def test_tests_that_no_runner_claims_go_to_the_one_asked_for(runner, expected):
     tests = ["a.test.js", "(x)/[id].test.js", "-b.test.js"]
     assert spelled_for(runner, tests, manifest_from(dict.fromkeys(tests, ""))) == expected
+
+
+def test_pytest_gets_the_folder_above_a_path_with_brackets():
+    tests = ["tests/[id]/test_a.py", "tests/[id]/test_b.py"]
+    assert spelled_for("pytest", tests, manifest_from(dict.fromkeys(tests, CASE))) == ["tests"]

@@ -33,7 +33,9 @@ class _Import:
 
 
 class ScriptConfigs:
-    def __init__(self, paths: Collection[str], read: ReadText, code_of: CodeOf) -> None:
+    def __init__(self, paths: Collection[str], read: ReadText, code_of: CodeOf, unread: Collection[str] = ()) -> None:
+        """The values of the `unread` keys are left unknown, which saves reading the code behind them."""
+        self._unread = unread
         self.files = Files(paths, read)
         self._code_of = code_of
         self._code: dict[str, Sequence[Node]] = {}
@@ -186,7 +188,8 @@ class ScriptConfigs:
                     if named is None:
                         record = merged(record, self._value(inner, scope))
                     else:
-                        record[text_of(self._value(named, scope))] = self._value(inner, scope)
+                        name = text_of(self._value(named, scope))
+                        record[name] = Unknown() if name in self._unread else self._value(inner, scope)
                 return record
             case code.Template(parts):
                 return _joined(self._each(parts, scope))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from archmap.lib.model.config_values import lookup, strings
+from archmap.lib.model.configs import dig
 from archmap.lib.model.paths import folders_above
 from archmap.lib.runners import node
 from archmap.lib.runners.jest import implicit_loads
@@ -79,11 +80,14 @@ def _unclaimed(project: Project, known: Sequence[Found], claimed: set[str]) -> I
     """By package. Only a runner's settings, read in full, can say that a file named like a test is none."""
     left = {path for suite in known for path in suite.left}
     packages, by_package = set(project.packages), dict[str, set[str]]()
+    by_home: dict[str, list[Found]] = {}
+    for suite in known:
+        by_home.setdefault(suite.home, []).append(suite)
     for path in project.scripts_below(""):
         if path in claimed or not (TEST_NAME.search(path) or is_in_test_folder(path)):
             continue
         home = next((folder for folder in folders_above(path) if folder in packages), "")
-        above = [suite for suite in known if is_inside(path, suite.home) and _rules(project, suite, home)]
+        above = [s for folder in folders_above(path) for s in by_home.get(folder, ()) if _rules(project, s, home)]
         is_ruled_out = path in left or any(suite.is_complete for suite in above)
         if is_ruled_out and not TEST_NAME.search(path):
             continue
@@ -103,5 +107,5 @@ def _unclaimed(project: Project, known: Sequence[Found], claimed: set[str]) -> I
 
 def _rules(project: Project, suite: Found, package: str) -> bool:
     """A package with a test script of its own is not ruled from above, and a browser's runner rules no folder."""
-    has_own = not is_inside(suite.home, package) and lookup(project.package(package), "scripts", "test") is not None
+    has_own = not is_inside(suite.home, package) and dig(project.package(package), "scripts", "test") is not None
     return suite.runner not in ("playwright", "cypress") and not has_own

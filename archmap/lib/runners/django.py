@@ -56,7 +56,8 @@ def settings_files(project: Project, home: str, named: Sequence[str] = ()) -> li
     launchers = project.matching(LAUNCHER.fullmatch)
     for path in (*project.named(*_NAMING_FILES), *launchers, *packages, *project.command_files):
         start = folder_of(path) if name_of(path) in _NAMING_FILES else home_of(project, path)
-        if (is_inside(home, start) or is_inside(start, home)) and not (named and name_of(path) == "manage.py"):
+        is_overruled = name_of(path) == "manage.py" and (named or not is_inside(home, start))
+        if (is_inside(home, start) or is_inside(start, home)) and not is_overruled:
             for name in project.noted(path, _named_settings):
                 files += module_files(project, start if is_inside(start, home) else home, name)
     return list(dict.fromkeys(files))

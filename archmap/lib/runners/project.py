@@ -57,7 +57,7 @@ class Project:
         self.read = read
         self.code_of = code_of
         self.configs = Configs(digests, read)
-        self.scripts = ScriptConfigs(digests, read, code_of)
+        self.scripts = ScriptConfigs(digests, read, code_of, unread=("plugins", "define"))
         self.doubts: list[Problem] = []
         self.notes: Notes = {}
         self._known = known

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 
 from archmap.lib.model.manifest import Manifest, Suite, is_python
-from archmap.lib.model.paths import child, folders_above
+from archmap.lib.model.paths import child, folder_of, folders_above
 
 _PYTHON_RUNNERS = ("pytest", "django", "unittest")
 _REGEX_SIGNS = re.compile(r"[\\^$*+?()\[\]{}|]")  # a dot matches itself well enough
-_GLOB_SIGNS = re.compile(r"[*?()\[\]{}]")
+_GLOB_SIGNS = re.compile(r"[*?()\[\]]")
 
 
 def spelled_for(runner: str, tests: Iterable[str], manifest: Manifest) -> list[str]:
@@ -38,7 +38,9 @@ def _spelled(runner: str, test: str, suites: list[Suite], manifest: Manifest) ->
         return re.sub(r"^-", "[-]", _REGEX_SIGNS.sub(r"\\\g<0>", test))
     # Mocha takes the name of a file that exists as it is, and Vitest looks for the text in each path.
     if runner in ("node", "cypress"):
-        test = _GLOB_SIGNS.sub(r"[\g<0>]", test)
+        test = re.sub("[{}]", "?", _GLOB_SIGNS.sub(r"[\g<0>]", test))  # braces are expanded even inside brackets
+    if runner == "pytest" and "[" in test:  # it refuses such a path, but finds the file from a folder above
+        test = folder_of(test.partition("[")[0]) or "."
     return f"./{test}" if test.startswith("-") else test
 
 

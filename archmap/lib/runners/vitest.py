@@ -51,7 +51,8 @@ def suites(project: Project, commands: Sequence[Command]) -> Iterator[Found]:
             started = list(_started(project, own, home, config))
             # Vitest starts from the working folder, which is not always that of its settings.
             is_empty = not any(suite.tests or suite.hosts for suite in started)
-            found += _started(project, own, package_home(project, config), config) if is_empty else started
+            is_elsewhere = is_empty and strings(lookup(project.scripts.value(config), "test", "include"))
+            found += _started(project, own, package_home(project, config), config) if is_elsewhere else started
     yield from found
     for home in installed_only(project, "vitest", found):
         yield from _started(project, project.first(home, _USUAL), home, "")
@@ -134,16 +135,17 @@ def _suite(project: Project, config: str, value: Any, home: str, declared_in: st
 
 
 def _collect(project: Project, settings: Options, folder: str, found: Found) -> None:
-    def left_by(*keys: str) -> set[str]:
-        return matched_with_contents(scripts, folder, strings(settings.refused(*keys)))
+    def kept(paths: set[str], *keys: str) -> set[str]:
+        left = matched_with_contents(paths, folder, strings(settings.refused(*keys)))
+        found.left |= left
+        return paths - left
 
     include = settings.wanted("include", _DEFAULT)
     is_outward = any(str(glob).startswith(("..", absolute(""))) for glob in include)
     scripts = project.scripts_below("" if is_outward else folder)
-    found.left |= (left := left_by("exclude"))
-    found.tests |= matched(scripts, folder, include) - left
-    sources = matched(scripts, folder, settings.wanted("includeSource", ())) - left
+    found.tests |= kept(matched(scripts, folder, include), "exclude")
+    sources = kept(matched(scripts, folder, settings.wanted("includeSource", ())), "exclude")
     found.hosts |= {path for path in sources if "in-source" in project.noted(path, marks)}
     if settings.get("typecheck", "enabled"):
         types = matched(scripts, folder, settings.wanted("typecheck.include", _TYPE_TESTS))
-        found.tests |= types - left_by("typecheck", "exclude")
+        found.tests |= kept(types, "typecheck", "exclude")
