@@ -52,6 +52,15 @@ SCRIPTS = {
         exports("jest.config.js", "{testPathIgnorePatterns: ['/old/', ...(process.env.CI ? [] : ['/slow/'])]}"),
         "jest:slow/a.test.js old/b.test.js",
     ),
+    "jest's last matching glob wins": (
+        exports("jest.config.js", "{testMatch: ['!**/a/**', '**/*.qa.js', '!**/b/**']}"),
+        "jest:a/x.qa.js b/y.qa.js",
+    ),
+    "playwright's set-up project": (
+        exports("playwright.config.js", "{projects: [{name: 'a', testMatch: '*.SETUP.js'}, {dependencies: ['a']}]}"),
+        "playwright:e2e/login.setup.js playwright:e2e/buy.spec.js",
+    ),
+    "a runner's name used as a word": ({"Makefile": "up:\n\tdocker compose up lab"}, "tests/static/a.js"),
     "brackets in the root's name": (
         exports("[web]/jest.config.js", "{testMatch: ['<rootDir>/qa/*.js']}"),
         "jest:[web]/qa/a.js",

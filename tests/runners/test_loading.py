@@ -58,7 +58,8 @@ def selected(tmp_path, files, edited):
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_what_a_script_runner_loads_reaches_its_tests(tmp_path, name):
     files = {"fees.js": "exports.fee = 1;", "one/a.test.js": "", "two/b.test.js": "", "two/jest.config.json": "{}"}
-    assert selected(tmp_path, files | BOOT | SCRIPTS[name], "fees.js") == ["one/a.test.js"]
+    expected = {"one/a.test.js", *(BOOT if name == "playwright dependency" else ())}  # where set-up is a test itself
+    assert set(selected(tmp_path, files | BOOT | SCRIPTS[name], "fees.js")) == expected
 
 
 @pytest.mark.parametrize("name", PYTHON)

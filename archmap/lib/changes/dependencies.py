@@ -29,8 +29,8 @@ def digests_of(tree: Tree, context: str, previous: Digests | None) -> Digests:
 def links_of(tree: Tree, digests: Digests) -> Links:
     runners = Runners(tree)
     links = {path: list(digested.links) for path, digested in digests.files.items()}
-    for path in dict.fromkeys((*tree.manifest.files, *tree.tests)):  # a page of doctests is only watched
-        links.setdefault(path, []).extend(runners.links(path))
+    for path in tree.manifest.files:
+        links[path] += runners.links(path)
     for path, link in (*_route_links(tree), *_table_links(tree)):
         if path != link.file:
             links[path].append(link)

@@ -22,11 +22,12 @@ def collect(project: Project) -> Collected:
     found = [*python, *scripts]
     tests = {test for suite in found for test in suite.tests}
     loaded = {file for suite in found for file in (*suite.loads, *suite.plugins, *suite.settings)}
+    loaded.difference_update(*(suite.tests for suite in found if suite.runner == "playwright"))  # set-up projects
     helpers = {file for file in tests & loaded if "tests" not in project.noted(file, marks)}
     for suite in found:
         suite.tests -= helpers
     tests -= helpers
-    unused = {path for path in project.scripts_below("") if conventions.TEST_NAME.search(path) and ".test." in path}
+    unused = {path for path in project.scripts_below("") if ".test." in name_of(path)}
     return Collected(
         tuple(_merged(found)),
         frozenset(tests),

@@ -12,7 +12,7 @@ from archmap.lib.runners.marks import marks
 from archmap.lib.runners.patterns import matched
 from archmap.lib.runners.project import Found, Project, is_in_test_folder, is_inside
 from archmap.lib.runners.script_settings import ANY_SCRIPT
-from archmap.lib.runners.shell import Command, values
+from archmap.lib.runners.shell import OTHER_PROGRAMS, Command, values
 
 TEST_NAME = re.compile(r"(?:(?:^|[./])(?:test|spec)|\.(?:e2e-spec|cy|tst|(?:test|spec)-d))\.[cm]?[jt]sx?$")
 _IN_TEST_FOLDER = f"?(*/)@(test|tests)/**/*.{ANY_SCRIPT}"
@@ -39,16 +39,20 @@ _OTHERS: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]] = {
     "wtr": ((_NAMED,), ("web-test-runner.config.js", "web-test-runner.config.mjs"), ("files",)),
     **dict.fromkeys(("tape", "uvu", "qunit", "lab"), ((_IN_TEST_FOLDER,), (), ())),
 }
+_WITH_DEFAULTS = ("ava", "tap", "jasmine", "karma", "tsd", "tstyche")  # installing one says where its tests are
 _HELPER_PATH = re.compile(r"(?:^|/)(?:helpers?|fixtures?|_[^_/][^/]*)(?:/|\.\w+$|$)")
 _LOADING = ("-r", "--require", "--preload", "--import", "--before", "--after", "--helper")
 _IMPORTED = frozenset({"node", "vitest", "jest", "playwright", "other runner"})
 
 
 def suites(project: Project, commands: Sequence[Command], known: Sequence[Found]) -> Iterator[Found]:
-    started = [command for command in commands if command.runner in _OTHERS]
+    # Elsewhere than in package.json, `tap` or `lab` may be any word.
+    started = [c for c in commands if c.runner in _OTHERS and (c.runner not in OTHER_PROGRAMS or _is_used(project, c))]
     for home in project.packages:
-        silent = project.dependencies(home).intersection(_OTHERS).difference(command.runner for command in started)
-        started += (Command(runner, (), home, "") for runner in sorted(silent - {"bun", "deno"}))
+        silent = (
+            project.dependencies(home).intersection(_WITH_DEFAULTS).difference(command.runner for command in started)
+        )
+        started += (Command(runner, (), home, "") for runner in sorted(silent))
     others = [_other(project, command) for command in started]
     for command in commands:
         if command.runner == "script":  # node test/all.js
@@ -57,6 +61,10 @@ def suites(project: Project, commands: Sequence[Command], known: Sequence[Found]
             others.append(Found("", command.folder, tests.intersection(project.scripts_below(""))))
     yield from others
     yield from _unclaimed(project, known, {test for suite in (*known, *others) for test in suite.tests})
+
+
+def _is_used(project: Project, command: Command) -> bool:
+    return command.source.endswith("package.json") or command.runner in project.dependencies(command.folder)
 
 
 def _other(project: Project, command: Command) -> Found:

@@ -13,8 +13,8 @@ from archmap.lib.runners.unittest import LAUNCHER, PATTERN, discovered, labelled
 
 _VALUED = ("-p", "--pattern", "-t", "--top-level-directory", "-k", "-v", "--verbosity", "--settings", "--testrunner")
 _NAMED = re.compile(
-    r"""(?:DJANGO_SETTINGS_MODULE["']?\]?\s*(?::-|[=,:])\s*(?:\$\{\w+:-)?|--(?:ds|settings)(?:=|["']?,?\s+))"""
-    r"""["']?([A-Za-z_][\w.]*)"""
+    r"""(?:DJANGO_SETTINGS_MODULE["']?\]?\s*(?::-|[?:]?=|:|,(?=\s*["']))\s*(?:\$\{\w+:-)?"""
+    r"""|--(?:ds|settings)(?:=| +|["'],\s*(?=["'])))["']?([A-Za-z_][\w.]*)"""
 )
 _NAMING_FILES = ("manage.py", "conftest.py", ".env", ".env.test", ".envrc")
 

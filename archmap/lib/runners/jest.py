@@ -7,7 +7,7 @@ from typing import Any
 from archmap.lib.model.config_values import Regex, absolute, items, lookup, merged, options, project_path, strings
 from archmap.lib.model.configs import json_object
 from archmap.lib.model.paths import child, folder_of, name_of
-from archmap.lib.runners.patterns import Pattern, matched
+from archmap.lib.runners.patterns import Pattern, is_negated, matched
 from archmap.lib.runners.project import Found, Project
 from archmap.lib.runners.script_settings import (
     ANY_SCRIPT,
@@ -123,6 +123,8 @@ def _suite(project: Project, settings: Options, root: str, found: Found) -> Foun
     patterns = settings.wanted("testRegex", DEFAULT, as_regex=True) if settings.get("testRegex") else []
     if settings.get("testMatch") or not patterns:
         patterns += settings.wanted("testMatch", DEFAULT)
+    if patterns and all(map(is_negated, patterns)):
+        patterns.insert(0, "**")
     # Globs are matched against absolute paths, so `**/` also reaches the roots that lie beside rootDir.
     patterns = [f"{absolute('')}/{p}" if isinstance(p, str) and p.startswith("**") else p for p in patterns]
     ignored = [*settings.refused("testPathIgnorePatterns"), *settings.refused("modulePathIgnorePatterns")]

@@ -15,15 +15,17 @@ _NAMED_GROUP = re.compile(r"\(\?<(?![=!])")
 
 
 def matched(paths: Collection[str], folder: str, patterns: Iterable[Pattern]) -> set[str]:
-    """A relative glob starts from the folder, and one that starts with `!` takes files out."""
+    """A relative glob starts from the folder, and one that starts with `!` takes out what was found so far."""
     found: set[str] = set()
-    refused: set[str] = set()
     for pattern in patterns:
-        is_negated = isinstance(pattern, str) and pattern.startswith("!") and not pattern.startswith("!(")
-        expression = compiled(pattern[is_negated:] if isinstance(pattern, str) else pattern, folder)
-        if expression:
-            (refused if is_negated else found).update(p for p in paths if expression.search(f"{PROJECT}/{p}"))
-    return found - refused
+        if expression := compiled(str(pattern)[1:] if is_negated(pattern) else pattern, folder):
+            hits = {path for path in paths if expression.search(f"{PROJECT}/{path}")}
+            found = found - hits if is_negated(pattern) else found | hits
+    return found
+
+
+def is_negated(pattern: Pattern) -> bool:
+    return isinstance(pattern, str) and pattern.startswith("!") and not pattern.startswith("!(")
 
 
 def matched_with_contents(paths: Collection[str], folder: str, globs: Collection[str]) -> set[str]:

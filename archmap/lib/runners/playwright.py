@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from archmap.lib.model.config_values import absolute, items, merged, strings
+from archmap.lib.model.config_values import Regex, absolute, items, merged, strings
 from archmap.lib.model.paths import folder_of, name_of
-from archmap.lib.runners.patterns import Pattern, matched
+from archmap.lib.runners.patterns import Pattern, compiled, matched
 from archmap.lib.runners.project import Found, Project
 from archmap.lib.runners.script_settings import ANY_SCRIPT, ENDINGS, Options, config_name, leading
 from archmap.lib.runners.shell import Command, values
@@ -48,5 +48,8 @@ def _projects(project: Project, config: str) -> Iterator[Found]:
 
 
 def _anywhere(pattern: Pattern) -> Pattern:
-    is_relative = isinstance(pattern, str) and not pattern.startswith(absolute(""))
-    return f"**/{str(pattern).removeprefix('./')}" if is_relative else pattern
+    """A glob is matched against the end of a path, in any letter case."""
+    if isinstance(pattern, Regex):
+        return pattern
+    glob = compiled(pattern if pattern.startswith(absolute("")) else f"**/{pattern.removeprefix('./')}")
+    return Regex(f"(?i){glob.pattern}") if glob else pattern

@@ -7,7 +7,7 @@ from typing import Any
 from archmap.lib.model.config_values import SPREAD, Regex, Unknown, items, lookup, options, project_path, strings
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.paths import folder_of
-from archmap.lib.runners.patterns import Pattern, compiled
+from archmap.lib.runners.patterns import Pattern, compiled, is_negated
 from archmap.lib.runners.project import Found, Project, is_inside
 
 ENDINGS = ("ts", "mts", "cts", "js", "mjs", "cjs")
@@ -59,6 +59,8 @@ class Options:
         value = self.get(*key.split("."))
         patterns: list[Pattern] = list(default) if None in options(value) else []
         for item in items(value):
+            if is_negated(item) and item not in self.refused(*key.split(".")):
+                continue
             if isinstance(item, str):
                 item = Regex(item.replace(HOLE, ".*")) if as_regex else _widened(item)
             if isinstance(item, str | Regex) and compiled(item):
