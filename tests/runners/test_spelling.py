@@ -45,3 +45,13 @@ def test_tests_that_no_runner_claims_go_to_the_one_asked_for(runner, expected):
 def test_pytest_gets_the_folder_above_a_path_with_brackets():
     tests = ["tests/[id]/test_a.py", "tests/[id]/test_b.py"]
     assert spelled_for("pytest", tests, manifest_from(dict.fromkeys(tests, CASE))) == ["tests"]
+
+
+def test_another_runners_tests_are_kept_from_the_one_asked_for():
+    manifest = manifest_from({"package.json": '{"scripts": {"t": "borp && tstyche"}}', "a.test.js": "", "b.tst.ts": ""})
+    assert spelled_for("node", manifest.tests(), manifest) == ["a.test.js"]
+
+
+def test_unittest_gets_the_tests_of_a_project_that_only_mentions_pytest():
+    manifest = manifest_from({"requirements.txt": "pytest", "tests/test_a.py": CASE})
+    assert spelled_for("unittest", manifest.tests(), manifest) == ["tests.test_a"]

@@ -60,6 +60,7 @@ class Suite(Struct, frozen=True):
     loads: tuple[str, ...] = ()  # what runs for every test: set-up files, Django's settings, reporters...
     plugins: tuple[str, ...] = ()  # pytest's, whose fixtures are asked for by name
     stand_ins: tuple[str, ...] = ()  # the files that its aliases put in place of a module
+    other_runner: str = ""  # one that is known, but is none of `RUNNERS`
 
 
 class Collected(Struct, frozen=True):

@@ -69,7 +69,7 @@ def _merged(found: Sequence[Found]) -> Iterator[Suite]:
     for suite in found:
         lists = (suite.settings, suite.loads, suite.plugins, suite.stand_ins)
         settings, loads, plugins, stand_ins = (tuple(sorted(set(files))) for files in lists)
-        key = Suite(suite.runner, suite.home, (), settings, suite.top, loads, plugins, stand_ins)
+        key = Suite(suite.runner, suite.home, (), settings, suite.top, loads, plugins, stand_ins, suite.other_runner)
         merged.setdefault(key, set()).update(suite.tests, suite.hosts)
     for key, tests in merged.items():
         if tests:

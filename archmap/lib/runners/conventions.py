@@ -81,7 +81,7 @@ def _other(project: Project, command: Command) -> Found:
     tests = {test for test in tests if not _HELPER_PATH.search(test.removeprefix(home)) or TEST_NAME.search(test)}
     loads = list(project.files(home, [*values(flags, *_LOADING), *strings(lookup(value, "require"))]))
     loads += sorted(matched(scripts, home, [f"{start}/{glob}" for glob in strings(lookup(value, "helpers"))]))
-    return Found("", home, tests, settings=[config] if config else [], loads=loads)
+    return Found("", home, tests, settings=[config] if config else [], loads=loads, other_runner=command.runner)
 
 
 def _unclaimed(project: Project, known: Sequence[Found], claimed: set[str]) -> Iterator[Found]:

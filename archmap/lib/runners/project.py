@@ -45,6 +45,7 @@ class Found:
     left: set[str] = field(default_factory=set)  # what it is told to leave out
     is_complete: bool = False  # its settings were read in full, and say which files under `home` are no tests
     top: str | None = None
+    other_runner: str = ""
 
 
 class Project:

@@ -106,7 +106,7 @@ def _started(words: list[str], folder: str, source: str, folders: Collection[str
             continue
         if _NO_START.fullmatch(word):
             return None
-        if " " in word and "=" not in word.split()[0] and previous in ("-c", "concurrently", "--exec", "--"):
+        if re.match(r"[^= ]+ ", word) and previous in ("-c", "concurrently", "--exec", "--"):
             return next(commands_in(word, folder, source, folders), None)
         if word == "--test" and node is not None:
             return Command("node", tuple(words[node + 1 :]), folder, source, tuple(words[:node]))

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from archmap.lib.model.manifest import Manifest, Suite, is_python
 from archmap.lib.model.paths import child, folder_of, folders_above
 
-_PYTHON_RUNNERS = ("pytest", "django", "unittest")
+_CASE_RUNNERS = ("django", "unittest")
+_PYTHON_RUNNERS = ("pytest", *_CASE_RUNNERS)
 _REGEX_SIGNS = re.compile(r"[\\^$*+?()\[\]{}|]")  # a dot matches itself well enough
 _GLOB_SIGNS = re.compile(r"[*?()\[\]]")
 
@@ -15,8 +16,12 @@ def spelled_for(runner: str, tests: Iterable[str], manifest: Manifest) -> list[s
     """This runner's tests, in the same order. A test that no known runner claims goes to any that fits its language."""
     claims: dict[str, list[Suite]] = {}
     for suite in manifest.suites:
-        for test in suite.tests if suite.runner else ():
+        for test in suite.tests if suite.runner or suite.other_runner else ():
             claims.setdefault(test, []).append(suite)
+    if runner in _CASE_RUNNERS and not any(suite.runner in _CASE_RUNNERS for suite in manifest.suites):
+        # Nothing tells test cases from pytest's own tests, and whoever asks does use this runner.
+        only_tests = set(manifest.with_role("test"))
+        claims = {test: suites for test, suites in claims.items() if test not in only_tests}
     kept = (test for test in tests if _takes(runner, test, claims.get(test, [])))
     return list(dict.fromkeys(_spelled(runner, test, claims.get(test, []), manifest) for test in kept))
 
@@ -31,7 +36,7 @@ def _takes(runner: str, test: str, suites: list[Suite]) -> bool:
 
 
 def _spelled(runner: str, test: str, suites: list[Suite], manifest: Manifest) -> str:
-    if runner in ("django", "unittest"):
+    if runner in _CASE_RUNNERS:
         top = _top_folder(test, sorted(suites, key=lambda suite: suite.runner != runner), manifest)
         return test.removeprefix(child(top, "")).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
     if runner in ("jest", "playwright"):
