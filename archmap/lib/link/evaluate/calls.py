@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from archmap.lib.link.evaluate import classes, expressions, functions, members, namespaces, standard
+from archmap.lib.link.evaluate import classes, expressions, functions, limits, members, namespaces, standard
 from archmap.lib.link.evaluate.frame import Frame
+from archmap.lib.link.evaluate.relevance import is_relevant, widen
 from archmap.lib.link.evaluate.rules import first_value
-from archmap.lib.link.evaluate.telling import essence, is_telling
 from archmap.lib.link.evaluate.values import (
-    MAX_DEPTH,
     UNKNOWN,
     Class,
     Element,
@@ -27,7 +26,6 @@ from archmap.lib.link.findings import Called, Defined, Endpoint, Exit, Mount, No
 from archmap.lib.model import code
 
 _EMPTY = code.Const("")
-_SMALL = 3  # calls in a function that is followed for any constant argument, as builders of URLs and keys are
 
 
 def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Value:
@@ -36,7 +34,7 @@ def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Valu
     args = expressions.evaluate_all(at, node.args)
     keywords = _keywords(at, node.keywords) if node.keywords else ()
     at.line, at.notes_before_arguments = node.line, notes_before
-    context = at.context + at.turn
+    context = at.context + at.iteration
     at.site = f"{at.path}::{at.unit}:{node.site}@{context}" if context else f"{at.path}::{at.unit}:{node.site}"
     target = node.callee
     if type(callee) is Member and callee.name in namespaces.MUTATORS and type(target) is code.Attr:
@@ -78,7 +76,7 @@ def invoke(
         depth = max(depth, depth_of(given))
     for _, given in keywords:
         depth = max(depth, depth_of(given))
-    if depth >= MAX_DEPTH:
+    if depth >= limits.TERM_DEPTH:
         return UNKNOWN
     if type(callee) is Class:
         return _construct(at, callee, Made(callee, args, keywords, at.site, depth + 1))
@@ -111,14 +109,14 @@ def call_function(
         at.note(Called(function.id, "awaited" if is_awaited else ""))
     is_own = is_noted and at.receiver is not None and function.receiver == at.receiver
     is_constructor = is_own and name_of(function) == members.constructor_name(at)
-    is_handed_up = is_constructor and any(essence(value) is not UNKNOWN for value in (*args, *dict(keywords).values()))
-    if at.fuel and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
+    is_handed_up = is_constructor and any(widen(value) is not UNKNOWN for value in (*args, *dict(keywords).values()))
+    if at.depth_left and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
         outcome = functions.run_with(at, function, args, keywords)
         if is_noted and outcome.notes:
             _lift(at, function, outcome.notes)
     elif is_wanted or is_constructor:
         outcome = functions.summary(at, function)
-        if at.fuel and is_noted and _makes_bare_router(function, outcome):
+        if at.depth_left and is_noted and _makes_bare_router(function, outcome):
             outcome = functions.run_with(at, function, args, (*keywords, ("<caller>", at.site)))
             _lift(at, function, outcome.notes)
     else:
@@ -152,26 +150,30 @@ def _is_worth_following(
 ) -> bool:
     receiver, definition = function.receiver, function.definition
     is_usual = receiver is None or definition.owner == (receiver.cls if type(receiver) is Instance else receiver)
-    if (not is_usual or (type(receiver) is Instance and receiver.call)) and is_telling(at, receiver):
+    if (not is_usual or (type(receiver) is Instance and receiver.call)) and is_relevant(at, receiver):
         return True
     given = (*args, *(value for _, value in keywords)) if keywords else args
     for value in given:
-        if is_telling(at, value):
+        if is_relevant(at, value):
             return True
     if definition.context and any(type(value) is Function for value in given):
-        return True  # a decorator made for a path
+        return True  # the closure that `@page("/x")` returns, applied to its function
     has_word = any(type(value) is str and value and " " not in value for value in given)
     if not has_word and not any(parameter.default == _EMPTY for parameter in function.node.parameters[len(args) :]):
         return False
-    # A word matters to a function that builds a name, a URL or a route around its arguments.
+    # A plain string is relevant only to a function that builds a name, a URL or a route from it.
     usual = functions.summary(at, function)
-    if is_wanted and function.node.size <= _SMALL and not isinstance(usual.value, Instance | bool | None):
+    if (
+        is_wanted
+        and function.node.size <= limits.SMALL_FUNCTION_CALLS
+        and not isinstance(usual.value, Instance | bool | None)
+    ):
         return True
     return any(isinstance(note.finding, Requested | Used | Endpoint | Mount | Defined) for note in usual.notes)
 
 
 def _lift(at: Frame, function: Function, notes: tuple[Note, ...]) -> None:
-    """What only these arguments reveal in the callee is noted at the call."""
+    """Notes at the call site what the specialised run found and the callee's summary did not."""
     usual = functions.summary(at, function).notes
     if notes == usual:
         return
@@ -187,8 +189,8 @@ def _lift(at: Frame, function: Function, notes: tuple[Note, ...]) -> None:
 def _construct(at: Frame, cls: Class, call: Made) -> Value:
     lineage = classes.ancestry(at, cls)
     if not lineage.is_framework:  # only a framework's object needs an identity
-        keywords = tuple((name, essence(value)) for name, value in call.keywords)
-        call = Made(cls, tuple(map(essence, call.args)), keywords, "", call.depth)
+        keywords = tuple((name, widen(value)) for name, value in call.keywords)
+        call = Made(cls, tuple(map(widen, call.args)), keywords, "", call.depth)
     instance = Instance(cls, call)
     _note_callbacks(at, call.args, call.keywords)
     constructor = classes.inherited_member(at, cls, members.constructor_name(at))

@@ -43,7 +43,7 @@ def header_frame(at: Frame, defined: Class | Function) -> Frame:
     definition = defined.definition
     at.world.read_unit(definition.path, "")
     frame = Frame(at.world, definition.path, defined.id, defined.node.name, definition.header)
-    frame.context, frame.fuel = definition.context, definition.fuel
+    frame.context, frame.depth_left = definition.context, definition.depth_left
     return frame
 
 

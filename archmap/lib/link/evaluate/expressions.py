@@ -6,12 +6,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from archmap.lib.link.evaluate import calls, members, modules, statements
-from archmap.lib.link.evaluate.frame import Frame, ObjectLiteral, Scope, Snapshot
-from archmap.lib.link.evaluate.merging import clarity, merged, one_of, truth
+from archmap.lib.link.evaluate import calls, limits, members, modules, statements
+from archmap.lib.link.evaluate.frame import Frame, IterationScope, ObjectLiteral, Scope
+from archmap.lib.link.evaluate.merging import Precision, merged, one_of, precision, truth
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
-    MAX_DEPTH,
     MISSING,
     UNKNOWN,
     Class,
@@ -37,8 +36,6 @@ from archmap.lib.model.facts import HOLE
 from archmap.lib.model.index import function_id
 
 UNION = Library("typing.Union", "typing")
-_LONGEST_TEXT = 4000
-_LONGEST_SEQUENCE = 10_000
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-\d.]*[sdrif]")
 
 
@@ -47,11 +44,11 @@ def evaluate(at: Frame, node: code.Node) -> Value:
 
 
 def evaluate_all(at: Frame, nodes: Iterable[code.Node]) -> tuple[Value, ...]:
-    """With spreads opened."""
+    """A spread contributes its items."""
     values: list[Value] = []
     for node in nodes:
         if type(node) is code.Spread:
-            values += items(evaluate(at, node.value))[:_LONGEST_SEQUENCE]
+            values += items(evaluate(at, node.value))[: limits.SEQUENCE_LENGTH]
         else:
             values.append(_RULES[type(node)](at, node))
     return tuple(values)
@@ -60,7 +57,7 @@ def evaluate_all(at: Frame, nodes: Iterable[code.Node]) -> tuple[Value, ...]:
 def concatenated(parts: Iterable[Value]) -> Value:
     options: str | Either = ""
     for part in parts:
-        options = one_of([(start + end)[:_LONGEST_TEXT] for start in texts(options) for end in texts(part)])
+        options = one_of([(start + end)[: limits.TEXT_LENGTH] for start in texts(options) for end in texts(part)])
     return options
 
 
@@ -75,7 +72,7 @@ def element(at: Frame, owner: Value, key: Value) -> Value:
     if rules and (given := first_value(rules, at, owner, key)) is not None:
         return given
     depth = max(depth_of(owner), depth_of(key)) + 1
-    return Element(owner, key, depth) if depth < MAX_DEPTH else UNKNOWN
+    return Element(owner, key, depth) if depth < limits.TERM_DEPTH else UNKNOWN
 
 
 def _name(at: Frame, node: code.Name) -> Value:
@@ -88,16 +85,18 @@ def _name(at: Frame, node: code.Name) -> Value:
 def _binary(at: Frame, node: code.Binary) -> Value:
     left, right, operator = evaluate(at, node.left), evaluate(at, node.right), node.operator
     if operator == "or":
-        verdict = True if right == Mapping({}) and clarity(left) == 2 else truth(left)  # `request.json or {}`
-        # A fallback stands for a setting's value, but an empty one hardly ever for a variable's.
-        is_fallback_likely = clarity(right) > clarity(left) and (right != "" or type(root(left)) is Library)
+        verdict = (
+            True if right == Mapping({}) and precision(left) == Precision.TERM else truth(left)
+        )  # `request.json or {}`
+        # In `setting or "/api"` the fallback is the likely value; in `variable or ""` it is not.
+        is_fallback_likely = precision(right) > precision(left) and (right != "" or type(root(left)) is Library)
         return right if verdict is False or (verdict is None and is_fallback_likely) else left
     if operator == "and":
         return left if truth(left) is False else right if truth(left) or truth(right) is None else UNKNOWN
     is_text = isinstance(left, str | Either) or isinstance(right, str | Either)
     if operator == "+":
         if type(left) is Sequence or type(right) is Sequence:
-            return Sequence((items(left) + items(right))[:_LONGEST_SEQUENCE])
+            return Sequence((items(left) + items(right))[: limits.SEQUENCE_LENGTH])
         return concatenated((left, right)) if is_text else UNKNOWN
     if operator == "*" and type(left) is int and type(right) is int:
         return left * right if abs(left * right) < 2**63 else UNKNOWN  # as in `60 * 60` seconds
@@ -147,7 +146,7 @@ def _record(at: Frame, node: code.Record) -> Value:
 def _comprehension(at: Frame, node: code.Comprehension) -> Value:
     outer, values, keys = at.locals, list[Value](), []
     at.locals = dict(outer)
-    for item in statements.turns(at, evaluate(at, node.source)):
+    for item in statements.iterate(at, evaluate(at, node.source)):
         statements.bind(at, node.target, item)
         if False not in [truth(evaluate(at, test)) for test in node.tests]:
             values += evaluate_all(at, (node.element,))
@@ -158,19 +157,21 @@ def _comprehension(at: Frame, node: code.Comprehension) -> Value:
 
 def _define(at: Frame, node: Any, siblings: dict[str, Value] | None = None) -> Value:
     """`siblings` are the entries of the object literal that the definition is a method of."""
-    place, name = None if at.turn else at.place, function_id(at.path, node.name)
+    statement, name = None if at.iteration else at.statement, function_id(at.path, node.name)
     header: Scope
     scope: Scope
-    if place is None:
-        header = scope = Snapshot(at) if at.turn else at
+    if statement is None:
+        header = scope = IterationScope(at) if at.iteration else at
         owner = None
     else:
-        header, scope, owner = place.header, place.namespace, place.namespace.owner
+        header, scope, owner = statement.header, statement.namespace, statement.namespace.owner
     if siblings is not None:
         scope = ObjectLiteral(scope, at, node.name, siblings)
-    definition: Definition[Any] = Definition(name, at.path, node, header, scope, owner, at.context + at.turn, at.fuel)
-    if place is not None:  # one object a definition, however often its statement is run
-        definition = place.namespace.definitions.setdefault(node.name, definition)
+    definition: Definition[Any] = Definition(
+        name, at.path, node, header, scope, owner, at.context + at.iteration, at.depth_left
+    )
+    if statement is not None:  # definitions compare by identity, so a statement that runs again reuses its own
+        definition = statement.namespace.definitions.setdefault(node.name, definition)
     value = Function(definition) if type(node) is code.Function else Class(definition)
     at.defined.append(value)
     return value

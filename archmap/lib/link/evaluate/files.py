@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from math import ceil
 
+from archmap.lib.link.evaluate import limits
 from archmap.lib.link.evaluate.exploring import file_notes
 from archmap.lib.link.evaluate.world import World
 from archmap.lib.link.findings import Note, Unresolved
@@ -15,7 +16,6 @@ from archmap.lib.workers import CAN_FORK, core_count, worker_pool
 
 Evaluated = dict[str, tuple[tuple[Note, ...], set[str]]]  # a file's notes, and the questions that they rest on
 
-_RECURSION_LIMIT = 12_000
 _FILES_WORTH_A_POOL = 100
 _FILES_A_WORKER = 600  # it keeps all that it works out, so a fresh one takes over
 _BATCHES_A_WORKER = 12  # more would part neighbouring files, which share most of what they look up
@@ -48,7 +48,7 @@ def _in_worker(paths: Sequence[str]) -> Evaluated:
 def _evaluate(world: World, paths: Sequence[str]) -> Evaluated:
     evaluated = {}
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(_RECURSION_LIMIT)
+    sys.setrecursionlimit(limits.PYTHON_FRAMES)
     for path in paths:
         try:
             notes = file_notes(world, path)

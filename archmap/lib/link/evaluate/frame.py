@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec.structs import replace
 
+from archmap.lib.link.evaluate import limits
 from archmap.lib.link.evaluate.merging import merged
 from archmap.lib.link.evaluate.values import MISSING, UNKNOWN, Class, Function, Instance, Value
 from archmap.lib.link.findings import Called, Finding, Note
@@ -13,13 +14,10 @@ from archmap.lib.model.code import SELF
 from archmap.lib.model.index import conjunction
 
 if TYPE_CHECKING:
-    from archmap.lib.link.evaluate.namespaces import Place
+    from archmap.lib.link.evaluate.namespaces import StatementScope
     from archmap.lib.link.evaluate.world import World
 
-FUEL = 5  # how many calls deep known arguments are followed
 OWN_ENTRY = f"{SELF}."  # a name that starts with this is looked up in the object literal around
-_CONDITIONS_KEPT = 3
-_UNROLLED_ITERATIONS = 1000
 
 
 class Scope(Protocol):
@@ -30,9 +28,8 @@ class Scope(Protocol):
 class Frame:
     """One run of a function's body, or of one statement of a module or class. Framework rules get it as `at`."""
 
-    place: Place | None = None  # set for a statement of a module or class
-    context = ""  # a digest of the arguments, when the run is for particular ones
-    fuel = FUEL
+    statement: StatementScope | None = None  # set for a statement of a module or class
+    context = ""  # a digest of the arguments, in a specialised run
     receiver: Instance | Class | None = None
     owner: Class | None = None
     result: Value = MISSING
@@ -42,9 +39,8 @@ class Frame:
     notes_before_arguments = 0
     conditions: tuple[str, ...] = ()
     caught: tuple[str, ...] = ()
-    turn = ""  # counts the turns of the unrolled loops around this place
-    iterations_left = _UNROLLED_ITERATIONS
-    siblings: dict[str, dict[str, Value]] | None = None  # by each method of an object literal made here
+    iteration = ""  # which pass each enclosing unrolled loop is in, as "x0x2"
+    siblings: dict[str, dict[str, Value]] | None = None  # for each method of an object literal, the literal's entries
 
     def __init__(self, world: World, path: str, function: str, unit: str, scope: Scope) -> None:
         self.world = world
@@ -53,6 +49,8 @@ class Frame:
         self.function = function
         self.unit = unit
         self.scope = scope
+        self.depth_left = limits.CALL_DEPTH  # nested calls that may still be specialised
+        self.iterations_left = limits.LOOP_ITERATIONS
         self.locals: dict[str, Value] = {}
         self.sets: dict[str, Value] = {}  # attributes given to the receiver
         self.defined: list[Function | Class] = []
@@ -65,7 +63,7 @@ class Frame:
 
     def note(self, finding: Finding, *, function: str = "", via: str = "") -> None:
         """Record a finding at the current line. `function` must be in this file."""
-        condition = conjunction(self.conditions[-_CONDITIONS_KEPT:])
+        condition = conjunction(self.conditions[-limits.CONDITIONS :])
         self.notes.append(Note(finding, function or self.function, self.line, condition, self.caught, via))
 
     def note_tentatively(self, key: str, finding: Finding) -> None:
@@ -91,8 +89,8 @@ class Frame:
         return UNKNOWN if result is MISSING else result
 
 
-class Snapshot:
-    """A frame's variables as they are in one turn of a loop."""
+class IterationScope:
+    """A frame's variables as they are in one iteration of a loop, for a closure that is defined there."""
 
     def __init__(self, frame: Frame) -> None:
         self._locals = dict(frame.locals)
@@ -108,7 +106,7 @@ class ObjectLiteral:
 
     def __init__(self, outer: Scope, maker: Frame, method: str, entries: dict[str, Value]) -> None:
         self._outer, self._method, self._entries = outer, method, entries
-        self._place = None if maker.turn else maker.place
+        self._statement = None if maker.iteration else maker.statement
         if maker.siblings is None:
             maker.siblings = {}
         maker.siblings[method] = entries
@@ -118,8 +116,8 @@ class ObjectLiteral:
         return self._outer.lookup(name) if value is MISSING else value
 
     def _settled(self) -> dict[str, Value]:
-        """A top-level statement is asked for afresh, so that whoever reads an entry depends on what made it."""
-        if self._place is None:
+        """Goes through the memo for a top-level literal, which records the reader's dependency on it."""
+        if self._statement is None:
             return self._entries
-        frame = self._place.namespace.run(self._place.position)
+        frame = self._statement.namespace.run(self._statement.position)
         return frame.siblings.get(self._method, {}) if frame and frame.siblings else {}

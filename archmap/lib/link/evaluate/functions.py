@@ -1,10 +1,10 @@
-"""Runs a function's body: once for any arguments, and again for arguments that tell something."""
+"""Runs a function's body: once as a summary, and again specialised for relevant arguments."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from archmap.lib.link.evaluate import classes, exploring, expressions, hints, statements, telling
+from archmap.lib.link.evaluate import classes, exploring, expressions, hints, relevance, statements
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import (
     MISSING,
@@ -44,12 +44,14 @@ def summary(at: Frame, function: Function) -> Outcome:
     definition = function.definition
     owner = definition.owner
     unbound = Function(definition, owner and Instance(owner))
-    return at.world.memo.get(definition, lambda: _run(at, unbound, None, definition.fuel), _NOTHING)
+    return at.world.memo.get(definition, lambda: _run(at, unbound, None, definition.depth_left), _NOTHING)
 
 
 def run_with(at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords) -> Outcome:
-    given = tuple(map(telling.essence, args)), tuple((name, telling.essence(value)) for name, value in keywords)
-    return at.world.memo.get((function, given, at.fuel), lambda: _run(at, function, given, at.fuel - 1), _NOTHING)
+    given = tuple(map(relevance.widen, args)), tuple((name, relevance.widen(value)) for name, value in keywords)
+    return at.world.memo.get(
+        (function, given, at.depth_left), lambda: _run(at, function, given, at.depth_left - 1), _NOTHING
+    )
 
 
 def own_parameters(function: Function) -> tuple[code.Parameter, ...]:
@@ -61,12 +63,12 @@ def own_parameters(function: Function) -> tuple[code.Parameter, ...]:
     return parameters[1:] if takes_receiver and "staticmethod" not in decorator_names(function) else parameters
 
 
-def _run(at: Frame, function: Function, given: tuple[tuple[Value, ...], Keywords] | None, fuel: int) -> Outcome:
+def _run(at: Frame, function: Function, given: tuple[tuple[Value, ...], Keywords] | None, depth_left: int) -> Outcome:
     definition, node = function.definition, function.node
     at.world.read_unit(definition.path, node.unit)
     header = classes.header_frame(at, function)
     frame = Frame(at.world, definition.path, definition.id, node.unit, definition.scope)
-    frame.fuel, frame.line, frame.context = fuel, node.line, definition.context
+    frame.depth_left, frame.line, frame.context = depth_left, node.line, definition.context
     if given is not None:
         frame.context = context_of(function, function.receiver, *given[0], *(value for _, value in given[1]))
     parameters = own_parameters(function)
@@ -121,7 +123,7 @@ def _undetermined(header: Frame, parameter: code.Parameter, *, is_omitted: bool)
     is_literal = not isinstance(parameter.default, code.Call | code.Name | code.Attr)
     if is_omitted and is_literal and (parameter.default is not None or not header.is_python):
         return None if parameter.default is None else default
-    if not is_omitted and is_literal and not telling.is_telling(header, default):
+    if not is_omitted and is_literal and not relevance.is_relevant(header, default):
         default = UNKNOWN  # callers may pass anything else
     annotation = None if parameter.annotation is None else expressions.evaluate(header, parameter.annotation)
     marks = expressions.evaluate_all(header, parameter.decorators)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from archmap.lib.link.evaluate import expressions, members
+from archmap.lib.link.evaluate import expressions, limits, members
 from archmap.lib.link.evaluate.frame import Frame
-from archmap.lib.link.evaluate.merging import clarity
+from archmap.lib.link.evaluate.merging import Precision, precision
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
     MISSING,
@@ -64,7 +64,7 @@ def markers(annotation: Value) -> tuple[Value, ...]:
     return (*markers(first), *(rest if name_of(annotation) == "Annotated" else ()))
 
 
-def instance_of(at: Frame, annotation: Value, levels: int = 3) -> Value:
+def instance_of(at: Frame, annotation: Value, levels: int = limits.LEVELS_INSPECTED) -> Value:
     core = core_type(at, annotation)
     if levels and (inner := item_type(at, core)) is not None:
         return Sequence((instance_of(at, inner, levels - 1),))
@@ -77,11 +77,11 @@ def instance_of(at: Frame, annotation: Value, levels: int = 3) -> Value:
 
 
 def refined(at: Frame, value: Value, annotation: code.Node) -> Value:
-    """The value, unless its annotation tells more."""
-    if clarity(value) == 3 and value != Sequence(()):
+    """The value, unless its annotation is more precise."""
+    if precision(value) == Precision.EXACT and value != Sequence(()):
         return value
     promised = instance_of(at, expressions.evaluate(at, annotation))
-    return promised if promised is not UNKNOWN and clarity(promised) > clarity(value) else value
+    return promised if promised is not UNKNOWN and precision(promised) > precision(value) else value
 
 
 def declared_value(at: Frame, annotation: Value, default: Value, decorators: tuple[Value, ...], name: str) -> Value:
@@ -91,5 +91,5 @@ def declared_value(at: Frame, annotation: Value, default: Value, decorators: tup
     for marker in (*markers(annotation), *decorators, default):
         if type(marker) is Made and (injected := first_value(at.world.rules.injections, at, marker)) is not None:
             value = injected
-    value = promised if promised is not UNKNOWN and clarity(promised) > clarity(value) else value
+    value = promised if promised is not UNKNOWN and precision(promised) > precision(value) else value
     return Unknown(name) if type(value) is Unknown else value

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from archmap.lib.link.evaluate import calls, classes, expressions, functions, hints, modules, namespaces
+from archmap.lib.link.evaluate import calls, classes, expressions, functions, hints, limits, modules, namespaces
 from archmap.lib.link.evaluate.frame import OWN_ENTRY, Frame
-from archmap.lib.link.evaluate.merging import clarity
+from archmap.lib.link.evaluate.merging import Precision, precision
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
-    MAX_DEPTH,
     MISSING,
     Class,
     Function,
@@ -26,7 +25,7 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.model import code
 
-BASE_CALL = "<base>"  # among what a constructor sets: its call of a library's constructor
+BASE_CALL = "<base>"  # the key in `Frame.sets` for a constructor's call of its library base class
 _PROPERTIES = frozenset(
     {"property", "cached_property", "classproperty", "declared_attr", "directive", "computed_field"}
 )
@@ -66,7 +65,7 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
     if (rules := at.world.rules.members.get(name)) and (given := first_value(rules, at, owner, name)) is not None:
         return given
     depth = depth_of(owner) + 1
-    return Member(owner, name, depth) if depth < MAX_DEPTH else Unknown(name)
+    return Member(owner, name, depth) if depth < limits.TERM_DEPTH else Unknown(name)
 
 
 def constructor_name(at: Frame) -> str:
@@ -105,7 +104,9 @@ def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
     if lineage.is_framework and (given := first_value(at.world.rules.attributes, at, owner, name)) is not None:
         return given
     in_cycle: Value = MISSING
-    return at.world.memo.get((owner, name, at.fuel), lambda: _looked_up(at, owner, lineage.classes, name), in_cycle)
+    return at.world.memo.get(
+        (owner, name, at.depth_left), lambda: _looked_up(at, owner, lineage.classes, name), in_cycle
+    )
 
 
 def _looked_up(at: Frame, owner: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:
@@ -120,7 +121,7 @@ def _looked_up(at: Frame, owner: Instance | Class, lineage: tuple[Class, ...], n
     if type(declared) is Function or type(owner) is not Instance:
         return declared
     assigned = _assigned(at, owner, lineage, name)
-    return assigned if clarity(assigned) >= clarity(declared) else declared
+    return assigned if precision(assigned) >= precision(declared) else declared
 
 
 def _subclass_own(at: Frame, cls: Class, name: str, value: Made) -> Made:
@@ -161,11 +162,11 @@ def _assigned(at: Frame, instance: Instance, lineage: tuple[Class, ...], name: s
     if not setters:
         return MISSING if instance.call is None else dict(instance.call.keywords).get(name, MISSING)
     value = _constructed(at, instance).get(name, MISSING)
-    for cls, method_name in setters[:3]:
-        if clarity(value) < 2 and type(method := classes.own_member(at, cls, method_name)) is Function:
+    for cls, method_name in setters[: limits.SETTERS]:
+        if precision(value) < Precision.TERM and type(method := classes.own_member(at, cls, method_name)) is Function:
             given = functions.summary(at, method).sets.get(name, MISSING)
-            value = given if clarity(given) > clarity(value) else value
-    return Unknown(name) if clarity(value) < 2 else value
+            value = given if precision(given) > precision(value) else value
+    return Unknown(name) if precision(value) < Precision.TERM else value
 
 
 def _constructed(at: Frame, instance: Instance) -> dict[str, Value]:
@@ -174,8 +175,8 @@ def _constructed(at: Frame, instance: Instance) -> dict[str, Value]:
     if type(constructor) is not Function:
         return {}
     if instance.call and not at.function.endswith(name) and Class in map(type, instance.call.args):
-        at = classes.header_frame(at, constructor)  # a repository knows its model, however deep the call that asks
-    if instance.call is None or not at.fuel:
+        at = classes.header_frame(at, constructor)  # resets the depth: `Repository(User)` must keep its model
+    if instance.call is None or not at.depth_left:
         return functions.summary(at, constructor).sets
     bound = Function(constructor.definition, Instance(instance.cls))
     return functions.run_with(at, bound, instance.call.args, instance.call.keywords).sets

@@ -7,8 +7,9 @@ asked for first is kept, and it is not reused while another member of that cycle
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from archmap.lib.link.evaluate import limits
+
 T = TypeVar("T")
-_MAX_NESTING = 120
 
 
 class _Entry:
@@ -42,7 +43,7 @@ class Memo:
         if entry is None or (entry.cycle and not self._open.keys().isdisjoint(entry.cycle)):
             entry = self._open.get(key)
             if entry is None:
-                if len(self._stack) > _MAX_NESTING:
+                if len(self._stack) > limits.NESTING:
                     return in_cycle
                 entry = self._compute(key, compute, in_cycle)
             if entry.lowest < asker.lowest:

@@ -1,5 +1,8 @@
-"""One value for a variable that two ways through the code leave different."""
+"""Joins the values that two branches give to one variable."""
 
+from enum import IntEnum
+
+from archmap.lib.link.evaluate import limits
 from archmap.lib.link.evaluate.values import (
     MISSING,
     Class,
@@ -16,13 +19,26 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.model.facts import HOLE
 
-MAX_OPTIONS = 4
-_CLARITY: dict[type, int] = {type(None): 0, bool: 0, Unknown: 1}
-_CLARITY |= dict.fromkeys((str, Either, Instance, Class, Function, Module, Sequence, Mapping), 3)
+
+class Precision(IntEnum):
+    """How much is known of a value. Where two values compete, the more precise one is kept."""
+
+    ABSENT = 0  # a failed look-up
+    PLACEHOLDER = 1  # None or a boolean, which usually stands in until the real value is set
+    UNKNOWN = 2  # also a term that is built on an unknown
+    TERM = 3  # a number, or something from a library
+    EXACT = 4  # text, a collection, or something that the project defines
+
+
+_BY_TYPE: dict[type, Precision] = {
+    **dict.fromkeys((type(None), bool), Precision.PLACEHOLDER),
+    Unknown: Precision.UNKNOWN,
+    **dict.fromkeys((str, Either, Instance, Class, Function, Module, Sequence, Mapping), Precision.EXACT),
+}
 
 
 def merged(likely: Value, other: Value) -> Value:
-    """Collections are united, since a map lists all that may be declared; otherwise the better known wins."""
+    """Collections are united, since a map lists all that may be declared; otherwise the more precise value wins."""
     if likely is other or other is MISSING:
         return likely
     if type(likely) is Sequence and type(other) is Sequence:
@@ -32,20 +48,19 @@ def merged(likely: Value, other: Value) -> Value:
         return Mapping(other.entries | likely.entries)
     if isinstance(likely, str | Either) and isinstance(other, str | Either):
         return one_of(sorted((*texts(likely), *texts(other)), key=lambda option: option.startswith(HOLE)))
-    return other if clarity(other) > clarity(likely) else likely
+    return other if precision(other) > precision(likely) else likely
 
 
 def one_of(options: list[str]) -> str | Either:
-    distinct = tuple(dict.fromkeys(options))[:MAX_OPTIONS]
+    distinct = tuple(dict.fromkeys(options))[: limits.ALTERNATIVES]
     return distinct[0] if len(distinct) == 1 else Either(distinct)
 
 
-def clarity(value: Value) -> int:
-    """How much a value tells."""
+def precision(value: Value) -> Precision:
     if value is MISSING:
-        return -1
-    known = _CLARITY.get(type(value))
-    return known if known is not None else 1 if type(root(value)) is Unknown else 2
+        return Precision.ABSENT
+    known = _BY_TYPE.get(type(value))
+    return known if known is not None else Precision.UNKNOWN if type(root(value)) is Unknown else Precision.TERM
 
 
 def truth(value: Value) -> bool | None:

@@ -47,7 +47,7 @@ class Namespace:
         value: Value = MISSING
         if positions is None:
             return value
-        # In order, so that a long series of additions to one list does not nest.
+        # First to last: each statement then finds the one before it in the memo, and recursion stays shallow.
         for position in positions if before is None else positions[: bisect_left(positions, before)]:
             if (frame := self.run(position)) is not None:
                 value = frame.locals.get(name, value)
@@ -57,12 +57,12 @@ class Namespace:
         return self.world.memo.get((self, position), lambda: self._run(position), None)
 
     def frame(self, position: int) -> Frame:
-        place, owner = Place(self, position), self.owner
+        statement, owner = StatementScope(self, position), self.owner
         function = owner.id if owner else function_id(self.path, "")
-        frame = Frame(self.world, self.path, function, owner.node.name if owner else "", place)
-        frame.place = place
+        frame = Frame(self.world, self.path, function, owner.node.name if owner else "", statement)
+        frame.statement = statement
         if owner is not None:
-            frame.context, frame.fuel = owner.definition.context, owner.definition.fuel
+            frame.context, frame.depth_left = owner.definition.context, owner.definition.depth_left
         return frame
 
     def _run(self, position: int) -> Frame:
@@ -72,7 +72,7 @@ class Namespace:
         return frame
 
 
-class Place:
+class StatementScope:
     """A namespace as one of its statements sees it."""
 
     def __init__(self, namespace: Namespace, position: int) -> None:
@@ -95,7 +95,7 @@ class Place:
     def header(self) -> Scope:
         """For a definition here: one inside a block also sees what that block binds."""
         is_compound = isinstance(self.namespace.body[self.position], _COMPOUND)
-        return Place(self.namespace, self.position + 1) if is_compound else self
+        return StatementScope(self.namespace, self.position + 1) if is_compound else self
 
 
 def module_namespace(world: World, path: str) -> Namespace:

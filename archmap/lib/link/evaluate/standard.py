@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import warnings
+from itertools import count
 
-from archmap.lib.link.evaluate import calls, expressions, members, modules, statements
+from archmap.lib.link.evaluate import calls, expressions, limits, members, modules, statements
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.merging import one_of
 from archmap.lib.link.evaluate.rules import Rules
@@ -57,15 +58,15 @@ def _full_name(call: Made) -> str:
 def _format(at: Frame, call: Made) -> Value:
     if type(call.receiver) is not str:
         return None
-    positions = iter(range(1000))
+    positions = count()
 
     def filled(field: re.Match[str]) -> str:
         if field[1] is None:
             return field[0][0]
-        position = int(field[1]) if field[1].isdigit() else None if field[1] else next(positions, None)
+        position = int(field[1]) if field[1].isdigit() else None if field[1] else next(positions)
         return text(call.argument(position, field[1]))
 
-    return _FORMAT_FIELD.sub(filled, call.receiver)[:4000]
+    return _FORMAT_FIELD.sub(filled, call.receiver)[: limits.TEXT_LENGTH]
 
 
 @rules.on_call("strip", "lstrip", "rstrip", "lower", "upper", "removeprefix", "removesuffix", "replace", *_SAME_TEXT)
@@ -76,7 +77,9 @@ def _edit_text(at: Frame, call: Made) -> Value:
     if not all(type(arg) is str and HOLE not in arg for arg in call.args[:1]):
         return call.receiver  # a pattern, as a rule for trimming slashes
     try:
-        return one_of([getattr(option, method)(*map(text, call.args))[:4000] for option in texts(call.receiver)])
+        return one_of(
+            [getattr(option, method)(*map(text, call.args))[: limits.TEXT_LENGTH] for option in texts(call.receiver)]
+        )
     except TypeError:
         return UNKNOWN
 
@@ -85,7 +88,8 @@ def _edit_text(at: Frame, call: Made) -> Value:
 def _by_pattern(at: Frame, call: Made) -> Value:
     """Regular expressions on a short name, which is how a class's name becomes a table's."""
     compiled = call.receiver.args[:1] if type(call.receiver) is Made else ()
-    given = [value for value in (*compiled, *call.args) if type(value) is str and HOLE not in value and len(value) < 80]
+    known = (value for value in (*compiled, *call.args) if type(value) is str and HOLE not in value)
+    given = [value for value in known if len(value) < limits.REGEX_TEXT_LENGTH]
     if package_of(call) != "re" or call.keywords or not given or len(given) < len(compiled) + len(call.args):
         return None
     if _MAY_BACKTRACK.search(given[0]) or (type(call.receiver) is Made and len(call.receiver.args) != 1):
@@ -105,7 +109,7 @@ def _join(at: Frame, call: Made) -> Value:
         return re.sub(r"(?<!:)//+", "/", "/".join(map(text, call.args)))
     separator, parts = (receiver, first) if at.is_python else (first, receiver)
     if type(separator) is str and type(parts) is Sequence:
-        return separator.join(map(text, parts.items[:50]))[:4000]
+        return separator.join(map(text, parts.items[: limits.JOINED_ITEMS]))[: limits.TEXT_LENGTH]
     return None
 
 
@@ -177,7 +181,7 @@ def _for_each(at: Frame, call: Made) -> Value:
     action = call.argument(0)
     if type(call.receiver) is not Sequence or type(action) is not Function:
         return None
-    return Sequence(tuple(calls.invoke(at, action, (item,)) for item in statements.turns(at, call.receiver)))
+    return Sequence(tuple(calls.invoke(at, action, (item,)) for item in statements.iterate(at, call.receiver)))
 
 
 @rules.on_call("getattr")

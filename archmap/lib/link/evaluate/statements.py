@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from archmap.lib.link.evaluate import calls, expressions, hints, members
+from archmap.lib.link.evaluate import calls, expressions, hints, limits, members
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.merging import merged, truth
 from archmap.lib.link.evaluate.rules import first_value
@@ -23,8 +23,6 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.findings import Called
 from archmap.lib.model import code
-
-_LONGEST_UNROLLED = 200
 
 
 def run_block(at: Frame, body: tuple[code.Node, ...]) -> bool:
@@ -50,7 +48,7 @@ def run_block(at: Frame, body: tuple[code.Node, ...]) -> bool:
 def run_assign(at: Frame, node: code.Assign) -> Value:
     value = UNKNOWN if node.value is None else expressions.evaluate(at, node.value)
     at.line = node.line
-    if node.annotation is not None and not (at.place and at.place.namespace.owner):
+    if node.annotation is not None and not (at.statement and at.statement.namespace.owner):
         value = hints.refined(at, value, node.annotation)
     bind(at, node.target, value)
     return value
@@ -111,17 +109,17 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
             bind(at, inner, expressions.evaluate(at, default) if is_absent else value)
 
 
-def turns(at: Frame, source: Value) -> Iterator[Value]:
+def iterate(at: Frame, source: Value) -> Iterator[Value]:
     """The items of a literal collection one by one, or one item that stands for all."""
     known = source.items if type(source) is Sequence else tuple(source.entries) if type(source) is Mapping else ()
-    if 0 < len(known) <= min(_LONGEST_UNROLLED, at.iterations_left):
+    if 0 < len(known) <= min(limits.LOOP_ITEMS, at.iterations_left):
         at.iterations_left -= len(known)
-        outer = at.turn
+        outer = at.iteration
         for number, item in enumerate(known):
-            at.turn = f"{outer}x{number}"
+            at.iteration = f"{outer}x{number}"
             yield item
-        at.turn = outer
-    elif source != Sequence(()) or not at.context:  # the run for any arguments covers the body
+        at.iteration = outer
+    elif source != Sequence(()) or not at.context:  # the summary has already run the body
         yield (type(source) is Made and first_value(at.world.rules.iterations, at, source)) or UNKNOWN
 
 
@@ -130,7 +128,7 @@ def _run_loop(at: Frame, node: code.Loop) -> None:
     if node.target is None:
         run_block(at, node.body)
         return
-    for item in turns(at, source):
+    for item in iterate(at, source):
         bind(at, node.target, item)
         run_block(at, node.body)
 
@@ -138,7 +136,7 @@ def _run_loop(at: Frame, node: code.Loop) -> None:
 def _run_if(at: Frame, node: code.If) -> bool:
     verdict = truth(expressions.evaluate(at, node.test))
     conditions, before = at.conditions, at.locals
-    is_settled = verdict is not None and bool(at.context or at.turn) and _only_tests_locals(at, node.test)
+    is_settled = verdict is not None and bool(at.context or at.iteration) and _only_tests_locals(at, node.test)
     arms = []
     for body, holds, condition in ((node.body, True, node.text), (node.otherwise, False, f"not ({node.text})")):
         if is_settled and holds != verdict:
@@ -155,7 +153,7 @@ def _run_if(at: Frame, node: code.If) -> bool:
 
 
 def _only_tests_locals(at: Frame, test: code.Node) -> bool:
-    """A setting's default settles nothing, since the environment may change it."""
+    """Only a test of local constants can rule out a branch: the environment may override a setting."""
     for node in code.walk(test):
         if type(node) is code.Name and not isinstance(at.locals.get(node.id, MISSING), str | int | Mapping | None):
             return False
@@ -196,7 +194,7 @@ def _joined(at: Frame, arms: list[dict[str, Value]]) -> dict[str, Value]:
             first = likely.get(name, MISSING)
             if first is not value:
                 # A statement of a module starts with no locals: what one arm leaves alone is bound further up.
-                changed[name] = merged(at.scope.lookup(name) if first is MISSING and at.place else first, value)
+                changed[name] = merged(at.scope.lookup(name) if first is MISSING and at.statement else first, value)
         if changed:
             likely = likely | changed
     return likely

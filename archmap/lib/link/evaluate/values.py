@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
+from archmap.lib.link.evaluate import limits
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 
 if TYPE_CHECKING:
     from archmap.lib.link.evaluate.frame import Scope
 
-MAX_DEPTH = 16  # of a term; a deeper one is unknown
 N = TypeVar("N", code.Function, code.Class)
 
 
@@ -70,8 +70,8 @@ class Element(_Value, frozen=True):
 class Made(_Value, frozen=True):
     """The result of calling something that the project does not define.
 
-    `site` is its identity: `path::unit:n`, then `@context` if it was made for particular arguments. One that only an
-    annotation promises has no site.
+    `site` is its identity: `path::unit:n`, then `@context` in a specialised run. A value that is known only from
+    a type annotation has no site.
     """
 
     callee: Value
@@ -107,8 +107,8 @@ class Definition(Generic[N]):
     header: Scope  # where decorators, bases, annotations and defaults are evaluated
     scope: Scope  # where the body is
     owner: Class | None  # of a method
-    context: str  # tells apart the closures that one function makes for different arguments
-    fuel: int  # what its maker had left, or makers and closures could call each other for ever
+    context: str  # distinguishes the closures that one function returns for different arguments
+    depth_left: int  # remaining call depth, inherited so that recursive factories terminate
 
 
 class Function(_Value, frozen=True):
@@ -234,8 +234,10 @@ def place_of(site: str) -> str:
 
 
 def context_of(*values: Value) -> str:
-    """A digest that tells these values from others, and is the same in every run."""
-    return xxh3_64_hexdigest("\0".join(_described(value, 3) for value in values).encode(errors="replace"))
+    """A digest of these values that is the same in every process."""
+    return xxh3_64_hexdigest(
+        "\0".join(_described(value, limits.LEVELS_INSPECTED) for value in values).encode(errors="replace")
+    )
 
 
 def _described(value: Value, levels: int) -> str:

@@ -42,7 +42,9 @@ def _urlconf(at: Frame) -> None:
 
 @rules.on_call("append", "extend")
 def _added_by_function(at: Frame, call: Made) -> Value:
-    is_likely = at.place is None and type(call.receiver) is Sequence and any(map(_is_pattern, items(call.argument(0))))
+    is_likely = (
+        at.statement is None and type(call.receiver) is Sequence and any(map(_is_pattern, items(call.argument(0))))
+    )
     if is_likely and call.receiver is at.scope.lookup(_NAME):
         _Reader(at).read(call.args[0], "")
     return None
@@ -124,7 +126,7 @@ def _is_supplied(at: Frame, patterns: Value) -> bool:
 
 
 def _call_lines(at: Frame) -> Iterator[tuple[str, int]]:
-    for statement in at.world.code(at.path) if at.place else ():
+    for statement in at.world.code(at.path) if at.statement else ():
         if not (type(statement) is code.Assign and isinstance(statement.value, code.Function | code.Class)):
             calls = (node for node in code.walk(statement) if type(node) is code.Call)
             yield from ((f"{at.path}:::{node.site}", node.line) for node in calls)

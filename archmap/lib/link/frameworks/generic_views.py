@@ -97,7 +97,7 @@ def _inherited_methods(at: Frame, cls: Class) -> None:
     for name in sorted(offered(at, cls)) if _is_view(at, cls) else ():
         if classes.own_member(at, cls, name) is MISSING and handler_of(at, cls, name) == f"{cls.id}.{name}":
             frame = Frame(at.world, at.path, f"{cls.id}.{name}", at.unit, at.scope)
-            frame.line, frame.fuel = cls.node.line, at.fuel
+            frame.line, frame.depth_left = cls.node.line, at.depth_left
             _step(frame, Instance(cls), name)
             at.notes += frame.notes
 
@@ -201,7 +201,7 @@ def _chosen(at: Frame, view: Class, chooser: Function) -> Value:
     definition = chooser.definition
     at.world.read_unit(definition.path, chooser.node.unit)
     frame = Frame(at.world, definition.path, chooser.id, chooser.node.unit, definition.scope)
-    frame.fuel, frame.context = 0, action
+    frame.depth_left, frame.context = 0, action
     frame.locals = {"self": receiver, "super": Super(receiver, definition.owner or view)}
     return _first_return(frame, chooser.node.body)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from archmap.lib.link.evaluate import classes, namespaces
+from archmap.lib.link.evaluate import classes, limits, namespaces
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import (
     UNKNOWN,
@@ -26,10 +26,9 @@ from archmap.lib.link.evaluate.values import (
 from archmap.lib.model import code
 
 _PATH_OR_QUERY = re.compile(r"[^\s/]*/\S*$|\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH)\s", re.IGNORECASE)
-_ITEMS_LOOKED_AT = 30
 
 
-def is_telling(at: Frame, value: Value, levels: int = 3) -> bool:
+def is_relevant(at: Frame, value: Value, levels: int = limits.LEVELS_INSPECTED) -> bool:
     kind = type(value)
     if kind is Unknown or value is None or not levels:
         return False
@@ -40,13 +39,13 @@ def is_telling(at: Frame, value: Value, levels: int = 3) -> bool:
     if type(value) is Library:
         return value.package in at.world.rules.packages
     if type(value) is Class:
-        return at.world.memo.get((value, "telling"), lambda: _is_telling_class(at, value), False)
+        return at.world.memo.get((value, "relevance"), lambda: _is_relevant_class(at, value), False)
     if type(value) is Function:
         return bool(value.definition.context)
     inner: tuple[Value, ...] = ()
     if type(value) is Instance:
         inner = _arguments(value.call) if value.call else ()
-        if is_telling(at, value.cls) or any(type(given) is Instance for given in inner):  # what is injected is called
+        if is_relevant(at, value.cls) or any(type(given) is Instance for given in inner):  # an injected service
             return True
     elif type(value) is Sequence:
         inner = value.items
@@ -57,11 +56,11 @@ def is_telling(at: Frame, value: Value, levels: int = 3) -> bool:
         models = (given for link in built if type(link) is Made for given in link.args if type(given) is Class)
         inner = (base, *models) if type(base) is not str and type(base) is not Function else ()
         levels += 1
-    return any(is_telling(at, given, levels - 1) for given in inner[:_ITEMS_LOOKED_AT])
+    return any(is_relevant(at, given, levels - 1) for given in inner[: limits.ITEMS_INSPECTED])
 
 
-def essence(value: Value) -> Value:
-    """Drops a term that is built on nothing known, so that more calls share one result."""
+def widen(value: Value) -> Value:
+    """Replaces a term that is built on nothing known by `UNKNOWN`, so that more calls share one result."""
     if type(value) is Unknown:
         return UNKNOWN
     if type(value) is Made or type(value) is Member or type(value) is Element:
@@ -76,10 +75,10 @@ def _arguments(call: Made) -> tuple[Value, ...]:
     return (*call.args, *(value for _, value in call.keywords))
 
 
-def _is_telling_class(at: Frame, cls: Class) -> bool:
+def _is_relevant_class(at: Frame, cls: Class) -> bool:
     """One that a framework gives meaning to, or that holds a path or a model for the methods that it inherits."""
     lineage = classes.ancestry(at, cls)
-    if lineage.is_framework or any(is_telling(at, mark) for mark in classes.decorators(at, cls)):
+    if lineage.is_framework or any(is_relevant(at, mark) for mark in classes.decorators(at, cls)):
         return True
     if not cls.definition.path.endswith(".py") and any(_holds_router(at, ancestor) for ancestor in lineage.classes):
         return True
@@ -91,7 +90,7 @@ def _is_telling_class(at: Frame, cls: Class) -> bool:
         is_data = type(node) is code.Assign and isinstance(
             node.value, code.Const | code.Name | code.Attr | code.Template
         )
-        if is_data and isinstance(value := namespace.own(name), str | Class) and is_telling(at, value):
+        if is_data and isinstance(value := namespace.own(name), str | Class) and is_relevant(at, value):
             return True
     return _passes_class_up(at, cls)
 
@@ -104,4 +103,4 @@ def _holds_router(at: Frame, cls: Class) -> bool:
 def _passes_class_up(at: Frame, cls: Class) -> bool:
     """`class Users(Repository[User])` most likely hands `User` to its base."""
     arguments = (base.key for base in classes.bases(at, cls) if type(base) is Element)
-    return any(is_telling(at, argument) for argument in arguments)
+    return any(is_relevant(at, argument) for argument in arguments)

@@ -1,0 +1,26 @@
+"""Every limit of the evaluator. None depends on the clock or the machine, so a map is the same everywhere."""
+
+# How far code is followed
+
+CALL_DEPTH = 5  # nested calls that are run with their actual arguments; deeper ones use the callee's summary
+SMALL_FUNCTION_CALLS = 3  # a function with no more calls than this, such as a URL builder, is run for any constant
+LOOP_ITEMS = 200  # a loop over a longer literal is run once, with an unknown item
+LOOP_ITERATIONS = 1000  # unrolled iterations in one run of a function, nested loops included
+SETTERS = 3  # methods that are searched for the value of an instance's attribute
+NESTING = 120  # results that wait for one another, as in a chain of functions that each return the next one's value
+PYTHON_FRAMES = 12_000  # Python's recursion limit during evaluation
+
+# How large a value grows
+
+TERM_DEPTH = 16  # calls, attributes and subscripts in a term such as `a.b().c`; a deeper term is unknown
+TEXT_LENGTH = 4000  # characters; longer text is data, not a path or a query
+SEQUENCE_LENGTH = 10_000  # items that concatenation or spreading keeps
+JOINED_ITEMS = 50  # items that `join` puts in a string
+ALTERNATIVES = 4  # strings that one variable may hold after branches
+CONDITIONS = 3  # the innermost conditions that a note records
+
+# How much of a value is looked at
+
+LEVELS_INSPECTED = 3  # of nested collections, objects and types
+ITEMS_INSPECTED = 30  # of a collection, to decide whether it is relevant to a callee
+REGEX_TEXT_LENGTH = 80  # of a pattern or subject that is handed to `re`
