@@ -242,3 +242,9 @@ def test_a_built_file_of_unknown_source_may_hold_all_of_its_package(project, spe
         "kit/src/public.test.ts": 'import "./public"',
     }
     assert answers(project, "app/main.js", files) == ([], ["kit/src/one.ts", "kit/src/public.ts"])
+
+
+def test_a_package_inside_a_namespace_is_no_library_of_that_name(project):
+    files = {"app/main.py": "import grpc", "kit/src/acme/grpc/__init__.py": ""}
+    files["kit/pyproject.toml"] = '[tool.hatch.build.targets.wheel]\npackages = ["src/acme"]'
+    assert answers(project, "app/main.py", files) == ([], [])

@@ -33,10 +33,14 @@ class PythonModules:
         roots = list(roots)
         self._declared_roots = [root for root in roots if not root.package]
         self._renamed = sorted((root for root in roots if root.package), key=lambda root: -len(root.package))
+        # The last part of every module's name. Most names that are imported are none of them.
+        self.names = {*map(name_of, self.files), *(root.package.rpartition(".")[2] for root in self._renamed)} - {""}
         self._third_party = third_party
         self._top_level: dict[str, list[str]] = {}  # name -> the roots that hold a package of that name
+        sources = {root.folder for root in self._declared_roots if name_of(root.folder) == "src"}
         for stem in sorted(self._folders - {""}):
-            if not self._is_inside_package(folder_of(stem)):
+            is_in_namespace = not sources.isdisjoint(folders_above(folder_of(stem))) and folder_of(stem) not in sources
+            if not (is_in_namespace or self._is_inside_package(folder_of(stem))):
                 self._top_level.setdefault(name_of(stem), []).append(folder_of(stem))
         self.find = cache(self._find)
         self.others = cache(self._others)
@@ -77,7 +81,7 @@ class PythonModules:
         """Every file that the name could mean under another order of the path, or in another environment."""
         stems = [stem for stem in (self.find(folder, specifier),) if stem is not None]
         relative, top = specifier.replace(".", "/"), specifier.partition(".")[0]
-        if top and top not in sys.stdlib_module_names:
+        if top and top not in sys.stdlib_module_names and name_of(relative) in self.names:
             above = (folder, *folders_above(folder))
             foreign = [root.folder for root in self._declared_roots if root.home not in above]  # of other projects
             near = self._own_roots(folder)

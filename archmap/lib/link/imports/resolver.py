@@ -140,7 +140,9 @@ class Resolver:
         module, others = statement.specifier, self.python.others
         possible: set[str] = set()
         for name, _ in statement.names or [("", "")]:
-            submodules = others(folder, f"{module}{'.' * (module[-1] != '.')}{name}") if name else None
+            submodules = (
+                others(folder, f"{module}{'.' * (module[-1] != '.')}{name}") if name in self.python.names else None
+            )
             possible |= submodules or others(folder, module)
         return list(self._python_files(folder, statement)), possible
 

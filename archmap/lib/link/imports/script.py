@@ -10,7 +10,7 @@ from archmap.lib.link.imports.aliases import ANY_NAME, Alias, Aliases, prefix_al
 from archmap.lib.link.imports.bundlers import TOOL_CONFIG, ToolSettings
 from archmap.lib.link.imports.packages import Packages, package_name
 from archmap.lib.link.imports.script_files import ScriptFiles, is_declaration, without_ending
-from archmap.lib.link.imports.tsconfig import TypeScriptProject, typescript_projects
+from archmap.lib.link.imports.tsconfig import MAIN_NAMES, TypeScriptProject, typescript_projects
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, suffix_of
@@ -42,6 +42,7 @@ class ScriptModules:
         self._scripts = ScriptConfigs(self._known, configs.read, code_of)
         self.steering: set[str] = set()  # the files that settings were read from
         self._packages = Packages(configs, lambda path: self._scripts.value(path) if path in self._known else None)
+        self._compiled = set(map(folder_of, configs.named(*MAIN_NAMES)))
         self._folders = {folder for path in manifest.files for folder in folders_above(path)}
         self._settings = Aliases(
             prefix_alias(name, aliases[name], "") for name in sorted(aliases, key=len, reverse=True)
@@ -137,7 +138,7 @@ class ScriptModules:
             yield from ((place, True) for place in self._relative(folder, specifier))
         # The compiler knows only the nearest tsconfig. Settings further up may serve another tool, so they come last.
         above = [folder, *folders_above(folder)]
-        near = next((count for count, f in enumerate(above, 1) if f in self._projects), len(above))
+        near = next((count for count, f in enumerate(above, 1) if f in self._compiled), len(above))
         yield from self._by_aliases(folder, specifier, [self._settings, *self._aliases_in(above[:near])])
         home, (first, slash, rest) = self._packages.home_of(folder), specifier.partition("/")
         if specifier.startswith("#"):

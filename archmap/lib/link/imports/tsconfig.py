@@ -11,7 +11,7 @@ from archmap.lib.model.configs import Configs, dig
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
 
 _NAME = re.compile(r"[tj]sconfig.*\.json")
-_MAIN_NAMES = ("tsconfig.json", "jsconfig.json")
+MAIN_NAMES = ("tsconfig.json", "jsconfig.json")
 _OWN_FOLDER = "${configDir}"
 
 _Options = dict[str, tuple[str, Any]]  # each with the folder of the file that sets it
@@ -28,7 +28,7 @@ class TypeScriptProject(NamedTuple):
 
 def typescript_projects(configs: Configs, packages: Packages) -> Iterator[TypeScriptProject]:
     """Those with the usual names first, then those that they refer to, then the others."""
-    paths = sorted(configs.named(*_MAIN_NAMES), key=name_of, reverse=True)
+    paths = sorted(configs.named(*MAIN_NAMES), key=name_of, reverse=True)
     for path in paths:
         references = configs.json(path).get("references")
         for reference in references if isinstance(references, list) else ():
