@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NoReturn
 from archmap import __version__
 from archmap.lib.model.manifest import RUNNERS
 from archmap.lib.model.problems import N_, InputError, did_you_mean
+from archmap.lib.model.secrets import masked_data
 from archmap.lib.model.settings import MODE_WORDS
 from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import show, show_names
@@ -161,7 +162,7 @@ def _report(run: "Run", options: argparse.Namespace) -> int:
             **({"stale": stale} if options.check else {}),
             **run.figures,
         }
-        print(json.dumps(outcome, indent=2))
+        print(json.dumps(masked_data(outcome), indent=2))
     elif options.tests:
         tests = tests_to_run(run, options.runner)
         show(run.notices, sys.stderr)

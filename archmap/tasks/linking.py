@@ -49,13 +49,15 @@ def index(run: Run) -> None:
     """Link modules, routes, calls and stores."""
     from archmap.lib.link.assemble.index import assemble
     from archmap.lib.link.modules import find_modules
+    from archmap.lib.model.secrets.constants import without_constants
 
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
     configs = Configs(manifest.inputs, run.scan.read)
     modules = find_modules(manifest, run.facts, graph, run.settings, configs)
     linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts, configs)
-    run.save(INDEX, _layered(run, linked, flows))
-    run.save(FLOWS, flows)
+    secrets = {text for path in manifest.with_role("business") for text in run.facts.secrets(path)}
+    run.save(INDEX, without_constants(_layered(run, linked, flows), Index, secrets))
+    run.save(FLOWS, without_constants(flows, Flows, secrets))
     run.warn(problem for problem in linked.unresolved if problem.slug in ("not-evaluated", "sql-unparsed"))
 
 

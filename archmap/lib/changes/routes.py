@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from archmap.lib.changes.ranges import LineDiff
 from archmap.lib.changes.tree import Tree
 from archmap.lib.model.changes import BrokenCall, ServedRoute, Snapshot
+from archmap.lib.model.secrets import masked
 
 _PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|(?<=/):\w+\??")
 
 
 def removed_routes(old: Snapshot, tree: Tree) -> list[ServedRoute]:
-    served = {(api.method, api.route) for api in tree.index.apis}
-    return [route for route in old.routes if (route.method, route.route) not in served]
+    served = {(api.method, masked(api.route)) for api in tree.index.apis}  # as a stored snapshot spells them
+    return [route for route in old.routes if (route.method, masked(route.route)) not in served]
 
 
 def broken_calls(removed: list[ServedRoute], tree: Tree, diffs: Mapping[str, LineDiff]) -> Iterator[BrokenCall]:

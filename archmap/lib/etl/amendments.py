@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from archmap.lib.etl.contract import at
-from archmap.lib.etl.documents import safe_value
 from archmap.lib.etl.flow.yaml_files import names_yaml
 from archmap.lib.etl.project import Project
 from archmap.lib.etl.registry import Contract, Entry, Location, Registry
@@ -64,9 +63,7 @@ def registered_params(project: Project, entry: Entry, items: Items) -> Iterator[
         if not found:
             text = N_("The registry lists it for {code}, but no YAML file has it. Add it, or correct the registry.")
             suggestion, file = Sentence(text, {"code": entry.code}), files[0] if files else ""
-            items[file, name] = ContractItem(
-                file, name, "missing_from_yaml", suggestion, value=safe_value(name, fallback)
-            )
+            items[file, name] = ContractItem(file, name, "missing_from_yaml", suggestion, value=fallback)
         yield from found or [(file, name)]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from archmap.lib.etl.syntax import is_stub, last_name, names_in, target_names
+from archmap.lib.etl.syntax import is_stub, names_in, target_names
 from archmap.lib.model.code import (
     Assign,
     Call,
@@ -23,11 +23,9 @@ from archmap.lib.model.code import (
 )
 from archmap.lib.model.etl import ContractItem, Input, Place, Sentence, Statement
 from archmap.lib.model.problems import N_
-from archmap.lib.model.secrets import MASK, is_secret_name, masked
+from archmap.lib.model.secrets import masked
 
 _LOGGER = re.compile(r"(?i)print$|(?:\w+\.)*_?(?:log|logger|logging|console)\.\w+$")
-_SIGN_IN = re.compile(r"(?i)login|auth|connect|credential|password|secret|token|client")
-_NAMED_TEXT = re.compile(r"""\b([\w-]{1,40})(["']?\]? ?[:=] ?)\(?f?(?:"[^"]*"|'[^']*')(?:, (?:"[^"]*"|'[^']*')\))?""")
 _CONTINUED = 8  # lines
 _RECEIVERS = ("self", "cls", "this")
 
@@ -57,9 +55,7 @@ def outline(body: tuple[Node, ...], lines: list[str], depth: int = 0) -> Iterato
             case Call(callee) if _LOGGER.match(spelled(callee)):
                 continue
             case Assign() | Return() | Raise() | Call() if node.line <= len(lines):
-                yield Statement(
-                    "do", _as_written(node, lines[node.line - 1 : node.line + _CONTINUED]), node.line, depth
-                )
+                yield Statement("do", _as_written(lines[node.line - 1 : node.line + _CONTINUED]), node.line, depth)
 
 
 def _block(head: Statement, body: tuple[Node, ...], lines: list[str]) -> list[Statement]:
@@ -67,8 +63,8 @@ def _block(head: Statement, body: tuple[Node, ...], lines: list[str]) -> list[St
     return [head, *inner] if inner or head.kind not in ("else", "try") else []
 
 
-def _as_written(node: Node, lines: list[str]) -> str:
-    """The statement that starts on the first of these lines, on one line and without its secrets."""
+def _as_written(lines: list[str]) -> str:
+    """The statement that starts on the first of these lines, on one line."""
     text = ""
     for line in lines:
         text += " " + re.sub(r"""(?:^|\s+)(?:#|//)(?: [^'"]*)?$""", "", line).strip()
@@ -76,12 +72,7 @@ def _as_written(node: Node, lines: list[str]) -> str:
             break
     else:
         text += " …"
-    if any(isinstance(part, Call) and _SIGN_IN.search(last_name(part)) for part in walk(node)):
-        text = re.sub(r"""(?<=[(,=])(\s*)(["'])(?:(?!\2).)*\2""", rf"\1\2{MASK}\2", text)
-    text = _NAMED_TEXT.sub(
-        lambda found: f'{found[1]}{found[2]}"{MASK}"' if is_secret_name(found[1]) else found[0], text
-    )
-    return masked(re.sub(r"(?<=[(\[{]) |,? (?=[)\]}])", "", text.strip()))
+    return re.sub(r"(?<=[(\[{]) |,? (?=[)\]}])", "", text.strip())
 
 
 def inputs(node: Function) -> Iterator[Input]:
@@ -90,8 +81,8 @@ def inputs(node: Function) -> Iterator[Input]:
             name = {"rest": "*", "keywords": "**"}.get(parameter.kind, "") + (
                 parameter.name or spelled(parameter.pattern)
             )
-            is_secret = is_secret_name(name) and parameter.default not in (None, Const(None))
-            yield Input(name, spelled(parameter.annotation), MASK if is_secret else masked(spelled(parameter.default)))
+            default = masked(f"{name} = {spelled(parameter.default)}").partition(" = ")[2]  # judged by its name
+            yield Input(name, spelled(parameter.annotation), default)
 
 
 def stale_parameters(path: str, node: Function, imposed: set[str]) -> Iterator[ContractItem]:

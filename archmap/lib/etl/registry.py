@@ -13,7 +13,7 @@ from archmap.lib.model.configs import json_object
 from archmap.lib.model.etl import DEPTHS, LAYERS, Level
 from archmap.lib.model.paths import joined, suffix_of
 from archmap.lib.model.problems import N_, InputError, Message, did_you_mean
-from archmap.lib.model.secrets import masked
+from archmap.lib.model.secrets import masked, masked_value, shortened
 
 _SECTIONS = ("rules", "config_contracts", "discover")
 _TEXTS = ("name", "summary", "risk_desc")
@@ -134,7 +134,7 @@ def _literals(text: str) -> dict[str, object]:
                 except (ValueError, TypeError) as error:
                     computed = (n for n in ast.walk(node.value) if isinstance(n, ast.Name | ast.Call | ast.JoinedStr))
                     part = next(computed, node.value)
-                    shown = masked(ast.unparse(part))[:60]
+                    shown = shortened(ast.unparse(part), 60)
                     raise ValueError(
                         f"line {part.lineno}: {target.id} holds `{shown}`, which is not a literal"
                     ) from error
@@ -262,9 +262,12 @@ def _listed(value: object) -> Iterable[object]:
 
 
 def _lines(value: object) -> tuple[str, ...]:
-    """Texts. An entry with fields, such as a dated line of history, becomes one text."""
+    """Texts. An entry with fields, such as a dated line of history, becomes one text.
+
+    They are masked here, since fields lose their names and keywords their case.
+    """
     items = (item for item in _listed(value) if item is not None)
-    parts = (item.values() if isinstance(item, dict) else _listed(item) for item in items)
+    parts = (masked_value("", item).values() if isinstance(item, dict) else _listed(item) for item in items)
     return tuple(masked(" · ".join(map(str, part)).strip()) for part in parts)
 
 
@@ -273,4 +276,4 @@ def _path(value: object) -> str:
 
 
 def _shown(value: object) -> str:
-    return masked(repr(value))[:80]
+    return shortened(repr(value), 80)

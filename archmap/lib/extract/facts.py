@@ -78,4 +78,5 @@ def _encoded(reading: Reading, is_business: bool) -> dict[str, bytes]:
     }
     if is_business:
         parts |= {"code": reading.code and Code(reading.code), "units": reading.units, "schema": reading.schema}
+        parts["secrets"] = reading.secrets
     return {name: msgpack.encode(part) for name, part in parts.items() if part}

@@ -10,10 +10,11 @@ from tree_sitter import Node as Syntax
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from archmap.lib.extract.path_expressions import path_references
-from archmap.lib.extract.reading import Reading, one_line
+from archmap.lib.extract.reading import Reading
 from archmap.lib.extract.references import conventions_in_code
 from archmap.lib.model.code import Assign, Attr, Call, Const, Items, Name, Node, Other, Spread, Template
-from archmap.lib.model.secrets import MASK, is_secret_name, masked
+from archmap.lib.model.secrets import shortened
+from archmap.lib.model.secrets.constants import secret_constants
 
 NOTHING = Other()
 _CONDITION_LENGTH = 120
@@ -73,7 +74,7 @@ class Lowering:
         return "" if node is None else self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def condition(self, node: Syntax | None) -> str:
-        return one_line(self.text(node), _CONDITION_LENGTH)
+        return shortened(self.text(node), _CONDITION_LENGTH)
 
     def lower(self, node: Syntax | None) -> Node:
         if node is None:
@@ -125,8 +126,7 @@ class Lowering:
         return self.literal("".join(texts))
 
     def literal(self, text: str) -> Const:
-        text = text[:_STRING_LENGTH]
-        return Const(masked(text) if "://" in text else text)
+        return Const(text[:_STRING_LENGTH])
 
     def call(
         self, node: Syntax, callee: Node, args: tuple[Node, ...], keywords: tuple[tuple[str, Node], ...] = ()
@@ -141,8 +141,7 @@ class Lowering:
         for part in target.items if type(target) is Items else (target,):
             if type(part) is Attr and self._function and type(part.owner) is Name and part.owner.id in self.receivers:
                 self._function.sets[part.name] = None
-        if type(value) is Const and isinstance(value.value, str) and "/" not in value.value and is_secret_name(name):
-            value = Const(MASK)
+        self.reading.secrets += secret_constants(name, value)
         return Assign(target, value, line_of(node), annotation)
 
     @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from archmap.lib.model.code import Node
 from archmap.lib.model.facts import HOLE, Import, Mention, Reference, Symbol
 from archmap.lib.model.schema import SchemaChange
-from archmap.lib.model.secrets import masked
+from archmap.lib.model.secrets import shortened
 
 _SUMMARY_LENGTH = 300
 _MENTION_LENGTH = 300
@@ -28,19 +28,19 @@ class Reading:
     code: tuple[Node, ...] = ()
     units: dict[str, str] = field(default_factory=dict)
     schema: list[SchemaChange] = field(default_factory=list)
+    secrets: list[str] = field(default_factory=list)
 
     def mention(self, text: str, line: int, callee: str = "") -> None:
         if " " in text and (command := COMMAND.match(text)):
             text = command[1] or command[2]
         is_dotted = "/" in text or "." in text or ":" in text
         if is_dotted and len(text) <= _MENTION_LENGTH and len(text.split(None, 1)) == 1:
-            self.mentions.append(Mention(masked(text), line, callee))
+            self.mentions.append(Mention(text, line, callee))
 
 
-def one_line(text: str, limit: int = _SUMMARY_LENGTH) -> str:
-    """Code or prose fit for a report: on one line, short, and without credentials."""
-    text = masked(" ".join(text[: limit * 4].split()))
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+def one_line(text: str) -> str:
+    """A signature or a summary, as reports quote it."""
+    return shortened(text, _SUMMARY_LENGTH)
 
 
 def first_paragraph(doc: str) -> str:

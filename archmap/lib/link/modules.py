@@ -11,7 +11,7 @@ from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Module
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
-from archmap.lib.model.secrets import masked
+from archmap.lib.model.secrets import shortened
 from archmap.lib.model.settings import Settings
 
 _ENTRY_FILES = ("__init__.py", "index.ts", "index.js", "index.tsx")
@@ -80,6 +80,5 @@ def _opening(readme: str) -> str:
     for paragraph in re.split(r"\n\s*\n", re.sub(r"(?s)```.*?```|(?m:^#[^\n]*)", "", readme[:5000])):
         text = " ".join(paragraph.split())
         if _PROSE_LINE.match(text) and not re.search(r"(?m)^[=~-]{3,}$", paragraph):
-            text = masked(re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text).replace("**", ""))
-            return text if len(text) <= _RESPONSIBILITY_LENGTH else text[: _RESPONSIBILITY_LENGTH - 1] + "…"
+            return shortened(re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text).replace("**", ""), _RESPONSIBILITY_LENGTH)
     return ""

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from archmap.lib.model.index import Step
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.secrets import masked_value
 
 LAYERS = {
     "PREP": N_("Pre-processing and cleaning"),
@@ -44,6 +45,10 @@ class ContractItem(Struct, frozen=True):
     value: Any = None
     uses: tuple[Place, ...] = ()
     reads: tuple[Place, ...] = ()
+
+    @property
+    def shown_value(self) -> Any:
+        return masked_value(self.key, self.value)
 
 
 class Source(Struct, frozen=True):

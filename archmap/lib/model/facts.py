@@ -114,6 +114,10 @@ class Facts:
     def schema(self, path: str) -> tuple[SchemaChange, ...]:
         return self.part(path, "schema", tuple[SchemaChange, ...], ())
 
+    def secrets(self, path: str) -> tuple[str, ...]:
+        """The texts that the file assigns as passwords, tokens or keys."""
+        return self.part(path, "secrets", tuple[str, ...], ())
+
     def faults(self, paths: Iterable[str]) -> list[Problem]:
         outlines = ((path, self.outline(path)) for path in paths)
         return [Problem(o.fault, _FAULTS[o.fault], path, o.fault_line) for path, o in outlines if o.fault]

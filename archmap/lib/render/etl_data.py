@@ -53,7 +53,7 @@ def _params(rule: Rule) -> dict[str, Any]:
     """A key that several files hold goes by `file:key` from the second on."""
     params: dict[str, Any] = {}
     for item in rule.params:
-        params[f"{item.file}:{item.key}" if item.key in params else item.key] = item.value
+        params[f"{item.file}:{item.key}" if item.key in params else item.key] = item.shown_value
     return params
 
 

@@ -84,7 +84,7 @@ def _links(codes: tuple[str, ...], rules: dict[str, Rule], to_details: str) -> M
 
 def _value(item: ContractItem) -> Markdown:
     is_absent = not item.key_line and item.value is None
-    return code("" if is_absent else json.dumps(item.value, ensure_ascii=False), 300)
+    return code("" if is_absent else json.dumps(item.shown_value, ensure_ascii=False), 300)
 
 
 def _by_file(items: list[ContractItem]) -> list[tuple[str, list[ContractItem]]]:

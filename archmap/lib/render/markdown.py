@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
+from archmap.lib.model.secrets import masked
+
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 # An underscore inside a word is inert, and so is a list or heading mark that does not open the text.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#]|_(?:(?<![^\W_]_)|(?![^\W_]))|^[-+=]")
@@ -19,9 +21,12 @@ class Markdown(str):
 
 
 def one_line(value: object, limit: int = 0) -> str:
-    """Without line breaks or control characters, and cut to `limit` characters if one is given."""
+    """Without secrets, line breaks or control characters, and cut to `limit` characters if one is given.
+
+    All text passes here on its way into a page or a diagram, before it is escaped.
+    """
     line = str(value)
-    line = (line if line.isprintable() else _BLANKS.sub(" ", line)).strip()
+    line = masked((line if line.isprintable() else _BLANKS.sub(" ", line)).strip())
     return line[: limit - 1].rstrip() + "…" if 0 < limit < len(line) else line
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from typing import Literal
 
+from archmap.lib.model.secrets import masked
 from archmap.lib.render.language import Translator
 from archmap.lib.render.markdown import Markdown, one_line
 
@@ -39,7 +40,7 @@ def label(*lines: str) -> str:
 def wrapped(path: str, width: int = 28) -> list[str]:
     """A path or URL in lines that break after a `/`, since Mermaid only breaks at spaces."""
     lines = [""]
-    for part in re.split(r"(?<=/)(?!…)", path):
+    for part in re.split(r"(?<=/)(?!…)", masked(path)):
         if len(lines[-1]) + len(part) > width and lines[-1]:
             lines.append("")
         lines[-1] += part

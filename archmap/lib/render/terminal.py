@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from archmap.lib.model.secrets import masked
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -18,7 +20,8 @@ class Heading(str):
 def show(lines: Iterable[str], stream: TextIO) -> None:
     is_styled = stream.isatty() and not os.environ.get("NO_COLOR")
     for line in lines:
-        text = _CONTROL.sub(" ", line).encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8")
+        text = _CONTROL.sub(" ", masked(line))
+        text = text.encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8")
         print(f"\x1b[1m{text}\x1b[0m" if is_styled and isinstance(line, Heading) else text, file=stream)
 
 

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
-from archmap.lib.model.secrets import MASK, is_secret_name, masked
+from archmap.lib.model.secrets import MASK, masked_value, shortened
 from archmap.lib.sql.statements import NAME, bare_name, listed
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
@@ -126,7 +126,7 @@ def _column(node: exp.Expression, element: str, dialect: str) -> Field:
         if isinstance(kind, exp.NotNullColumnConstraint) and not kind.args.get("allow_null"):
             constraints.append("not null")
         elif isinstance(kind, exp.DefaultColumnConstraint) and not isinstance(kind.this, exp.Null):
-            constraints.append(f"default {MASK if is_secret_name(node.name) else _short(kind.this.sql(dialect))}")
+            constraints.append(f"default {_default(node.name, kind.this, dialect)}")
         elif isinstance(kind, exp.CheckColumnConstraint):
             constraints.append(_check(kind, dialect))
         elif type(kind) in _PLAIN_CONSTRAINTS:
@@ -139,6 +139,13 @@ def _check(check: exp.Expression, dialect: str) -> str:
     return f"check {_short(check.this.unnest().sql(dialect))}"
 
 
+def _default(column: str, value: exp.Expression, dialect: str) -> str:
+    shown = value.sql(dialect)
+    for literal in value.find_all(exp.Literal):
+        if masked_value(column, literal.name) == MASK:
+            shown = shown.replace(literal.sql(dialect), MASK)
+    return _short(shown)
+
+
 def _short(text: str) -> str:
-    text = masked(" ".join(text.replace(HOLE, "{}").split()))
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+    return shortened(text.replace(HOLE, "{}"), _LONGEST)

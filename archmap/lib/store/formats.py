@@ -8,6 +8,7 @@ from typing import TypeVar
 from msgspec import DecodeError, Struct, json
 
 from archmap.lib.model.problems import N_, InputError
+from archmap.lib.model.secrets import masked_data
 from archmap.lib.store.folder import OutputFolder
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ def read_json(folder: OutputFolder, name: str, kind: type[T]) -> T | None:
 
 def write_json(folder: OutputFolder, name: str, content: Mapping[str, object]) -> None:
     """Write an object with its format first, indented so that a committed map gives readable diffs."""
-    folder.write(name, json.format(json.encode({"format": FORMATS[name], **content}), indent=1) + b"\n")
+    folder.write(name, json.format(json.encode(masked_data({"format": FORMATS[name], **content})), indent=1) + b"\n")
 
 
 def refuse_newer_formats(folder: OutputFolder) -> None:

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from msgspec import DecodeError, Struct, ValidationError, json
 
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.secrets import masked_data
 from archmap.lib.store.folder import OutputFolder
 
 T = TypeVar("T", bound=Struct)
@@ -34,7 +35,7 @@ class History(Generic[T]):
 
     def append(self, entry: Mapping[str, object]) -> None:
         """The file is replaced in one step, so a killed run leaves either all of the line or none of it."""
-        self._add(json.encode(entry))
+        self._add(json.encode(masked_data(entry)))
         self._write()
 
     def latest(self, count: int, kind: type[Whole]) -> list[Whole]:

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from archmap.lib.model.prediction import Meta, ModuleMatch, Prediction, Recall, VectorCache
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.secrets import masked_data
 from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.formats import (
     MODULE_HASHES,
@@ -60,7 +61,7 @@ def read_prediction(folder: OutputFolder) -> Prediction | Problem | None:
 
 def write_prediction(folder: OutputFolder, prediction: Prediction) -> None:
     folder.remove(PRECISE_META)
-    folder.write(PRECISE_ANALYSIS, json.format(json.encode(prediction.modules), indent=1) + b"\n")
+    folder.write(PRECISE_ANALYSIS, json.format(json.encode(masked_data(prediction.modules)), indent=1) + b"\n")
     write_json(folder, PRECISE_META, asdict(prediction.meta))
 
 

@@ -12,7 +12,6 @@ from xxhash import xxh3_64_hexdigest
 from archmap.lib.extract.reading import Reading
 from archmap.lib.model.code import Assign, Call, Class, Const, Name, Node
 from archmap.lib.model.facts import Symbol
-from archmap.lib.model.secrets import masked
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
@@ -94,4 +93,4 @@ def _attributes(tokens: Tokens, line: int) -> Iterator[Node]:
 
 
 def _text(tokens: Tokens) -> Const:
-    return Const(masked("".join(tokens)))
+    return Const("".join(tokens))

@@ -3,17 +3,14 @@
 import yaml
 
 from archmap.lib.extract.reading import Reading
-from archmap.lib.model.secrets import is_secret_name
 
 
 def read(text: str, reading: Reading) -> None:
-    previous = ""
     try:
         for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             if isinstance(event, yaml.ScalarEvent) and event.start_mark is not None:
-                for word in () if is_secret_name(previous) else event.value.split()[:40]:
+                for word in event.value.split()[:40]:
                     reading.mention(word, event.start_mark.line + 1)
-                previous = event.value
     except yaml.YAMLError as error:
         if "{{" not in text and "{%" not in text:  # a template, such as a Helm chart, is not YAML yet
             mark = getattr(error, "problem_mark", None)

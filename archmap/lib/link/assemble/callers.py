@@ -11,7 +11,6 @@ from archmap.lib.model.facts import HOLE, Facts, Mention
 from archmap.lib.model.index import RouteCall, UnmatchedCall, file_of
 from archmap.lib.model.manifest import Manifest, is_python
 from archmap.lib.model.problems import N_, Problem
-from archmap.lib.model.secrets import masked
 
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _FILE_CALLS = ("open", "Path", "join", "startswith", "endswith", "startsWith", "endsWith", "split", "replace")
@@ -37,9 +36,9 @@ class Callers:
         return f"{base.rstrip('/')}/{request.url.lstrip('/')}" if base else request.url
 
     def label(self, request: Requested) -> str:
-        """The URL as reports show it: no query string, no credentials."""
+        """The URL as reports show it: without its query string."""
         url = self.url(request).partition("?")[0]
-        return masked(shown(url.removeprefix(HOLE) if request.expects_route else url))
+        return shown(url.removeprefix(HOLE) if request.expects_route else url)
 
     def routes_for(self, request: Requested, path: str) -> list[RouteKey]:
         url = self.url(request)

@@ -16,7 +16,6 @@ from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import EntryPoint, Flows, Index, Module, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import Problem
-from archmap.lib.model.secrets import masked
 
 
 def assemble(
@@ -42,9 +41,7 @@ def assemble(
         if type(finding) is Enters:
             line = describer.line(finding.function) if file_of(finding.function) in module_ids else note.line
             entry_points.add(
-                EntryPoint(
-                    finding.kind, masked(shown(finding.name)), finding.function, line, masked(shown(finding.detail))
-                )
+                EntryPoint(finding.kind, shown(finding.name), finding.function, line, shown(finding.detail))
             )
         elif type(finding) is Unresolved:
             problems.add(Problem(finding.slug, finding.text, file_of(note.function), note.line, shown(finding.detail)))

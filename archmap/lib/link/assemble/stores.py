@@ -11,7 +11,6 @@ from archmap.lib.model.index import Storage, StoreUse, file_of, function_id
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.schema import Field, Relation, StoreKind
-from archmap.lib.model.secrets import masked
 
 _UNPARSED = N_("defines a table in SQL that could not be parsed; some of its columns may be missing")
 
@@ -77,12 +76,12 @@ class Stores:
                 model=draft.model,
                 constraints=tuple(dict.fromkeys(draft.constraints)),
                 relations=tuple(dict.fromkeys(relations)),
-                expiry=tuple(sorted(masked(shown(expiry)) for expiry in draft.expiry if expiry)),
+                expiry=tuple(sorted(shown(expiry) for expiry in draft.expiry if expiry)),
                 uses=tuple(sorted(draft.uses, key=lambda use: (use.function, use.line, use.operation))),
             )
 
     def _draft(self, name: str, kind: StoreKind, technology: str) -> Draft:
-        return self._drafts.setdefault((kind, name.lower()), Draft(masked(shown(name)), kind, technology))
+        return self._drafts.setdefault((kind, name.lower()), Draft(shown(name), kind, technology))
 
     def _define(self, defined: Defined, note: Note) -> None:
         draft = self._by_key[defined.key] = self._draft(defined.name, defined.kind, defined.technology)

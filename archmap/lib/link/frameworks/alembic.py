@@ -19,7 +19,6 @@ from archmap.lib.link.findings import Migrated, Revises
 from archmap.lib.link.frameworks import orm_columns, sqlalchemy_columns
 from archmap.lib.model import code
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
-from archmap.lib.model.secrets import masked
 
 rules = Rules(opaque=["alembic.op"])
 
@@ -90,7 +89,7 @@ def _change(at: Frame, operation: str, table: str, call: Made) -> SchemaChange:
             columns = ", ".join(_names(call.argument(1, "local_cols")))
             return replace(change, relations=(Relation(columns, "many-to-one", known_text(first)),))
         case "create_check_constraint":
-            return replace(change, constraints=tuple(orm_columns.over("check", [masked(known_text(first))])))
+            return replace(change, constraints=tuple(orm_columns.over("check", [known_text(first)])))
         case _ if operation != "create_index" or call.keyword("unique") is True:
             return change.constrained("primary key" if operation == "create_primary_key" else "unique", _names(first))
     return change

@@ -10,7 +10,7 @@ from archmap.lib.link.findings import Defined, Used
 from archmap.lib.model import code
 from archmap.lib.model.paths import folder_of
 from archmap.lib.model.schema import Field, Operation, Relation, StoreKind
-from archmap.lib.model.secrets import MASK, is_secret_name
+from archmap.lib.model.secrets import MASK, masked_value, shortened
 
 rules = Rules()
 
@@ -116,8 +116,8 @@ def _constraints(name: str, member: code.Assign, declared: code.Class | None) ->
     if not _type(member).endswith(("?", "]")) and "id" not in attributes:
         yield "not null"
     if default := attributes.get("default", {}).get(""):
-        is_secret = is_secret_name(name) and default.startswith('"')
-        yield f"default {MASK if is_secret else default[:60]}"
+        is_secret = default.startswith('"') and masked_value(name, default[1:-1]) == MASK
+        yield f"default {MASK if is_secret else shortened(default, 60)}"
     if length := (attributes.get("db.VarChar") or attributes.get("db.Char") or {}).get(""):
         yield f"max length {length}"
     if declared is not None and _kind(declared) == "enum":

@@ -20,7 +20,7 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.schema import Field
-from archmap.lib.model.secrets import MASK, is_secret_name, masked
+from archmap.lib.model.secrets import MASK, masked_value
 
 _LIMITS = (
     "gt", "ge", "lt", "le", "multiple_of", "min_length", "max_length", "pattern", "regex", "max_digits", "min_value",
@@ -51,15 +51,10 @@ def type_text(annotation: Value, levels: int = 5) -> str:
 def literal_text(value: Value, name: str = "") -> str:
     """A constant as text, or "" for anything else. `name` is what holds it, in case it is a secret."""
     if isinstance(value, str | Either):
-        return (
-            ""
-            if HOLE in text(value)
-            else MASK
-            if text(value) and is_secret_name(name)
-            else repr(masked(text(value))[:60])
-        )
+        shown = masked_value(name, text(value))
+        return "" if HOLE in text(value) else MASK if shown == MASK else repr(shown[:60])
     if type(value) is Sequence and len(value.items) <= 12 and all(map(literal_text, value.items)):
-        return f"[{', '.join(map(literal_text, value.items))}]"
+        return f"[{', '.join(literal_text(item, name) for item in value.items)}]"
     return str(value) if isinstance(value, int | float) else ""
 
 

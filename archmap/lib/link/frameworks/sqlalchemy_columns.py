@@ -21,7 +21,6 @@ from archmap.lib.link.evaluate.values import (
 )
 from archmap.lib.link.frameworks import orm_columns, shapes
 from archmap.lib.model.schema import Field, Relation
-from archmap.lib.model.secrets import masked
 
 PACKAGES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy", "flask_appbuilder")
 RELATIONSHIPS = ("relationship", "relation", "dynamic_loader", "Relationship")
@@ -138,7 +137,7 @@ def table_options(at: Frame, arguments: Iterable[Value]) -> tuple[list[str], lis
             constraints += orm_columns.over(kind, (known_text(given) or _attribute_name(given) for given in listed))
         elif call := call_of(at, value, "CheckConstraint"):
             condition = known_text(call.argument(0, "sqltext")) or known_text(call.keyword("name"))
-            constraints += orm_columns.over("check", [masked(condition)])
+            constraints += orm_columns.over("check", [condition])
         elif call := call_of(at, value, "ForeignKeyConstraint"):
             target = _table_of(next(iter(items(call.argument(1, "refcolumns"))), None))
             name = ", ".join(map(known_text, items(call.argument(0, "columns"))))

@@ -25,7 +25,7 @@ from archmap.lib.model.code import (
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.index import file_of, function_id, symbol_of
 from archmap.lib.model.paths import name_of
-from archmap.lib.model.secrets import is_secret_name, masked
+from archmap.lib.model.secrets import masked_value
 
 _UNNAMED = re.compile(r"\.?<function>|#\d+")
 _RECEIVER = re.compile(r"^(?:self|cls)\b[^,]*,? ?")
@@ -103,7 +103,7 @@ class Functions:
         own = self._statements(function)
         for node in walk(*(s for s in own if isinstance(s, Raise | Return | Call) and s.line == line)):
             if isinstance(node, Const | Template) and " " in (text := _text(node)).strip():
-                return masked(text)
+                return text
         return ""
 
     def limits(self, file: str, test: str) -> list[str]:
@@ -176,7 +176,7 @@ def _text(node: Const | Template) -> str:
 def _numbers(body: Sequence[Node]) -> Iterator[tuple[str, object]]:
     for node in body:
         match node:
-            case Assign(Name(name), Const(int() | float() as value)) if not is_secret_name(name):
+            case Assign(Name(name), Const(int() | float() as value)) if masked_value(name, value) == value:
                 yield name, value
             case Assign(_, Class() as inner):
                 yield from _numbers(inner.body)
