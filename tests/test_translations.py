@@ -48,3 +48,16 @@ def test_every_error_is_a_fixed_sentence():
         and isinstance(node.args[0], ast.JoinedStr | ast.Constant)
     ]
     assert not unmarked
+
+
+def test_french_typography():
+    for french in Translator("fr").catalogue.values():
+        prose = re.sub(r"`[^`]*`|\{[^{}]*\}", "x", french)
+        assert not re.search(r"[^\u00a0](?:[:;?!](?:\s|$)|»)|«[^\u00a0]|(?i:exigence)", prose), french
+
+
+def test_constraints_are_translated_in_reports_and_not_in_the_index(project):
+    shop = project("== a.sql\nCREATE TABLE t (id INT PRIMARY KEY, n INT NOT NULL DEFAULT 3);\n")
+    shop.run("--language", "fr")
+    assert "clé primaire" in shop.text("07_*") and "non nul, par défaut 3" in shop.text("07_*")
+    assert "primary key" in shop.text("full_index.json")

@@ -22,7 +22,6 @@ from archmap.lib.render.changes import (
     unchanged_lite,
     widening_warnings,
 )
-from archmap.lib.source.settings import idle_selections
 from archmap.lib.source.upgrade import upgraded, within_checkout
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
@@ -111,7 +110,7 @@ def _former(run: Run) -> tuple[Snapshot | None, list[Problem]]:
 
 def _tiers(run: Run) -> Tiers:
     name = next((path for path in run.load(MANIFEST).inputs if path.lower() == TIERS_FILE), TIERS_FILE)
-    return Tiers(name, run.scan.read(name))
+    return Tiers(name, run.scan.read(name), run.root)
 
 
 def diff_impact(run: Run) -> None:
@@ -157,9 +156,8 @@ def conclude(run: Run) -> None:
     _, result = run.translate, run.load(IMPACT)
     run.selected_tests = result.test_selection.skipped if result.is_first else result.test_selection.selected
     run.figures |= impact_figures(result)
-    listed, tests = run.load(LISTED), run.load(MANIFEST).tests()
     run.warn((*run.load(_CAVEATS), *run.load(MANIFEST).doubts))
-    run.warn(idle_selections(run.settings, tests, (*listed.tracked, *listed.watched)))
+    run.warn(_tiers(run).problems(run.scan.names()))
     run.warn(widening_warnings(result))
     if result.change_id:
         run.summary += impact_summary(result, _, shows_closure=run.mode == "diff")

@@ -4,7 +4,8 @@ import atexit
 import gc
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,7 +15,7 @@ from doit.reporter import ConsoleReporter
 from archmap.lib.model.problems import N_, InputError, Message, did_you_mean
 from archmap.lib.model.settings import MODE_WORDS
 from archmap.lib.render.language import Translator
-from archmap.lib.render.terminal import show
+from archmap.lib.render.terminal import CLOSED_PIPE, show
 from archmap.lib.source.settings import OVERRIDABLE, language_asked
 from archmap.tasks.modes import MODES, conclude, doit_tasks, plan
 from archmap.tasks.outcome import show_warnings, summary_lines
@@ -22,6 +23,7 @@ from archmap.tasks.run import Request, Run
 from archmap.tasks.state import STATE_FILE, StateCodec, content_checker
 
 _READ_ONLY_COMMANDS = ("list", "info", "help", "tabcompletion")
+_COMMANDS = (*_READ_ONLY_COMMANDS, "run", "clean", "forget", "ignore", "reset-dep", "dumpdb", "strace")
 _VARIABLES = {  # and the modes that take each
     **dict.fromkeys(("project", *OVERRIDABLE), ("", *MODES)),
     "note": ("", "full", "lite", "diff"),
@@ -53,13 +55,27 @@ def load() -> tuple[dict[str, Any], Callable[[], Iterator[dict[str, Any]]]]:
         "reporter": _reporter(run),
     }
 
-    def create_tasks() -> Iterator[dict[str, Any]]:
+    def graph() -> Iterator[dict[str, Any]]:
         yield from doit_tasks(run, modes)
         for word, mode in MODE_WORDS.items():
             if word != mode:
                 yield {"basename": word, "actions": None, "task_dep": [mode], "doc": f"The same as `{mode}`."}
 
+    def create_tasks() -> Iterator[dict[str, Any]]:
+        yield from _with_known_targets(list(graph()), words)
+
     return config, create_tasks
+
+
+def _with_known_targets(tasks: list[dict[str, Any]], words: list[str]) -> Iterator[dict[str, Any]]:
+    """doit would refuse an unknown target too, but only in English and with no suggestion."""
+    names = [":".join(filter(None, (task["basename"], task.get("name")))) for task in tasks]
+    known = {*names, *(target for task in tasks for target in task.get("targets", ())), *_COMMANDS}
+    for before, word in pairwise(sys.argv):
+        if word in words and word not in known and "*" not in word and words[0] != "help" and before[:1] != "-":
+            text = N_("'{word}' is not a target.{hint} doit list shows them.")
+            _refuse(InputError(text, word=word, hint=did_you_mean(word, names)))
+    yield from tasks
 
 
 def _words(arguments: list[str]) -> list[str]:
@@ -114,6 +130,10 @@ def _check_variables(mode: str) -> None:
 
 def _reporter(run: Run) -> type:
     class Reporter(ConsoleReporter):  # type: ignore[misc]
+        def write(self, text: str) -> None:
+            with suppress(OSError):  # showing the summary tells of it
+                super().write(text)
+
         def add_failure(self, task: Any, failure: Any) -> None:
             if not isinstance(run.failure, InputError):
                 super().add_failure(task, failure)
@@ -126,7 +146,12 @@ def _reporter(run: Run) -> type:
             if is_done:
                 conclude(run)
             show_warnings(run)
-            show(summary_lines(run) if is_done else (), sys.stdout)
+            try:
+                show(summary_lines(run) if is_done else (), sys.stdout)
+            except InputError as error:
+                _refuse(error)
+            except BrokenPipeError:
+                raise SystemExit(CLOSED_PIPE) from None
 
     return Reporter
 

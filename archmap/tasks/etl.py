@@ -10,7 +10,7 @@ from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of
 from archmap.lib.model.settings import REGISTRY_STEM
 from archmap.lib.render import etl_data
-from archmap.lib.source.text import decode
+from archmap.lib.source.text import decode, misread
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.etl_codes import issued, keep_damaged_aside, read_codes
 from archmap.lib.store.formats import ETL_CONTRACT, ETL_MAPPING, ETL_SEARCH_INDEX, write_json
@@ -34,10 +34,13 @@ def analysis(run: Run) -> None:
         return
     from archmap.lib.etl.calls import CallGraph
     from archmap.lib.etl.project import Project
-    from archmap.lib.etl.registry import read_registry
+    from archmap.lib.etl.registry import read_registry, repeated_keys
     from archmap.lib.etl.rules import find_rules
 
-    registry = read_registry({name: decode(name, run.folder.read(name) or b"").content for name in registries})
+    texts = {name: decode(name, run.folder.read(name) or b"") for name in registries}
+    registry = read_registry({name: text.content for name, text in texts.items()}, run.root)
+    for name, text in texts.items():
+        run.warn((*repeated_keys(name, text.content), *(() if text.is_exact else [misread(name)])))
     project = Project(manifest, run.facts, run.load(IMPORTS), cache(run.scan.read), _locator(run))
     found = find_rules(project, CallGraph(run.load(FLOWS), run.load(INDEX)), folders, registry, record)
     run.save(RULES, found)

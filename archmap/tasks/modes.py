@@ -73,6 +73,8 @@ def doit_tasks(run: Run, modes: list[str]) -> Iterator[dict[str, Any]]:
 
 def conclude(run: Run) -> None:
     """Fills in the run's summary and headline figures."""
+    if run.mode:
+        reading.conclude(run)
     if run.mode in ("full", "sync", "lite"):
         figures = run.load(linking.FIGURES)
         run.figures |= asdict(figures)

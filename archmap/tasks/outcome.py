@@ -26,11 +26,11 @@ def show_warnings(run: Run, *, every: bool = False) -> None:
 
 def tests_to_run(run: Run, runner: str | None) -> list[str]:
     """The selection as it is spelled on disk, or as one runner takes it."""
-    tests = list(run.selected_tests)
+    tests = list(map(run.scan.name_on_disk, run.selected_tests))
     if runner:
         from archmap.lib.runners.spelling import spelled_for
 
-        tests = spelled_for(runner, tests, run.load(MANIFEST))
+        tests = spelled_for(runner, run.selected_tests, run.load(MANIFEST), run.scan.name_on_disk)
         if others := len(run.selected_tests) - len(tests):
             run.notices.append(
                 run.translate.count(
@@ -39,7 +39,7 @@ def tests_to_run(run: Run, runner: str | None) -> list[str]:
                     "{n} selected test files belong to other runners",
                 )
             )
-    return list(map(run.scan.name_on_disk, tests))
+    return tests
 
 
 def summary_lines(run: Run) -> Iterator[str]:

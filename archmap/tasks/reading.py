@@ -5,7 +5,7 @@ from functools import partial
 from archmap.lib.model.code import Node
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.manifest import ReadText
-from archmap.lib.source.settings import misplaced_settings
+from archmap.lib.source.setting_paths import idle_settings
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import refuse_newer_formats
 from archmap.tasks.declare import Declaration
@@ -22,7 +22,16 @@ def scan(run: Run) -> None:
     run.save(STAMPS, run.scan.stamps)
     run.warn(problem for problem in run.scan.listed.skipped if problem.slug != "minified")
     run.warn(run.scan.problems)
-    run.warn(misplaced_settings(run.settings, run.scan.listed.tracked))
+
+
+def conclude(run: Run) -> None:
+    """Settings that cannot apply are said first, since they may explain the other warnings."""
+    scan, others = run.scan, run.warnings
+    run.warnings = []
+    run.warn(
+        idle_settings(run.settings, run.root, scan.names(), scan.listed.tracked, lambda: run.load(MANIFEST).tests())
+    )
+    run.warn(others)
 
 
 def code_of(read: ReadText, path: str) -> tuple[Node, ...]:

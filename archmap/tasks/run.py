@@ -39,7 +39,7 @@ class Run:
         """Checks the request, and writes nothing."""
         self.request = request
         self.root = project_folder(request.working_folder / request.project)
-        self.settings = load_settings(self.root, request.options, request.working_folder)
+        self.settings, problems = load_settings(self.root, request.options, request.working_folder)
         output = output_folder(self.root, self.settings, must_be_writable=not request.check)
         self.folder = OutputFolder(output, rehearsal=request.check)
         self.translate = Translator(self.settings.language)
@@ -47,7 +47,7 @@ class Run:
         self.tasks_run: list[str] = []
         self.failure: Exception | None = None
         self.files_parsed = 0
-        self.warnings: list[Problem] = []
+        self.warnings: list[Problem] = problems
         self.notices: list[str] = []  # translated lines that open the summary
         self.figures: dict[str, object] = {}  # the mode's headline figures, for --json
         self.selected_tests: tuple[str, ...] = ()  # for --tests

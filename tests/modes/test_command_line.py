@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -29,6 +30,11 @@ def doit(shop, *arguments):
     "arguments, cause",
     [
         (["snyc"], "Did you mean 'sync'"),
+        (["Synchroniser"], "Did you mean 'sync'"),
+        (["synchronize"], "Did you mean 'sync'"),
+        (["--jsno"], "Did you mean '--json'"),
+        (["--since"], "--since needs a value"),
+        (["--json", "--tests"], "--tests does not go with --json"),
         (["Full"], "Did you mean 'full'"),
         (["sync", "the", "users"], '"sync the users"'),
         ([" "], "empty"),
@@ -151,3 +157,57 @@ def test_the_c_locale_gives_the_same_bytes(project):
     shop.run("--language", "fr")
     assert python(CHECKOUT / "archmap", ".", "--language", "fr", cwd=twin.root, LC_ALL="C").returncode == 0
     assert twin.artifacts() == shop.artifacts()
+
+
+@pytest.mark.parametrize(
+    "arguments, settings, variable, said",
+    [
+        (["--language=fr", "--since"], "", "", "--since demande une valeur"),
+        (["snyc"], "", "fr", "Vouliez-vous dire «\u00a0sync\u00a0»\u00a0?"),
+        (["--nope"], "language: fr", "", "option inconnue"),
+        ([], "language: 'FR'\nexclude: [*.py]", "", "ligne 2\u00a0: une valeur"),
+        (["snyc", "--language", "en"], "language: fr", "fr", "Did you mean"),
+    ],
+)
+def test_an_error_is_in_the_language_asked(project, monkeypatch, arguments, settings, variable, said):
+    shop = project()
+    shop.write("archmap.yaml", settings)
+    monkeypatch.setenv("ARCHMAP_LANGUAGE", variable)
+    assert said in shop.call(*arguments, status=2).stderr
+
+
+def test_help_and_doit_speak_french(project):
+    shop = project("== archmap.yaml\nlanguage: fr\n")
+    assert shop.call("--help").stdout.startswith("utilisation\u00a0: archmap CHEMIN")
+    assert "notes= est inconnu" in doit(shop, "notes=x").stderr
+    assert "pas une cible" in doit(shop, "snyc").stderr
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["--json"], ["diff", "--tests"]])
+def test_lost_output_is_a_failure_with_no_traceback(project, arguments):
+    shop = project("== test_a.py\ndef test_a(): ...\n")
+    command = [sys.executable, CHECKOUT / "archmap", shop.root, *arguments]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr.endswith("archmap: The output could not be written: No space left on device.\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    shutil.rmtree(shop.out, ignore_errors=True)
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert done.returncode == 141 and "Error" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments, said",
+    [
+        (["diff", "--tests", "--runner", "unittest"], "test_e\u0301订\n"),
+        (["diff", "--tests", "--runner", "pytest"], "test_e\u0301订.py\n"),
+        (["--output", "地图"], "Artifacts: 地图/\n"),
+    ],
+)
+def test_paths_survive_a_narrow_pipe(project, arguments, said):
+    shop = project("== test_e\u0301订.py\nimport unittest\nclass T(unittest.TestCase):\n    def test_a(self): ...\n")
+    assert python(CHECKOUT / "archmap", ".", *arguments, cwd=shop.root, PYTHONIOENCODING="ascii").stdout.endswith(said)

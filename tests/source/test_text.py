@@ -76,3 +76,14 @@ def test_yaml_aliases_are_not_expanded(project):
     shop = project()
     shop.write("laughs.yaml", "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 30)))
     assert shop.run()["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [("a.sql", "CREATE TABLE café (id INT);"), ("a.yml", "a: é"), ("a.js", "let a = 'é'"), ("tsconfig.json", "{} // é")],
+)
+def test_a_file_that_is_not_utf8_is_named(project, name, text):
+    shop = project()
+    shop.write(name, text.encode("cp1252"))
+    (warning,) = shop.run()["warnings"]
+    assert warning.startswith(name) and warning.endswith("[undecodable]")

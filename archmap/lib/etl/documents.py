@@ -7,11 +7,12 @@ from typing import Any
 
 import yaml
 
-from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.problems import N_, Malformed, Problem
+from archmap.lib.model.yaml_text import compose_all
 
 KeyPath = tuple[str, ...]
 
-_MAX_NODES = 200_000  # aliases can multiply a small file without limit
+_MAX_NODES = 200_000  # more would flood the reports
 _MERGE = "tag:yaml.org,2002:merge"
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 
@@ -36,13 +37,13 @@ class Document:
 def read_document(path: str, text: str) -> Document:
     reader = _Reader()
     try:
-        for root in yaml.compose_all(text, yaml.SafeLoader):
+        for root in compose_all(text):
             if isinstance(root, yaml.MappingNode):
                 reader.add(root, ())
-    except (yaml.YAMLError, RecursionError, OverflowError) as error:
-        mark = getattr(error, "problem_mark", None)
+    except (Malformed, RecursionError, OverflowError) as error:
+        line, cause = (error.line, error.cause.text) if isinstance(error, Malformed) else (1, "")
         sentence = N_("does not parse as YAML; its keys are left out of the ETL reports")
-        return Document(problem=Problem("etl-bad-yaml", sentence, path, mark.line + 1 if mark else 1))
+        return Document(problem=Problem("etl-bad-yaml", sentence, path, line, advice=cause))
     return reader.document
 
 

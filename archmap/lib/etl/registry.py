@@ -4,16 +4,17 @@ import ast
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-import yaml
-
-from archmap.lib.model.configs import json_object
+from archmap.lib.model import yaml_text
+from archmap.lib.model.configs import json_object, repeated_json_keys
 from archmap.lib.model.etl import DEPTHS, LAYERS, Level
 from archmap.lib.model.paths import joined, suffix_of
-from archmap.lib.model.problems import N_, InputError, Message, did_you_mean
+from archmap.lib.model.problems import N_, InputError, Malformed, Message, Problem, did_you_mean, repetitions
 from archmap.lib.model.secrets import masked, masked_value, shortened
+from archmap.lib.model.written_paths import respelled
 
 _SECTIONS = ("rules", "config_contracts", "discover")
 _TEXTS = ("name", "summary", "risk_desc")
@@ -22,7 +23,6 @@ _RULE_FIELDS = ("code", "layer", "src", "params", "depends", "risk_level", "prio
 _CONTRACT_FIELDS = ("rule", "file", "key", "code_file", "read", "use")
 _CODE = re.compile(r"[A-Z0-9][A-Z0-9_-]{0,60}")
 _TOP = Message(N_("top level"))
-_MAX_VALUES = 200_000  # YAML aliases can multiply a small file without limit
 _RISK_WORDS: dict[Level, str] = {
     "high": "high élevé élevée eleve elevee haut haute fort forte 高 高风险",
     "medium": "medium moyen moyenne modéré modérée modere 中 中等 中风险",
@@ -85,15 +85,29 @@ class Registry:
         )
 
 
-def read_registry(texts: Mapping[str, str]) -> Registry:
+def read_registry(texts: Mapping[str, str], root: Path | None = None) -> Registry:
     """`texts` holds each registry file that was found, by name."""
     if len(texts) > 1:
         raise InputError(
             N_("The output folder holds several ETL registries ({names}). Keep one."), names=", ".join(texts)
         )
     for name, text in texts.items():
-        return _Reader(name).registry(_parsed(name, text))
+        return _Reader(name, root).registry(_parsed(name, text))
     return Registry()
+
+
+def repeated_keys(name: str, text: str) -> list[Problem]:
+    """Of a registry that parses."""
+    if suffix_of(name) != ".py":
+        return repetitions(
+            name, repeated_json_keys(text) if suffix_of(name) == ".json" else yaml_text.repeated_keys(text)
+        )
+    repeated = []
+    for node in ast.walk(ast.parse(text)):
+        keys = [key for key in node.keys if isinstance(key, ast.Constant)] if isinstance(node, ast.Dict) else []
+        first = {key.value: key for key in reversed(keys)}
+        repeated += [(str(key.value), key.lineno) for key in keys if first[key.value] is not key]
+    return repetitions(name, repeated)
 
 
 def rule_entry(name: object) -> Message:
@@ -113,13 +127,11 @@ def _parsed(name: str, text: str) -> object:
     try:
         if suffix_of(name) == ".py":
             return _literals(text)
-        return json_object(text) if suffix_of(name) == ".json" else yaml.safe_load(text)
-    except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a secret
-        cause = f"line {error.problem_mark.line + 1}: {error.problem}" if error.problem_mark else str(error.problem)
+        return json_object(text) if suffix_of(name) == ".json" else yaml_text.load(text)
     except SyntaxError as error:
-        cause = f"line {error.lineno}: {error.msg}"
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
-        cause = " ".join(str(error).split())
+        cause: Exception = Malformed(Message(error.msg), error.lineno or 0)
+    except (ValueError, RecursionError) as error:
+        cause = error
     raise InputError(N_("{name} cannot be read: {cause}. Correct the registry and run again."), name=name, cause=cause)
 
 
@@ -135,19 +147,17 @@ def _literals(text: str) -> dict[str, object]:
                     computed = (n for n in ast.walk(node.value) if isinstance(n, ast.Name | ast.Call | ast.JoinedStr))
                     part = next(computed, node.value)
                     shown = shortened(ast.unparse(part), 60)
-                    raise ValueError(
-                        f"line {part.lineno}: {target.id} holds `{shown}`, which is not a literal"
-                    ) from error
+                    cause = Message(N_("{name} holds `{code}`, which is not a literal"), name=target.id, code=shown)
+                    raise Malformed(cause, part.lineno) from error
     return values
 
 
 class _Reader:
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, root: Path | None) -> None:
+        self._name, self._root = name, root
         self._fault = Registry(name).fault
 
     def registry(self, content: object) -> Registry:
-        self._check_size(content)
         top = self._fields(_TOP, content or {}, _SECTIONS)
         if not isinstance(discover := top.get("discover", True), bool):
             raise self._fault("discover", N_("{value} is neither true nor false."), value=_shown(discover))
@@ -158,15 +168,6 @@ class _Reader:
                 raise self._fault(rule_entry(entry.code), N_("this code has two entries."))
         listed = enumerate(self._entries(top, "config_contracts"), 1)
         return Registry(self._name, discover, rules, tuple(self._contract(number, given) for number, given in listed))
-
-    def _check_size(self, content: object) -> None:
-        pending = [content]
-        for _ in range(_MAX_VALUES):
-            if not pending:
-                return
-            value = pending.pop()
-            pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        raise self._fault(_TOP, N_("it expands to more than {n} values."), n=f"{_MAX_VALUES:,}")
 
     def _entries(self, top: dict[str, Any], section: str) -> list[Any]:
         entries = top.get(section, [])
@@ -244,7 +245,7 @@ class _Reader:
         fields = self._fields(Message("{entry}, src", entry=where), given, ("file", "fn", "pattern"))
         if "file" not in fields:
             raise self._fault(where, N_("the src {value} has no `file`."), value=_shown(given))
-        return Location(_path(fields["file"]), str(fields.get("fn", "")), str(fields.get("pattern", "")))
+        return Location(_path(fields["file"], self._root), str(fields.get("fn", "")), str(fields.get("pattern", "")))
 
     def _contract(self, number: int, given: object) -> Contract:
         fields = self._fields(where := contract_entry(number), given, _CONTRACT_FIELDS)
@@ -254,7 +255,7 @@ class _Reader:
                     where, N_("{value} has no `{name}`."), value=_shown(fields.get("key", given)), name=name
                 )
         rule, file, key, code_file, read, use = (str(fields.get(name, "")) for name in _CONTRACT_FIELDS)
-        return Contract(rule.upper(), _path(file), key, _path(code_file), read, use)
+        return Contract(rule.upper(), _path(file, self._root), key, _path(code_file, self._root), read, use)
 
 
 def _listed(value: object) -> Iterable[object]:
@@ -271,8 +272,8 @@ def _lines(value: object) -> tuple[str, ...]:
     return tuple(masked(" · ".join(map(str, part)).strip()) for part in parts)
 
 
-def _path(value: object) -> str:
-    return joined("", str(value).replace("\\", "/"))
+def _path(value: object, root: Path | None) -> str:
+    return joined("", respelled(str(value).replace("\\", "/"), root).lstrip("/"))
 
 
 def _shown(value: object) -> str:

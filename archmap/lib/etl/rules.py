@@ -60,10 +60,6 @@ class _Builder:
         rules = {code: self._with_params(rule) for code, rule in rules.items()}
         finished = sorted(map(self._at_its_depth, graded(rules, self._registry.rules)), key=_position)
         stale = {(item.file, item.key): item for rule in finished for item in rule.stale}
-        for folder in self._folders:
-            if not any(is_inside(path, (folder,)) for path in self._project.manifest.files) and folder:
-                text = N_("is named by the `etl` setting, but holds no tracked file")
-                self._problems.append(Problem("etl-empty-folder", text, folder))
         ids = self._record.ids | {rule.code: rule.id for rule in finished}
         items = sorted((self._items | stale).values(), key=lambda i: (i.status == "stale", i.file, not i.key_line))
         record, problems = CodeRecord(dict(sorted(ids.items()))), tuple(sorted(self._problems))

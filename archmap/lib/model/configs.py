@@ -1,11 +1,14 @@
 """A project's JSON, TOML and INI settings, parsed on demand. One that does not parse reads as empty, with a problem."""
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import name_of
-from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.problems import N_, Malformed, Message, Problem
+
+_JSON_TOKEN = r"""(?s)//[^\n]*|/\*.*?\*/|[{}]|(?P<word>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\w+)(?P<colon>\s*:)?"""
 
 
 def dig(value: Any, *keys: str) -> Any:
@@ -22,10 +25,26 @@ def json_object(text: str) -> dict[str, Any]:
     try:
         value = pyjson5.decode(text) if text.strip() else {}
     except pyjson5.Json5Exception as error:
-        raise ValueError(error.message) from error
+        near = re.search(r"near (\d+)", error.message or "")
+        line = text.count("\n", 0, int(near[1]) - 1) + 1 if near else 0
+        raise Malformed(Message(N_("it is not valid JSON ({cause})"), cause=error.message), line) from error
     if not isinstance(value, dict):
-        raise ValueError("it does not hold an object")
+        raise Malformed(Message(N_("it does not hold an object")))
     return value
+
+
+def repeated_json_keys(text: str) -> Iterator[tuple[str, int]]:
+    """Each key that its object already has, with its line. The parser keeps the last and says nothing."""
+    objects: list[set[str]] = []
+    for token in re.finditer(_JSON_TOKEN, text):
+        if token[0] == "{":
+            objects.append(set())
+        elif token[0] == "}":
+            del objects[-1:]
+        elif token["colon"] and objects:
+            if (key := token["word"].strip("\"'")) in objects[-1]:
+                yield key, text.count("\n", 0, token.start()) + 1
+            objects[-1].add(key)
 
 
 def _ini_sections(text: str) -> dict[str, Any]:

@@ -27,5 +27,9 @@ class Patterns:
     def __init__(self, lines: Sequence[str]) -> None:
         self._spec = patterns(line.removeprefix("./") for line in lines) if lines else None
 
+    @classmethod
+    def of(cls, line: str) -> "Patterns":
+        return cls([line])
+
     def __call__(self, path: str) -> bool:
         return self._spec is not None and self._spec.match_file(path)

@@ -20,6 +20,14 @@ class InputError(Message, Exception):
     """Bad usage or input. The message names the cause and the remedy; the run exits with status 2."""
 
 
+class Malformed(Message, ValueError):
+    """Why a text does not parse."""
+
+    def __init__(self, cause: Message, line: int = 0) -> None:
+        super().__init__(N_("line {line}: {cause}") if line else "{cause}", line=line, cause=cause)
+        self.cause, self.line = cause, line
+
+
 class Problem(Struct, frozen=True, order=True, omit_defaults=True):
     """Something that was skipped, unparsed or unresolved."""
 
@@ -28,6 +36,8 @@ class Problem(Struct, frozen=True, order=True, omit_defaults=True):
     file: str = ""
     line: int = 0
     detail: str = ""
+    advice: str = ""  # another fixed sentence, which may hold {meant}
+    meant: str = ""
 
 
 def N_(text: str) -> str:
@@ -53,3 +63,11 @@ def system_cause(error: OSError) -> Message:
         errno.EISDIR: N_("Is a directory"),
     }
     return Message(common.get(error.errno or 0) or error.strerror or str(error))
+
+
+def repetitions(file: str, keys: Iterable[tuple[str, int]]) -> list[Problem]:
+    """`keys` come with their lines."""
+    return [
+        Problem("repeated-key", N_("repeats a key, and only its last value counts"), file, line, key)
+        for key, line in keys
+    ]

@@ -47,11 +47,11 @@ class Files:
         except (pyjson5.Json5Exception, RecursionError):
             if ".json" in path:
                 return Unknown()
-        import yaml
+        from archmap.lib.model import yaml_text
 
         try:
-            return yaml.load(self._read(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        except (yaml.YAMLError, ValueError, RecursionError):
+            return yaml_text.load(self._read(path))
+        except ValueError:
             return Unknown()
 
     def find(self, folder: str, specifier: str, *, as_file: bool = False) -> str | None:

@@ -1,9 +1,17 @@
 """Translation. The English text is the key; templates/translations/<language>/*.toml hold the rest."""
 
+import re
 from functools import cached_property
 
-from archmap.lib.model.problems import Message, Problem
+from archmap.lib.model.problems import N_, Message, Problem
 from archmap.lib.model.resources import TEMPLATES
+
+# Catalogues are typed with plain spaces. Code spans and placeholders are matched only to be passed over.
+_SPACED = re.compile(r"`[^`]*`|\{[^{}]*\}|(?P<space> (?=[:;?!»%])|(?<=«) |(?<=\d) (?=\d{3}\b))")
+
+
+def _unbreakable(text: str) -> str:
+    return _SPACED.sub(lambda found: "\u00a0" if found["space"] else found[0], text)
 
 
 class Translator:
@@ -17,7 +25,9 @@ class Translator:
         import tomllib
 
         files = sorted((TEMPLATES / "translations" / self.language).glob("*.toml"))
-        return {key: text for file in files for key, text in tomllib.loads(file.read_text("utf-8")).items()}
+        return {
+            key: _unbreakable(text) for file in files for key, text in tomllib.loads(file.read_text("utf-8")).items()
+        }
 
     def __call__(self, text: str, /, **values: object) -> str:
         told = {name: self.message(value) for name, value in values.items() if isinstance(value, Message)}
@@ -36,7 +46,19 @@ class Translator:
     def number(self, number: int) -> str:
         return f"{number:,}".replace(",", "\u202f" if self.language == "fr" else ",")
 
+    def decimal(self, number: float) -> str:
+        return f"{number:.2f}".replace(".", "," if self.language == "fr" else ".")
+
     def problem(self, problem: Problem) -> str:
         place = f"{problem.file}:{problem.line}" if problem.line else problem.file
         sentence = f"{place} {self(problem.text)}".strip()
-        return f"{sentence}: {problem.detail}" if problem.detail else sentence
+        if problem.detail:
+            sentence = self.labelled(
+                sentence,
+                self.catalogue.get(problem.detail, problem.detail) if problem.slug == "unreadable" else problem.detail,
+            )
+        advice = Message(problem.advice, meant=problem.meant) if problem.meant else Message(problem.advice)
+        return f"{sentence} ({self.message(advice)})" if problem.advice else sentence
+
+    def labelled(self, label: str, text: str) -> str:
+        return f"{self(N_('{label}:'), label=label)} {text}"

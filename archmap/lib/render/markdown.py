@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from archmap.lib.model.secrets import masked
 
-_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_BLANKS = re.compile(r"(?:[^\S\xa0\u202f]|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069])+")
 # An underscore inside a word is inert, and so is a list or heading mark that does not open the text.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#]|_(?:(?<![^\W_]_)|(?![^\W_]))|^[-+=]")
 _LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")

@@ -49,7 +49,7 @@ def prediction_summary(prediction: Prediction, _: Translator) -> Iterator[str]:
             break
         reasons = ", ".join(_(_REASONS[source]) for source in meta.match_sources[module.module_id])
         yield f"  {module.module_path}  {_('high confidence') if module in sure else _('low confidence')} ({reasons})"
-        yield from (f"    {_file_line(file)}" for file in shown)
+        yield from (f"    {_file_line(file, _)}" for file in shown)
     if hidden := len(ranked[_FILES:]):
         yield "  " + _.count(
             hidden, "{n} more file in precise_analysis.json", "{n} more files in precise_analysis.json"
@@ -70,11 +70,11 @@ def prediction_summary(prediction: Prediction, _: Translator) -> Iterator[str]:
 def recall_summary(recall: Recall, _: Translator) -> Iterator[str]:
     changed, text = len(recall.changed_modules), recall.requirement
     yield _(
-        'Recall of "{requirement}": {hits} of {changed} changed modules predicted, precision {precision:.0%}',
+        'Recall of "{requirement}": {hits} of {changed} changed modules predicted, precision {precision}%',
         requirement=text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…",
         hits=changed - len(recall.misses),
         changed=changed,
-        precision=recall.precision,
+        precision=round(100 * recall.precision),
     )
     for miss in recall.misses[:_NAMES]:
         yield "  " + _("missed {module}: {reason}", module=miss.module_id, reason=_(_REASONS[miss.reason]))
@@ -82,10 +82,10 @@ def recall_summary(recall: Recall, _: Translator) -> Iterator[str]:
         yield "  " + _("and {n} more", n=len(recall.misses) - _NAMES)
 
 
-def _file_line(file: FileMatch) -> str:
+def _file_line(file: FileMatch, _: Translator) -> str:
     symbols = ", ".join(name.rpartition(".")[2] for name in (*file.classes[:1], *file.functions)[:_SYMBOLS])
     evidence = f"[{', '.join(file.words[:_SYMBOLS] or file.routes[:1])}]" if file.words or file.routes else ""
-    return "  ".join(filter(None, (f"{file.relevance:.2f}", file.file_path, symbols, evidence)))
+    return "  ".join(filter(None, (_.decimal(file.relevance), file.file_path, symbols, evidence)))
 
 
 def _some(names: Sequence[str], _: Translator) -> str:

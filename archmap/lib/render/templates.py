@@ -24,7 +24,11 @@ from archmap.lib.render.markdown import Markdown, code, finished, joined, link, 
 
 def render(template: str, _: Translator, to_project: str, /, **values: object) -> str:
     """`template` is a path in templates/, and `to_project` the way from the page's folder to the project, as `..`."""
-    shared = {"_": _MarkdownTranslator(_), "source": partial(source_link, to_project)}
+    shared = {
+        "_": _MarkdownTranslator(_),
+        "source": partial(source_link, to_project),
+        "colon": Markdown(_("{label}:", label="")),
+    }
     return finished(_environment().get_template(template).render(shared | values))
 
 

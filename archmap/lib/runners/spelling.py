@@ -1,7 +1,7 @@
 """Tests as a runner takes them on its command line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from archmap.lib.model.manifest import Manifest, Suite, is_python
 from archmap.lib.model.paths import child, folder_of, folders_above
@@ -12,7 +12,9 @@ _REGEX_SIGNS = re.compile(r"[\\^$*+?()\[\]{}|]")  # a dot matches itself well en
 _GLOB_SIGNS = re.compile(r"[*?()\[\]]")
 
 
-def spelled_for(runner: str, tests: Iterable[str], manifest: Manifest) -> list[str]:
+def spelled_for(
+    runner: str, tests: Iterable[str], manifest: Manifest, on_disk: Callable[[str], str] = str
+) -> list[str]:
     """This runner's tests, in the same order. A test that no known runner claims goes to any that fits its language."""
     claims: dict[str, list[Suite]] = {}
     for suite in manifest.suites:
@@ -23,7 +25,7 @@ def spelled_for(runner: str, tests: Iterable[str], manifest: Manifest) -> list[s
         only_tests = set(manifest.with_role("test"))
         claims = {test: suites for test, suites in claims.items() if test not in only_tests}
     kept = (test for test in tests if _takes(runner, test, claims.get(test, [])))
-    return list(dict.fromkeys(_spelled(runner, test, claims.get(test, []), manifest) for test in kept))
+    return list(dict.fromkeys(_spelled(runner, test, on_disk(test), claims.get(test, []), manifest) for test in kept))
 
 
 def _takes(runner: str, test: str, suites: list[Suite]) -> bool:
@@ -35,10 +37,15 @@ def _takes(runner: str, test: str, suites: list[Suite]) -> bool:
     return not runners and not is_python(test)
 
 
-def _spelled(runner: str, test: str, suites: list[Suite], manifest: Manifest) -> str:
+def _spelled(runner: str, path: str, test: str, suites: list[Suite], manifest: Manifest) -> str:
     if runner in _CASE_RUNNERS:
-        top = _top_folder(test, sorted(suites, key=lambda suite: suite.runner != runner), manifest)
-        return test.removeprefix(child(top, "")).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        top = _top_folder(path, sorted(suites, key=lambda suite: suite.runner != runner), manifest)
+        return (
+            test.split("/", child(top, "").count("/"))[-1]
+            .removesuffix(".py")
+            .removesuffix("/__init__")
+            .replace("/", ".")
+        )
     if runner in ("jest", "playwright"):
         return re.sub(r"^-", "[-]", _REGEX_SIGNS.sub(r"\\\g<0>", test))
     # Mocha takes the name of a file that exists as it is, and Vitest looks for the text in each path.

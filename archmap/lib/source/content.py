@@ -32,6 +32,7 @@ class Content(Struct, frozen=True, array_like=True, gc=False):
     program: str = ""  # the suffix that a script without one would have
     is_minified: bool = False
     set_aside_imports: tuple[str, ...] = ()  # those that may lead into a folder that is set aside, as paths
+    is_exact: bool = True  # see Text
 
 
 def content_of(path: str, stream: BinaryIO, size: int) -> Content:
@@ -44,7 +45,7 @@ def content_of(path: str, stream: BinaryIO, size: int) -> Content:
     text = decode(path + program, whole)
     is_minified = language == "JavaScript" and _is_minified(text.content)
     imports = tuple(sorted(set(filter(_ENTERS_SET_ASIDE.search, _imports(language, text.content)))))
-    return Content(_digest(whole, stream), text.digest, program, is_minified, imports)
+    return Content(_digest(whole, stream), text.digest, program, is_minified, imports, text.is_exact)
 
 
 def stand_in(identity: str) -> Content:

@@ -1,6 +1,7 @@
 """The project as it is on disk now. A file is read again only when its size, mtime or ctime changed."""
 
 import os
+import re
 import stat
 import time
 from pathlib import Path
@@ -13,11 +14,12 @@ from archmap.lib.model.settings import Settings
 from archmap.lib.source.content import MAX_READ_BYTES, Content, content_of, stand_in
 from archmap.lib.source.listing import Listed as Listed
 from archmap.lib.source.listing import Listing
-from archmap.lib.source.text import decode
+from archmap.lib.source.text import decode, misread
 from archmap.lib.source.walk import Walk, composed, unreadable
 
 # A file written this recently could change again within its file system's clock tick, unseen.
 _SETTLING_NS = 2_000_000_000
+_PROSE = re.compile(r"(?i)(?:readme[^/]*|\.po)$")  # inputs that set nothing
 
 
 class Stamp(Struct, frozen=True, array_like=True, gc=False):
@@ -45,6 +47,15 @@ class Scan(Listing):
         self._contents |= {composed(name): stand_in(commit) for name, commit in found.submodules.items()}
         self._names = {composed(name): name for name in (*found.committed, *found.untracked, *found.submodules)}
         self.listed = self._sort(self._names, {composed(name) for name in (*found.committed, *found.submodules)})
+        self._excluded = walk.excluded
+        settings_files = (path for path in self.listed.inputs if not _PROSE.search(path))
+        self.problems += (
+            misread(path) for path in settings_files if (read := self.content(path)) and not read.is_exact
+        )
+
+    def names(self) -> list[str]:
+        """Of every file, mapped or not. An excluded folder may stand for its files."""
+        return [*self._names, *self.absent, *self._excluded]
 
     def name_on_disk(self, path: str) -> str:
         """Accents may be spelled otherwise there than in the map."""

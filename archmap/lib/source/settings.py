@@ -2,23 +2,40 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from msgspec import ValidationError, convert
 
 from archmap.lib.model.index import LAYERS
 from archmap.lib.model.manifest import language_of
-from archmap.lib.model.paths import joined
-from archmap.lib.model.patterns import Patterns
-from archmap.lib.model.problems import N_, InputError, Message, Problem, did_you_mean
+from archmap.lib.model.problems import (
+    N_,
+    InputError,
+    Malformed,
+    Message,
+    Problem,
+    did_you_mean,
+    repetitions,
+    system_cause,
+)
 from archmap.lib.model.settings import REGISTRY_STEM, SETTINGS_FILE, Settings
+from archmap.lib.model.written_paths import ELSEWHERE
+from archmap.lib.source.setting_paths import checked, with_plain_paths
 from archmap.lib.source.text import read_text
 
 OVERRIDABLE = ("output", "language", "embedder")
 _LISTS = ("include", "exclude", "tests", "modules", "source_roots", "etl", "always_run", "inert")
+_EXAMPLES = {
+    "output": "docs/map",
+    "embedder": "hash",
+    "aliases": '{"@ui": web/src/ui}',
+    "layers": "{Engine: [src/rules/]}",
+    "triggers": "{locales/: [tests/i18n/]}",
+}
 _LANGUAGE_SET = re.compile(r"""(?m)^[^#\n]*\blanguage["']?\s*:\s*["']?(\w+)""")  # the file may not parse
 _OTHER_OUTPUT = Message(N_("Choose another with --output, or with `output` in archmap.yaml."))
 
@@ -33,9 +50,11 @@ def project_folder(path: Path) -> Path:
     return path.resolve()
 
 
-def load_settings(root: Path, options: Mapping[str, str | None], working_folder: Path) -> Settings:
+def load_settings(
+    root: Path, options: Mapping[str, str | None], working_folder: Path
+) -> tuple[Settings, list[Problem]]:
     """Options win over the environment, which wins over the file."""
-    values = _read_file(root)
+    values, problems = _read_file(root)
     for key in OVERRIDABLE:
         if value := options.get(key) or os.environ.get(f"ARCHMAP_{key.upper()}"):
             # A path typed in a shell is relative to the shell; one in the file, to the project.
@@ -44,11 +63,14 @@ def load_settings(root: Path, options: Mapping[str, str | None], working_folder:
     if language not in ("en", "fr"):
         raise InputError(N_("The language '{language}' is not offered. Choose en or fr."), language=language)
     try:
-        return convert(values, Settings)
+        return with_plain_paths(convert(values, Settings), root), problems
     except ValidationError as error:
-        raise InputError(
-            N_("{name}: {cause}. Correct that setting."), name=SETTINGS_FILE, cause=str(error).replace("$.", "")
-        ) from error
+        key = "".join(re.findall(r"`\$\.(\w+)", str(error))[-1:])
+        text = N_(
+            "archmap.yaml: `{key}` has a value of the wrong kind. Write it as in `{key}: {example}`, "
+            "with quotes around a name that reads as a number, a date, yes or no."
+        )
+        raise InputError(text, key=key, example=_EXAMPLES.get(key, "[src/old/]")) from error
 
 
 def language_asked(project: Path | None, option: str | None) -> str:
@@ -99,49 +121,25 @@ def output_folder(root: Path, settings: Settings, *, must_be_writable: bool) -> 
     return output
 
 
-def misplaced_settings(settings: Settings, paths: Collection[str]) -> Iterator[Problem]:
-    """Settings that name a place where no file is tracked."""
-    layered = (place for places in settings.layers.values() for place in places if "/" in place and "*" not in place)
-    for place in (*settings.modules, *settings.source_roots, *settings.aliases.values(), *layered):
-        start = joined("", place.strip("/*"))
-        if not any(f"/{start}" in f"/{path}" for path in paths):
-            yield Problem("empty-setting", N_("names a place that holds no tracked file"), SETTINGS_FILE, detail=place)
-
-
-def idle_selections(settings: Settings, tests: Collection[str], paths: Collection[str]) -> Iterator[Problem]:
-    """Patterns that were meant to select tests, and select none."""
-    for pattern in (*settings.always_run, *(test for listed in settings.triggers.values() for test in listed)):
-        if not pattern.startswith("!") and not any(map(Patterns([pattern]), tests)):
-            yield Problem("empty-setting", N_("has a pattern that matches no test"), SETTINGS_FILE, detail=pattern)
-    for pattern in settings.triggers:
-        if not any(map(Patterns([pattern]), paths)):
-            yield Problem("empty-setting", N_("has a pattern that matches no file"), SETTINGS_FILE, detail=pattern)
-
-
 def _file_names(root: Path) -> list[str]:
     named = (name for name in os.listdir(root) if name.lower() in (SETTINGS_FILE, "archmap.yml"))
     return sorted(name for name in named if (root / name).is_file())
 
 
-def _read_file(root: Path) -> dict[str, Any]:
+def _read_file(root: Path) -> tuple[dict[str, Any], list[Problem]]:
     if not (names := _file_names(root)):
-        return {}
-    import yaml
+        return {}, []
+    from archmap.lib.model import yaml_text
 
     try:
-        loaded = yaml.safe_load(read_text(root / names[0]).content)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(
-            N_("{name}, line {line}: {cause}. A value that starts with * or @ needs quotes."),
-            name=names[0],
-            line=line,
-            cause=error.problem,
-        ) from error
-    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
-        raise InputError(
-            N_("{name} cannot be read: {cause}. Correct it."), name=names[0], cause=" ".join(str(error).split())
-        ) from error
+        text = read_text(root / names[0]).content
+        loaded = yaml_text.load(text)
+    except (OSError, Malformed) as error:
+        cause = system_cause(error) if isinstance(error, OSError) else error
+        raise InputError(N_("{name} cannot be read: {cause}. Correct it."), name=names[0], cause=cause) from error
+    problems = repetitions(names[0], yaml_text.repeated_keys(text))
+    unread = N_("is not read, since another file holds the settings")
+    problems += (Problem("repeated-key", unread, name, detail=names[0]) for name in names[1:])
     if not isinstance(loaded, dict | None):
         raise InputError(N_("{name} must hold `setting: value` lines, such as `exclude: [legacy/]`."), name=names[0])
     values = {}
@@ -160,9 +158,21 @@ def _read_file(root: Path) -> dict[str, Any]:
             values[key] = _as_list(value) if key in _LISTS else value
     if isinstance(layers := values.get("layers"), dict):
         values["layers"] = {_layer(str(name)): _as_list(paths or []) for name, paths in layers.items()}
+        spelled = [_layer(str(name)) for name in layers]
+        problems += repetitions(names[0], [(name, 0) for name in sorted(set(spelled)) if spelled.count(name) > 1])
     if isinstance(triggers := values.get("triggers"), dict):
         values["triggers"] = {str(files): _as_list(tests or []) for files, tests in triggers.items()}
-    return values
+    if isinstance(output := values.get("output"), str):
+        values["output"] = _output(checked(output), root)
+    return values, problems
+
+
+def _output(written: str, root: Path) -> str:
+    path = written.strip().replace("\\", "/")
+    if ELSEWHERE.match(path):
+        text = N_("archmap.yaml: `output` is {path}. Write it relative to the project's folder, or use --output.")
+        raise InputError(text, path=written)
+    return path if os.path.exists(root / path) else normalize("NFC", path)
 
 
 def _as_list(value: object) -> object:

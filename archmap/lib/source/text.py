@@ -7,11 +7,12 @@ from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.paths import suffix_of
+from archmap.lib.model.problems import N_, Problem
 
 
 class Text(Struct, frozen=True):
     content: str
-    is_exact: bool = True  # False for a Python file that Python itself could not decode
+    is_exact: bool = True  # False when some bytes are not of its encoding, and were replaced
 
     @property
     def digest(self) -> str:
@@ -19,20 +20,22 @@ class Text(Struct, frozen=True):
 
 
 def decode(name: str, content: bytes) -> Text:
-    if suffix_of(name) != ".py":
-        return Text(_decode_by_mark(content))
     try:
-        return Text(decode_source(content))
+        return Text(decode_source(content) if suffix_of(name) == ".py" else _decode_by_mark(content, "strict"))
     except (SyntaxError, UnicodeError, LookupError):
-        return Text(_decode_by_mark(content), is_exact=False)
+        return Text(_decode_by_mark(content, "replace"), is_exact=False)
+
+
+def misread(path: str) -> Problem:
+    return Problem("undecodable", N_("is not UTF-8, so some characters may be misread; save it as UTF-8"), path)
 
 
 def read_text(path: Path) -> Text:
     return decode(path.name, path.read_bytes())
 
 
-def _decode_by_mark(content: bytes) -> str:
+def _decode_by_mark(content: bytes, errors: str) -> str:
     import webencodings
 
-    text: str = webencodings.decode(content, "utf-8")[0]
+    text: str = webencodings.decode(content, "utf-8", errors)[0]
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -25,6 +25,7 @@ class Walk:
         self._root = root
         self._choices = choices
         self.problems: list[Problem] = []
+        self.excluded: list[str] = []  # the folders that were not entered
 
     def files(self, *, has_includes: bool) -> WorkTree:
         found = self._from_git()
@@ -81,6 +82,7 @@ class Walk:
     def _enters(self, folder: str, entry: os.DirEntry[str], is_left: bool) -> bool:
         choices = self._choices
         if choices.excludes(f"{folder}/"):
+            self.excluded.append(f"{folder}/")
             return False
         if choices.names(folder) or choices.includes_below(folder):
             return True

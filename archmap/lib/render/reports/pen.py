@@ -10,6 +10,7 @@ from archmap.lib.model.index import Api, Module, Parameter, Step, StoreUse, file
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_
 from archmap.lib.model.schema import Field
+from archmap.lib.render.constraints import constraint
 from archmap.lib.render.language import Translator
 from archmap.lib.render.markdown import Markdown, code, joined, link, source_link, text
 from archmap.lib.render.reports import FILES
@@ -156,8 +157,17 @@ class Pen:
 
     def fields(self, fields: Iterable[Field]) -> Markdown:
         """A table of them, if there are any."""
-        rows = "".join(f"\n| {code(f.name)} | {code(f.type, 100)} | {joined(f.constraints)} |" for f in fields)
+        rows = "".join(
+            f"\n| {code(f.name)} | {code(f.type, 100)} | {self.constraints(f.constraints)} |" for f in fields
+        )
         return Markdown(rows and self.header(Markdown(self.translate("Field | Type | Constraints"))) + rows)
+
+    def constraints(self, constraints: Iterable[str]) -> Markdown:
+        return joined(constraint(words, self.translate) for words in constraints)
+
+    def spanning(self, constraints: Iterable[str]) -> Markdown:
+        """Those of a whole table."""
+        return joined(code(constraint(words, self.translate)) for words in constraints)
 
     def guard(self, guard: str) -> Markdown:
         """A link to its sequence."""

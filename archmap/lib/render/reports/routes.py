@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from archmap.lib.model.schema import Field
+from archmap.lib.render.constraints import LOCATIONS
 from archmap.lib.render.language import Translator
 from archmap.lib.render.reports.atlas import Atlas
 
@@ -27,6 +28,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
             structures[fields] = Structure(f"{fields} {name}", name, fields)
     return {
         "chapters": [chapter for chapter in atlas.entry_chapters if not isinstance(chapter.title, str)],
+        "locations": LOCATIONS,
         "structures": structures,
         "called": lambda chapter: sum(bool(entry.api.referenced_by) for entry in chapter.entries),
         "tested": lambda chapter: sum(bool(entry.api.tested_by) for entry in chapter.entries),
