@@ -16,7 +16,10 @@ import pytest
         ('exclude: ["src\\old"]', "backslash"),
         ("exclude: [2024]", "quotes"),
         ("exclude: &a [*a]", "aliases expand"),
-        ("a: &a {x: 1}\n" + "".join(f"{b}: &{b} {{<<: [{f'*{a},' * 9}]}}\n" for a, b in pairwise("abcdefghijk")), "aliases expand"),
+        (
+            "a: &a {x: 1}\n" + "".join(f"{b}: &{b} {{<<: [{f'*{a},' * 9}]}}\n" for a, b in pairwise("abcdefghijk")),
+            "aliases expand",
+        ),
         pytest.param("exclude: " + "[" * 50_000, "nested too deeply", id="deep"),
         ("output: C:\\maps", "relative to the project"),
         ("output: .", "project itself"),
@@ -42,7 +45,7 @@ def test_settings_as_people_save_them(project, encoding):
 
 def test_a_setting_that_names_no_file_is_a_warning(project):
     shop = project("== src/app.py\n== archmap.yaml\nsource_roots: [src]\nmodules: [scr/]\n")
-    assert shop.run()["warnings"] == ["archmap.yaml names a place that holds no tracked file: scr/ [empty-setting]"]
+    assert shop.run()["warnings"] == ["archmap.yaml names a place that holds no tracked file: scr/ (did you mean src?) [empty-setting]"]
 
 
 def test_empty_settings_change_nothing(project):
@@ -66,10 +69,14 @@ def test_a_read_only_output_is_refused(project, monkeypatch):
     assert not shop.out.exists()
 
 
-TREE = "== app.py\n== src/périmé/a.py\n== src/périmé/deep/b.py\n== src/[id]/c.py\n== tests/test_a.py\ndef test_a(): ...\n"
+TREE = (
+    "== app.py\n== src/périmé/a.py\n== src/périmé/deep/b.py\n== src/[id]/c.py\n== tests/test_a.py\ndef test_a(): ...\n"
+)
 
 
-@pytest.mark.parametrize("path", ["src\\périmé\\", ".\\src\\périmé", "src/pe\u0301rime\u0301/", "{root}/src/périmé", "/src//périmé/**"])
+@pytest.mark.parametrize(
+    "path", ["src\\périmé\\", ".\\src\\périmé", "src/pe\u0301rime\u0301/", "{root}/src/périmé", "/src//périmé/**"]
+)
 def test_a_path_applies_however_it_is_spelled(project, path):
     shop = project(TREE)
     path = path.format(root=shop.root)
@@ -82,7 +89,10 @@ def test_a_path_applies_however_it_is_spelled(project, path):
 @pytest.mark.parametrize(
     "form",
     [
-        *(f"{key}: 'P'" for key in ("include", "exclude", "tests", "modules", "source_roots", "etl", "always_run", "inert")),
+        *(
+            f"{key}: 'P'"
+            for key in ("include", "exclude", "tests", "modules", "source_roots", "etl", "always_run", "inert")
+        ),
         "aliases: {a: 'P'}",
         "layers: {Engine: 'P'}",
         "triggers: {'P': tests/}",
@@ -91,7 +101,12 @@ def test_a_path_applies_however_it_is_spelled(project, path):
 )
 def test_every_setting_names_why_a_path_cannot_apply(project, form):
     shop = project(TREE)
-    for path, cause in (("Tests/", "letter case"), ("src/, tests/", "as a list"), ("D:\\shop\\tests", "relative"), ("tsets/", "mean tests?")):
+    for path, cause in (
+        ("Tests/", "letter case"),
+        ("src/, tests/", "as a list"),
+        ("D:\\shop\\tests", "relative"),
+        ("tsets/", "mean tests?"),
+    ):
         shop.write("archmap.yaml", form.replace("P", path))
         (warning,) = shop.run("sync")["warnings"]
         assert warning.startswith("archmap.yaml") and cause in warning
@@ -116,7 +131,9 @@ def test_other_settings_that_do_not_do_what_they_seem_to(project, settings, caus
 
 
 def test_an_exclude_may_name_what_this_checkout_lacks(project):
-    shop = project(TREE + "== src/Old/a.py\n== src/old/a.py\n== archmap.yaml\nexclude: [dumps/, '*.log', Old/]\ninert: [design/]\n")
+    shop = project(
+        TREE + "== src/Old/a.py\n== src/old/a.py\n== archmap.yaml\nexclude: [dumps/, '*.log', Old/]\ninert: [design/]\n"
+    )
     assert shop.run()["warnings"] == []
 
 

@@ -80,7 +80,12 @@ def test_yaml_aliases_are_not_expanded(project):
 
 @pytest.mark.parametrize(
     "name, text",
-    [("a.sql", "CREATE TABLE café (id INT);"), ("a.yml", "a: é"), ("a.js", "let a = 'é'"), ("tsconfig.json", "{} // é")],
+    [
+        ("a.sql", "CREATE TABLE café (id INT);"),
+        ("a.yml", "a: é"),
+        ("a.js", "let a = 'é'"),
+        ("tsconfig.json", "{} // é"),
+    ],
 )
 def test_a_file_that_is_not_utf8_is_named(project, name, text):
     shop = project()

@@ -29,6 +29,7 @@ def respelled(written: str, root: Path | None = None) -> str:
     else:
         path = re.sub(r"(?!^\\[#!])\\+(?! )", "/", path)
     path = re.sub(r"(?<=[^/])/(?:\.?/)+", "/", path)
+    path = path.removeprefix("./") or path
     # In /app, `/app/old` is rather the pattern for app/old, if there is such a folder.
     if root and path.startswith("/") and not (root / path.split("/")[1]).exists():
         whole = f"{normalize('NFC', str(root))}/"
@@ -52,18 +53,16 @@ def mistake(
         return N_("brackets need escapes, as in {meant}"), escaped
     if re.search(r"[*?[]", path):
         return None
-    from difflib import get_close_matches
-
     places = {name[: found.end()].rstrip("/") for name in among for found in re.finditer("/|$", name)}
-    bare = path.removeprefix("./").strip("/")
-    depth = bare.count("/")
-    near = [inner] if (inner := bare.partition("/")[2]) in places and path.startswith("/") else []
-    alike = sorted(place for place in places if place.count("/") == depth and _differ_in_one_name(place, bare))
-    for place in alike:
-        pairs = [(a, b) for a, b in zip(bare.split("/"), place.split("/"), strict=True) if a != b]
-        near += [place] if get_close_matches(pairs[0][0], [pairs[0][1]], cutoff=_NEAR_MISS) else []
-    return (N_("did you mean {meant}?"), near[0]) if near else None
+    meant = min((place for place in places if _is_slip(path.strip("/"), place)), default="")
+    return (N_("did you mean {meant}?"), meant) if meant else None
 
 
-def _differ_in_one_name(one: str, other: str) -> bool:
-    return sum(a != b for a, b in zip(one.split("/"), other.split("/"), strict=True)) == 1
+def _is_slip(written: str, place: str) -> bool:
+    """Whether one name in the path has its letters swapped, or nearly all of them right."""
+    from difflib import SequenceMatcher
+
+    if written.count("/") != place.count("/"):
+        return False
+    pairs = [(a, b) for a, b in zip(written.split("/"), place.split("/"), strict=True) if a != b]
+    return len(pairs) == 1 and any(sorted(a) == sorted(b) or SequenceMatcher(None, a, b).ratio() > _NEAR_MISS for a, b in pairs)

@@ -27,6 +27,7 @@ _CAUSES = {
     "expected '-'": N_("the indentation is uneven, or text follows a closing quote"),
     "expected ':'": N_("a key lacks its colon, or the space after it"),
     "expected ','": N_("a bracket is not closed, or a comma is missing"),
+    "nesting depth": N_("it is nested too deeply"),
     "end of stream": N_("a quote is not closed"),
     "another document": N_("`---` starts a second document, and only one is read"),
     "characters are not allowed": N_("it holds control characters, as UTF-16 does; save it as UTF-8"),
