@@ -12,6 +12,7 @@ from archmap.lib.render.etl_data import PAGES, keyword_index, rules_by_key, stat
 from archmap.lib.render.language import Translator
 from archmap.lib.render.markdown import Markdown, code, link
 from archmap.lib.render.mermaid import Colour, Flowchart
+from archmap.lib.render.reports.stores import OPERATIONS
 from archmap.lib.render.templates import render
 
 _LEVELS: dict[Level, str] = {"high": N_("high"), "medium": N_("medium"), "low": N_("low")}
@@ -57,7 +58,7 @@ def overview_page(name: str, found: RuleSet, _: Translator, to_project: str) -> 
 
 
 def details_pages(found: RuleSet, _: Translator, to_project: str) -> Iterator[tuple[str, str]]:
-    values = _shared(found, "") | {"depths": _DEPTHS, "statements": _STATEMENTS, "effects": _EFFECTS}
+    values = _shared(found, "") | {"depths": _DEPTHS, "statements": _STATEMENTS, "effects": _EFFECTS, "operations": OPERATIONS}
     for rule in found.rules:
         shown = {"rule": rule, "outline": _shortened(rule), "git_log": _git_log(rule)}
         yield rule.code, render("etl/details.md.j2", _, to_project, **values, **shown)
