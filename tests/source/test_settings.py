@@ -45,7 +45,9 @@ def test_settings_as_people_save_them(project, encoding):
 
 def test_a_setting_that_names_no_file_is_a_warning(project):
     shop = project("== src/app.py\n== archmap.yaml\nsource_roots: [src]\nmodules: [scr/]\n")
-    assert shop.run()["warnings"] == ["archmap.yaml names a place that holds no tracked file: scr/ (did you mean src?) [empty-setting]"]
+    assert shop.run()["warnings"] == [
+        "archmap.yaml names a place that holds no tracked file: scr/ (did you mean src?) [empty-setting]"
+    ]
 
 
 def test_empty_settings_change_nothing(project):

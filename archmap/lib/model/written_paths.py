@@ -65,4 +65,6 @@ def _is_slip(written: str, place: str) -> bool:
     if written.count("/") != place.count("/"):
         return False
     pairs = [(a, b) for a, b in zip(written.split("/"), place.split("/"), strict=True) if a != b]
-    return len(pairs) == 1 and any(sorted(a) == sorted(b) or SequenceMatcher(None, a, b).ratio() > _NEAR_MISS for a, b in pairs)
+    return len(pairs) == 1 and any(
+        sorted(a) == sorted(b) or SequenceMatcher(None, a, b).ratio() > _NEAR_MISS for a, b in pairs
+    )

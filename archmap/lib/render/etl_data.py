@@ -14,7 +14,13 @@ PAGES = {
     "risks": "Liste_Évaluation_Risques_Changement_Règles_ETL.md",
     "contract": "Rapport_Alignement_Contrat_Configuration_ETL.md",
 }
-_COUNTED = {"aligned": N_("{n} aligned"), "unused": N_("{n} unused"), "stale": N_("{n} stale"), "missing_from_yaml": N_("{n} missing_from_yaml"), "unknown": N_("{n} unknown")}
+_COUNTED = {
+    "aligned": N_("{n} aligned"),
+    "unused": N_("{n} unused"),
+    "stale": N_("{n} stale"),
+    "missing_from_yaml": N_("{n} missing_from_yaml"),
+    "unknown": N_("{n} unknown"),
+}
 
 
 def mapping(found: RuleSet, _: Translator) -> dict[str, object]:
@@ -120,5 +126,7 @@ def figures(found: RuleSet) -> dict[str, object]:
 
 def summary(found: RuleSet, _: Translator) -> str:
     rules = _.count(len(found.rules), "{n} ETL rule", "{n} ETL rules")
-    counts = ", ".join(_(_COUNTED[status], n=_.number(count)) for status, count in status_counts(found).items() if count)
+    counts = ", ".join(
+        _(_COUNTED[status], n=_.number(count)) for status, count in status_counts(found).items() if count
+    )
     return _("{rules}; configuration keys: {counts}", rules=rules, counts=counts) if counts else rules

@@ -58,7 +58,12 @@ def overview_page(name: str, found: RuleSet, _: Translator, to_project: str) -> 
 
 
 def details_pages(found: RuleSet, _: Translator, to_project: str) -> Iterator[tuple[str, str]]:
-    values = _shared(found, "") | {"depths": _DEPTHS, "statements": _STATEMENTS, "effects": _EFFECTS, "operations": OPERATIONS}
+    values = _shared(found, "") | {
+        "depths": _DEPTHS,
+        "statements": _STATEMENTS,
+        "effects": _EFFECTS,
+        "operations": OPERATIONS,
+    }
     for rule in found.rules:
         shown = {"rule": rule, "outline": _shortened(rule), "git_log": _git_log(rule)}
         yield rule.code, render("etl/details.md.j2", _, to_project, **values, **shown)
