@@ -74,6 +74,7 @@ def _encoded(reading: Reading, is_business: bool) -> dict[str, bytes]:
     parts: dict[str, object] = {
         "symbols": reading.symbols,
         "mentions": reading.mentions,
+        "links": reading.links,
         "references": sorted(set(reading.references)),
     }
     if is_business:

@@ -24,6 +24,7 @@ class Reading:
     imports: list[Import] = field(default_factory=list)
     symbols: list[Symbol] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
+    links: list[Mention] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
     code: tuple[Node, ...] = ()
     units: dict[str, str] = field(default_factory=dict)

@@ -67,6 +67,7 @@ class Router(Struct, frozen=True, array_like=True, gc=False):
     guards: tuple[str, ...] = ()
     # How a path joins its prefix: as it is; with one slash between; or with one between and none at the end.
     joins: Literal["verbatim", "slashed", "trimmed"] = "verbatim"
+    namespace: str = ""  # goes before the names of its routes, and ends in its separator: "shop:", "auth."
 
 
 class Mount(_Finding, frozen=True, tag=5):
@@ -76,6 +77,7 @@ class Mount(_Finding, frozen=True, tag=5):
     site: str  # `place_of` the declaration, here and in `Endpoint`
     replaces_prefix: bool = False  # instead of going before the child's own
     guards: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] = ()  # instead of the child's own; a route can be named through any of them
 
 
 class Endpoint(_Finding, frozen=True, tag=6):
@@ -91,6 +93,7 @@ class Endpoint(_Finding, frozen=True, tag=6):
     error_codes: tuple[int, ...] = ()  # declared, or given by the framework
     guards: tuple[str, ...] = ()
     versions: tuple[str, ...] = ()  # see `Versioned`; "" is for no version
+    names: tuple[str, ...] = ()  # less the namespaces of the routers above
 
 
 class Intercepts(_Finding, frozen=True, tag=30):
@@ -222,3 +225,8 @@ class Analysis(Struct, frozen=True):
     layout: str
     answers: dict[str, str]  # see `world.Inputs`
     files: dict[str, FileNotes]
+
+
+def qualified(namespaces: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
+    """Each name of a route under each namespace."""
+    return tuple(dict.fromkeys(namespace + name for namespace in namespaces for name in names))

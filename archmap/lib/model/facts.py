@@ -13,6 +13,7 @@ HOLE = "\ufffc"  # stands for the part of a string that is only known at run tim
 OWN_FILE = "\ufff9"  # starts a path that is built from the file's own, such as `__file__`
 SOME_ROOT = "\ufffa"  # starts one that is built from some folder of the project, such as `BASE_DIR`
 LINE_HASH_BYTES = 8
+BY_NAME = "="  # the callee of a link that is given as a route's name, as to `reverse`
 COMPONENT_TAG = "<"  # the callee of a mention that is a tag in a Vue template
 
 T = TypeVar("T")
@@ -100,6 +101,10 @@ class Facts:
 
     def mentions(self, path: str) -> tuple[Mention, ...]:
         return self.part(path, "mentions", tuple[Mention, ...], ())
+
+    def links(self, path: str) -> tuple[Mention, ...]:
+        """Of Python only: what may be a URL or a route's name, with its pieces joined."""
+        return self.part(path, "links", tuple[Mention, ...], ())
 
     def references(self, path: str) -> tuple[Reference, ...]:
         return self.part(path, "references", tuple[Reference, ...], ())

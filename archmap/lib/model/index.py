@@ -88,6 +88,7 @@ class Api(Struct, frozen=True):
     function: str = ""  # the handler's function; empty when the framework supplies the code
     guards: tuple[str, ...] = ()  # dependencies, middleware and permissions: a function, or a library's name for one
     declared_in: tuple[str, ...] = ()  # every file that gives a part of the path
+    names: tuple[str, ...] = ()  # as `reverse` or `url_for` takes them, with their namespaces
 
     @property
     def key(self) -> str:

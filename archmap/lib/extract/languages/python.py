@@ -7,6 +7,7 @@ from tree_sitter import Node as Syntax
 
 from archmap.lib.extract.languages.python_expressions import PythonExpressions
 from archmap.lib.extract.languages.python_grammar import STRING_OR_COMMENT, only_imports, parsed
+from archmap.lib.extract.languages.python_links import links
 from archmap.lib.extract.lowering import NOTHING, line_of, parts_of
 from archmap.lib.extract.reading import COMMAND, Reading, first_paragraph, one_line
 from archmap.lib.model.code import (
@@ -56,7 +57,9 @@ def _read_strings(text: str, reading: Reading) -> None:
     line, counted_to = 1, 0
     importing = [name for name in _IMPORTING_CALLS if name in text]
     importing += _RENAMED_CALL.findall(text) if importing else ()
-    for match in STRING_OR_COMMENT.finditer(text):
+    strings = list(STRING_OR_COMMENT.finditer(text))
+    reading.links += links(text, strings)
+    for match in strings:
         content = match[1] or match[2]
         if not content or (content.isidentifier() and not importing):
             continue

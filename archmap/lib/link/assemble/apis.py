@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from archmap.lib.link.assemble.flows import Reach
 from archmap.lib.link.assemble.matching import RouteKey
-from archmap.lib.link.assemble.mounting import Served
+from archmap.lib.link.assemble.mounting import Served, shown
 from archmap.lib.link.findings import Answers, Called, Finding, Takes
 from archmap.lib.model import code
 from archmap.lib.model.facts import Facts
@@ -24,8 +24,9 @@ def routes_of(served: Iterable[Served]) -> dict[tuple[str, str, str], Served]:
     for found in served:
         for method in found.endpoint.methods:
             key = (found.path, method, found.files[0] if found.files else "")
-            if key not in routes or (found.endpoint.handler and not routes[key].endpoint.handler):
-                routes[key] = found
+            first = routes.get(key, found)
+            kept = found if found.endpoint.handler and not first.endpoint.handler else first
+            routes[key] = kept._replace(names=tuple(sorted({*first.names, *found.names})))
     return dict(sorted(routes.items()))
 
 
@@ -75,6 +76,7 @@ class Describer:
             function=handler if is_own else "",
             guards=tuple(dict.fromkeys(found.guards)),
             declared_in=tuple(sorted({*found.files, file_of(found.note.function), file_of(endpoint.site)} - {""})),
+            names=tuple(map(shown, found.names)),
         )
 
     def line(self, function: str) -> int:

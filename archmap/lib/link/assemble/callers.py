@@ -1,13 +1,14 @@
 """Who calls which route: evaluated requests first, then any other string that spells one."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from archmap.lib.link.assemble.matching import RouteKey, RouteTable, Target, has_literal, target_of
-from archmap.lib.link.assemble.mounting import shown
+from archmap.lib.link.assemble.mounting import Served, shown
+from archmap.lib.link.assemble.naming import RouteNames
 from archmap.lib.link.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
-from archmap.lib.model.facts import HOLE, Facts, Mention
+from archmap.lib.model.facts import BY_NAME, HOLE, Facts, Mention
 from archmap.lib.model.index import RouteCall, UnmatchedCall, file_of
 from archmap.lib.model.manifest import Manifest, is_python
 from archmap.lib.model.problems import N_, Problem
@@ -15,13 +16,16 @@ from archmap.lib.model.problems import N_, Problem
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _FILE_CALLS = ("open", "Path", "join", "startswith", "endswith", "startsWith", "endsWith", "split", "replace")
 _HALF_KNOWN = re.compile(rf"[._-]{HOLE}|{HOLE}[^{HOLE}]")  # of a segment, as in `/users.${action}`
+_NAME_WITH_HOLE = re.compile(rf"\w+[:.-][\w:.-]*{HOLE}")
 _MOST_AMBIGUOUS = 3  # paths that one URL with an unknown beginning may be taken for
 _LITERALS_FOR_TRUST = 2
 
 
 class Callers:
-    def __init__(self, routes: Iterable[RouteKey], notes: Sequence[Note]) -> None:
-        self._table = RouteTable(routes)
+    def __init__(self, routes: Mapping[tuple[str, str, str], Served], notes: Sequence[Note]) -> None:
+        self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes))
+        self._partial = RouteTable({(key[1], key[0]): None for key, found in routes.items() if found.is_partial})
+        self._names = RouteNames(routes)
         self._match = cache(self._unambiguous)
         self._notes = notes
         self._bases = {n.finding.client: n.finding.url for n in notes if type(n.finding) is BaseUrl}
@@ -54,8 +58,16 @@ class Callers:
         return found
 
     def _unambiguous(self, method: str, target: Target) -> list[RouteKey]:
-        found = self._table.match(method, target)
+        found = self._candidates(method, target)
         return found if len({route for _, route in found}) <= _MOST_AMBIGUOUS else []
+
+    def _candidates(self, method: str, target: Target) -> list[RouteKey]:
+        found = self._table.match(method, target)
+        for start in range(1, len(target.segments)):  # what comes before may be the prefix that a route is missing
+            if not found:
+                ends = self._partial.match(method, target._replace(segments=target.segments[start:], is_open=False))
+                found = [key for key in ends if has_literal(key[1])]
+        return found
 
     def _read_requests(self) -> None:
         requests = [(note.finding, note) for note in self._notes if type(note.finding) is Requested]
@@ -84,8 +96,12 @@ class Callers:
         declared = set(self._declared_texts())
         for path, source in manifest.files.items():
             is_business = source.role == "business"
-            for mention in facts.mentions(path):
+            has_links = is_python(path) or bool(facts.links(path))
+            for mention in facts.links(path) if has_links else facts.mentions(path):
                 text = mention.text
+                if has_links and "/" not in text:
+                    named = self._named(mention, path, is_business, (path, text) in declared)
+                    self.calls.update(RouteCall(path, mention.line, *key) for key in named)
                 if "/" not in text or (path, text) in declared or (path, mention.line) in requested:
                     continue
                 spelled = self._spelled(mention, is_business)
@@ -93,15 +109,27 @@ class Callers:
                     RouteCall(path, mention.line, *key) for key in spelled if (path, key[1]) not in called
                 )
 
+    def _named(self, mention: Mention, path: str, is_business: bool, is_declared: bool) -> list[RouteKey]:
+        """Away from a call such as `reverse`, a string must say enough to be taken for a name."""
+        if mention.callee == BY_NAME:
+            return self._names.fitting(mention.text, path) if mention.text.strip(f"{HOLE}.") or not is_business else []
+        if is_declared or (is_business and mention.text.isalnum()):
+            return []
+        is_pattern = not is_business and _NAME_WITH_HOLE.match(mention.text)
+        return self._names.fitting(mention.text, path) if is_pattern else self._names.exact(mention.text)
+
     def _spelled(self, mention: Mention, is_business: bool) -> list[RouteKey]:
         if not mention.text.startswith(("/", f"{HOLE}/", "http")) or mention.callee in _FILE_CALLS:
             return []
         method = mention.callee.upper() if mention.callee.upper() in _VERBS else ""
         target = target_of(mention.text)
         needed = _LITERALS_FOR_TRUST if target.is_foreign or (target.is_open and is_business) else 1
-        if target.literals < needed and not (method and mention.text == "/"):
+        is_half_known = not (is_business or target.is_foreign) and any(part.strip(HOLE) for part in target.segments)
+        if target.literals < needed and not is_half_known and not (method and mention.text == "/"):
             return []
         found = self._match(method, target)
+        if not is_business and not target.is_foreign and (method or not target.is_open):
+            found = found or self._candidates(method, target) or self._table.fitting(method, target)
         if not found and method and not is_business and not target.is_foreign:  # a test client may have a base URL
             return self._match(method, target._replace(is_open=True))
         return [key for key in found if method or has_literal(key[1])]  # `/{slug}` would take any word
@@ -119,3 +147,5 @@ class Callers:
                 for file in (file_of(note.function), file_of(finding.site)):
                     yield from ((file, text), (file, f"{text}/"))
                 yield file_of(router.key), router.prefix
+            for name in finding.names if type(finding) is Endpoint else ():
+                yield file_of(note.function), name.rpartition(":")[2]

@@ -26,7 +26,7 @@ def assemble(
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
     mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts)
     routes = routes_of(mounting.served)
-    callers = Callers(dict.fromkeys((method, path) for path, method, _ in routes), notes)
+    callers = Callers(routes, notes)
     if routes:
         callers.read_mentions(manifest, facts)
     reach = Reach(

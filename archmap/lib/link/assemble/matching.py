@@ -53,7 +53,8 @@ class RouteTable:
     def __init__(self, routes: Iterable[RouteKey]) -> None:
         self._end = _Branch()
         self._catch_alls: dict[tuple[str, ...], list[RouteKey]] = {}
-        for key in routes:
+        self._routes = list(routes)
+        for key in self._routes:
             written = [segment for segment in key[1].split("/") if segment]
             segments = tuple(_ANY_SEGMENT if _PARAMETER.search(segment) else segment for segment in written)
             if len(written) == 1 and _CATCH_ALL.search(written[0]):
@@ -84,6 +85,19 @@ class RouteTable:
         for length in reversed(range(1, len(segments))) if self._catch_alls else ():
             found = found or [key for key in self._catch_alls.get(segments[:length], ()) if _allows(key[0], method)]
         return found
+
+    def fitting(self, method: str, target: Target) -> list[RouteKey]:
+        """Every route that the URL could be if its holes stood for literal segments, or for parts of them."""
+        if target.is_open or target.literals == len(target.segments):
+            return []
+        patterns = [".*".join(map(re.escape, re.split(f"{HOLE}+", segment))) for segment in target.segments]
+
+        def fits(route: str) -> bool:
+            written = list(filter(None, route.split("/")))
+            pairs = zip(patterns, written, strict=True)
+            return len(written) == len(patterns) and all(_PARAMETER.search(s) or re.fullmatch(p, s) for p, s in pairs)
+
+        return [key for key in self._routes if _allows(key[0], method) and fits(key[1])]
 
     def _match(self, method: str, segments: tuple[str, ...], is_open: bool) -> list[RouteKey]:
         branches = [(self._end, 0)]  # with how many literal segments agreed

@@ -1,13 +1,15 @@
 """Follows mounts down from each application, to give every endpoint its full path."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from archmap.lib.link.findings import Endpoint, Mount, Note, Router
+from archmap.lib.link.findings import Endpoint, Mount, Note, Router, qualified
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.index import file_of
 from archmap.lib.model.problems import N_, Problem
 
+_UNKNOWN_SEGMENT = re.compile(f"/?[^/]*{HOLE}[^/]*")
 _MOST_VISITS = 200_000  # routers that mount each other many times over could give paths without end
 
 
@@ -17,6 +19,19 @@ class Served(NamedTuple):
     note: Note
     guards: tuple[str, ...]
     files: tuple[str, ...]  # those that mount it
+    names: tuple[str, ...] = ()
+    is_partial: bool = False  # a part of its prefix is unknown, and left out of `path`
+    unknown_at: Note | None = None  # the first mount whose prefix is unknown
+
+
+class _Visit(NamedTuple):
+    key: str
+    prefix: str
+    namespaces: tuple[str, ...]
+    guards: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    above: tuple[str, ...] = ()
+    unknown_at: Note | None = None
 
 
 class Mounting:
@@ -46,7 +61,7 @@ class Mounting:
 
     def _serve(self) -> None:
         tops = [key for key in self._routers if key not in self._mounted]
-        unknown: dict[str, Served] = {}
+        unknown: dict[str, list[Served]] = {}
         # An application that is only known from an annotation counts for what no real one serves.
         for is_real in (True, False):
             roots = [key for key in tops if self._routers[key].is_root and bool(self._routers[key].key) == is_real]
@@ -67,11 +82,26 @@ class Mounting:
             left = [found for found in left if router.key or HOLE not in found.path]
             if left and not router.is_root:
                 self._unmounted(left, router.framework in trusted, unknown)
-        for site, found in unknown.items():
+        for site, candidates in unknown.items():
             if site not in self._sites:
-                self._complain("unresolved-route", N_("declares a route whose path could not be evaluated"), found)
+                self._take_partial(candidates)
 
-    def _unmounted(self, left: list[Served], is_surely_unused: bool, unknown: dict[str, Served]) -> None:
+    def _take_partial(self, candidates: list[Served]) -> None:
+        """A route is listed if only its prefix is unknown."""
+        listed = [found for found in candidates if HOLE not in found.endpoint.path + "".join(found.endpoint.methods)]
+        if not listed:
+            self._complain("unresolved-route", N_("declares a route whose path could not be evaluated"), candidates[0])
+            return
+        for found in listed:
+            path = "/" + _UNKNOWN_SEGMENT.sub("", found.path).lstrip("/")
+            self.served.append(found._replace(path=path, is_partial=True))
+        note = min((found.unknown_at or found.note for found in listed), key=lambda note: bool(note.via))
+        text = N_("gives routes a prefix that could not be evaluated; they are listed without it")
+        problem = Problem("unresolved-route", text, file_of(note.function), note.line)
+        if problem not in self.problems:
+            self.problems.append(problem)
+
+    def _unmounted(self, left: list[Served], is_surely_unused: bool, unknown: dict[str, list[Served]]) -> None:
         if is_surely_unused:
             self._complain(
                 "unmounted-router", N_("declares routes that no application mounts; they are not listed"), left[0]
@@ -80,13 +110,13 @@ class Mounting:
         else:
             text = N_("declares routes whose mount was not found; they are listed without its prefix")
             self._complain("unmounted-router", text, left[0])
-            self._take(left, unknown)
+            self._take([found._replace(is_partial=True) for found in left], unknown)
 
-    def _take(self, candidates: list[Served], unknown: dict[str, Served]) -> None:
+    def _take(self, candidates: list[Served], unknown: dict[str, list[Served]]) -> None:
         fresh = [found for found in candidates if found.endpoint.site not in self._sites]
         for found in fresh:
             if HOLE in found.path or any(HOLE in method for method in found.endpoint.methods):
-                unknown.setdefault(found.endpoint.site, found)
+                unknown.setdefault(found.endpoint.site, []).append(found)
             else:
                 self.served.append(found)
                 self._sites.add(found.endpoint.site)
@@ -101,10 +131,9 @@ class Mounting:
         self.problems.append(Problem(slug, text, file_of(found.note.function), found.note.line, shown(detail)))
 
     def _below(self, top: str) -> Iterator[Served]:
-        pending: list[tuple[str, str, tuple[str, ...], tuple[str, ...], tuple[str, ...]]]
-        pending = [(top, self._routers[top].prefix, (), (), ())]
+        pending = [_Visit(top, self._routers[top].prefix, (self._routers[top].namespace,))]
         while pending and self._visits < _MOST_VISITS:
-            key, prefix, guards, files, above = pending.pop()
+            key, prefix, namespaces, guards, files, above, unknown_at = pending.pop()
             self._visits += 1
             router = self._routers[key]
             guards += router.guards
@@ -117,15 +146,24 @@ class Mounting:
                     note,
                     guards + endpoint.guards,
                     files,
+                    qualified(namespaces, endpoint.names),
+                    unknown_at=unknown_at,
                 )
             for mount, note in reversed(self._mounts.get(key, ())):
                 child = mount.child
                 if child is not None and child.key and child.key not in (*above, key):
                     inner = _joined(router, prefix, mount.prefix)
                     inner = inner if mount.replaces_prefix else _joined(child, inner, child.prefix)
-                    pending.append(
-                        (child.key, inner, guards + mount.guards, (*files, file_of(note.function)), (*above, key))
+                    visit = _Visit(
+                        child.key,
+                        inner,
+                        qualified(namespaces, mount.namespaces or (child.namespace,)),
+                        guards + mount.guards,
+                        (*files, file_of(note.function)),
+                        (*above, key),
+                        unknown_at or (note if HOLE in inner else None),
                     )
+                    pending.append(visit)
 
 
 def shown(text: str) -> str:

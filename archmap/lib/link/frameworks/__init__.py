@@ -15,6 +15,7 @@ FRAMEWORKS = (
     "fastapi",
     "starlette",
     "flask",
+    "flask_config",
     "flask_restful",
     "django_settings",
     "django_urls",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.link.evaluate import classes, modules
+from archmap.lib.link.evaluate import classes, modules, namespaces
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
@@ -22,8 +22,8 @@ from archmap.lib.link.evaluate.values import (
     root,
     text,
 )
-from archmap.lib.link.findings import Mount, Router
-from archmap.lib.link.frameworks import django_settings, django_views, drf_routers, url_regex
+from archmap.lib.link.findings import Mount, Router, qualified
+from archmap.lib.link.frameworks import django_settings, django_views, drf_routers, python_views, url_regex
 from archmap.lib.model import code
 from archmap.lib.model.index import function_id
 
@@ -68,7 +68,10 @@ def _is_pattern(value: Value) -> bool:
 
 
 def _router(at: Frame, path: str) -> Router:
-    return Router(function_id(path, _NAME), "Django", is_root=path in django_settings.root_urlconfs(at))
+    is_root = path in django_settings.root_urlconfs(at)
+    app_name = None if is_root else namespaces.module_namespace(at.world, path).own("app_name")
+    namespace = "".join(python_views.namespaces_of(app_name, ":"))
+    return Router(function_id(path, _NAME), "Django", is_root=is_root, namespace=namespace)
 
 
 class _Reader:
@@ -76,6 +79,7 @@ class _Reader:
         self._at = at
         self._router = _router(at, at.path)
         self._site = self._router.key
+        self._namespaces: tuple[str, ...] = ("",)  # of the lists around the one being read
         self._lines = dict(_call_lines(at))
 
     def read(self, patterns: Value, prefix: str) -> None:
@@ -101,13 +105,18 @@ class _Reader:
         is_group = isinstance(view, Sequence) or name_of(view) in ("include", "urls")
         for path in [written] if name_of(call) == "path" else url_regex.paths_of(written, is_prefix=is_group):
             if is_group:
-                self.read(_included(at, view), prefix + path)
+                outer, included = self._namespaces, _included(at, view)
+                self._namespaces = qualified(outer, _namespaces_given(at, view, included))
+                self.read(included, prefix + path)
+                self._namespaces = outer
             else:
-                django_views.serve(at, self._router, prefix + path, place_of(call.site), view)
+                name = known_text(call.argument(3, "name"))
+                with python_views.named(at, *qualified(self._namespaces, (name,) if name else ())):
+                    django_views.serve(at, self._router, prefix + path, place_of(call.site), view)
 
     def _mount(self, child: Router | None, prefix: str) -> None:
         site = self._site if child else f"{self._site}:unknown"
-        self._at.note(Mount(self._router, child, prefix, site))
+        self._at.note(Mount(self._router, child, prefix, site, namespaces=self._namespaces))
 
 
 def _included(at: Frame, view: Value) -> Value:
@@ -115,6 +124,15 @@ def _included(at: Frame, view: Value) -> Value:
     if type(target) is Sequence and target.items and any(type(item) is str for item in target.items):
         target = target.items[0]  # with the application's name
     return modules.imported(at, dotted) if (dotted := known_text(target)) else target
+
+
+def _namespaces_given(at: Frame, view: Value, included: Value) -> tuple[str, ...]:
+    """An included route answers to its instance's namespace and to its application's."""
+    is_include = type(view) is Made and name_of(view) == "include"
+    given = list(items(view.argument(0, "arg") if is_include and type(view) is Made else view)[1:])
+    given.append(view.argument(1, "namespace") if is_include and type(view) is Made else None)
+    given.append(modules.member(at, included, "app_name") if type(included) is Module else None)
+    return tuple(f"{name}:" for name in map(known_text, given) if name) or ("",)
 
 
 def _is_supplied(at: Frame, patterns: Value) -> bool:

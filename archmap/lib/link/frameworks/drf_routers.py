@@ -18,10 +18,12 @@ from archmap.lib.link.evaluate.values import (
     name_of,
     package_of,
     place_of,
+    root,
     text,
 )
 from archmap.lib.link.findings import Endpoint, Mount, Router, Unresolved
-from archmap.lib.link.frameworks import django_views, generic_views, python_views, url_regex
+from archmap.lib.link.frameworks import django_settings, django_views, generic_views, python_views, url_regex
+from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.problems import N_
 
@@ -76,12 +78,35 @@ def _register(at: Frame, call: Made) -> Value:
         at.note(Endpoint(router, (HOLE,), prefix, place_of(call.site)))
         return UNKNOWN
     slash = _slash(at, call.receiver)
+    basename = known_text(call.argument(2, "basename", "base_name")) or _model_name(at, viewset)
     for is_detail, tail, actions, options in _routes(at, viewset):
+        action = next(iter(actions.values())).replace("_", "-") if tail else "detail" if is_detail else "list"
+        name = basename and f"{basename}-{known_text(options.get('url_name')) or action}"
         pattern = "/".join(filter(None, (prefix, _lookup(at, viewset, "") if is_detail else "", tail)))
         for path in url_regex.paths_of(pattern + slash if pattern else ""):
             site = place_of(call.site) + (f":{'.'.join(actions.values())}" if tail else "")
-            django_views.serve_class(at, router, path, site, viewset, actions, options, python_views.Checks())
+            with python_views.named(at, name):
+                django_views.serve_class(at, router, path, site, viewset, actions, options, python_views.Checks())
     return UNKNOWN
+
+
+def _model_name(at: Frame, viewset: Class) -> str:
+    """The default basename: the model of the viewset's `queryset`."""
+    model = root(classes.inherited_member(at, viewset, "queryset"))
+    return name_of(model).lower() if type(model) is Class else _written_model(at, viewset)
+
+
+def _written_model(at: Frame, viewset: Class) -> str:
+    """As spelled before `.objects`, for a library's model or a query that a rule has replaced."""
+    for declared in classes.inherited_declarations(at, viewset):
+        for node in code.walk(declared.node) if declared.name == "queryset" else ():
+            match node:
+                case code.Attr(code.Name(name) | code.Attr(_, name)) if name[:1].isupper():
+                    return name.lower()
+                case code.Call(code.Name("get_user_model")):
+                    user = known_text(django_settings.setting(at, "AUTH_USER_MODEL")) or "auth.User"
+                    return user.rpartition(".")[2].lower()
+    return ""
 
 
 def _routes(at: Frame, viewset: Class) -> Iterator[tuple[bool, str, dict[str, str], dict[str, Value]]]:

@@ -22,7 +22,7 @@ from archmap.lib.link.evaluate.values import (
     text,
 )
 from archmap.lib.link.findings import Called, Endpoint, Exit, Mount, Router
-from archmap.lib.link.frameworks import shapes
+from archmap.lib.link.frameworks import python_views, shapes
 from archmap.lib.link.frameworks.http_clients import VERBS
 from archmap.lib.model.index import Location, Parameter
 
@@ -72,8 +72,13 @@ def _include(at: Frame, call: Made) -> Value:
 def _mount(at: Frame, call: Made) -> Value:
     parent, child = router_of(at, call.receiver), router_of(at, call.argument(1, "app"))
     if parent and child:
-        at.note(Mount(parent, child, text(call.argument(0, "path")).rstrip("/"), place_of(call.site)))
+        at.note(mount_of(parent, child, call))
     return None
+
+
+def mount_of(parent: Router, child: Router, call: Made) -> Mount:
+    path, named = text(call.argument(0, "path")).rstrip("/"), python_views.namespaces_of(call.argument(2, "name"), ":")
+    return Mount(parent, child, path, place_of(call.site), namespaces=named)
 
 
 @rules.on_call(*(f"{name}()" for name in (*VERBS, "trace", "api_route", "route", "websocket", "websocket_route")))
@@ -116,6 +121,7 @@ def _operation(at: Frame, call: Made, handler: Value) -> Value:
         return_fields=return_fields or shapes.fields_of(at, model),
         error_codes=tuple(code for code in codes if code >= 400),
         guards=guards,
+        names=tuple(filter(None, [known_text(call.keyword("name")) or name_of(handler)])),
     )
     at.note(endpoint)
     return handler or UNKNOWN

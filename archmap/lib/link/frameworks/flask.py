@@ -36,7 +36,9 @@ def router_of(at: Frame, value: Value) -> Router | None:
     if made is None:
         return None
     prefix = text(made.argument(5, "url_prefix") or "") if name_of(made) == "Blueprint" else ""
-    return Router(made.site, "Flask", prefix, name_of(made) == "Flask", joins="slashed")
+    is_root = name_of(made) == "Flask"
+    namespace = "" if is_root else "".join(python_views.namespaces_of(made.argument(0, "name"), "."))
+    return Router(made.site, "Flask", prefix, is_root, joins="slashed", namespace=namespace)
 
 
 def parent_of(at: Frame, value: Value) -> Router | None:
@@ -49,7 +51,8 @@ def _register(at: Frame, call: Made) -> Value:
     child, prefix = router_of(at, call.argument(0, "blueprint")), call.keyword("url_prefix")
     is_supplied = child is None and type(call.argument(0)) is not Unknown and package_of(call.argument(0))
     if not is_supplied and (parent := parent_of(at, call.receiver or UNKNOWN)):
-        at.note(Mount(parent, child, text(prefix or ""), place_of(call.site), replaces_prefix=prefix is not None))
+        renamed = python_views.namespaces_of(call.keyword("name"), ".")
+        at.note(Mount(parent, child, text(prefix or ""), place_of(call.site), prefix is not None, namespaces=renamed))
     return None
 
 
@@ -86,15 +89,19 @@ def _serve(at: Frame, router: Router, rule: Made, written: Value, methods: tuple
     view, wrappers = python_views.unwrapped(written)
     methods = methods or python_views.listed_methods(rule.keyword("methods"))
     path, site, checks = text(rule.argument(0, "rule")), place_of(rule.site), python_views.checks_of(wrappers)
+    own_name = known_text(view.argument(0, "name")) if type(view) is Made else name_of(view)
+    given = rule.argument(1 if name_of(rule) == "add_url_rule" else None, "endpoint")
+    names = tuple(filter(None, [known_text(given) or own_name]))
     if type(view) is Made and type(view.receiver) is Class:
         for method, handler, own in class_handlers(at, view.receiver, methods):
             guards, codes = checks.plus(own)
-            at.note(Endpoint(router, (method,), path, site, handler.id, error_codes=codes, guards=guards))
+            at.note(Endpoint(router, (method,), path, site, handler.id, error_codes=codes, guards=guards, names=names))
         return
     guards, codes = checks.plus(python_views.decorator_checks(at, view))
     handler_id = view.id if type(view) is Function else ""
     name = name_of(view) or known_text(rule.argument(1, "endpoint"))
-    at.note(Endpoint(router, methods or ("GET",), path, site, handler_id, name, error_codes=codes, guards=guards))
+    methods = methods or ("GET",)
+    at.note(Endpoint(router, methods, path, site, handler_id, name, error_codes=codes, guards=guards, names=names))
 
 
 def class_handlers(at: Frame, view: Class, methods: tuple[str, ...]) -> list[tuple[str, Function | Class, Checks]]:

@@ -1,6 +1,9 @@
 """Flask-RESTful and Flask-RESTX: APIs, namespaces, resources, request parsers and marshalling."""
 
+import re
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from archmap.lib.link.evaluate import classes, functions, members
 from archmap.lib.link.evaluate.frame import Frame
@@ -107,8 +110,18 @@ def _resource(at: Frame, call: Made) -> Value:
         returns, fields = _marshalled(marks)
         for path in map(text, paths):
             site = place_of(rule.site)
-            at.note(Endpoint(router, (method,), path, site, handler.id, "", parameters, returns, fields, codes, guards))
+            endpoint = Endpoint(
+                router, (method,), path, site, handler.id, "", parameters, returns, fields, codes, guards
+            )
+            at.note(replace(endpoint, names=(known_text(rule.keyword("endpoint")) or _default_name(owner, resource),)))
     return resource
+
+
+def _default_name(owner: Made | None, resource: Class) -> str:
+    if owner is None or package_of(owner) == "flask_restful":
+        return name_of(resource).lower()
+    name = re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z0-9])(?=[A-Z])", "_", name_of(resource)).lower()
+    return name if name_of(owner) == "Api" else f"{text(owner.argument(0, 'name'))}_{name}"
 
 
 def _documented_errors(marks: list[Made]) -> Iterator[int]:

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from archmap.lib.link.evaluate import classes, expressions, namespaces
 from archmap.lib.link.evaluate.frame import Frame
@@ -18,6 +21,7 @@ from archmap.lib.link.evaluate.values import (
     name_of,
     package_of,
 )
+from archmap.lib.link.findings import Endpoint
 from archmap.lib.link.frameworks import shapes
 from archmap.lib.model import code
 from archmap.lib.model.index import file_of
@@ -94,6 +98,20 @@ def defined_methods(at: Frame, view: Class) -> dict[str, Function]:
 
 def listed_methods(value: Value) -> tuple[str, ...]:
     return tuple(name.upper() for name in map(known_text, items(value)) if name)
+
+
+@contextmanager
+def named(at: Frame, *names: str) -> Iterator[None]:
+    """Gives these names to the endpoints that are noted meanwhile."""
+    start = len(at.notes)
+    yield
+    for position, note in enumerate(at.notes[start:], start):
+        if type(note.finding) is Endpoint:
+            at.notes[position] = replace(note, finding=replace(note.finding, names=tuple(filter(None, names))))
+
+
+def namespaces_of(name: Value, separator: str) -> tuple[str, ...]:
+    return (known_text(name) + separator,) if known_text(name) else ()
 
 
 def unwrapped(view: Value) -> tuple[Value, tuple[Value, ...]]:

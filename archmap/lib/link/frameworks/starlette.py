@@ -12,6 +12,7 @@ from archmap.lib.link.evaluate.values import (
     Member,
     Value,
     items,
+    known_text,
     name_of,
     package_of,
     place_of,
@@ -59,19 +60,22 @@ def _fill(at: Frame, app: Value, call: Made) -> None:
         _read(at, router, "", routes, place_of(call.site))
 
 
-def _read(at: Frame, router: Router, prefix: str, routes: Value, site: str) -> None:
+def _read(at: Frame, router: Router, prefix: str, routes: Value, site: str, namespace: str = "") -> None:
     for route in items(routes):
         kind = name_of(route) if package_of(route) in _PACKAGES else ""
         if type(route) is Made and kind.endswith("Route"):
-            _serve(at, router, prefix, route, route.argument(1, "endpoint"))
+            _serve(at, router, prefix, route, route.argument(1, "endpoint"), namespace)
         elif type(route) is Made and kind in ("Mount", "Host"):
             path = prefix + (text(route.argument(0, "path")).rstrip("/") if kind == "Mount" else "")
-            _read(at, router, path, route.argument(2, "routes") if kind == "Mount" else None, place_of(route.site))
+            inner = namespace + "".join(python_views.namespaces_of(route.keyword("name"), ":"))
+            _read(
+                at, router, path, route.argument(2, "routes") if kind == "Mount" else None, place_of(route.site), inner
+            )
             if child := _router_of(at, route.argument(1, "app")):
-                at.note(Mount(router, child, path, place_of(route.site)))
+                at.note(Mount(router, child, path, place_of(route.site), namespaces=(inner,)))
         else:
             child = _router_of(at, route.owner) if type(route) is Member and route.name == "routes" else None
-            at.note(Mount(router, child, prefix, site))
+            at.note(Mount(router, child, prefix, site, namespaces=(namespace,)))
 
 
 @rules.on_call("mount")
@@ -79,7 +83,7 @@ def _mount(at: Frame, call: Made) -> Value:
     app = call.argument(1, "app")
     parent, child = _router_of(at, call.receiver), _router_of(at, app)
     if parent and child and not (fastapi.router_of(at, call.receiver) and fastapi.router_of(at, app)):
-        at.note(Mount(parent, child, text(call.argument(0, "path")).rstrip("/"), place_of(call.site)))
+        at.note(fastapi.mount_of(parent, child, call))
     return None
 
 
@@ -102,7 +106,7 @@ def _added(at: Frame, call: Made) -> Value:
     return endpoint or UNKNOWN
 
 
-def _serve(at: Frame, router: Router, prefix: str, rule: Made, written: Value) -> None:
+def _serve(at: Frame, router: Router, prefix: str, rule: Made, written: Value, namespace: str = "") -> None:
     endpoint, wrappers = python_views.unwrapped(written)
     listed = python_views.listed_methods(rule.keyword("methods"))
     defined = python_views.defined_methods(at, endpoint) if type(endpoint) is Class else {}
@@ -112,7 +116,11 @@ def _serve(at: Frame, router: Router, prefix: str, rule: Made, written: Value) -
     elif not defined:  # anything but a function is an application of its own, which takes every method
         handlers = dict.fromkeys(listed or ("GET" if type(endpoint) is Function else "ANY",), endpoint)
     path, site = prefix + text(rule.argument(0, "path")), place_of(rule.site)
+    name = known_text(rule.keyword("name")) or name_of(endpoint)
     for method, handler in handlers.items():
         guards, codes = python_views.checks_of(wrappers).plus(python_views.decorator_checks(at, handler))
         function = handler.id if isinstance(handler, Function | Class) else ""
-        at.note(Endpoint(router, (method,), path, site, function, name_of(handler), error_codes=codes, guards=guards))
+        with python_views.named(at, name and namespace + name):
+            at.note(
+                Endpoint(router, (method,), path, site, function, name_of(handler), error_codes=codes, guards=guards)
+            )

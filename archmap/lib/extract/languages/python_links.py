@@ -1,0 +1,86 @@
+"""The URLs and route names in Python text, put together as its `+`, `%`, `.format` and f-strings would."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from archmap.lib.model.facts import BY_NAME, HOLE, Mention
+from archmap.lib.model.secrets import masked
+
+_NAMING = r"reverse|reverse_lazy|redirect|redirect_to|resolve_url|url_for|url_path_for"
+_NAMING_CALL = re.compile(rf"(?:\w*_)?(?:{_NAMING})")  # with wrappers such as `absolute_reverse`
+_NAMING_KEYWORD = re.compile(r"(?i)\w*(?:pattern|view|url|route)_?name|login_view|\w*(?:login|redirect)_url")
+_COMPUTED_NAME = re.compile(rf"(?:{_NAMING})\(\s*[\w.]+\s*[,)\[]")
+_BRACKETS = r"(?:\((?:[^()]|\([^()]*\))*+\)|\[[^\[\]]*+\])"
+_OPERAND = rf"(?:\w[\w.]*+|{_BRACKETS})(?:\.\w+|{_BRACKETS})*+"
+_FILLED = re.compile(rf"\s*%\s*{_OPERAND}|\.format{_BRACKETS}")
+_NEXT_STRING = re.compile(r"""[ \t]*(?:\s*\+\s*|\\\n\s*)?[rfRF]{0,2}(?=["'])""")
+_NEXT_OPERAND = re.compile(rf"\s*\+\s*{_OPERAND}")
+# Matched on reversed text: the string's prefix, what it is added to, the keyword or variable, the function.
+_BEFORE = re.compile(r"([rbfuRBFU]{0,2})(?:\s*\+\s*([\w.]*))?(?:\s*=\s*([\w.]+))?(?:\s*\((\w+))?")
+_FIELD = re.compile(r"\{([^{}]*)\}")
+_PERCENT_FIELD = re.compile(r"%(?:\(\w+\))?[sdir]")
+_LINK_KEYWORDS = ("", "url", "path", "name", "to", "endpoint", "viewname")
+_NAME = re.compile(rf"[\w.:{HOLE}-]+")
+_PUNCTUATED = re.compile(r"[/.:{-]")
+_LONGEST = 300
+
+
+def links(text: str, strings: Sequence[re.Match[str]]) -> Iterator[Mention]:
+    """A route's name has the callee `BY_NAME` where a call says that it is one. `strings` are the lexer's matches."""
+    has_names = any(word in text for word in ("reverse", "redirect", "url_", "_url", "_URL", "_name", "login_view"))
+    has_computed = has_names and _COMPUTED_NAME.search(text) is not None
+    variables: dict[str, tuple[str, int]] = {}
+    line, counted_to, read_to = 1, 0, 0
+    for position, match in enumerate(strings):
+        content, start = match[1] or match[2], match.start()
+        if not content or start < read_to or not (has_names or _PUNCTUATED.search(content)):
+            continue
+        before = _BEFORE.match(text[max(0, start - 120) : start][::-1])
+        assert before is not None
+        added_to, keyword, callee = (part and part[::-1] for part in before.groups()[1:])
+        whole, read_to = _joined(text, strings, position)
+        first = _FIELD.match(content) if "f" in before[1].lower() else None
+        if added_to is not None:
+            whole = _value_of(added_to, variables, text, start) + whole
+        elif first:
+            whole = _value_of(first[1], variables, text, start) + whole[1:]
+        if keyword and not callee and "/" in whole:
+            variables[keyword] = (whole, start)
+        whole = whole.partition("?")[0] if "/" in whole else whole
+        if len(whole) > _LONGEST or len(whole.split(None, 1)) != 1:
+            continue
+        callee = callee if callee and (keyword or "") in _LINK_KEYWORDS else ""
+        if "/" not in whole:
+            is_named = _NAMING_CALL.fullmatch(callee) or (keyword and _NAMING_KEYWORD.fullmatch(keyword))
+            if not _NAME.fullmatch(whole) or not (is_named or has_computed or _PUNCTUATED.search(whole)):
+                continue
+            callee = BY_NAME if is_named else ""
+        line, counted_to = line + text.count("\n", counted_to, start), start
+        yield Mention(masked(whole), line, callee)
+
+
+def _joined(text: str, strings: Sequence[re.Match[str]], position: int) -> tuple[str, int]:
+    """A string with all that is added after it, and where its last piece ends."""
+    whole = ""
+    while True:
+        match = strings[position]
+        piece, end = match[1] or match[2] or "", match.end()
+        filled = _FILLED.match(text, end)
+        if "{" in piece and (filled or text[max(0, match.start() - 2) : match.start()].lower().rstrip("r")[-1:] == "f"):
+            piece = _FIELD.sub(HOLE, piece)
+        whole += _PERCENT_FIELD.sub(HOLE, piece) if filled else piece
+        end = filled.end() if filled else end
+        while not (following := _NEXT_STRING.match(text, end)) and (operand := _NEXT_OPERAND.match(text, end)):
+            whole, end = whole + HOLE, operand.end()
+        while position < len(strings) and strings[position].start() < end:
+            position += 1
+        if not following or position == len(strings) or strings[position].start() != following.end():
+            return whole, match.end()
+
+
+def _value_of(name: str, variables: dict[str, tuple[str, int]], text: str, position: int) -> str:
+    """The URL last given to a variable, if it surely still holds it."""
+    value, given_at = variables.get(name, (HOLE, position))
+    is_local = "." not in name and not name.isupper()
+    is_stale = text.find(f"{name} = ", given_at, position - len(name) - 8) >= 0
+    return HOLE if is_stale or (is_local and text.find("def ", given_at, position) >= 0) else value
