@@ -12,15 +12,26 @@ from doit.loader import generate_tasks
 from doit.reporter import ZeroReporter
 from doit.runner import Runner
 
+from archmap.lib.source.scan import FileChanged
 from archmap.tasks.modes import conclude, doit_tasks, plan
 from archmap.tasks.run import Request, Run
 from archmap.tasks.state import STATE_FILE, StateCodec, content_checker
+
+_MOST_RESTARTS = 10
 
 
 def execute(request: Request) -> Run:
     run = Run(request)
     with run.folder.locked():
-        _run_modes(run, plan(run))
+        modes = plan(run)
+        while True:
+            try:
+                _run_modes(run, modes)
+                break
+            except FileChanged as error:
+                if len(run.restless) == _MOST_RESTARTS:
+                    raise
+                run = run.again(str(error.values["path"]))
         conclude(run)
     return run
 

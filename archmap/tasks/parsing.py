@@ -65,8 +65,11 @@ def _parse_batch(jobs: Sequence[Job], fault: Fault = "") -> dict[str, PackedFact
         try:
             text = decode(job.path + job.program, job.location.read_bytes())
         except OSError:
-            text = Text("")  # gone since the scan; the next one will say so
-        cause: Fault = fault or ("" if text.is_exact else "undecodable")
-        name = job.path + job.program
-        parsed[job.path] = extract(name, text.content, text.digest, is_business=job.is_business, fault=cause)
+            text = Text("")  # gone since the scan; the caller sees another digest
+        parsed[job.path] = parse(job, text, fault)
     return parsed
+
+
+def parse(job: Job, text: Text, fault: Fault = "") -> PackedFacts:
+    cause: Fault = fault or ("" if text.is_exact else "undecodable")
+    return extract(job.path + job.program, text.canonical, text.digest, is_business=job.is_business, fault=cause)

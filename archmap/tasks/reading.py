@@ -58,7 +58,7 @@ def manifest(run: Run) -> None:
 
 def facts(run: Run) -> None:
     """Parse the files whose content changed."""
-    from archmap.tasks.parsing import Job, parse_all, reusable
+    from archmap.tasks.parsing import Job, parse, parse_all, reusable
 
     files, programs = run.load(MANIFEST).files, run.load(MANIFEST).programs
     packed = reusable(files, run.previous(FACTS) or {})
@@ -69,8 +69,13 @@ def facts(run: Run) -> None:
     ]
     with run.progress(run.translate("Reading"), len(jobs)) as advance:
         packed |= parse_all(jobs, advance)
-    run.files_parsed = len(jobs)
-    run.save(FACTS, {path: packed[path] for path in files})
+    run.files_parsed += len(jobs)
+    try:
+        for job in jobs:
+            if packed[job.path].digest != files[job.path].digest:  # workers read the disk, not the scan
+                packed[job.path] = parse(job, run.scan.text(job.path))
+    finally:  # a run that starts again need not parse the other files again
+        run.save(FACTS, {path: packed[path] for path in files})
     run.warn(Facts(packed).faults(job.path for job in jobs))
 
 

@@ -52,7 +52,16 @@ class Run:
         self.figures: dict[str, object] = {}  # the mode's headline figures, for --json
         self.selected_tests: tuple[str, ...] = ()  # for --tests
         self.summary: list[str] = []
+        self.restless: frozenset[str] = frozenset()  # the files that changed under an earlier attempt
         self._values: dict[str, Any] = {}
+
+    def again(self, changed: str) -> "Run":
+        """A new attempt, which keeps only what this one has written and has to say."""
+        run = Run(self.request)
+        run.folder, run.mode, run.restless = self.folder, self.mode, self.restless | {changed}
+        run.warnings, run.notices, run.figures = self.warnings, self.notices, self.figures
+        run.files_parsed = self.files_parsed
+        return run
 
     @property
     def ignores_caches(self) -> bool:
@@ -70,7 +79,7 @@ class Run:
 
     @cached_property
     def scan(self) -> Scan:
-        return Scan(self.root, self.folder.path, self.settings, self.previous(STAMPS) or {})
+        return Scan(self.root, self.folder.path, self.settings, self.previous(STAMPS) or {}, self.restless)
 
     @cached_property
     def facts(self) -> Facts:

@@ -2,15 +2,25 @@
 
 import os
 import random
+from contextlib import contextmanager
+from itertools import count
 
 import pytest
+
+from archmap.tasks import reading
+from archmap.tasks.run import Run
 
 ROUTER = "from fastapi import APIRouter\nfrom . import names, service\nrouter = APIRouter(prefix=names.prefix())\n"
 MODEL = "from sqlalchemy import Column\nfrom sqlalchemy.orm import declarative_base\nclass User(declarative_base()):\n"
 PATHS = '{"compilerOptions": {"paths": {"@x/*": ["a/*"]}}}'
+CHUNK = 'import yaml\ndef chunk_text(text):\n    return text.split(yaml.safe_load(open("etl/etl.yaml"))["size"])\n'
 # Each file's possible contents; None deletes it.
 VERSIONS = {
-    "shop/__init__.py": ['"""A shop."""\n', "from .names import *\n", None],
+    "shop/__init__.py": ['"""A shop."""\n', "from .names import *\n", "", "\n", None],
+    "etl/__init__.py": ["", "\n"],
+    "etl/steps/__init__.py": ["\n", ""],
+    "etl/steps/chunk.py": [CHUNK, CHUNK.replace("size", "mark"), CHUNK.rstrip()],
+    "etl/etl.yaml": ["size: 1\n", "size: 2\n", "size: |\n  3\n", "size: |\n  3"],
     "shop/names.py": [
         'def prefix():\n    return "/users"\n',
         '\n\ndef prefix():\n    return "/people"\n',
@@ -62,19 +72,79 @@ def shop(project):
     return shop
 
 
+def assert_equals_full(shop):
+    fresh = shop.copy("archmap")
+    fresh.run()
+    kept = shop.artifacts()
+    assert {name: kept.get(name) for name in fresh.artifacts()} == fresh.artifacts()
+
+
+@contextmanager
+def edited_meanwhile(shop, versions, after):
+    """Writes these versions once a run has saved the value named `after`, and undoes that when the run is over."""
+    before = {name: (shop.root / name).read_bytes() if (shop.root / name).exists() else None for name in versions}
+    save = Run.save
+
+    def save_and_edit(run, cached, value):
+        save(run, cached, value)
+        for name, content in versions.items() if cached.file == f".cache/{after}.msgpack" else ():
+            set_version(shop, name, content)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Run, "save", save_and_edit)
+        yield
+    for name, content in before.items():
+        set_version(shop, name, content)
+
+
 @pytest.mark.parametrize("seed", range(4))
-def test_sync_equals_a_fresh_full_after_any_edits(shop, seed):
+def test_sync_equals_a_fresh_full_after_any_edits_even_during_a_run(shop, seed):
     chance = random.Random(seed)
+
+    def some_versions(most):
+        return {
+            name: chance.choice(VERSIONS[name]) for name in chance.sample(sorted(VERSIONS), chance.randint(1, most))
+        }
+
     for _ in range(12):
-        for name in chance.sample(sorted(VERSIONS), chance.randint(1, 3)):
-            set_version(shop, name, chance.choice(VERSIONS[name]))
+        for name, content in some_versions(3).items():
+            set_version(shop, name, content)
+        if chance.random() < 0.4:
+            with edited_meanwhile(shop, some_versions(8), chance.choice(["listed", "manifest", "facts"])):
+                shop.run(chance.choice(["full", "sync", "lite", "diff"]))
         mode = chance.choice(["sync", "sync", "lite", "diff"])
         shop.run(mode)
         if mode == "sync":
-            fresh = shop.copy("archmap")
-            fresh.run()
-            kept = shop.artifacts()
-            assert {name: kept.get(name) for name in fresh.artifacts()} == fresh.artifacts()
+            assert_equals_full(shop)
+
+
+@pytest.mark.parametrize("name", ["shop/names.py", "web/tsconfig.json", "etl/etl.yaml"])
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_an_edit_made_and_undone_during_a_run_leaves_no_trace(shop, name, is_deleted):
+    with edited_meanwhile(shop, {name: None if is_deleted else VERSIONS[name][1]}, "listed"):
+        shop.run("full")
+    shop.run("sync")
+    assert_equals_full(shop)
+
+
+def test_a_file_that_never_stops_changing_is_mapped_as_one_scan_saw_it(shop, monkeypatch):
+    numbers, saves = count(), Run.save
+
+    def save_and_edit(run, cached, value):
+        saves(run, cached, value)
+        if cached is reading.LISTED:
+            shop.write("shop/names.py", f'def prefix():\n    return "/v{next(numbers)}"\n')
+
+    monkeypatch.setattr(Run, "save", save_and_edit)
+    shop.run("full")
+    assert [api["route"] for api in shop.json("full_index.json")["apis"]] == ["/api/v0/{id}"]
+
+
+def test_the_map_does_not_depend_on_the_interpreter(project, monkeypatch):
+    shop = project("== app/main.py\nimport cgi, compression, chunk\n== chunk.py\n")
+    assert shop.imports()["app/main.py"] == ["chunk.py"]
+    monkeypatch.setattr("sys.stdlib_module_names", frozenset())
+    assert shop.run("full")["written"] == []
 
 
 def test_nothing_to_do_parses_and_writes_nothing(shop):
@@ -87,7 +157,7 @@ def test_only_new_content_is_parsed(shop):
     shop.edit("shop/names.py", "/users", "/clients")
     (shop.root / "db/schema.sql").rename(shop.root / "db/moved.sql")
     assert shop.run("sync")["files_parsed"] == 1
-    assert shop.run("full")["files_parsed"] == 11
+    assert shop.run("full")["files_parsed"] == 15
 
 
 def test_an_edit_that_keeps_size_and_mtime_is_seen(shop, monkeypatch):

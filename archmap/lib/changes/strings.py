@@ -1,7 +1,6 @@
 """The modules and files that a file names in its strings, or loads without naming them."""
 
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -10,6 +9,7 @@ from archmap.lib.model.changes import Link
 from archmap.lib.model.facts import COMPONENT_TAG, HOLE, Mention
 from archmap.lib.model.manifest import LANGUAGES, is_python, language_of
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, nearest, suffix_of
+from archmap.lib.model.python_names import LASTING_MODULES
 
 _BLANK = re.compile(rf"{HOLE}|%s|%\(\w+\)s|\{{\w*\}}")
 _DOTTED = re.compile(r"\.*[^\W\d][\w.]*(?::[\w.]+(?:\(\))?)?")
@@ -176,7 +176,7 @@ class Strings:
         """What an import that does not resolve may mean, once `sys.path` or `PYTHONPATH` has another folder."""
         ending = f"/{dotted.replace('.', '/')}.py"
         files = [file for file in self._by_name.get(name_of(ending), ()) if file.endswith(ending)]
-        if not files or dotted.partition(".")[0] in sys.stdlib_module_names or self._tree.find_module(folder, dotted):
+        if not files or dotted.partition(".")[0] in LASTING_MODULES or self._tree.find_module(folder, dotted):
             return []
         return nearest(folder, [f for f in files if not self._tree.role(f"{f.removesuffix(ending)}/__init__.py")])
 

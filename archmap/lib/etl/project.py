@@ -1,7 +1,6 @@
 """The project as this stage sees it."""
 
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +10,7 @@ from archmap.lib.model.code import Class, Function
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.manifest import Manifest, ReadText, is_python
+from archmap.lib.model.python_names import LASTING_MODULES
 
 # An importer and a specifier to the imported file: "" for a namespace package, None outside the project.
 Locate = Callable[[str, str], str | None]
@@ -39,7 +39,7 @@ class Project:
         """Scripts often edit `sys.path`. To miss such an import would hide reads, so a lone namesake is accepted."""
         file = self.resolve(importer, specifier)
         top = specifier.partition(".")[0]
-        if file is None and is_python(importer) and top not in sys.stdlib_module_names and "yaml" not in top:
+        if file is None and is_python(importer) and top not in LASTING_MODULES and "yaml" not in top:
             namesakes = self._by_ending.get(specifier, [])
             is_plausible = len(namesakes) == 1 and ("." in specifier or _OWN_MODULE.search(specifier))
             return namesakes[0] if is_plausible and namesakes != [importer] else None

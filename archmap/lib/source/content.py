@@ -3,6 +3,7 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from io import BytesIO
 from typing import BinaryIO
 
 from msgspec import Struct
@@ -46,6 +47,10 @@ def content_of(path: str, stream: BinaryIO, size: int) -> Content:
     is_minified = language == "JavaScript" and _is_minified(text.content)
     imports = tuple(sorted(set(filter(_ENTERS_SET_ASIDE.search, _imports(language, text.content)))))
     return Content(_digest(whole, stream), text.digest, program, is_minified, imports, text.is_exact)
+
+
+def is_unchanged(content: Content, whole: bytes) -> bool:
+    return _digest(whole, BytesIO()) == content.digest
 
 
 def stand_in(identity: str) -> Content:

@@ -4,17 +4,20 @@ import os
 import re
 import stat
 import time
+from collections.abc import Collection
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 from msgspec import Struct
 
 from archmap.lib.model.manifest import language_of
-from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.problems import N_, InputError, Problem
 from archmap.lib.model.settings import Settings
-from archmap.lib.source.content import MAX_READ_BYTES, Content, content_of, stand_in
+from archmap.lib.source.content import MAX_READ_BYTES, Content, content_of, is_unchanged, stand_in
 from archmap.lib.source.listing import Listed as Listed
 from archmap.lib.source.listing import Listing
-from archmap.lib.source.text import decode, misread
+from archmap.lib.source.text import Text, decode, misread
 from archmap.lib.source.walk import Walk, composed, unreadable
 
 # A file written this recently could change again within its file system's clock tick, unseen.
@@ -29,10 +32,19 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
     content: Content
 
 
+class FileChanged(InputError):
+    """A file no longer holds what the scan saw."""
+
+
 class Scan(Listing):
-    def __init__(self, root: Path, output: Path, settings: Settings, known: dict[str, Stamp]) -> None:
+    def __init__(
+        self, root: Path, output: Path, settings: Settings, known: dict[str, Stamp], restless: Collection[str] = ()
+    ) -> None:
+        """A `restless` file is read once and held in memory, since it may never stop changing."""
         super().__init__(root, output, settings)
         self._known = known
+        self._restless = restless
+        self._held: dict[str, bytes] = {}
         self._settled_before = time.time_ns() - _SETTLING_NS
         self.stamps: dict[str, Stamp] = {}
         self._sizes: dict[str, int] = {}  # of the regular files
@@ -69,13 +81,18 @@ class Scan(Listing):
         return self._root / self._names[path]
 
     def read(self, path: str) -> str:
+        return self.text(path).canonical
+
+    def text(self, path: str) -> Text:
+        """What the scan saw, or else FileChanged: results are kept under the scan's digests."""
         content = self.content(path)
         if content is None or self._sizes.get(path, MAX_READ_BYTES + 1) > MAX_READ_BYTES:
-            return ""
-        try:
-            return decode(path + content.program, self.location(path).read_bytes()).content
-        except OSError:
-            return ""
+            return Text("")
+        with suppress(OSError):
+            whole = self._held[path] if path in self._held else self.location(path).read_bytes()
+            if is_unchanged(content, whole):
+                return decode(path + content.program, whole)
+        raise FileChanged(N_("{path} changed while it was being read. Run again once the files are still."), path=path)
 
     def is_file(self, path: str) -> bool:
         """Whether it is safe to open: no pipe, and nothing outside the project."""
@@ -120,7 +137,10 @@ class Scan(Listing):
     def _stamped(self, path: str, location: str, state: os.stat_result) -> Content:
         stamp = self._known.get(path)
         current = (state.st_size, state.st_mtime_ns, state.st_ctime_ns)
-        if stamp is None or (stamp.size, stamp.modified, stamp.changed) != current:
+        if path in self._restless and state.st_size <= MAX_READ_BYTES:
+            whole = self._held[path] = Path(location).read_bytes()
+            stamp = Stamp(*current, content_of(path, BytesIO(whole), state.st_size))
+        elif stamp is None or (stamp.size, stamp.modified, stamp.changed) != current:
             with open(location, "rb") as stream:
                 stamp = Stamp(*current, content_of(path, stream, state.st_size))
         if stamp.changed < self._settled_before:

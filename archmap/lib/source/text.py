@@ -18,6 +18,12 @@ class Text(Struct, frozen=True):
     def digest(self) -> str:
         return xxh3_64_hexdigest(self.content.removesuffix("\n").encode(errors="replace"))
 
+    @property
+    def canonical(self) -> str:
+        """The same for all texts of one digest, so what is cached by digest does not depend on a last newline."""
+        body = self.content.removesuffix("\n")
+        return body and f"{body}\n"
+
 
 def decode(name: str, content: bytes) -> Text:
     try:

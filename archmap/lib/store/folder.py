@@ -1,6 +1,7 @@
 """The output folder: atomic writes, digests and the lock."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,7 +27,7 @@ class OutputFolder:
     @property
     def written(self) -> list[str]:
         """The artifacts whose bytes this run changed, removed ones included."""
-        return sorted(name for name in self._changed if not name.startswith(f"{CACHE}/"))
+        return sorted(name for name in self._changed if not _is_cached(name))
 
     def read(self, name: str, size: int = -1) -> bytes | None:
         if name in self._unsaved:
@@ -35,7 +36,10 @@ class OutputFolder:
         if path.is_symlink() or not path.is_file():
             return None
         with self._explained("read", name), path.open("rb") as file:
-            return file.read(size)
+            content = file.read(size)
+        if size < 0 and not _is_cached(name):  # a task is recorded with the bytes that it read
+            self._digests[name] = _digest(name, content)
+        return content
 
     def exists(self, name: str) -> bool:
         return self.read(name, 0) is not None
@@ -43,7 +47,7 @@ class OutputFolder:
     def digest(self, name: str) -> str | None:
         if name not in self._digests:
             content = self.read(name)
-            self._digests[name] = None if content is None else xxh3_64_hexdigest(content)
+            self._digests[name] = None if content is None else _digest(name, content)
         return self._digests[name]
 
     def names_in(self, folder: str) -> list[str]:
@@ -52,9 +56,9 @@ class OutputFolder:
         return sorted(name for name in on_disk | unsaved if self.exists(name))
 
     def write(self, name: str, content: bytes | bytearray | str) -> None:
-        """Replace a file in one step, unless it already holds these bytes."""
+        """Replace a file in one step, unless it already holds this content."""
         content = content.encode(errors="replace") if isinstance(content, str) else content
-        digest = xxh3_64_hexdigest(content)
+        digest = _digest(name, content)
         if digest == self.digest(name):
             return
         if self.rehearsal:
@@ -147,3 +151,12 @@ class OutputFolder:
                 failure=Message(failure, path=self.path / name),
                 cause=system_cause(error),
             ) from error
+
+
+def _is_cached(name: str) -> bool:
+    return name.startswith(f"{CACHE}/")
+
+
+def _digest(name: str, content: bytes | bytearray) -> str:
+    """An artifact is the same with a byte-order mark, or with the line endings that git gives it on Windows."""
+    return xxh3_64_hexdigest(content if _is_cached(name) else content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import builtins
-
 from archmap.lib.link.evaluate import members, namespaces
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import MISSING, UNKNOWN, Library, Module, Unknown, Value
 from archmap.lib.link.imports.packages import package_name
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE, Assign, Imported, Name, Node, walk
 from archmap.lib.model.paths import child, folder_of
+from archmap.lib.model.python_names import BUILTINS
 
 
 def imported(at: Frame, specifier: str, name: str = "") -> Value:
@@ -50,7 +49,7 @@ def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
                 source = imported(at, specifier)
                 if type(source) is Module and (value := member(at, source, name)) is not MISSING:
                     return value
-                is_guessable = type(source) is Library and at.is_python and not hasattr(builtins, name)
+                is_guessable = type(source) is Library and at.is_python and name not in BUILTINS
                 if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.world.rules.packages):
                     fallback = members.attribute(at, source, name)
         return fallback

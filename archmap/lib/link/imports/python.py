@@ -1,11 +1,11 @@
 """Python's module search, with the source roots worked out from the tree."""
 
-import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 
 from archmap.lib.link.imports.python_projects import Root
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
+from archmap.lib.model.python_names import LASTING_MODULES
 
 _SOURCE_FOLDERS = ("src", "lib")
 _LAUNCHERS = ("manage.py", "main.py", "app.py", "run.py", "server.py", "wsgi.py")
@@ -61,7 +61,7 @@ class PythonModules:
             stem = child(above[levels - 1], relative) if relative else above[levels - 1]
             return stem if self.exists(stem) else None
         top = dotted.partition(".")[0]
-        is_standard = top in sys.stdlib_module_names
+        is_standard = top in LASTING_MODULES
         if (renamed := next(self._find_renamed(folder, dotted), None)) is not None:
             return renamed
         namespace = None
@@ -81,7 +81,7 @@ class PythonModules:
         """Every file that the name could mean under another order of the path, or in another environment."""
         stems = [stem for stem in (self.find(folder, specifier),) if stem is not None]
         relative, top = specifier.replace(".", "/"), specifier.partition(".")[0]
-        if top and top not in sys.stdlib_module_names and name_of(relative) in self.names:
+        if top and top not in LASTING_MODULES and name_of(relative) in self.names:
             above = (folder, *folders_above(folder))
             foreign = [root.folder for root in self._declared_roots if root.home not in above]  # of other projects
             near = self._own_roots(folder)

@@ -1,7 +1,6 @@
 """One resolver for every language, and the import graph that it gives."""
 
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -21,6 +20,7 @@ from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.manifest import Manifest, ReadText, is_python, language_of
 from archmap.lib.model.paths import child, folder_of, joined, name_of
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.python_names import STANDARD_MODULES
 from archmap.lib.model.script_config import CodeOf
 from archmap.lib.model.settings import Settings
 
@@ -170,7 +170,7 @@ class Resolver:
             top = specifier.partition(".")[0]
             if not top or self.python.find(folder_of(path), top) in self.python.files:
                 return None
-            return "" if top in sys.stdlib_module_names else top
+            return "" if top in STANDARD_MODULES else top
         if _NO_FILE.match(specifier) or _ASSET.search(specifier):
             return ""
         return None if self.scripts.is_local(folder_of(path), specifier) else package_name(specifier)
