@@ -56,7 +56,7 @@ def _report(run: "Run", options: argparse.Namespace) -> int:
     from archmap.tasks.outcome import show_warnings, summary_lines, tests_to_run, warning_lines
 
     _ = run.translate
-    stale = run.folder.written if options.check else []
+    stale = sorted({*run.folder.written, *run.unsettled}) if options.check else []
     show_warnings(run, every=options.verbose)
     if options.verbose:
         show((_("ran {task}", task=name) for name in run.tasks_run), sys.stderr)

@@ -24,9 +24,10 @@ from archmap.lib.render.changes import (
 )
 from archmap.lib.source.upgrade import upgraded, within_checkout
 from archmap.lib.store.cache import Cached
-from archmap.lib.store.formats import DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
+from archmap.lib.store.conflicts import has_markers
+from archmap.lib.store.formats import DIFF_HISTORY, DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
 from archmap.lib.store.history import History, now
-from archmap.lib.store.snapshot import read_snapshot, write_snapshot
+from archmap.lib.store.snapshot import MERGED, read_snapshot, write_snapshot
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
 
 IMPACT = Cached("impact", Impact)
 _CAVEATS = Cached("caveats", list[Problem])  # said again by a run that finds the impact up to date
-HISTORY = "diff_history.jsonl"
 JOURNAL = "10_Journal_Modifications.md"
 
 
@@ -48,15 +48,15 @@ def _present(run: Run) -> "State":
 
 
 @lru_cache(maxsize=1)
-def _stored(run: Run) -> Snapshot | None:
-    """The snapshot that the run found."""
+def _stored(run: Run) -> tuple[Snapshot | None, bool]:
+    """The snapshot that the run found, and whether it was a mixture of two. That matters only to a comparison."""
     snapshot, problems = read_snapshot(run.folder)
-    run.warn(problems)
-    return snapshot
+    run.warn(problem for problem in problems if problem != MERGED)
+    return snapshot, MERGED in problems
 
 
-def _history(run: Run) -> History[Recorded]:
-    history = History(run.folder, HISTORY, Recorded)
+def history_of(run: Run) -> History[Recorded]:
+    history = History(run.folder, DIFF_HISTORY, Recorded)
     run.warn(history.problems)
     return history
 
@@ -88,8 +88,10 @@ def impact(run: Run) -> None:
         run.save(IMPACT, comparison.impact(run.settings, tiers, new.blocks_of, references_of_watched(run)))
         return
     tests = tuple(manifest.tests())
-    selection = Selection(skipped=tests, run_everything=old is None)
-    run.save(IMPACT, Impact(test_selection=selection, stats=Stats(tests_skipped=len(tests))))
+    selected, skipped = (tests, ()) if MERGED in caveats else ((), tests)
+    selection = Selection(selected, skipped, run_everything=old is None)
+    stats = Stats(tests_selected=len(selected), tests_skipped=len(skipped))
+    run.save(IMPACT, Impact(test_selection=selection, stats=stats))
 
 
 def _former(run: Run) -> tuple[Snapshot | None, list[Problem]]:
@@ -98,7 +100,9 @@ def _former(run: Run) -> tuple[Snapshot | None, list[Problem]]:
         from archmap.tasks.trees import snapshot_since
 
         return snapshot_since(run)
-    old = _stored(run)
+    old, is_merged = _stored(run)
+    if is_merged:
+        return None, [MERGED]
     old = within_checkout(old, run.scan) if old and run.scan.absent else old
     if old is None or old.watched is not None:
         return old, []
@@ -117,34 +121,41 @@ def diff_impact(run: Run) -> None:
     """Write diff_impact.json: changed lines, what depends on them, and the tests to run."""
     result = run.load(IMPACT)
     if compares(run) and (result.change_id or run.mode in ("diff", "")):
-        paths = {"history_path": str(run.folder.path / HISTORY), "history_doc": str(run.folder.path / JOURNAL)}
-        write_json(run.folder, DIFF_IMPACT, asdict(result) | paths)
+        write_json(run.folder, DIFF_IMPACT, asdict(result) | history_paths(run))
+
+
+def history_paths(run: Run) -> dict[str, str]:
+    return {"history_path": str(run.folder.path / DIFF_HISTORY), "history_doc": str(run.folder.path / JOURNAL)}
 
 
 def diff_history(run: Run) -> None:
     """Add the change to diff_history.jsonl, unless it is there already."""
-    result, history, note = run.load(IMPACT), _history(run), _note(run)
+    result, history, note = run.load(IMPACT), history_of(run), _note(run)
     if not result.change_id:
         return
-    repeats = takewhile(lambda entry: entry.change_id == result.change_id, reversed(history.entries))
+    time = now()
+    past = [entry for entry in history.entries if entry.recorded_at <= time]  # another machine's clock may be ahead
+    repeats = takewhile(lambda entry: entry.change_id == result.change_id, reversed(past))
     if not any(note in ("", entry.note) for entry in repeats):
-        history.append({"recorded_at": now(), "note": note, "format": FORMATS[DIFF_IMPACT], **asdict(result)})
+        history.append({"recorded_at": time, "note": note, "format": FORMATS[DIFF_IMPACT], **asdict(result)})
 
 
 def report_10(run: Run) -> None:
     """Write report 10: the recorded changes."""
-    history = _history(run)
+    history = history_of(run)
     if history.entries:
         latest = history.latest(ENTRIES_IN_FULL, Impact)
         run.folder.write(JOURNAL, journal(history.entries, latest, run.translate, run.to_project))
+    elif has_markers(run.folder.read(JOURNAL) or b""):
+        run.folder.remove(JOURNAL)
 
 
 def file_line_hashes(run: Run) -> None:
     """Write file_line_hashes.json: the snapshot that diff and lite compare with."""
     if run.request.since:
         return
-    stored = _stored(run)
-    if stored is None or run.mode != "diff":
+    stored, is_merged = _stored(run)
+    if (stored is None and not is_merged) or run.mode != "diff":  # or a second diff would lose the pending edits
         snapshot = _present(run).snapshot
         if run.request.check and stored and stored.watched is not None:  # a watched file makes nothing stale
             snapshot = replace(snapshot, watched=stored.watched, settings=stored.settings)
@@ -154,14 +165,14 @@ def file_line_hashes(run: Run) -> None:
 def conclude(run: Run) -> None:
     """Says what changed, even when the tasks were up to date."""
     _, result = run.translate, run.load(IMPACT)
-    run.selected_tests = result.test_selection.skipped if result.is_first else result.test_selection.selected
+    run.selected_tests = result.test_selection.selected + (result.test_selection.skipped if result.is_first else ())
     run.figures |= impact_figures(result)
     run.warn((*run.load(_CAVEATS), *run.load(MANIFEST).doubts))
     run.warn(_tiers(run).problems(run.scan.names()))
     run.warn(widening_warnings(result))
     if result.change_id:
         run.summary += impact_summary(result, _, shows_closure=run.mode == "diff")
-    elif run.mode == "full":
+    elif run.mode == "full" or MERGED in run.load(_CAVEATS):
         return
     elif result.is_first:
         run.notices.append(first_run_notice(_))
@@ -188,13 +199,13 @@ TASKS = (
         key=lambda run: (run.mode, run.folder.path),
     ),
     Declaration(
-        "diff_history", diff_history, reads=[IMPACT], may_write=lambda run: [HISTORY], key=_note, is_record=True
+        "diff_history", diff_history, reads=[IMPACT], may_write=lambda run: [DIFF_HISTORY], key=_note, is_record=True
     ),
     Declaration(
         "report:10",
         report_10,
         may_write=lambda run: [JOURNAL],
-        key=lambda run: (run.folder.digest(HISTORY), run.appearance),
+        key=lambda run: (run.folder.digest(DIFF_HISTORY), run.appearance),
     ),
     Declaration(
         "file_line_hashes",

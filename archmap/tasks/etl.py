@@ -8,11 +8,13 @@ from archmap.lib.etl.detect import etl_folders
 from archmap.lib.model.etl import CodeRecord, RuleSet
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of
+from archmap.lib.model.problems import N_, InputError
 from archmap.lib.model.settings import REGISTRY_STEM
 from archmap.lib.render import etl_data
-from archmap.lib.source.text import decode, misread
+from archmap.lib.source.text import Text, decode, misread
 from archmap.lib.store.cache import Cached
-from archmap.lib.store.etl_codes import issued, keep_damaged_aside, read_codes
+from archmap.lib.store.conflicts import has_markers
+from archmap.lib.store.etl_codes import issued, keep_damaged_aside, read_codes, write_mapping
 from archmap.lib.store.formats import ETL_CONTRACT, ETL_MAPPING, ETL_SEARCH_INDEX, write_json
 from archmap.tasks.declare import Declaration
 from archmap.tasks.linking import resolver_of
@@ -30,14 +32,14 @@ def analysis(run: Run) -> None:
     manifest, record, registries = run.load(MANIFEST), read_codes(run.folder), _registries(run)
     folders = etl_folders(manifest, run.settings.etl, has_registry=bool(registries))
     if not folders:
-        run.save(RULES, RuleSet(record=record))
+        run.save(RULES, RuleSet(record=CodeRecord(record.ids)))
         return
     from archmap.lib.etl.calls import CallGraph
     from archmap.lib.etl.project import Project
     from archmap.lib.etl.registry import read_registry, repeated_keys
     from archmap.lib.etl.rules import find_rules
 
-    texts = {name: decode(name, run.folder.read(name) or b"") for name in registries}
+    texts = {name: _registry_text(run, name) for name in registries}
     registry = read_registry({name: text.content for name, text in texts.items()}, run.root)
     for name, text in texts.items():
         run.warn((*repeated_keys(name, text.content), *(() if text.is_exact else [misread(name)])))
@@ -47,6 +49,16 @@ def analysis(run: Run) -> None:
     unread = {problem.file for problem in found.problems if problem.slug == "etl-bad-yaml"}
     run.warnings = [problem for problem in run.warnings if problem.file not in unread]  # this warning says more
     run.warn(found.problems)
+
+
+def _registry_text(run: Run, name: str) -> Text:
+    text = decode(name, run.folder.read(name) or b"")
+    if has_markers(text.content.encode(errors="replace")):
+        raise InputError(
+            N_("{name} holds conflict markers, and ArchMap never writes it. Settle the conflict and run again."),
+            name=name,
+        )
+    return text
 
 
 def _locator(run: Run) -> Callable[[str, str], str | None]:
@@ -77,7 +89,7 @@ def mapping(run: Run) -> None:
     found = run.load(RULES)
     run.warn(keep_damaged_aside(run.folder))
     if found.is_etl or found.record.ids:
-        write_json(run.folder, ETL_MAPPING, etl_data.mapping(found, run.translate))
+        write_mapping(run.folder, etl_data.mapping(found, run.translate))
     run.save(RECORDED, found.record)
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from archmap.lib.render.summary import map_summary
 from archmap.lib.store.formats import FULL_INDEX
-from archmap.tasks import changes, etl, linking, reading, reports, requirement, vectors
+from archmap.tasks import changes, etl, linking, merges, reading, reports, requirement, vectors
 from archmap.tasks.declare import doit_task
 from archmap.tasks.run import Run
 
@@ -19,20 +19,31 @@ DECLARATIONS = (
     *reports.TASKS,
     *etl.TASKS,
     *changes.TASKS,
+    *merges.TASKS,
 )
 
 _GROUPS = {"report": "Write reports 01-10.", "etl_rules": "Write the files of etl_rules/."}
-_EDGES = ["file_imports", "file_routes"]
+_START = ["file_imports", "file_routes", "merges"]
 _BASELINE = ["full_index", "module_hashes", "vector_cache"]
 _REPORTS = [task.name for task in reports.TASKS]
 _RECORD = ["diff_impact", "diff_history", "report:10"]  # before the snapshot moves on, so that a kill loses no change
 # The ETL analysis leads, since a faulty registry must stop a run before it writes anything.
 MODES = {
-    "full": [etl.ANALYSIS, *_EDGES, *_BASELINE, *_REPORTS, "etl_rules", "figures", *_RECORD, "file_line_hashes"],
-    "sync": [etl.ANALYSIS, *_EDGES, "recall", *_BASELINE, *_REPORTS, "etl_rules", "figures", "file_line_hashes"],
-    "lite": [etl.ANALYSIS, *_EDGES, "recall", *_BASELINE, "etl_rules", "figures", *_RECORD, "file_line_hashes"],
-    "diff": [*_EDGES, *_RECORD, "file_line_hashes"],
-    "requirement": [*_EDGES, "recall", *_BASELINE, "prediction"],
+    "full": [etl.ANALYSIS, *_START, *_BASELINE, *_REPORTS, "etl_rules", "figures", *_RECORD, "file_line_hashes"],
+    "sync": [
+        etl.ANALYSIS,
+        *_START,
+        "recall",
+        *_BASELINE,
+        *_REPORTS,
+        "etl_rules",
+        "figures",
+        "report:10",
+        "file_line_hashes",
+    ],
+    "lite": [etl.ANALYSIS, *_START, "recall", *_BASELINE, "etl_rules", "figures", *_RECORD, "file_line_hashes"],
+    "diff": [*_START, *_RECORD, "file_line_hashes"],
+    "requirement": [*_START, "recall", *_BASELINE, "prediction"],
 }
 
 
@@ -81,6 +92,8 @@ def conclude(run: Run) -> None:
         if run.mode != "lite":
             run.summary += map_summary(figures, run.files_parsed, len(run.folder.written), run.translate)
         etl.conclude(run)
+    if run.mode in ("full", "sync"):
+        merges.conclude(run)
     if run.mode in ("diff", "lite") or run.request.mode == "lite":
         changes.conclude(run)
     if run.mode == "lite":

@@ -52,6 +52,7 @@ class Run:
         self.figures: dict[str, object] = {}  # the mode's headline figures, for --json
         self.selected_tests: tuple[str, ...] = ()  # for --tests
         self.summary: list[str] = []
+        self.unsettled: list[str] = []  # files of the output folder that still hold conflict markers
         self.restless: frozenset[str] = frozenset()  # the files that changed under an earlier attempt
         self._values: dict[str, Any] = {}
 

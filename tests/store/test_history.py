@@ -1,5 +1,6 @@
 from msgspec import Struct
 
+from archmap.lib.model.changes import Recorded
 from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.history import History
 
@@ -22,7 +23,7 @@ def test_appended_entries_keep_their_order_and_every_key(tmp_path):
 
 
 def test_damaged_lines_are_kept_aside_and_the_others_stay(tmp_path):
-    content = b'{"note":"a"}\n<<<<<<< HEAD\n[]\n\xff\n{"note":"b"}\n{"note":"cut'
+    content = b'{"note":"a"}\nnote\n[]\n\xff\n{"note":"b"}\n{"note":"cut'
     (tmp_path / "history.jsonl").write_bytes(content)
     (problem,) = opened(tmp_path).problems
     assert (problem.slug, problem.line) == ("damaged-history", 2)
@@ -35,3 +36,12 @@ def test_what_an_editor_or_git_does_to_a_file_is_no_damage(tmp_path):
     (tmp_path / "history.jsonl").write_bytes(b'\xef\xbb\xbf{"note":"a"}\r\n\r\n{"note":"b"}')
     opened(tmp_path).append({"note": "c"})
     assert (tmp_path / "history.jsonl").read_bytes() == b'{"note":"a"}\n{"note":"b"}\n{"note":"c"}\n'
+
+
+def test_a_merged_history_is_put_in_order_without_doubles(tmp_path):
+    first, second, third = (b'{"recorded_at":"2025-01-0%d"}\n' % day for day in (1, 2, 3))
+    conflict = [b"<<<<<<< HEAD\n", first, third, b"||||||| base\n", b"=======\n", first, second, b">>>>>>> side\n"]
+    (tmp_path / "history.jsonl").write_bytes(b"".join(conflict))
+    (tmp_path / ".cache").mkdir()
+    assert History(OutputFolder(tmp_path), "history.jsonl", Recorded).problems == []
+    assert (tmp_path / "history.jsonl").read_bytes() == first + second + third

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from archmap.lib.etl.amendments import Items, config_files, locate, named_files, registered_params, settle, source_of
 from archmap.lib.etl.calls import CallGraph, is_beside
-from archmap.lib.etl.codes import REGISTERED, assign_codes
+from archmap.lib.etl.codes import REGISTERED, assign_codes, renumbered, settled
 from archmap.lib.etl.contract import ConfigContract
 from archmap.lib.etl.coverage import tests_reaching
 from archmap.lib.etl.detect import is_inside
@@ -71,7 +71,10 @@ class _Builder:
         sources = {code: tuple(locate(project, place) for place in entry.src) for code, entry in entries.items()}
         pinned = {code: _function(found[0]) for code, found in sources.items() if found}
         rules = {}
-        for id, code in assign_codes(layers, self._record, pinned, self._exists).items():
+        merged, self._record = self._record, settled(self._record, layers, pinned, entries, self._exists)
+        codes = assign_codes(layers, self._record, pinned, self._exists)
+        self._problems += renumbered(merged, codes)
+        for id, code in codes.items():
             path, name = file_of(id), symbol_of(id)
             symbol = next(symbol for symbol in project.functions(path) if symbol.name == name)
             owner = name.rpartition(".")[0] or (name_of(path) if name in RUNNERS else "")

@@ -111,10 +111,19 @@ class Rule(Struct, frozen=True):
     impacts: tuple[Impact, ...] = ()
 
 
+class Claim(Struct, frozen=True, order=True):
+    """What one side of a merge gave a code to."""
+
+    code: str
+    id: str
+    registered: bool = False  # whether that side's registry had an entry for it
+
+
 class CodeRecord(Struct, frozen=True):
     """Every code that was ever given out, with what it was given to."""
 
     ids: dict[str, str] = {}  # by code; empty where that is no longer known
+    disputed: tuple[Claim, ...] = ()  # for the codes that a merge left with several ids
 
 
 class RuleSet(Struct, frozen=True):

@@ -41,6 +41,7 @@ def _mapped(rule: Rule, _: Translator) -> dict[str, object]:
     return {
         "code": rule.code,
         "id": rule.id,
+        "registered": rule.is_registered,
         "name": rule.name,
         "layer": rule.layer,
         "priority": rule.priority,

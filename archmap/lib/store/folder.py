@@ -55,6 +55,14 @@ class OutputFolder:
         unsaved = {name for name in self._unsaved if name.rpartition("/")[0] == folder}
         return sorted(name for name in on_disk | unsaved if self.exists(name))
 
+    def names(self) -> list[str]:
+        """Every file on disk, less the cache and whatever is in another hidden folder."""
+        names: list[str] = []
+        for folder, subfolders, files in os.walk(self.path):
+            subfolders[:] = (name for name in subfolders if not name.startswith("."))
+            names += (Path(folder, name).relative_to(self.path).as_posix() for name in files)
+        return sorted(names)
+
     def write(self, name: str, content: bytes | bytearray | str) -> None:
         """Replace a file in one step, unless it already holds this content."""
         content = content.encode(errors="replace") if isinstance(content, str) else content
@@ -83,9 +91,9 @@ class OutputFolder:
         self._digests[name] = None
         self._changed.add(name)
 
-    def copy_aside(self, name: str) -> str:
+    def copy_aside(self, name: str, content: bytes = b"") -> str:
         """Copy a damaged record before it is replaced, and return the copy's name."""
-        content = self.read(name) or b""
+        content = content or self.read(name) or b""
         aside = f"{name}.damaged-{xxh3_64_hexdigest(content)[:8]}"
         self.write(aside, content)
         return aside

@@ -20,6 +20,7 @@ MODULE_HASHES = "module_hashes.json"
 VECTOR_CACHE = "vector_cache.json"
 SNAPSHOT = "file_line_hashes.json"
 DIFF_IMPACT = "diff_impact.json"
+DIFF_HISTORY = "diff_history.jsonl"
 PRECISE_ANALYSIS = "precise_analysis.json"
 PRECISE_META = "precise_meta.json"
 RECALL_REPORT = "recall_report.json"
@@ -58,8 +59,12 @@ def read_json(folder: OutputFolder, name: str, kind: type[T]) -> T | None:
 
 
 def write_json(folder: OutputFolder, name: str, content: Mapping[str, object]) -> None:
-    """Write an object with its format first, indented so that a committed map gives readable diffs."""
-    folder.write(name, json.format(json.encode(masked_data({"format": FORMATS[name], **content})), indent=1) + b"\n")
+    folder.write(name, json_text(name, content))
+
+
+def json_text(name: str, content: Mapping[str, object]) -> bytes:
+    """An object with its format first, indented so that a committed map gives readable diffs."""
+    return json.format(json.encode(masked_data({"format": FORMATS[name], **content})), indent=1) + b"\n"
 
 
 def refuse_newer_formats(folder: OutputFolder) -> None:

@@ -10,6 +10,7 @@ from msgspec import DecodeError, Struct, ValidationError, json
 
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.secrets import masked_data
+from archmap.lib.store.conflicts import is_marker
 from archmap.lib.store.folder import OutputFolder
 
 T = TypeVar("T", bound=Struct)
@@ -22,7 +23,10 @@ def now() -> str:
 
 
 class History(Generic[T]):
-    """Opening a history mends it. `kind` names the keys that a line must have; other keys are kept but not read."""
+    """Opening a history mends it, after damage or a merge.
+
+    `kind` names the keys that a line must have; other keys are kept but not read.
+    """
 
     def __init__(self, folder: OutputFolder, name: str, kind: type[T]) -> None:
         self._folder = folder
@@ -47,18 +51,23 @@ class History(Generic[T]):
         return found
 
     def _read(self) -> None:
-        content = (self._folder.read(self._name) or b"").removeprefix(BOM_UTF8)
-        damaged = []
-        for number, line in enumerate(content.splitlines(), 1):
+        content = self._folder.read(self._name) or b""
+        damaged, seen, is_merged = [], set(), False
+        for number, line in enumerate(content.removeprefix(BOM_UTF8).splitlines(), 1):
             try:
-                if line and not line.isspace():
+                if line in seen or is_marker(line):
+                    is_merged = True
+                elif line and not line.isspace():
                     self._add(line)
+                    seen.add(line)
             except (DecodeError, UnicodeError, RecursionError):
                 damaged.append(number)
         if damaged:
             text = N_("has damaged lines, whose entries are lost; the others are kept, and the file as it was is in")
-            aside = self._folder.copy_aside(self._name)
+            unmarked = b"".join(line for line in content.splitlines(keepends=True) if not is_marker(line.rstrip()))
+            aside = self._folder.copy_aside(self._name, unmarked)
             self.problems.append(Problem("damaged-history", text, self._name, damaged[0], aside))
+        if damaged or is_merged or self.entries != sorted(self.entries, key=_time):
             self._write()
 
     def _add(self, line: bytes) -> None:
@@ -66,4 +75,10 @@ class History(Generic[T]):
         self.lines.append(line)
 
     def _write(self) -> None:
+        ordered = sorted(zip(self.entries, self.lines, strict=True), key=lambda pair: _time(pair[0]))
+        self.entries, self.lines = [entry for entry, _ in ordered], [line for _, line in ordered]
         self._folder.write(self._name, b"\n".join([*self.lines, b""]))
+
+
+def _time(entry: Struct) -> str:
+    return getattr(entry, "recorded_at", "")

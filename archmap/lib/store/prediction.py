@@ -3,12 +3,15 @@
 A prediction is two files, and counts only while precise_meta.json is there. That one is written last and removed first.
 """
 
+import re
+
 from msgspec import Struct, json
 from msgspec.structs import asdict
 
 from archmap.lib.model.prediction import Meta, ModuleMatch, Prediction, Recall, VectorCache
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.secrets import masked_data
+from archmap.lib.store.conflicts import is_merged
 from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.formats import (
     MODULE_HASHES,
@@ -23,6 +26,8 @@ from archmap.lib.store.formats import (
 from archmap.lib.store.history import History
 
 _DAMAGED = N_("is damaged, so the last requirement cannot be scored; the prediction is kept aside in")
+_MERGED = N_("holds both sides of a merge, so it is dropped unscored. State again what you still need")
+_REQUIREMENT = re.compile(r'(?m)^ "requirement": (".*"),\r?$')
 
 
 class _ModuleHashes(Struct):
@@ -32,6 +37,7 @@ class _ModuleHashes(Struct):
 class _Scored(Struct):
     requirement: str
     predicted_at: str = ""
+    recorded_at: str = ""
 
 
 def read_vectors(folder: OutputFolder) -> VectorCache | None:
@@ -70,10 +76,24 @@ def remove_prediction(folder: OutputFolder) -> None:
     folder.remove(PRECISE_ANALYSIS)
 
 
+def drop_merged_prediction(folder: OutputFolder) -> list[Problem]:
+    """Neither side's prediction can be told from the mixture, but the warning gives both requirements."""
+    meta = folder.read(PRECISE_META) or b""
+    if not is_merged(meta) and not is_merged(folder.read(PRECISE_ANALYSIS) or b""):
+        return []
+    remove_prediction(folder)
+    requirements = sorted(set(_REQUIREMENT.findall(meta.decode(errors="replace"))))
+    return [Problem("merged-prediction", _MERGED, PRECISE_META, detail=", ".join(requirements))]
+
+
+def recall_history(folder: OutputFolder) -> History[_Scored]:
+    return History(folder, RECALL_HISTORY, _Scored)
+
+
 def record_recall(folder: OutputFolder, recall: Recall) -> list[Problem]:
-    """Writes nothing if a run that was killed before it removed the prediction has already scored it."""
-    history = History(folder, RECALL_HISTORY, _Scored)
-    if history.entries[-1:] != [_Scored(recall.requirement, recall.predicted_at)]:
+    """Writes nothing if it was scored already: on another branch, or by a run killed before it removed it."""
+    history = recall_history(folder)
+    if not any((e.requirement, e.predicted_at) == (recall.requirement, recall.predicted_at) for e in history.entries):
         write_json(folder, RECALL_REPORT, asdict(recall))
         history.append(asdict(recall))
     return history.problems

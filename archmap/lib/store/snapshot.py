@@ -5,14 +5,23 @@ from msgspec.structs import asdict
 from archmap.lib.model.changes import Snapshot
 from archmap.lib.model.facts import LINE_HASH_BYTES
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.store.conflicts import is_merged
 from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.formats import SNAPSHOT, read_json, write_json
+
+MERGED = Problem(
+    "merged-snapshot",
+    N_("holds both sides of a merge, so edits go unreported and every test is selected. lite or sync renews it"),
+    SNAPSHOT,
+)
 
 
 def read_snapshot(folder: OutputFolder) -> tuple[Snapshot | None, list[Problem]]:
     """None when there is nothing to compare with. A damaged file is copied aside, for the caller to replace."""
     if not folder.exists(SNAPSHOT):
         return None, []
+    if is_merged(folder.read(SNAPSHOT) or b""):
+        return None, [MERGED]
     snapshot = read_json(folder, SNAPSHOT, Snapshot)
     if snapshot and not any(len(state.lines) % LINE_HASH_BYTES for state in snapshot.files.values()):
         return snapshot, []
