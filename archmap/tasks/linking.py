@@ -54,11 +54,13 @@ def index(run: Run) -> None:
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
     configs = Configs(manifest.inputs, run.scan.read)
     modules = find_modules(manifest, run.facts, graph, run.settings, configs)
-    linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts, configs)
+    linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts, configs, run.settings)
     secrets = {text for path in manifest.with_role("business") for text in run.facts.secrets(path)}
     run.save(INDEX, without_constants(_layered(run, linked, flows), Index, secrets))
     run.save(FLOWS, without_constants(flows, Flows, secrets))
-    run.warn(problem for problem in linked.unresolved if problem.slug in ("not-evaluated", "sql-unparsed"))
+    run.warn(
+        problem for problem in linked.unresolved if problem.slug in ("not-evaluated", "sql-unparsed", "empty-setting")
+    )
 
 
 def figures(run: Run) -> None:
@@ -90,7 +92,7 @@ def file_routes(run: Run) -> None:
 def full_index(run: Run) -> None:
     """Write full_index.json: modules, routes and stores."""
     linked = run.load(INDEX)
-    keys = ("modules", "apis", "storages", "unmatched_calls", "entry_points", "unresolved")
+    keys = ("modules", "apis", "storages", "unmatched_calls", "entry_points", "env_uses", "unresolved")
     write_json(run.folder, FULL_INDEX, {key: getattr(linked, key) for key in keys})
 
 
@@ -119,7 +121,7 @@ TASKS = (
         index,
         reads=[MANIFEST, FACTS, IMPORTS, FINDINGS],
         writes=[INDEX, FLOWS],
-        key=lambda run: (run.settings.modules, run.settings.layers),
+        key=lambda run: (run.settings.modules, run.settings.layers, run.settings.entry_points),
     ),
     Declaration("figures", figures, reads=[MANIFEST, IMPORTS, INDEX], writes=[FIGURES]),
     Declaration("file_imports", file_imports, reads=[IMPORTS], writes=[FILE_IMPORTS]),

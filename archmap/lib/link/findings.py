@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from archmap.lib.model.index import Parameter
+from archmap.lib.model.index import EntryKind, Parameter
 from archmap.lib.model.schema import Field, Operation, Relation, SchemaChange, StoreKind
 
 
@@ -186,10 +186,14 @@ class Revises(_Finding, frozen=True, tag=20):
 
 
 class Enters(_Finding, frozen=True, tag=12):
-    kind: Literal["command", "task", "schedule", "consumer", "script"]
+    kind: EntryKind
     name: str
     function: str
     detail: str = ""
+
+
+class ReadsEnv(_Finding, frozen=True, tag=40):
+    name: str
 
 
 class Unresolved(_Finding, frozen=True, tag=13):
@@ -200,7 +204,7 @@ class Unresolved(_Finding, frozen=True, tag=13):
 
 Finding = (
     Called | Exit | Used | Requested | BaseUrl | Proxied | Mount | Endpoint | Takes | Answers | Handles | Defined
-    | Migrated | Revises | Enters | Unresolved | Intercepts | Prefixed | Versioned | Amends | Locates
+    | Migrated | Revises | Enters | Unresolved | Intercepts | Prefixed | Versioned | Amends | Locates | ReadsEnv
 )  # fmt: skip
 
 

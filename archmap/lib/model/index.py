@@ -135,10 +135,21 @@ class RouteCall(Struct, frozen=True, order=True):
     function: str = ""  # empty for a string that only spells the route
 
 
+class EnvUse(Struct, frozen=True, order=True):
+    """A read of an environment variable."""
+
+    name: str  # with `{}` for a part that is computed
+    function: str  # for a field of a settings class, the class
+    line: int
+
+
+EntryKind = Literal["command", "task", "schedule", "consumer", "script"]
+
+
 class EntryPoint(Struct, frozen=True, order=True):
     """A way in other than a route."""
 
-    kind: Literal["command", "task", "schedule", "consumer", "script"]
+    kind: EntryKind
     name: str
     function: str
     line: int
@@ -172,6 +183,7 @@ class Index(Struct, frozen=True):
     route_calls: tuple[RouteCall, ...] = ()  # from files of every role
     entry_points: tuple[EntryPoint, ...] = ()
     unresolved: tuple[Problem, ...] = ()
+    env_uses: tuple[EnvUse, ...] = ()  # in business code
 
     def module_ids(self) -> dict[str, str]:
         """Each business file's module."""

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from archmap.lib.model.index import EntryKind
+
 SETTINGS_FILE = "archmap.yaml"
 REGISTRY_STEM = "etl_rule_registry"
 MODE_WORDS = {
@@ -28,6 +30,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     aliases: dict[str, str] = {}
     layers: dict[str, tuple[str, ...]] = {}
     etl: tuple[str, ...] | bool = True  # True detects ETL folders
+    entry_points: dict[EntryKind, tuple[str, ...]] = {}
     always_run: tuple[str, ...] = ()
     triggers: dict[str, tuple[str, ...]] = {}
     inert: tuple[str, ...] = ()

@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 from unicodedata import normalize
 
 from msgspec import ValidationError, convert
 
-from archmap.lib.model.index import LAYERS
+from archmap.lib.model.index import LAYERS, EntryKind
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import (
     N_,
@@ -160,6 +160,8 @@ def _read_file(root: Path) -> tuple[dict[str, Any], list[Problem]]:
         values["layers"] = {_layer(str(name)): _as_list(paths or []) for name, paths in layers.items()}
         spelled = [_layer(str(name)) for name in layers]
         problems += repetitions(names[0], [(name, 0) for name in sorted(set(spelled)) if spelled.count(name) > 1])
+    if isinstance(entries := values.get("entry_points"), dict):
+        values["entry_points"] = {_entry_kind(str(kind)): _as_list(names or []) for kind, names in entries.items()}
     if isinstance(triggers := values.get("triggers"), dict):
         values["triggers"] = {str(files): _as_list(tests or []) for files, tests in triggers.items()}
     if isinstance(output := values.get("output"), str):
@@ -179,6 +181,13 @@ def _as_list(value: object) -> object:
     if isinstance(value, list):
         return [item for item in value if item is not None]
     return [value] if isinstance(value, str) else value
+
+
+def _entry_kind(kind: str) -> str:
+    if kind not in (known := get_args(EntryKind)):
+        text = N_("archmap.yaml: unknown kind of entry point '{kind}'.{hint} The kinds are: {known}.")
+        raise InputError(text, kind=kind, hint=did_you_mean(kind, known), known=", ".join(known))
+    return kind
 
 
 def _layer(name: str) -> str:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from archmap.lib.link.assemble.amendments import with_amendments
 from archmap.lib.link.assemble.apis import Describer, routes_of
 from archmap.lib.link.assemble.callers import Callers
+from archmap.lib.link.assemble.environment import env_uses
 from archmap.lib.link.assemble.flows import Reach, flows_of
 from archmap.lib.link.assemble.installed import installed_commands
 from archmap.lib.link.assemble.mounting import Mounting, shown
+from archmap.lib.link.assemble.own_entry_points import own_entry_points
 from archmap.lib.link.assemble.router_settings import with_settings
 from archmap.lib.link.assemble.stores import Stores
 from archmap.lib.link.findings import Analysis, Called, Enters, Exit, Unresolved
@@ -16,10 +18,16 @@ from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import EntryPoint, Flows, Index, Module, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import Problem
+from archmap.lib.model.settings import Settings
 
 
 def assemble(
-    analysis: Analysis, modules: Sequence[Module], manifest: Manifest, facts: Facts, configs: Configs
+    analysis: Analysis,
+    modules: Sequence[Module],
+    manifest: Manifest,
+    facts: Facts,
+    configs: Configs,
+    settings: Settings,
 ) -> tuple[Index, Flows]:
     module_ids = Index(tuple(modules)).module_ids()
     every_note = [note for file in analysis.files.values() for note in file.notes]
@@ -34,8 +42,9 @@ def assemble(
     )
     describer = Describer(facts, reach, callers.calls, module_ids)
     apis = (describer.api(method, found) for (_, method, _), found in routes.items())
+    declared, idle = own_entry_points(facts, settings.entry_points)
     entry_points = set(installed_commands(configs, facts))
-    problems = {*mounting.problems, *stores.problems, *callers.problems}
+    problems = {*idle, *mounting.problems, *stores.problems, *callers.problems}
     for note in notes:
         finding = note.finding
         if type(finding) is Enters:
@@ -45,6 +54,8 @@ def assemble(
             )
         elif type(finding) is Unresolved:
             problems.add(Problem(finding.slug, finding.text, file_of(note.function), note.line, shown(finding.detail)))
+    known = {(point.kind, point.function) for point in entry_points}
+    entry_points.update(point for point in declared if (point.kind, point.function) not in known)
     index = Index(
         modules=tuple(modules),
         apis=tuple({(api.key, api.file, api.line): api for api in apis}.values()),
@@ -55,5 +66,6 @@ def assemble(
         route_calls=tuple(sorted(callers.calls)),
         entry_points=tuple(sorted(entry_points)),
         unresolved=tuple(sorted(problems)),
+        env_uses=env_uses(notes),
     )
     return index, flows_of(every_note, stores, callers)

@@ -22,8 +22,9 @@ from archmap.lib.link.evaluate.values import (
     depth_of,
     name_of,
 )
-from archmap.lib.link.findings import Called, Defined, Endpoint, Exit, Mount, Note, Requested, Used
+from archmap.lib.link.findings import Called, Defined, Endpoint, Exit, Mount, Note, ReadsEnv, Requested, Used
 from archmap.lib.model import code
+from archmap.lib.model.facts import HOLE
 
 _EMPTY = code.Const("")
 
@@ -121,9 +122,16 @@ def call_function(
             _lift(at, function, outcome.notes)
     else:
         return UNKNOWN
+    if is_noted and args and type(args[0]) is Unknown and function.node.size <= limits.WRAPPER_CALLS:
+        for note in _computed_reads(outcome):  # a wrapper of a wrapper is one too
+            at.note(note.finding, via=note.via or note.function)
     if is_own:
         at.sets |= outcome.sets
     return outcome.value
+
+
+def _computed_reads(outcome: functions.Outcome) -> list[Note]:
+    return [note for note in outcome.notes if type(note.finding) is ReadsEnv and HOLE in note.finding.name]
 
 
 def _makes_bare_router(function: Function, outcome: functions.Outcome) -> bool:
@@ -168,6 +176,8 @@ def _is_worth_following(
         and function.node.size <= limits.SMALL_FUNCTION_CALLS
         and not isinstance(usual.value, Instance | bool | None)
     ):
+        return True
+    if _computed_reads(usual):
         return True
     return any(isinstance(note.finding, Requested | Used | Endpoint | Mount | Defined) for note in usual.notes)
 

@@ -68,11 +68,18 @@ def element(at: Frame, owner: Value, key: Value) -> Value:
         return owner.entries.get(known_text(key), UNKNOWN)
     if not at.is_python and known_text(key) and type(owner) is not Library:
         return members.attribute(at, owner, known_text(key))
-    rules = at.world.rules.elements.get(name_of(owner)) if type(key) is str else None
-    if rules and (given := first_value(rules, at, owner, key)) is not None:
+    rules = at.world.rules.elements.get(name_of(owner)) if type(key) is str or _is_environment(owner) else None
+    if rules and (given := first_value(rules, at, owner, text(key))) is not None:
         return given
     depth = max(depth_of(owner), depth_of(key)) + 1
     return Element(owner, key, depth) if depth < limits.TERM_DEPTH else UNKNOWN
+
+
+def _index(at: Frame, node: code.Index) -> Value:
+    owner, key = evaluate(at, node.owner), evaluate(at, node.key)
+    if node.line and _is_environment(owner):
+        at.line = node.line
+    return element(at, owner, key)
 
 
 def _name(at: Frame, node: code.Name) -> Value:
@@ -112,10 +119,16 @@ def _binary(at: Frame, node: code.Binary) -> Value:
         return element(at, UNION, Sequence((left, right)))
     if operator in ("==", "!=", "is", "is not") and _is_plain(left) and _is_plain(right):
         return (left == right) == (operator in ("==", "is"))
+    if operator in ("in", "not in") and _is_environment(right):
+        element(at, right, left)  # for its rules
     if operator in ("in", "not in") and type(right) is Sequence and right.items:
         is_known = all(map(_is_plain, (left, *right.items)))
         return (left in right.items) == (operator == "in") if is_known else UNKNOWN
     return UNKNOWN
+
+
+def _is_environment(value: Value) -> bool:
+    return type(value) is Library and name_of(value) in ("environ", "env")
 
 
 def _is_plain(value: Value) -> bool:
@@ -192,7 +205,7 @@ _RULES: dict[type, Callable[[Frame, Any], Value]] = {
     code.Const: lambda at, node: node.value,
     code.Name: _name,
     code.Attr: lambda at, node: members.attribute(at, _RULES[type(node.owner)](at, node.owner), node.name),
-    code.Index: lambda at, node: element(at, evaluate(at, node.owner), evaluate(at, node.key)),
+    code.Index: _index,
     code.Call: lambda at, node: calls.evaluate_call(at, node),
     code.Template: lambda at, node: concatenated(evaluate_all(at, node.parts)),
     code.Binary: _binary,

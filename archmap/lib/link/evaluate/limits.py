@@ -4,6 +4,7 @@
 
 CALL_DEPTH = 5  # nested calls that are run with their actual arguments; deeper ones use the callee's summary
 SMALL_FUNCTION_CALLS = 3  # a function with no more calls than this, such as a URL builder, is run for any constant
+WRAPPER_CALLS = 10  # calls in a function that may still be a wrapper around a read of the environment
 LOOP_ITEMS = 200  # a loop over a longer literal is run once, with an unknown item
 LOOP_ITERATIONS = 1000  # unrolled iterations in one run of a function, nested loops included
 SETTERS = 3  # methods that are searched for the value of an instance's attribute

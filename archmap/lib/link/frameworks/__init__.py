@@ -4,6 +4,7 @@ from importlib import import_module
 
 from archmap.lib.link.evaluate import standard
 from archmap.lib.link.evaluate.rules import Rules
+from archmap.lib.link.frameworks import environment
 
 # Where two rules give a value for one call, the earlier wins.
 FRAMEWORKS = (
@@ -61,4 +62,7 @@ FRAMEWORKS = (
 
 
 def all_rules() -> Rules:
-    return Rules.merged([standard.rules, *(import_module(f"{__name__}.{name}").rules for name in FRAMEWORKS)])
+    # The environment's rules give no value, and must see `os.getenv` before the standard rules give its default.
+    return Rules.merged(
+        [environment.rules, standard.rules, *(import_module(f"{__name__}.{name}").rules for name in FRAMEWORKS)]
+    )
