@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 def command() -> NoReturn:
     """`main` as a process. A run makes millions of objects, which are not worth collecting or freeing."""
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:  # the reports' names have accents
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.disable()
     os._exit(main())
 

@@ -211,3 +211,12 @@ def test_lost_output_is_a_failure_with_no_traceback(project, arguments):
 def test_paths_survive_a_narrow_pipe(project, arguments, said):
     shop = project("== test_e\u0301订.py\nimport unittest\nclass T(unittest.TestCase):\n    def test_a(self): ...\n")
     assert python(CHECKOUT / "archmap", ".", *arguments, cwd=shop.root, PYTHONIOENCODING="ascii").stdout.endswith(said)
+
+
+def test_a_locale_that_is_not_utf8_gives_the_same_files(project):
+    shop = project(SHOP)
+    twin = shop.copy()
+    shop.run()
+    done = python(CHECKOUT / "archmap", twin.root, cwd=twin.root, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert done.returncode == 0, done.stderr
+    assert twin.artifacts() == shop.artifacts()

@@ -14,6 +14,9 @@ import pytest
         ("exclude: [*.gen.py]", "line 1"),
         ('exclude: ["src\\tests"]', "backslash"),
         ('exclude: ["src\\old"]', "backslash"),
+        ("```yaml\nexclude: a/\n```", "code fence"),
+        ("output:\u00a0map\nexclude: a/", "no-break space"),
+        ("exclude:\n\t- a/", "a tab"),
         ("exclude: [2024]", "quotes"),
         ("exclude: &a [*a]", "aliases expand"),
         (

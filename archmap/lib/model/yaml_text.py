@@ -1,5 +1,6 @@
 """The one way to load YAML. A small file cannot multiply through its aliases, and no tag runs code."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,12 +13,19 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MOST_COPIES = 100_000  # values that aliases may add
 _CHARACTERS_A_VALUE = 100  # a long text counts for several
 _DEEPEST = 200  # libyaml's composer recurses with no limit of its own
-_NEEDS_QUOTES = N_("a value that starts with *, @, ! or % needs quotes, and a tab cannot indent a line")
+_NEEDS_QUOTES = N_("a value that starts with *, @, ! or % needs quotes")
+_TAB = N_("a tab cannot indent a line; use spaces")
+# What an editor or a paste leaves, by its sign in the faulty line or in the one before.
+_LEFTOVERS = {
+    r"(?m)^ *\t": _TAB,
+    r"(?m)^```": N_("a Markdown code fence was pasted with it; remove that line"),
+    "[\u00a0\u202f]": N_("a no-break space is not a space in YAML; type it again"),
+}
 # What people get wrong, by libyaml's and PyYAML's words for it.
 _CAUSES = {
     "escape": N_("a backslash between double quotes starts an escape; write / in a path"),
     "hexdecimal": N_("a backslash between double quotes starts an escape; write / in a path"),
-    "tab character": _NEEDS_QUOTES,
+    "tab character": _TAB,
     "cannot start any token": _NEEDS_QUOTES,
     "alphabetic or numeric": _NEEDS_QUOTES,
     "undefined alias": _NEEDS_QUOTES,
@@ -75,6 +83,8 @@ def _guarded(text: str) -> Iterator[None]:
         # The error's whole text quotes the line, which may hold a secret.
         words = str(getattr(error, "problem", None) or getattr(error, "reason", None) or error)
         cause = next((cause for sign, cause in _CAUSES.items() if sign in words), words)
+        near = "\n".join(text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]) if mark else ""
+        cause = next((leftover for sign, leftover in _LEFTOVERS.items() if re.search(sign, near)), cause)
         raise Malformed(Message(cause), mark.line + 1 if mark else 0) from error
 
 

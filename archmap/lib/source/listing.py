@@ -89,7 +89,7 @@ class Listing(ABC):
                     programs[path] = content.program
                 continue
             if not content.is_minified or path in committed:
-                watched[path] = content.digest
+                watched[path] = content.text_digest if path in inputs and content.is_exact else content.digest
         inputs |= self._linked_inputs(inputs, watched)
         skipped = tuple(sorted(set(self._skipped)))
         return Listed(tracked, dict(sorted(inputs.items())), skipped, watched, programs, self._links)
