@@ -25,14 +25,14 @@ _HINT = re.compile(
 # An unquoted value after its name: in a URL, a connection string, a command line or prose.
 _UNQUOTED = re.compile(
     r"(?<![\w-])(?=(?P<name>(?i:mot de passe|cl[eé]f? (?:d')?api|api key|secret key|access key)|[\w-]++)"
-    r"(?P<sign>=(?!=)|:-| = | ?: ?| ?： ?| (?:is|est|to) | )(?P<value>\{[^\s{}]+\}(?=;)|[^\s;&\"'`，。（]+))"
+    r"(?P<sign>=(?!=)|:-| = | ?: ?| ?： ?| (?:is|est|to) | )(?P<value>\{[^\s{}]+\}(?=;)|[^\s;&\"'`，。（]{1,500}))"
 )
 _CHINESE_COPULA = re.compile(r"((?:密码|口令|密钥|秘钥|令牌)(?:是|为|改为)? ?)([!-~]{6,})")
 _USER_OPTION = re.compile(
     r"((?<!\S)(?:-u|--user)[ =][\w.@-]+:|\bmysql\w* [^|;]{0,200}?(?<= )-p|\bsshpass -p ?)[^\s\"'$]+"
 )
 _EXPRESSION = re.compile(r"[A-Za-z_][\w.]*[(\[]|[(\[{$<*…\ufffc]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$")
-_TYPE = re.compile(r"(?:[A-Z][A-Za-z]+\d{0,3})+[A-Za-z]*\??|(?:u?int|float|bytes)\d+")
+_TYPE = re.compile(r"[A-Z][A-Za-z]*+(?:\d{1,3}[A-Z][A-Za-z]++){0,2}(?:8|16|32|64)?\??|(?:u?int|float|bytes)\d+")
 _HEX_KEY = re.compile(r"[0-9a-f]{32}")  # the commonest key without a prefix; commits and SHA digests are longer
 _NAMING_KEYS = ("name", "key", "nom")  # `- {name: DB_PASSWORD, value: ...}`
 _SHORTEST_NUMBER = 1_000
@@ -104,11 +104,15 @@ def _masked_data(value: Any) -> Any:
 
 
 def _masked_unquoted(text: str) -> str:
-    for found in reversed([*_UNQUOTED.finditer(text)]):
+    parts: list[str] = []
+    end = 0
+    for found in _UNQUOTED.finditer(text):
         level = secrecy(found["name"])
         value = found["value"] if text.startswith(";", found.end("value")) else found["value"].rstrip(".,:)]}")
-        if level >= Secrecy.POSSIBLE and _is_unquoted_secret(found, value, level):
-            text = text[: found.start("value")] + MASK + text[found.start("value") + len(value) :]
+        if level >= Secrecy.POSSIBLE and found.start() >= end and _is_unquoted_secret(found, value, level):
+            parts += text[end : found.start("value")], MASK
+            end = found.start("value") + len(value)
+    text = "".join(parts) + text[end:]
     if text.isascii():
         return text
     return _CHINESE_COPULA.sub(lambda found: found[0] if _is_plain(found[2]) else found[1] + MASK, text)
@@ -124,7 +128,7 @@ def _is_unquoted_secret(found: re.Match[str], value: str, level: Secrecy) -> boo
     is_argument = before.endswith(("(", ", ", ".")) or found["value"].endswith(",")
     if (sign in ("=", ":-") and not is_argument) or (sign == " " and found["name"].startswith("--")) or sign == "：":
         return is_secret(value, level) and value != found["name"] and (value.isascii() or sign == "=")
-    if _is_plain(value) or (_TYPE.fullmatch(value) and is_words(value)) or before.endswith("/"):
+    if _is_plain(value) or _TYPE.fullmatch(value) or before.endswith("/"):
         return False
     return is_secret(value, level if ":" in sign or len(sign) > 3 else Secrecy.POSSIBLE)
 

@@ -30,7 +30,7 @@ _TAKES_SECRET = re.compile(
     r"(?:check|verify|set|hash|make|compare|generate)_?(?:password|pw|token|secret)(?:_hash)?|login|authenticate"
     r"|\w*(?:basic|digest)_?auth|\w*credentials?|fernet|createhmac|(?:jwt|jsonwebtoken|hmac|bcrypt)\.\w+"
 )
-_MAY_TAKE_SECRET = re.compile(r"auth|connect|client|sign|crypt|cipher|serializer|session|cookie|startswith|equal")
+_MAY_TAKE_SECRET = re.compile(r"auth|connect|client|sign|crypt|cipher|serializer|session|cookie|equal")
 _SEARCHES = frozenset({"includes", "has", "indexof"})
 _SQL_PASSWORD = re.compile(r"(?:\bPASSWORD|(?i:\b(?:with|encrypted|login) password|\bidentified by)) $")
 _HEADERS = frozenset({"headers", "header", "cookies", "meta", "getheader", "get_header"})
@@ -136,14 +136,15 @@ class _Scan:
     def _literal(self, at: _Bracket, token: re.Match[str]) -> None:
         at.literal, value = token, token["text"] or ""
         at.items.append(token)
+        ends_pair = " " not in value and self._text.startswith(")", token.end())
         level = at.outer if at.target is None else at.target
-        if _SQL_PASSWORD.search(self._text, max(0, token.start() - 20), token.start()):
+        if token["quote"] != "`" and _SQL_PASSWORD.search(self._text, max(0, token.start() - 20), token.start()):
             level = Secrecy.CERTAIN
         elif at.is_lookup and at.key is None and at.target is None:
             at.key, level = value, Secrecy.UNKNOWN
         elif at.target is None and at.sign == "{" and _KEY_FOLLOWS.match(self._text, token.end()):
             at.subject, level = value, Secrecy.UNKNOWN
-        elif at.target is None and at.position == 1 and at.key is not None and (at.is_lookup or " " not in value):
+        elif at.target is None and at.position == 1 and at.key is not None and (at.is_lookup or ends_pair):
             level = max(level, secrecy(at.key))
         elif at.target is None and at.position == 0 and at.sign != "{" and value.replace("-", "_").isidentifier():
             if secrecy(value) is Secrecy.CERTAIN and at.sign == "(":

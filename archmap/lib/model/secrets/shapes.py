@@ -41,6 +41,7 @@ _SCHEME = re.compile(r"\b((?:Bearer|Basic|Token|Bot|ApiKey) +)([\w.~+/=-]{8,})",
 _LONG_WORD = re.compile(r"(?<![\w./\\+@#-])[\w+][\w+/-]{19,}+={0,2}(?![(\\]|[.:]+\w)", re.ASCII)
 
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SPEAKABLE = re.compile(r"(?=.*[AEIOUaeiou])[A-Za-z][a-z]{2,}")
 _HEX = re.compile(r"(?i)[0-9a-f-]+")
 _ENCODED = re.compile(r"[\w+/-]{20,}={0,2}", re.ASCII)
 _PASSWORD = re.compile(r"(?=[A-Za-z])(?=.*[A-Z])(?=.*[a-z])(?=.*\d)(?=.*[!#$])[A-Za-z\d!#$@%&*]{8,40}")
@@ -102,7 +103,8 @@ def is_random(value: str) -> bool:
     changes = sum(len(each) - 1 for each in pieces if each)
     numbers = sum(first.isdigit() or second.isdigit() for each in pieces for first, second in pairwise(each))
     length = sum(map(len, runs))
-    return length >= 16 and changes + numbers / 2 >= 0.4 * length
+    in_words = sum(len(piece) for each in pieces for piece in each if _SPEAKABLE.fullmatch(piece))
+    return length >= 16 and changes + numbers / 2 >= 0.4 * length and in_words < 0.6 * length
 
 
 def _is_name(token: str) -> bool:
