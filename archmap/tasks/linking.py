@@ -59,7 +59,9 @@ def index(run: Run) -> None:
     run.save(INDEX, without_constants(_layered(run, linked, flows), Index, secrets))
     run.save(FLOWS, without_constants(flows, Flows, secrets))
     run.warn(
-        problem for problem in linked.unresolved if problem.slug in ("not-evaluated", "sql-unparsed", "empty-setting")
+        problem
+        for problem in linked.unresolved
+        if problem.slug in ("not-evaluated", "evaluation-limit", "sql-unparsed", "empty-setting")
     )
 
 

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable
 
-from archmap.lib.link.evaluate.world import Inputs, World
+from archmap.lib.link.evaluate.world import Inputs, World, unit_question
 from archmap.lib.link.findings import Analysis, FileNotes
 from archmap.lib.link.imports.resolver import Resolver
 from archmap.lib.model.facts import Facts
@@ -18,9 +18,14 @@ class Update:
         self._answers = dict(previous.answers)  # a question keeps its position, by which files refer to it
         unedited = {path: notes for path, notes in previous.files.items() if notes.digest == self._digests.get(path)}
         outdated = set()
+        is_moved = self._layout != previous.layout
+        outlines = (unit_question(path, "") for path in self._digests if path not in unedited)
+        may_export_otherwise = is_moved or any(self._inputs.answer(q) != previous.answers.get(q) for q in outlines)
         for position, (question, answer) in enumerate(previous.answers.items()):
             kind, subject, _ = question.split("\n", 2)
-            is_doubtful = subject not in unedited if kind == "unit" else self._layout != previous.layout
+            is_doubtful = (
+                subject not in unedited if kind == "unit" else may_export_otherwise if kind == "stars" else is_moved
+            )
             if is_doubtful and self._inputs.answer(question) != answer:
                 self._answers[question] = self._inputs.answer(question)
                 outdated.add(position)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from archmap.lib.link.evaluate import classes, expressions, functions, limits, members, namespaces, standard
+from archmap.lib.link.evaluate import classes, expressions, functions, limits, members, standard
+from archmap.lib.link.evaluate.bindings import MUTATORS
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.relevance import is_relevant, widen
 from archmap.lib.link.evaluate.rules import first_value
@@ -31,6 +32,7 @@ _EMPTY = code.Const("")
 
 def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Value:
     callee = expressions.evaluate(at, node.callee)
+    at.world.memo.spend(1)
     notes_before = len(at.notes)
     args = expressions.evaluate_all(at, node.args)
     keywords = _keywords(at, node.keywords) if node.keywords else ()
@@ -38,10 +40,10 @@ def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Valu
     context = at.context + at.iteration
     at.site = f"{at.path}::{at.unit}:{node.site}@{context}" if context else f"{at.path}::{at.unit}:{node.site}"
     target = node.callee
-    if type(callee) is Member and callee.name in namespaces.MUTATORS and type(target) is code.Attr:
+    if type(callee) is Member and callee.name in MUTATORS and type(target) is code.Attr:
         changed = standard.mutated(callee.owner, callee.name, args, keywords)
         if changed is not None and type(target.owner) is code.Name:
-            at.locals[target.owner.id] = changed
+            at.locals[target.owner.id] = expressions.bounded(at, changed)
     value = invoke(at, callee, args, keywords, is_awaited=node.awaited, is_wanted=is_wanted)
     if type(callee) is Function and any(isinstance(given, str | Mapping) for given in args[:2]):
         written = Made(Unknown(target.name if type(target) is code.Attr else name_of(callee)), args, keywords, at.site)

@@ -92,6 +92,12 @@ def inherited_member(at: Frame, cls: Class, name: str) -> Value:
     return next((value for value in values if value is not MISSING), MISSING)
 
 
+def binder(at: Frame, cls: Class, name: str) -> Class | None:
+    """The nearest class of the project whose body binds a name, which is not evaluated."""
+    lineage = ancestry(at, cls).classes
+    return next((above for above in lineage if name in namespaces.class_namespace(at.world, above).binders), None)
+
+
 def declarations(at: Frame, cls: Class) -> Iterator[Declared]:
     """Of this class's own body, in order."""
     namespace = namespaces.class_namespace(at.world, cls)

@@ -23,12 +23,12 @@ def file_notes(world: World, path: str) -> tuple[Note, ...]:
 def explore(at: Frame, defined: list[Function | Class]) -> None:
     for value in dict.fromkeys(defined):
         if isinstance(value, Function) and not value.node.decorators:
-            at.notes += functions.summary(at, value).notes
+            at.notes += functions.summary(at, value, is_optional=False).notes
             continue
         header = classes.header_frame(at, value)
         header.line = value.node.line
         if isinstance(value, Function):
-            at.notes += functions.summary(at, value).notes
+            at.notes += functions.summary(at, value, is_optional=False).notes
             _decorate(header, value)
             for function_rule in at.world.rules.functions:
                 function_rule(header, value)

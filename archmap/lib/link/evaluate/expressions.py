@@ -54,6 +54,15 @@ def evaluate_all(at: Frame, nodes: Iterable[code.Node]) -> tuple[Value, ...]:
     return tuple(values)
 
 
+def bounded(at: Frame, value: Value) -> Value:
+    """Cuts a new collection to the longest allowed, and charges the file for its memory."""
+    if type(value) is Sequence and len(value.items) > limits.SEQUENCE_LENGTH:
+        value = Sequence(value.items[: limits.SEQUENCE_LENGTH])
+    size = len(value.items) if type(value) is Sequence else len(value.entries) if type(value) is Mapping else 0
+    at.world.memo.spend(size // limits.ITEMS_A_STEP)
+    return value
+
+
 def concatenated(parts: Iterable[Value]) -> Value:
     options: str | Either = ""
     for part in parts:
@@ -103,7 +112,7 @@ def _binary(at: Frame, node: code.Binary) -> Value:
     is_text = isinstance(left, str | Either) or isinstance(right, str | Either)
     if operator == "+":
         if type(left) is Sequence or type(right) is Sequence:
-            return Sequence((items(left) + items(right))[: limits.SEQUENCE_LENGTH])
+            return bounded(at, Sequence(items(left) + items(right)))
         return concatenated((left, right)) if is_text else UNKNOWN
     if operator == "*" and type(left) is int and type(right) is int:
         return left * right if abs(left * right) < 2**63 else UNKNOWN  # as in `60 * 60` seconds
@@ -112,7 +121,8 @@ def _binary(at: Frame, node: code.Binary) -> Value:
     if operator == "%" and type(left) is str:
         given = iter(items(right))
         fields = right.entries if type(right) is Mapping else {}
-        return _PERCENT_FIELD.sub(lambda field: text(fields.get(field[1]) if field[1] else next(given, None)), left)
+        filled = _PERCENT_FIELD.sub(lambda field: text(fields.get(field[1]) if field[1] else next(given, None)), left)
+        return filled[: limits.TEXT_LENGTH]
     if operator == "|":
         if type(left) is Mapping and type(right) is Mapping:
             return Mapping(left.entries | right.entries)
@@ -165,7 +175,7 @@ def _comprehension(at: Frame, node: code.Comprehension) -> Value:
             values += evaluate_all(at, (node.element,))
             keys += [] if node.key is None else [text(evaluate(at, node.key))]
     at.locals = outer
-    return Sequence(tuple(values)) if node.key is None else Mapping(dict(zip(keys, values, strict=False)))
+    return bounded(at, Sequence(tuple(values)) if node.key is None else Mapping(dict(zip(keys, values, strict=False))))
 
 
 def _define(at: Frame, node: Any, siblings: dict[str, Value] | None = None) -> Value:
@@ -210,7 +220,7 @@ _RULES: dict[type, Callable[[Frame, Any], Value]] = {
     code.Template: lambda at, node: concatenated(evaluate_all(at, node.parts)),
     code.Binary: _binary,
     code.Choice: _choice,
-    code.Items: lambda at, node: Sequence(evaluate_all(at, node.items)),
+    code.Items: lambda at, node: bounded(at, Sequence(evaluate_all(at, node.items))),
     code.Record: _record,
     code.Spread: lambda at, node: evaluate(at, node.value),
     code.Comprehension: _comprehension,

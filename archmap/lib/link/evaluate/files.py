@@ -1,20 +1,23 @@
 """Evaluates a list of files, on all cores when there are many."""
 
+import gc
 import sys
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from math import ceil
 
 from archmap.lib.link.evaluate import limits
 from archmap.lib.link.evaluate.exploring import file_notes
+from archmap.lib.link.evaluate.memo import Memo
 from archmap.lib.link.evaluate.world import World
 from archmap.lib.link.findings import Note, Unresolved
 from archmap.lib.model.index import function_id
 from archmap.lib.model.problems import N_
 from archmap.lib.workers import CAN_FORK, core_count, worker_pool
 
-Evaluated = dict[str, tuple[tuple[Note, ...], set[str]]]  # a file's notes, and the questions that they rest on
+Evaluated = dict[str, tuple[tuple[Note, ...], tuple[str, ...]]]  # a file's notes, and the questions that they rest on
 
 _FILES_WORTH_A_POOL = 100
 _FILES_A_WORKER = 600  # it keeps all that it works out, so a fresh one takes over
@@ -46,20 +49,53 @@ def _in_worker(paths: Sequence[str]) -> Evaluated:
 
 
 def _evaluate(world: World, paths: Sequence[str]) -> Evaluated:
-    evaluated = {}
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limits.PYTHON_FRAMES)
-    for path in paths:
+    """In a thread, since only a thread can be given a stack that is deep enough."""
+    outcome: Future[Evaluated] = Future()
+
+    def work() -> None:
         try:
-            notes = file_notes(world, path)
+            outcome.set_result(_evaluate_each(world, paths))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    frames, stack = sys.getrecursionlimit(), threading.stack_size(limits.STACK_BYTES)
+    sys.setrecursionlimit(limits.PYTHON_FRAMES)
+    thread = threading.Thread(target=work, daemon=True)  # a daemon, so that Ctrl-C does not wait for it
+    thread.start()
+    threading.stack_size(stack)
+    thread.join()
+    sys.setrecursionlimit(frames)
+    return outcome.result()
+
+
+def _evaluate_each(world: World, paths: Sequence[str]) -> Evaluated:
+    evaluated = {}
+    for path in paths:
+        if world.memo.steps_computed > limits.REMEMBERED_STEPS:
+            world.forget()
+            gc.collect()  # automatic collection is off
+        world.memo.start_file()
+        try:
+            notes, gaps = file_notes(world, path), _limits_reached(world.memo)
         except Exception as error:  # one odd file must not cost the whole map
             text = N_("could not be evaluated; its routes, calls and stores are missing")
-            notes = (Note(Unresolved("not-evaluated", text, type(error).__name__), function_id(path, ""), 0),)
-        evaluated[path] = (notes, world.memo.restart())
-    sys.setrecursionlimit(limit)
+            notes, gaps = (), [Unresolved("not-evaluated", text, type(error).__name__)]
+        notes += tuple(Note(gap, function_id(path, ""), 0) for gap in gaps)
+        evaluated[path] = (notes, tuple(world.memo.inputs))
     return evaluated
+
+
+def _limits_reached(memo: Memo) -> list[Unresolved]:
+    texts = []
+    if memo.is_spent:
+        texts.append(N_("takes too much work to evaluate; the routes, calls and stores of its last part are missing"))
+    elif memo.is_over_budget:
+        texts.append(N_("takes too much work to evaluate; what some of its calls return or reveal is missing"))
+    if memo.is_too_deep:
+        texts.append(N_("rests on too long a chain of definitions; the value at its end is unknown"))
+    return [Unresolved("evaluation-limit", text) for text in texts]
 
 
 # CPython maps its frame stack in small chunks and unmaps each when left, which a deep recursion does all the time.
 # A frame just over a megabyte gets a chunk of two, and leaves the other half to the calls below it.
-_evaluate.__code__ = _evaluate.__code__.replace(co_stacksize=2**17)
+_evaluate_each.__code__ = _evaluate_each.__code__.replace(co_stacksize=2**17)

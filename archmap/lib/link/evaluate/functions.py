@@ -39,18 +39,23 @@ def decorator_names(function: Function) -> list[str]:
     return [node.name if type(node) is code.Attr else node.id if type(node) is code.Name else "" for node in nodes]
 
 
-def summary(at: Frame, function: Function) -> Outcome:
-    """What a function does for any arguments."""
+def summary(at: Frame, function: Function, *, is_optional: bool = True) -> Outcome:
+    """What a function does for any arguments. One that is optional is left out once the file is over its budget."""
     definition = function.definition
     owner = definition.owner
     unbound = Function(definition, owner and Instance(owner))
-    return at.world.memo.get(definition, lambda: _run(at, unbound, None, definition.depth_left), _NOTHING)
+    return at.world.memo.get(
+        definition, lambda: _run(at, unbound, None, definition.depth_left), _NOTHING, is_optional=is_optional
+    )
 
 
 def run_with(at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords) -> Outcome:
     given = tuple(map(relevance.widen, args)), tuple((name, relevance.widen(value)) for name, value in keywords)
     return at.world.memo.get(
-        (function, given, at.depth_left), lambda: _run(at, function, given, at.depth_left - 1), _NOTHING
+        (function, given, at.depth_left),
+        lambda: _run(at, function, given, at.depth_left - 1),
+        _NOTHING,
+        is_optional=True,
     )
 
 

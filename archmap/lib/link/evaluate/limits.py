@@ -1,5 +1,19 @@
 """Every limit of the evaluator. None depends on the clock or the machine, so a map is the same everywhere."""
 
+# The budget of one file. A step is a statement or a call that is evaluated for it, in whichever file that code lies.
+
+FILE_STEPS = 400_000  # past these, no function of another file is run, and none is specialised
+RESERVE_STEPS = 200_000  # further ones for its own functions and the names that they use; then evaluation stops
+RESULT_STEPS = 3  # charged for each remembered result, for the memory that it takes
+ITEMS_A_STEP = 50  # a collection that is copied is charged by its length
+NESTING = 120  # results that wait for one another, as in a chain of functions that each return the next one's value
+
+# The budget of one process. These change no result.
+
+REMEMBERED_STEPS = 1_500_000  # past these, all that is remembered is dropped before the next file
+PYTHON_FRAMES = 250_000  # the recursion limit: `NESTING` times the deepest expression that the parsers let through
+STACK_BYTES = 255 * 2**20  # reserved for those frames, and used only as needed; Windows allows no more
+
 # How far code is followed
 
 CALL_DEPTH = 5  # nested calls that are run with their actual arguments; deeper ones use the callee's summary
@@ -8,8 +22,6 @@ WRAPPER_CALLS = 10  # calls in a function that may still be a wrapper around a r
 LOOP_ITEMS = 200  # a loop over a longer literal is run once, with an unknown item
 LOOP_ITERATIONS = 1000  # unrolled iterations in one run of a function, nested loops included
 SETTERS = 3  # methods that are searched for the value of an instance's attribute
-NESTING = 120  # results that wait for one another, as in a chain of functions that each return the next one's value
-PYTHON_FRAMES = 12_000  # Python's recursion limit during evaluation
 
 # How large a value grows
 

@@ -104,9 +104,8 @@ def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
     if lineage.is_framework and (given := first_value(at.world.rules.attributes, at, owner, name)) is not None:
         return given
     in_cycle: Value = MISSING
-    return at.world.memo.get(
-        (owner, name, at.depth_left), lambda: _looked_up(at, owner, lineage.classes, name), in_cycle
-    )
+    key = (owner, name, at.depth_left, _is_constructing(at))  # all that the look-up takes from the frame
+    return at.world.memo.get(key, lambda: _looked_up(at, owner, lineage.classes, name), in_cycle)
 
 
 def _looked_up(at: Frame, owner: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:
@@ -169,12 +168,16 @@ def _assigned(at: Frame, instance: Instance, lineage: tuple[Class, ...], name: s
     return Unknown(name) if precision(value) < Precision.TERM else value
 
 
+def _is_constructing(at: Frame) -> bool:
+    return at.function.endswith(("__init__", "constructor"))
+
+
 def _constructed(at: Frame, instance: Instance) -> dict[str, Value]:
     name = "__init__" if instance.cls.definition.path.endswith(".py") else "constructor"
     constructor = classes.inherited_member(at, instance.cls, name)
     if type(constructor) is not Function:
         return {}
-    if instance.call and not at.function.endswith(name) and Class in map(type, instance.call.args):
+    if instance.call and not _is_constructing(at) and Class in map(type, instance.call.args):
         at = classes.header_frame(at, constructor)  # resets the depth: `Repository(User)` must keep its model
     if instance.call is None or not at.depth_left:
         return functions.summary(at, constructor).sets

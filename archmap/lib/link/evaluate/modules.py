@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from archmap.lib.link.evaluate import members, namespaces
+from archmap.lib.link.evaluate.bindings import starred_specifiers
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.values import MISSING, UNKNOWN, Library, Module, Unknown, Value
 from archmap.lib.link.imports.packages import package_name
-from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE, Assign, Imported, Name, Node, walk
+from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
 from archmap.lib.model.paths import child, folder_of
 from archmap.lib.model.python_names import BUILTINS
 
@@ -44,23 +45,24 @@ def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
         namespace.world.read_unit(namespace.path, "")
         at = namespace.frame(0)
         fallback: Value = MISSING
-        for position in reversed(namespace.binders.get(EVERY_NAME, ())):
-            for specifier in reversed(_starred_specifiers(namespace.body[position])):
-                source = imported(at, specifier)
-                if type(source) is Module and (value := member(at, source, name)) is not MISSING:
-                    return value
-                is_guessable = type(source) is Library and at.is_python and name not in BUILTINS
-                if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.world.rules.packages):
-                    fallback = members.attribute(at, source, name)
+        for specifier in reversed(_stars_to_search(at, namespace, name)):
+            source = imported(at, specifier)
+            if type(source) is Module and (value := member(at, source, name)) is not MISSING:
+                return value
+            is_guessable = type(source) is Library and at.is_python and name not in BUILTINS
+            if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.world.rules.packages):
+                fallback = members.attribute(at, source, name)
         return fallback
 
     in_cycle: Value = MISSING
     return namespace.world.memo.get((namespace, name), search, in_cycle)
 
 
-def _starred_specifiers(statement: Node) -> list[str]:
-    stars = (node.value for node in walk(statement) if type(node) is Assign and node.target == Name(EVERY_NAME))
-    return [star.specifier for star in stars if type(star) is Imported]
+def _stars_to_search(at: Frame, namespace: namespaces.Namespace, name: str) -> list[str]:
+    positions = namespace.binders.get(EVERY_NAME, ())
+    if positions and not at.is_python:
+        return at.world.stars_offering(namespace.path, name)
+    return starred_specifiers(*(namespace.body[position] for position in positions))
 
 
 def _from_python(at: Frame, specifier: str, name: str) -> Value:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
 from typing import Any
 
 from archmap.lib.link.evaluate import modules, statements
+from archmap.lib.link.evaluate.bindings import bound_names
 from archmap.lib.link.evaluate.frame import Frame, Scope
 from archmap.lib.link.evaluate.values import MISSING, Class, Definition, Value
 from archmap.lib.link.evaluate.world import World, unit_question
@@ -14,7 +14,6 @@ from archmap.lib.model import code
 from archmap.lib.model.index import function_id
 
 _COMPOUND = (code.If, code.Loop, code.Try)
-MUTATORS = frozenset({"append", "extend", "insert", "add", "update", "push", "unshift"})
 
 
 class Namespace:
@@ -28,7 +27,7 @@ class Namespace:
         self.binders: dict[str, list[int]] = {}
         self.setters: dict[str, list[str]] = {}  # attribute -> the methods that assign it
         for position, statement in enumerate(body):
-            for name in _bound_names(statement):
+            for name in bound_names(statement):
                 self.binders.setdefault(name, []).append(position)
                 method = statement.value if type(statement) is code.Assign else None
                 for attribute in method.sets if type(method) is code.Function else ():
@@ -101,6 +100,7 @@ class StatementScope:
 def module_namespace(world: World, path: str) -> Namespace:
     if path not in world.namespaces:
         world.namespaces[path] = Namespace(world, path, world.code(path))
+    world.read_unit(path, "")
     return world.namespaces[path]
 
 
@@ -108,34 +108,5 @@ def class_namespace(world: World, cls: Class) -> Namespace:
     definition = cls.definition
     if definition not in world.namespaces:
         world.namespaces[definition] = Namespace(world, definition.path, definition.node.body, cls)
+    world.read_unit(definition.path, "")
     return world.namespaces[definition]
-
-
-def _bound_names(node: code.Node | None) -> Iterator[str]:
-    match node:
-        case code.Assign(code.Name(name), code.Function() | code.Imported()):
-            yield name
-        case code.Assign(target, value):
-            yield from _target_names(target)
-            if type(value) is code.Assign:
-                yield from _bound_names(value)
-        case code.Call(code.Attr(code.Name(name), method)) if method in MUTATORS:
-            yield name
-        case code.If(test, _, body, otherwise):
-            yield from {name: None for inner in (test, *body, *otherwise) for name in _bound_names(inner)}
-        case code.Loop(body=body) | code.Handler(body=body):
-            yield from {name: None for inner in body for name in _bound_names(inner)}
-        case code.Try(body, handlers):
-            yield from {name: None for inner in (*body, *handlers) for name in _bound_names(inner)}
-
-
-def _target_names(target: code.Node) -> Iterator[str]:
-    match target:
-        case code.Name(name) | code.Attr(code.Name(name)) | code.Index(code.Name(name)):
-            yield name
-        case code.Items(inner):
-            yield from (name for item in inner for name in _target_names(item))
-        case code.Record(entries):
-            yield from (name for _, item in entries for name in _target_names(item))
-        case code.Spread(item) | code.Binary(_, item):
-            yield from _target_names(item)

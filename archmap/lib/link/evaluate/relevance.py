@@ -44,7 +44,7 @@ def is_relevant(at: Frame, value: Value, levels: int = limits.LEVELS_INSPECTED) 
         return bool(value.definition.context)
     inner: tuple[Value, ...] = ()
     if type(value) is Instance:
-        inner = _arguments(value.call) if value.call else ()
+        inner = _kept_arguments(at, value.cls, value.call) if value.call else ()
         if is_relevant(at, value.cls) or any(type(given) is Instance for given in inner):  # an injected service
             return True
     elif type(value) is Sequence:
@@ -71,8 +71,10 @@ def widen(value: Value) -> Value:
     return value
 
 
-def _arguments(call: Made) -> tuple[Value, ...]:
-    return (*call.args, *(value for _, value in call.keywords))
+def _kept_arguments(at: Frame, cls: Class, call: Made) -> tuple[Value, ...]:
+    """Those that can be read back from the instance: without a constructor, only keywords become attributes."""
+    has_constructor = call.args and classes.binder(at, cls, "__init__" if at.is_python else "constructor")
+    return (*(call.args if has_constructor else ()), *(value for _, value in call.keywords))
 
 
 def _is_relevant_class(at: Frame, cls: Class) -> bool:

@@ -106,7 +106,7 @@ def _by_pattern(at: Frame, call: Made) -> Value:
 def _join(at: Frame, call: Made) -> Value:
     receiver, first = call.receiver, call.argument(0)
     if _full_name(call) in _PATH_JOINERS:
-        return re.sub(r"(?<!:)//+", "/", "/".join(map(text, call.args)))
+        return re.sub(r"(?<!:)//+", "/", "/".join(map(text, call.args)))[: limits.TEXT_LENGTH]
     separator, parts = (receiver, first) if at.is_python else (first, receiver)
     if type(separator) is str and type(parts) is Sequence:
         return separator.join(map(text, parts.items[: limits.JOINED_ITEMS]))[: limits.TEXT_LENGTH]
@@ -116,7 +116,8 @@ def _join(at: Frame, call: Made) -> Value:
 @rules.on_call("concat")
 def _concat(at: Frame, call: Made) -> Value:
     if type(call.receiver) is Sequence:
-        return Sequence(tuple(item for part in (call.receiver, *call.args) for item in items(part)))
+        joined = tuple(item for part in (call.receiver, *call.args) for item in items(part))
+        return expressions.bounded(at, Sequence(joined))
     return expressions.concatenated((call.receiver, *call.args)) if type(call.receiver) is str else None
 
 

@@ -27,6 +27,7 @@ from archmap.lib.model import code
 
 def run_block(at: Frame, body: tuple[code.Node, ...]) -> bool:
     """Whether every way through it returns or raises."""
+    at.world.memo.spend(len(body))
     for node in body:
         kind, at.line = type(node), getattr(node, "line", at.line)
         if type(node) is code.Call:
@@ -84,7 +85,7 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
             if owner is at.receiver and owner is not None:
                 at.sets[name] = merged(value, at.sets.get(name, MISSING))
             elif type(owner) is Mapping and type(owner_node) is code.Name:
-                at.locals[owner_node.id] = Mapping(owner.entries | {name: value})
+                at.locals[owner_node.id] = expressions.bounded(at, Mapping(owner.entries | {name: value}))
             for rule in at.world.rules.assignments.get(name, ()):
                 rule(at, owner, value)
             if type(owner) is Instance:
@@ -93,7 +94,7 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
         case code.Index(owner_node, key_node):
             owner, key = expressions.evaluate(at, owner_node), known_text(expressions.evaluate(at, key_node))
             if key and type(owner) is Mapping and type(owner_node) is code.Name:
-                at.locals[owner_node.id] = Mapping(owner.entries | {key: value})
+                at.locals[owner_node.id] = expressions.bounded(at, Mapping(owner.entries | {key: value}))
         case code.Items(targets):
             known = value.items if type(value) is Sequence and len(value.items) >= len(targets) else None
             for position, inner in enumerate(targets):
@@ -116,6 +117,8 @@ def iterate(at: Frame, source: Value) -> Iterator[Value]:
         at.iterations_left -= len(known)
         outer = at.iteration
         for number, item in enumerate(known):
+            if at.world.memo.is_spent:
+                break
             at.iteration = f"{outer}x{number}"
             yield item
         at.iteration = outer

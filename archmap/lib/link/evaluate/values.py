@@ -256,7 +256,7 @@ def _described(value: Value, levels: int) -> str:
         case Element(owner, key):
             return each(owner, key)
         case Sequence(inner):
-            return each(*inner)
+            return each(*inner[: limits.LOOP_ITEMS])
         case Mapping(entries):
             return each(*entries, *entries.values())
         case Super():

@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from archmap.lib.graph import closure
+from archmap.lib.link.evaluate.bindings import bound_names, starred_specifiers
 from archmap.lib.link.evaluate.memo import Memo
 from archmap.lib.link.imports.resolver import Resolver
-from archmap.lib.model.code import Node
+from archmap.lib.model.code import EXPORT, WHOLE_MODULE, Node
 from archmap.lib.model.facts import Facts
+from archmap.lib.model.paths import folder_of
 
 if TYPE_CHECKING:
     from archmap.lib.link.evaluate.namespaces import Namespace
@@ -29,6 +32,7 @@ class Inputs:
         self.answers: dict[str, str] = {}
         self.is_python = resolver.is_python
         self._resolver = resolver
+        self._stars: dict[str, dict[str, list[tuple[int, str]]]] = {}
 
     def answer(self, question: str) -> str:
         if question not in self.answers:
@@ -44,6 +48,9 @@ class Inputs:
                 return self._resolver.scripts.find(subject, detail)
             case "python":
                 return self._resolver.python.find(subject, detail)
+            case "stars":
+                offers = self._star_index(subject)
+                return "\n".join(star for _, star in sorted({*offers.get(detail, ()), *offers.get(WHOLE_MODULE, ())}))
             case "stem":
                 python = self._resolver.python
                 return python.files.get(subject, "") if python.exists(subject) else None
@@ -51,6 +58,29 @@ class Inputs:
         return "\n".join(
             path for path, facts in self.facts.packed.items() if facts.is_business and pattern.search(path)
         )
+
+    def _star_index(self, path: str) -> dict[str, list[tuple[int, str]]]:
+        """For each name, the `export *` lines of a file that lead to it, numbered in order."""
+        if path not in self._stars:
+            index = self._stars[path] = {}
+            edges: dict[str, list[str]] = {}
+            pending = [path]
+            while pending:
+                if (file := pending.pop()) not in edges:
+                    edges[file] = [target for _, target in self._starred(file)]
+                    pending += edges[file]
+            for position, (specifier, target) in enumerate(self._starred(path)):
+                nodes = (node for file in closure(edges, [target]) for node in self._code(file))
+                for name in {name.removeprefix(EXPORT) for node in nodes for name in bound_names(node)}:
+                    index.setdefault(name, []).append((position, specifier))
+        return self._stars[path]
+
+    def _starred(self, path: str) -> list[tuple[str, str]]:
+        stars = starred_specifiers(*self._code(path))
+        return [(star, target) for star in stars if (target := self._resolver.scripts.find(folder_of(path), star))]
+
+    def _code(self, path: str) -> tuple[Node, ...]:
+        return self.facts.code(path) if path in self.facts.packed else ()
 
 
 class World:
@@ -60,6 +90,10 @@ class World:
         self.namespaces: dict[object, Namespace] = {}  # by path or class
         self.is_python = inputs.is_python  # by the first line, where a file has no extension
         self._inputs = inputs
+
+    def forget(self) -> None:
+        """Drops all that was computed, which changes no later result."""
+        self.memo, self.namespaces = Memo(), {}
 
     def code(self, path: str) -> tuple[Node, ...]:
         self.read_unit(path, "")
@@ -77,6 +111,10 @@ class World:
     def python_file(self, stem: str) -> str | None:
         """Empty for a namespace package."""
         return self._ask(f"stem\n{stem}\n")
+
+    def stars_offering(self, path: str, name: str) -> list[str]:
+        """The specifiers of those `export *` lines of a file that may give a name."""
+        return (self._ask(f"stars\n{path}\n{name}") or "").splitlines()
 
     def files_matching(self, pattern: str) -> list[str]:
         """The business files whose path holds a regular expression."""

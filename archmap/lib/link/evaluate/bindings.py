@@ -1,0 +1,44 @@
+"""Which names a statement binds, from its syntax alone."""
+
+from collections.abc import Iterator
+
+from archmap.lib.model import code
+
+MUTATORS = frozenset({"append", "extend", "insert", "add", "update", "push", "unshift"})
+
+
+def starred_specifiers(*body: code.Node) -> list[str]:
+    """Of each `from x import *` and `export * from`."""
+    every = code.Name(code.EVERY_NAME)
+    stars = (node.value for node in code.statements(body) if type(node) is code.Assign and node.target == every)
+    return [star.specifier for star in stars if type(star) is code.Imported]
+
+
+def bound_names(node: code.Node | None) -> Iterator[str]:
+    match node:
+        case code.Assign(code.Name(name), code.Function() | code.Imported()):
+            yield name
+        case code.Assign(target, value):
+            yield from _target_names(target)
+            if type(value) is code.Assign:
+                yield from bound_names(value)
+        case code.Call(code.Attr(code.Name(name), method)) if method in MUTATORS:
+            yield name
+        case code.If(test, _, body, otherwise):
+            yield from {name: None for inner in (test, *body, *otherwise) for name in bound_names(inner)}
+        case code.Loop(body=body) | code.Handler(body=body):
+            yield from {name: None for inner in body for name in bound_names(inner)}
+        case code.Try(body, handlers):
+            yield from {name: None for inner in (*body, *handlers) for name in bound_names(inner)}
+
+
+def _target_names(target: code.Node) -> Iterator[str]:
+    match target:
+        case code.Name(name) | code.Attr(code.Name(name)) | code.Index(code.Name(name)):
+            yield name
+        case code.Items(inner):
+            yield from (name for item in inner for name in _target_names(item))
+        case code.Record(entries):
+            yield from (name for _, item in entries for name in _target_names(item))
+        case code.Spread(item) | code.Binary(_, item):
+            yield from _target_names(item)

@@ -1,0 +1,136 @@
+"""The evaluator's budgets: what is left out is said, and is the same whatever was evaluated before."""
+
+import random
+
+import pytest
+
+from archmap.lib.link.evaluate import files, limits
+
+APP = "from fastapi import FastAPI\napp = FastAPI()\ndef handler(): ...\n"
+
+
+def chain(length):
+    return 'def p0():\n    return "/a"\n' + "".join(f"def p{n}():\n    return p{n - 1}()\n" for n in range(1, length))
+
+
+def limited(index):
+    return [problem["file"] for problem in index["unresolved"] if problem["slug"] == "evaluation-limit"]
+
+
+def tangle(chance):
+    """Modules whose functions, classes and constants use one another at random, cycles included."""
+
+    def use():
+        module, number = f"m{chance.randrange(6)}", chance.randrange(3)
+        return chance.choice(
+            [
+                f"{module}.f{number}(x)",
+                f'{module}.f{number}("/{number}")',
+                f"{module}.C(x).get()",
+                f"{module}.C('/c').path",
+                f"{module}.make(x)()",
+                f"{module}.NAME",
+                *[f'"/{module}"'] * 4,
+            ]
+        )
+
+    return {
+        f"m{number}.py": "import m0, m1, m2, m3, m4, m5\nfrom main import app, handler\nx = '/x'\n"
+        + f"NAME = {use()}\n"
+        + "".join(f"def f{n}(x):\n    y = {use()}\n    return y + {use()}\n" for n in range(3))
+        + f"def make(x):\n    return lambda: {use()}\n"
+        + f"class C:\n    def __init__(self, x):\n        self.path = {use()}\n"
+        + f"    def get(self):\n        return self.path + {use()}\n"
+        + "".join(f"app.get({use()})(handler)\n" for _ in range(3))
+        for number in range(6)
+    }
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_file_gets_the_same_whatever_was_evaluated_before(project, monkeypatch, seed):
+    chance, shop, evaluate_files, compared = random.Random(seed), project(), files.evaluate_files, []
+
+    def comparing(world, paths, advance):
+        def evaluated(*order):
+            world.forget()
+            return {path: (notes, set(asked)) for path, (notes, asked) in evaluate_files(world, order, advance).items()}
+
+        for steps, nesting in [(10**6, 100), *((chance.randrange(20, 900), chance.randrange(4, 30)) for _ in range(6))]:
+            monkeypatch.setattr(limits, "FILE_STEPS", steps)
+            monkeypatch.setattr(limits, "RESERVE_STEPS", steps // 2)
+            monkeypatch.setattr(limits, "NESTING", nesting)
+            alone = {path: evaluated(path)[path] for path in paths}
+            compared.extend(evaluated(*chance.sample(paths, len(paths))) == alone for _ in range(3))
+        return evaluate_files(world, paths, advance)
+
+    monkeypatch.setattr(files, "evaluate_files", comparing)
+    for name, text in (tangle(chance) | {"main.py": APP}).items():
+        shop.write(name, text)
+    shop.run("full")
+    assert compared == [True] * 21
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sync_equals_full_under_tiny_limits(project, monkeypatch, seed):
+    chance, shop = random.Random(seed), project()
+    monkeypatch.setattr(limits, "FILE_STEPS", 150)
+    monkeypatch.setattr(limits, "RESERVE_STEPS", 100)
+    monkeypatch.setattr(limits, "NESTING", 9)
+    monkeypatch.setattr(limits, "REMEMBERED_STEPS", 1500)
+    for name, text in (tangle(chance) | {"main.py": APP}).items():
+        shop.write(name, text)
+    shop.run("full")
+    for _ in range(2):
+        shop.write(*chance.choice(list(tangle(chance).items())))
+        synced, fresh = shop.index(), shop.copy("archmap").index()
+        assert limited(synced)
+        assert (synced["apis"], synced["unresolved"]) == (fresh["apis"], fresh["unresolved"])
+
+
+def test_a_file_over_its_budget_keeps_its_own_routes_and_says_so(project, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_STEPS", 100)
+    shop = project()
+    shop.write("names.py", chain(60))
+    shop.write("main.py", APP + 'import names\nnames.x = names.p59()\n@app.get("/last")\ndef last(): ...\n')
+    assert "main.py" in [warning.split()[0] for warning in shop.run()["warnings"]]
+    assert (list(shop.routes()), limited(shop.index())) == (["GET /last"], ["main.py", "names.py"])
+    assert "too much work" in shop.text("09_*")
+
+
+def test_a_long_chain_of_deep_expressions_is_cut_and_said(project):
+    shop = project()
+    shop.write("a.py", chain(200).replace("return ", "return " + "str(" * 80).replace("()\n", "()" + ")" * 80 + "\n"))
+    shop.edit("a.py", '"/a"', '"/a"' + ")" * 80)
+    shop.write("main.py", APP + "import a\napp.get(a.p100())(handler)\n")
+    shop.write("more.py", "import a\na.x = a.p199()\n")
+    assert (list(shop.routes()), limited(shop.index())) == (["GET /a"], ["more.py"])
+
+
+def test_collections_that_double_stay_bounded(project):
+    shop = project()
+    shop.write("main.py", APP + 'a = ["/a"]\n' + "a.extend(a)\na = [*a, *a]\n" * 40 + "app.get(a[0])(handler)\n")
+    assert list(shop.routes()) == ["GET /a"]
+
+
+def test_a_name_that_moves_behind_star_exports_is_followed(project):
+    shop = project("""
+        == kit/index.ts
+        export * from './a'
+        export * from './deep'
+        == kit/deep.ts
+        export * from './index'
+        export * from './b'
+        == kit/a.ts
+        export const OTHER = '/other'
+        == kit/b.ts
+        export const LATER = '/later'
+        == main.ts
+        import express from 'express'
+        import { PATH } from './kit'
+        express().get(PATH, (req, res) => res.send(1))
+    """)
+    assert not shop.routes()
+    shop.edit("kit/a.ts", "OTHER", "PATH")
+    assert list(shop.routes()) == ["GET /other"]
+    shop.edit("kit/b.ts", "LATER", "PATH")
+    assert list(shop.routes()) == ["GET /later"]
