@@ -3,6 +3,7 @@
 Text may hold `HOLE` where a part is only known at run time.
 """
 
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
@@ -217,6 +218,11 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
     condition: str = ""
     caught: tuple[str, ...] = ()  # exceptions that do not get past this place; "*" for all
     via: str = ""  # the callee in which it was found, thanks to this call's arguments
+    bypassed: tuple[str, ...] = ()  # of a call: methods that the callee usually calls, and that overrides replace here
+
+    def is_within(self, functions: Collection[str]) -> bool:
+        """Whether it is a call of one of these functions, or was found inside one."""
+        return self.via in functions or (type(self.finding) is Called and self.finding.function in functions)
 
 
 class FileNotes(Struct, frozen=True, array_like=True, gc=False):

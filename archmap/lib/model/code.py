@@ -15,6 +15,7 @@ from msgspec.structs import astuple
 EXPORT = "export:"  # prefixes the name that a JS export is assigned to
 WHOLE_MODULE = "="  # `module.exports`, as a name
 EVERY_NAME = "*"  # the target of `from x import *` and `export * from`
+UNUSED = "<unused>"  # a target that nothing can read
 SELF = "this"  # JS's receiver; Python names its own
 
 
@@ -137,6 +138,7 @@ class Assign(_Node, frozen=True, tag=15):
     line: int
     annotation: Node | None = None
     decorators: tuple[Node, ...] = ()  # of a TS class field
+    enters: Literal["", "with", "async with"] = ""  # an item of such a statement; one without `as` assigns to UNUSED
 
 
 class Return(_Node, frozen=True, tag=16):
@@ -187,7 +189,8 @@ class Try(_Node, frozen=True, tag=21):
 
 class Other(_Node, frozen=True, tag=22):
     parts: tuple[Node, ...] = ()
-    operator: str = ""  # "not", where it is one
+    operator: str = ""  # "not"; or "jsx" for an opening tag, whose parts are its component and its props
+    line: int = 0  # of a tag
 
 
 Node = (

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
+from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
 from archmap.lib.extract.languages.python_expressions import PythonExpressions
@@ -12,6 +14,7 @@ from archmap.lib.extract.lowering import NOTHING, line_of, parts_of
 from archmap.lib.extract.reading import COMMAND, Reading, first_paragraph, one_line
 from archmap.lib.model.code import (
     EVERY_NAME,
+    UNUSED,
     Assign,
     Binary,
     Class,
@@ -30,6 +33,7 @@ from archmap.lib.model.code import (
 )
 from archmap.lib.model.facts import HOLE, Import, Symbol
 
+_With = Literal["with", "async with"]
 _BEFORE_STRING = re.compile(r"(?i)([rbfut]{0,2})(?:\s*(?:=lru|=htap|=eman)?\s*\((\w+))?")  # matched on reversed text
 _INTERPOLATION = re.compile(r"\{[^{}]*\}")
 _DEFINES_OR_IMPORTS = re.compile(rb"def\s|class\s|import\b")
@@ -118,7 +122,8 @@ class PythonLowering(PythonExpressions):
             case "try_statement":
                 yield from self._try(node)
             case "with_statement":
-                yield from (self._with_item(item) for item in parts_of(parts_of(node)[0]))
+                keyword: _With = "async with" if node.children[0].type == "async" else "with"
+                yield from (self._with_item(item, keyword) for item in parts_of(parts_of(node)[0]))
                 yield from self.body(node)
             case "match_statement":
                 yield from self._cases(node)
@@ -242,11 +247,11 @@ class PythonLowering(PythonExpressions):
         yield Try(body, tuple(handlers))
         yield from closing
 
-    def _with_item(self, item: Syntax) -> Node:
+    def _with_item(self, item: Syntax, keyword: _With) -> Node:
         value = item.child_by_field_name("value")
         if value is not None and value.type == "as_pattern":
-            return self.assign(item, self.field(value, "alias"), self.inner(value))
-        return self.lower(value)
+            return replace(self.assign(item, self.field(value, "alias"), self.inner(value)), enters=keyword)
+        return Assign(Name(UNUSED), self.lower(value), line_of(item), enters=keyword)
 
 
 class PythonOutline(PythonLowering):

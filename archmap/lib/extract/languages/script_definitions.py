@@ -102,6 +102,7 @@ class ScriptDefinitions(ScriptExpressions, ABC):
             code += self.block(body) if body.type == "statement_block" else (Return(self.lower(body), line_of(body)),)
         modifiers = {part.type for part in node.children[:4]}
         decorators += (Name("property"),) if "get" in modifiers else ()
+        decorators += (Name("setter"),) if "set" in modifiers else ()
         decorators += (Name("classmethod"),) if "static" in modifiers else ()
         if name != _ANONYMOUS:
             signature = f"({', '.join(map(self.text, declared))}){self.text(node.child_by_field_name('return_type'))}"

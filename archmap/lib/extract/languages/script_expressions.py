@@ -160,6 +160,21 @@ class ScriptExpressions(Lowering):
         self.reading.imports.append(Import(specifier, line_of(argument), kind="static" if is_require else "dynamic"))
         return None if how in LOADERS else Imported(specifier, WHOLE_MODULE if is_require else "")
 
+    def on_jsx_opening_element(self, node: Syntax) -> Node:
+        tag, attributes = self.field(node, "name"), node.children_by_field_name("attribute")
+        props = Record(tuple(map(self._prop, attributes)))
+        is_component = type(tag) is Attr or (type(tag) is Name and not tag.id[:1].islower())
+        return Other((tag if is_component else NOTHING, props), "jsx", line_of(node))
+
+    on_jsx_self_closing_element = on_jsx_opening_element
+    on_jsx_expression = Lowering.inner
+
+    def _prop(self, node: Syntax) -> tuple[Node | None, Node]:
+        if node.type != "jsx_attribute":
+            return None, self.lower(node)
+        name, *given = parts_of(node)
+        return Const(self.text(name)), self.lower(given[0]) if given else Const(True)
+
     def on_await_expression(self, node: Syntax) -> Node:
         value = self.inner(node)
         return replace(value, awaited=True) if type(value) is Call else value

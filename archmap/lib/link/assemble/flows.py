@@ -43,13 +43,15 @@ class Reach:
         self._stores = stores
         self._notes: dict[str, list[Note]] = {}
         self._handlers: dict[str, Handles] = {}
-        edges: dict[str, list[str]] = {}
         for note in notes:
             self._notes.setdefault(note.function, []).append(note)
-            if type(note.finding) is Called:
-                edges.setdefault(note.function, []).append(note.finding.function)
-            elif type(note.finding) is Handles:
+            if type(note.finding) is Handles:
                 self._handlers[note.finding.exception] = note.finding
+        for note in notes:
+            if note.bypassed and type(note.finding) is Called:
+                usual = self.notes(note.finding.function)
+                self._notes[_callee(note)] = [inner for inner in usual if not inner.is_within(note.bypassed)]
+        edges = {function: list(filter(None, map(_callee, own))) for function, own in self._notes.items()}
         self._effects: dict[str, Effects] = {}
         reached = closure(edges, [*starts, *(handler.function for handler in self._handlers.values())])
         for members in components({function: edges.get(function, []) for function in reached}):
@@ -80,10 +82,15 @@ class Reach:
                 stores.add(name)
             elif type(finding) is Exit and (finding.status or finding.what in self._handlers):
                 exits |= _escaping({finding}, note)
-            elif type(finding) is Called and (inner := self._effects.get(finding.function)):
+            elif type(finding) is Called and (inner := self._effects.get(_callee(note))):
                 stores |= inner.stores
                 exits |= set() if finding.mode == "background" else _escaping(inner.exits, note)
         return Effects(frozenset(stores), frozenset(exits))
+
+
+def _callee(note: Note) -> str:
+    """A node of the call graph: a function that runs with overrides is another node than the same without."""
+    return "\n".join((note.finding.function, *note.bypassed)) if type(note.finding) is Called else ""
 
 
 def _escaping(exits: Iterable[Exit], note: Note) -> set[Exit]:

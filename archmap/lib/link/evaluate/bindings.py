@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from archmap.lib.model import code
 
-MUTATORS = frozenset({"append", "extend", "insert", "add", "update", "push", "unshift"})
+MUTATORS = frozenset({"append", "extend", "insert", "add", "update", "push", "unshift", "set"})
 
 
 def starred_specifiers(*body: code.Node) -> list[str]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from archmap.lib.link.evaluate import classes, expressions, functions, limits, members, standard
+from functools import reduce
+
+from archmap.lib.link.evaluate import classes, dispatch, expressions, functions, lifting, limits, members, standard
 from archmap.lib.link.evaluate.bindings import MUTATORS
 from archmap.lib.link.evaluate.frame import Frame
+from archmap.lib.link.evaluate.merging import merged
 from archmap.lib.link.evaluate.relevance import is_relevant, widen
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
@@ -17,13 +20,15 @@ from archmap.lib.link.evaluate.values import (
     Made,
     Mapping,
     Member,
+    ProjectObject,
     Super,
     Unknown,
     Value,
+    alternatives,
     depth_of,
     name_of,
 )
-from archmap.lib.link.findings import Called, Defined, Endpoint, Exit, Mount, Note, ReadsEnv, Requested, Used
+from archmap.lib.link.findings import Called, Defined, Endpoint, Mount, Note, ReadsEnv, Requested, Used
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 
@@ -62,6 +67,13 @@ def invoke(
     is_wanted: bool = True,
 ) -> Value:
     """Call any value at the frame's current line."""
+    if isinstance(callee, ProjectObject) and callee.others:
+        site, results = at.site, []
+        for option in alternatives(callee):
+            at.site = site
+            at.world.memo.spend(1)
+            results.append(invoke(at, option, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted))
+        return reduce(merged, results)
     if type(callee) is Element and type(callee.owner) is Class:
         callee = callee.owner
     elif type(callee) is Super:
@@ -71,7 +83,7 @@ def invoke(
     elif type(callee) is Instance and type(method := members.attribute(at, callee, "__call__")) is Function:
         callee = method
     if type(callee) is Function:
-        _note_callbacks(at, args, keywords)
+        note_callbacks(at, args, keywords)
         result = call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
         return args[0] if not at.is_python and _only_wraps(callee, args, result) else result
     depth = depth_of(callee)
@@ -92,7 +104,7 @@ def invoke(
     if value is None and type(owner := call.receiver) is Instance and not classes.ancestry(at, owner.cls).library_bases:
         value = first_value(at.world.rules.abstract_calls, at, call)
     if value is None:
-        _note_callbacks(at, args, keywords)
+        note_callbacks(at, args, keywords)
     return call if value is None else value
 
 
@@ -108,6 +120,7 @@ def call_function(
 ) -> Value:
     if type(function.receiver) is Class and args and type(args[0]) is Instance and _is_plain_method(at, function):
         function, args = Function(function.definition, args[0]), args[1:]  # Base.method(self, ...)
+    position = len(at.notes)
     if is_noted:
         at.note(Called(function.id, "awaited" if is_awaited else ""))
     is_own = is_noted and at.receiver is not None and function.receiver == at.receiver
@@ -116,12 +129,16 @@ def call_function(
     if at.depth_left and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
         outcome = functions.run_with(at, function, args, keywords)
         if is_noted and outcome.notes:
-            _lift(at, function, outcome.notes)
+            lifting.lift(at, function, outcome.notes, position)
+    elif at.depth_left and (dispatched := _for_dispatch(at, function, args, keywords)):
+        outcome = functions.run_with(at, *dispatched)
+        if is_noted and outcome.notes:
+            lifting.lift(at, function, outcome.notes, position)
     elif is_wanted or is_constructor:
         outcome = functions.summary(at, function)
         if at.depth_left and is_noted and _makes_bare_router(function, outcome):
             outcome = functions.run_with(at, function, args, (*keywords, ("<caller>", at.site)))
-            _lift(at, function, outcome.notes)
+            lifting.lift(at, function, outcome.notes, position)
     else:
         return UNKNOWN
     if is_noted and args and type(args[0]) is Unknown and function.node.size <= limits.WRAPPER_CALLS:
@@ -134,6 +151,25 @@ def call_function(
 
 def _computed_reads(outcome: functions.Outcome) -> list[Note]:
     return [note for note in outcome.notes if type(note.finding) is ReadsEnv and HOLE in note.finding.name]
+
+
+def _for_dispatch(
+    at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords
+) -> tuple[Function, tuple[Value, ...], Keywords] | None:
+    """The call, if classes decide which methods it runs. All else is dropped from it, so that callers share a run."""
+    objects = dispatch.calls_method_of(at, function, args, keywords)
+    if not objects and not dispatch.reaches_override(at, function):
+        return None
+    receiver = function.receiver
+    return (
+        Function(function.definition, Instance(receiver.cls) if type(receiver) is Instance else receiver),
+        tuple(_class_only(value) if key in objects else UNKNOWN for key, value in enumerate(args)),
+        tuple((key, _class_only(value) if key in objects else UNKNOWN) for key, value in keywords),
+    )
+
+
+def _class_only(value: Value) -> Value:
+    return Instance(value.cls, None, tuple(map(_class_only, value.others))) if type(value) is Instance else value
 
 
 def _makes_bare_router(function: Function, outcome: functions.Outcome) -> bool:
@@ -184,30 +220,18 @@ def _is_worth_following(
     return any(isinstance(note.finding, Requested | Used | Endpoint | Mount | Defined) for note in usual.notes)
 
 
-def _lift(at: Frame, function: Function, notes: tuple[Note, ...]) -> None:
-    """Notes at the call site what the specialised run found and the callee's summary did not."""
-    usual = functions.summary(at, function).notes
-    if notes == usual:
-        return
-    known = {note.finding for note in usual}
-    for note in notes:
-        if note.finding not in known:
-            known.add(note.finding)
-            is_local = type(note.finding) is Exit and ("*" in note.caught or note.finding.what in note.caught)
-            if not is_local and (type(note.finding) is not Called or note.finding.mode != "callback"):
-                at.note(note.finding, via=note.via or note.function)
-
-
 def _construct(at: Frame, cls: Class, call: Made) -> Value:
     lineage = classes.ancestry(at, cls)
     if not lineage.is_framework:  # only a framework's object needs an identity
         keywords = tuple((name, widen(value)) for name, value in call.keywords)
         call = Made(cls, tuple(map(widen, call.args)), keywords, "", call.depth)
     instance = Instance(cls, call)
-    _note_callbacks(at, call.args, call.keywords)
+    note_callbacks(at, call.args, call.keywords)
     constructor = classes.inherited_member(at, cls, members.constructor_name(at))
     if type(constructor) is Function:
         call_function(at, Function(constructor.definition, Instance(cls)), call.args, call.keywords, is_wanted=False)
+    elif cls.node.decorators:
+        dispatch.call_special(at, instance, "__post_init__")
     for rule in at.world.rules.constructions if lineage.is_framework else ():
         rule(at, instance)
     return instance
@@ -224,9 +248,11 @@ def _keywords(at: Frame, nodes: tuple[tuple[str, code.Node], ...]) -> Keywords:
     return tuple(keywords)
 
 
-def _note_callbacks(at: Frame, args: tuple[Value, ...], keywords: Keywords) -> None:
+def note_callbacks(at: Frame, args: tuple[Value, ...], keywords: Keywords) -> None:
     for value in (*args, *(value for _, value in keywords)) if keywords else args:
         if type(value) is Function:
-            at.note(Called(value.id, "callback"))
+            for option in alternatives(value):
+                if type(option) is Function:
+                    at.note(Called(option.id, "callback"))
         elif type(value) is Mapping and not at.is_python:
-            _note_callbacks(at, tuple(inner for inner in value.entries.values() if type(inner) is Function), ())
+            note_callbacks(at, tuple(inner for inner in value.entries.values() if type(inner) is Function), ())

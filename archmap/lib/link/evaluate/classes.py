@@ -14,6 +14,7 @@ from archmap.lib.link.evaluate.values import (
     Function,
     Instance,
     Value,
+    alternatives,
     name_of,
     package_of,
     root,
@@ -64,6 +65,8 @@ def class_keyword(at: Frame, cls: Class, name: str) -> Value:
 
 
 def ancestry(at: Frame, cls: Class) -> Ancestry:
+    if cls.others:
+        return ancestry(at, Class(cls.definition))
     return at.world.memo.get(cls, lambda: _ancestry(at, cls), Ancestry((cls,), (), False))
 
 
@@ -122,7 +125,7 @@ def _ancestry(at: Frame, cls: Class) -> Ancestry:
     above: list[Class] = []
     outside: list[Value] = []
     for written in bases(at, cls):
-        base = written.owner if type(written) is Element else written
+        base = alternatives(written.owner if type(written) is Element else written)[0]
         if type(base) is Class:
             inherited = ancestry(at, base)
             above += inherited.classes

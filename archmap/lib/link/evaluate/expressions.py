@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from archmap.lib.link.evaluate import calls, limits, members, modules, statements
+from archmap.lib.link.evaluate import calls, dispatch, limits, members, modules, statements
 from archmap.lib.link.evaluate.frame import Frame, IterationScope, ObjectLiteral, Scope
-from archmap.lib.link.evaluate.merging import Precision, merged, one_of, precision, truth
+from archmap.lib.link.evaluate.merging import Precision, any_of, merged, one_of, precision, truth
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
     MISSING,
@@ -18,8 +18,11 @@ from archmap.lib.link.evaluate.values import (
     Either,
     Element,
     Function,
+    Instance,
     Library,
+    Made,
     Mapping,
+    ProjectObject,
     Sequence,
     Unknown,
     Value,
@@ -36,6 +39,7 @@ from archmap.lib.model.facts import HOLE
 from archmap.lib.model.index import function_id
 
 UNION = Library("typing.Union", "typing")
+_LIFECYCLE = ("render", "componentDidMount", "componentDidUpdate", "componentWillUnmount")
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-\d.]*[sdrif]")
 
 
@@ -74,7 +78,11 @@ def element(at: Frame, owner: Value, key: Value) -> Value:
     if type(owner) is Sequence and owner.items and type(key) is int:
         return owner.items[key] if -len(owner.items) <= key < len(owner.items) else UNKNOWN
     if type(owner) is Mapping:
-        return owner.entries.get(known_text(key), UNKNOWN)
+        return table_entry(owner, key, UNKNOWN)
+    if type(owner) is Sequence and type(key) is not str and (item := any_of(owner.items)) is not UNKNOWN:
+        return item
+    if not at.is_python and HOLE in text(key) and (found := dispatch.members_matching(at, owner, text(key))) != UNKNOWN:
+        return found
     if not at.is_python and known_text(key) and type(owner) is not Library:
         return members.attribute(at, owner, known_text(key))
     rules = at.world.rules.elements.get(name_of(owner)) if type(key) is str or _is_environment(owner) else None
@@ -84,11 +92,31 @@ def element(at: Frame, owner: Value, key: Value) -> Value:
     return Element(owner, key, depth) if depth < limits.TERM_DEPTH else UNKNOWN
 
 
+def table_entry(table: Mapping, key: Value, default: Value) -> Value:
+    """An unknown key may give any of the functions, classes and objects in the table."""
+    entries, name = table.entries, text(key)
+    if HOLE in name:
+        found = any_of(entries.values())
+        return default if found is UNKNOWN else merged(found, default)
+    if type(key) is Either and (found := any_of(entries.get(option) for option in key.options)) is not UNKNOWN:
+        return found
+    if name not in entries and (found := any_of([entries.get(HOLE)])) is not UNKNOWN:  # its key was not known
+        return merged(found, default)
+    return entries.get(name, default)
+
+
+def put(entries: dict[str, Value], key: str, value: Value) -> None:
+    """Keys that are not known, such as classes, look alike: their objects are all kept."""
+    both = any_of((entries[key], value)) if HOLE in key and key in entries else UNKNOWN
+    entries[key] = value if both is UNKNOWN else both
+
+
 def _index(at: Frame, node: code.Index) -> Value:
     owner, key = evaluate(at, node.owner), evaluate(at, node.key)
     if node.line and _is_environment(owner):
         at.line = node.line
-    return element(at, owner, key)
+    given = dispatch.call_special(at, owner, "__getitem__", key, is_wanted=True)
+    return element(at, owner, key) if type(given) is Unknown else given
 
 
 def _name(at: Frame, node: code.Name) -> Value:
@@ -100,7 +128,13 @@ def _name(at: Frame, node: code.Name) -> Value:
 
 def _binary(at: Frame, node: code.Binary) -> Value:
     left, right, operator = evaluate(at, node.left), evaluate(at, node.right), node.operator
+    if operator in ("in", "not in"):
+        dispatch.call_special(at, right, "__contains__", left)
+    elif type(left) is Instance and operator in dispatch.OPERATOR_METHODS:
+        dispatch.call_special(at, left, dispatch.OPERATOR_METHODS[operator], right)
     if operator == "or":
+        if isinstance(left, ProjectObject) and left.others and isinstance(right, ProjectObject):
+            return merged(left, right)  # a table's default
         verdict = (
             True if right == Mapping({}) and precision(left) == Precision.TERM else truth(left)
         )  # `request.json or {}`
@@ -160,7 +194,7 @@ def _record(at: Frame, node: code.Record) -> Value:
         is_method = type(value_node) is code.Function and not at.is_python
         value = _define(at, value_node, entries) if is_method else evaluate(at, value_node)
         if key is not None:
-            entries[key] = value
+            put(entries, key, value)
         elif type(value) is Mapping:
             entries |= value.entries
     return Mapping(entries)
@@ -202,8 +236,23 @@ def _define(at: Frame, node: Any, siblings: dict[str, Value] | None = None) -> V
 
 def _other(at: Frame, node: code.Other) -> Value:
     parts = evaluate_all(at, node.parts)
+    if node.operator == "jsx":
+        _render(at, parts[0], parts[1], node.line)
     verdict = truth(parts[0]) if node.operator == "not" and parts else None
     return UNKNOWN if verdict is None else not verdict
+
+
+def _render(at: Frame, component: Value, props: Value, line: int) -> None:
+    """A JSX element calls its component, and may call the functions among its props."""
+    outer, at.line = at.line, line
+    if type(component) is Function or type(component) is Class:
+        made = calls.invoke(at, component, (props,), is_wanted=False)
+        for method in _LIFECYCLE if type(component) is Class else ():
+            dispatch.call_special(at, made, method)
+    else:
+        wrapped = component.args[:1] if type(component) is Made else ()  # `memo(Component)`
+        calls.note_callbacks(at, (*wrapped, props), ())
+    at.line = outer
 
 
 def _statement(at: Frame, node: code.If | code.Loop | code.Try) -> Value:
@@ -214,7 +263,7 @@ def _statement(at: Frame, node: code.If | code.Loop | code.Try) -> Value:
 _RULES: dict[type, Callable[[Frame, Any], Value]] = {
     code.Const: lambda at, node: node.value,
     code.Name: _name,
-    code.Attr: lambda at, node: members.attribute(at, _RULES[type(node.owner)](at, node.owner), node.name),
+    code.Attr: lambda at, node: members.read(at, _RULES[type(node.owner)](at, node.owner), node.name),
     code.Index: _index,
     code.Call: lambda at, node: calls.evaluate_call(at, node),
     code.Template: lambda at, node: concatenated(evaluate_all(at, node.parts)),

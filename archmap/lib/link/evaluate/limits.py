@@ -2,7 +2,7 @@
 
 # The budget of one file. A step is a statement or a call that is evaluated for it, in whichever file that code lies.
 
-FILE_STEPS = 400_000  # past these, no function of another file is run, and none is specialised
+FILE_STEPS = 600_000  # past these, no function of another file is run, and none is specialised
 RESERVE_STEPS = 200_000  # further ones for its own functions and the names that they use; then evaluation stops
 RESULT_STEPS = 3  # charged for each remembered result, for the memory that it takes
 ITEMS_A_STEP = 50  # a collection that is copied is charged by its length
@@ -10,7 +10,7 @@ NESTING = 120  # results that wait for one another, as in a chain of functions t
 
 # The budget of one process. These change no result.
 
-REMEMBERED_STEPS = 1_500_000  # past these, all that is remembered is dropped before the next file
+REMEMBERED_STEPS = 1_100_000  # past these, all that is remembered is dropped before the next file
 PYTHON_FRAMES = 250_000  # the recursion limit: `NESTING` times the deepest expression that the parsers let through
 STACK_BYTES = 255 * 2**20  # reserved for those frames, and used only as needed; Windows allows no more
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from archmap.lib.link.evaluate import calls, classes, expressions, functions, hints, limits, modules, namespaces
 from archmap.lib.link.evaluate.frame import OWN_ENTRY, Frame
-from archmap.lib.link.evaluate.merging import Precision, precision
+from archmap.lib.link.evaluate.merging import Precision, merged, precision
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
     MISSING,
@@ -16,9 +18,11 @@ from archmap.lib.link.evaluate.values import (
     Mapping,
     Member,
     Module,
+    ProjectObject,
     Super,
     Unknown,
     Value,
+    alternatives,
     depth_of,
     name_of,
     package_of,
@@ -26,13 +30,48 @@ from archmap.lib.link.evaluate.values import (
 from archmap.lib.model import code
 
 BASE_CALL = "<base>"  # the key in `Frame.sets` for a constructor's call of its library base class
+SETTER = frozenset({"setter"})
+_STATIC = frozenset({"classmethod", "classproperty"})
 _PROPERTIES = frozenset(
     {"property", "cached_property", "classproperty", "declared_attr", "directive", "computed_field"}
 )
 
 
+def read(at: Frame, owner: Value, name: str) -> Value:
+    """An attribute as the project's code reads it, which runs a property's getter."""
+    value = attribute(at, owner, name)
+    if type(owner) is Instance or type(owner) is Class:
+        call_accessor(at, owner, name, _PROPERTIES)
+    elif type(owner) is Mapping and type(value) is Function and "property" in functions.decorator_names(value):
+        return calls.invoke(at, value)
+    return value
+
+
+def call_accessor(at: Frame, owner: Instance | Class, name: str, marks: frozenset[str], *args: Value) -> None:
+    """Calls the method of this name that has one of these decorators, if there is one."""
+    for option in alternatives(owner):
+        if isinstance(option, Instance | Class) and (cls := classes.binder(at, _class_of(option), name)):
+            accessor = _accessor(namespaces.class_namespace(at.world, cls), name, marks)
+            is_static = accessor and not _STATIC.isdisjoint(functions.decorator_names(accessor))
+            if accessor and (type(option) is Instance or is_static):
+                calls.call_function(at, Function(accessor.definition, option), args, (), is_wanted=False)
+
+
+def _accessor(namespace: namespaces.Namespace, name: str, marks: frozenset[str]) -> Function | None:
+    for position in namespace.binders[name]:
+        node = namespace.body[position]
+        if type(node) is code.Assign and type(node.value) is code.Function and node.value.decorators:
+            method = namespace.own(name, position + 1)
+            if type(method) is Function and not marks.isdisjoint(functions.decorator_names(method)):
+                return method
+    return None
+
+
 def attribute(at: Frame, owner: Value, name: str) -> Value:
     """An attribute that the project does not define is a `Member`."""
+    if isinstance(owner, ProjectObject) and owner.others:
+        at.world.memo.spend(len(owner.others))
+        return reduce(merged, [attribute(at, option, name) for option in alternatives(owner)])
     value: Value = MISSING
     if type(owner) is Library:
         rules = at.world.rules.library_attributes.get(owner.name)
@@ -139,10 +178,8 @@ def _from_classes(at: Frame, receiver: Instance | Class, lineage: tuple[Class, .
         position = namespace.binders[name][0]
         node, value = namespace.body[position], namespace.own(name)
         if type(value) is Function and value.definition.owner is not None:
-            first = namespace.own(name, position + 1)  # a property's getter comes before its setter
-            is_getter = type(first) is Function and not _PROPERTIES.isdisjoint(functions.decorator_names(first))
-            if is_getter and type(first) is Function:
-                return calls.call_function(at, Function(first.definition, receiver), (), (), is_noted=False)
+            if getter := _accessor(namespace, name, _PROPERTIES):
+                return calls.call_function(at, Function(getter.definition, receiver), (), (), is_noted=False)
             return Function(value.definition, receiver)
         if type(receiver) is Instance and type(node) is code.Assign:
             frame = namespace.frame(position)

@@ -1,19 +1,25 @@
 """Joins the values that two branches give to one variable."""
 
+from collections.abc import Iterable
 from enum import IntEnum
+
+from msgspec.structs import replace
 
 from archmap.lib.link.evaluate import limits
 from archmap.lib.link.evaluate.values import (
     MISSING,
+    UNKNOWN,
     Class,
     Either,
     Function,
     Instance,
     Mapping,
     Module,
+    ProjectObject,
     Sequence,
     Unknown,
     Value,
+    alternatives,
     root,
     texts,
 )
@@ -45,10 +51,42 @@ def merged(likely: Value, other: Value) -> Value:
         known = set(likely.items)
         return Sequence(likely.items + tuple(item for item in other.items if item not in known))
     if type(likely) is Mapping and type(other) is Mapping:
-        return Mapping(other.entries | likely.entries)
+        shared = ((key, value, other.entries.get(key)) for key, value in likely.entries.items())
+        both = {key: any_of(pair) for key, *pair in shared if all(isinstance(one, ProjectObject) for one in pair)}
+        return Mapping(other.entries | likely.entries | both)
+    if isinstance(likely, ProjectObject) and isinstance(other, ProjectObject):
+        return any_of((likely, other))
     if isinstance(likely, str | Either) and isinstance(other, str | Either):
         return one_of(sorted((*texts(likely), *texts(other)), key=lambda option: option.startswith(HOLE)))
     return other if precision(other) > precision(likely) else likely
+
+
+def any_of(values: Iterable[Value], levels: int = limits.LEVELS_INSPECTED) -> Value:
+    """An entry of a table under an unknown key. Only the project's objects are kept, also inside rows of the table."""
+    values = list(values)
+    distinct: dict[object, ProjectObject] = {}
+    for option in (option for value in values for option in alternatives(value) if isinstance(option, ProjectObject)):
+        distinct.setdefault(_identity(option), option)
+    if distinct:
+        first, *others = distinct.values()
+        return replace(first, others=tuple(others)) if others else first
+    columns: dict[str | int, list[Value]] = {}
+    for row in values if levels else ():
+        cells = row.entries.items() if type(row) is Mapping else enumerate(row.items) if type(row) is Sequence else ()
+        for key, cell in cells:
+            columns.setdefault(key, []).append(cell)
+    joined = {str(key): any_of(column, levels - 1) for key, column in columns.items()}
+    if all(cell is UNKNOWN for cell in joined.values()):
+        return UNKNOWN
+    return Sequence(tuple(joined.values())) if 0 in columns else Mapping(joined)
+
+
+def _identity(value: ProjectObject) -> object:
+    """Instances of one class count as one, unless they were given different classes or functions."""
+    if type(value) is not Instance:
+        return value
+    given = (*value.call.args, *dict(value.call.keywords).values()) if value.call else ()
+    return (value.cls, *(argument for argument in given if isinstance(argument, Class | Function)))
 
 
 def one_of(options: list[str]) -> str | Either:

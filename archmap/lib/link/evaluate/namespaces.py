@@ -52,6 +52,11 @@ class Namespace:
                 value = frame.locals.get(name, value)
         return value
 
+    def function_node(self, name: str) -> code.Function | None:
+        """The function that a name is last defined as, from syntax alone."""
+        node = self.body[self.binders[name][-1]]
+        return node.value if type(node) is code.Assign and type(node.value) is code.Function else None
+
     def run(self, position: int) -> Frame | None:
         return self.world.memo.get((self, position), lambda: self._run(position), None)
 
@@ -107,6 +112,6 @@ def module_namespace(world: World, path: str) -> Namespace:
 def class_namespace(world: World, cls: Class) -> Namespace:
     definition = cls.definition
     if definition not in world.namespaces:
-        world.namespaces[definition] = Namespace(world, definition.path, definition.node.body, cls)
+        world.namespaces[definition] = Namespace(world, definition.path, definition.node.body, Class(definition))
     world.read_unit(definition.path, "")
     return world.namespaces[definition]

@@ -6,12 +6,13 @@ import re
 import warnings
 from itertools import count
 
-from archmap.lib.link.evaluate import calls, expressions, limits, members, modules, statements
+from archmap.lib.link.evaluate import calls, dispatch, expressions, limits, members, modules, statements
 from archmap.lib.link.evaluate.frame import Frame
-from archmap.lib.link.evaluate.merging import one_of
+from archmap.lib.link.evaluate.merging import any_of, one_of
 from archmap.lib.link.evaluate.rules import Rules
 from archmap.lib.link.evaluate.values import (
     UNKNOWN,
+    Class,
     Either,
     Function,
     Instance,
@@ -31,6 +32,9 @@ from archmap.lib.link.evaluate.values import (
 from archmap.lib.model.facts import HOLE
 
 rules = Rules()
+_NO_ITEMS = Sequence(())
+_SPECIAL_METHODS = {"len": "__len__", "next": "__next__", "iter": "__iter__", "repr": "__repr__", "str": "__str__"}
+_SPECIAL_METHODS |= dict.fromkeys(("list", "tuple", "set", "sorted", "sum", "any", "all", "enumerate"), "__iter__")
 _FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)[^{}]*\}")
 # A repeated group, or many repeats or alternatives, could take for ever.
 _MAY_BACKTRACK = re.compile(r"\)[*+{]|\(\?\w*x|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
@@ -41,12 +45,26 @@ _PATH_JOINERS = ("os.path.join", "posixpath.join", "path.join", "path.posix.join
 
 def mutated(owner: Value, method: str, args: tuple[Value, ...], keywords: Keywords) -> Value:
     """A collection after a call that changes it, or None for anything else."""
+    if method == "set":
+        pairs = _map_pairs(owner)
+        return None if pairs is None else Made(Library("Map"), (Sequence((*pairs, Sequence(args))),))
     if type(owner) is Sequence and args:
         return Sequence(
             owner.items + (items(args[0]) if method in ("extend", "update") else args[method == "insert" :])
         )
     if type(owner) is Mapping and method == "update":
         return Mapping(owner.entries | (args[0].entries if args and type(args[0]) is Mapping else {}) | dict(keywords))
+    return None
+
+
+def _map_pairs(value: Value) -> tuple[Value, ...] | None:
+    """What a JS `Map` was made from, or None for anything else."""
+    if (
+        type(value) is Made
+        and value.callee == Library("Map")
+        and type(given := value.argument(0) or _NO_ITEMS) is Sequence
+    ):
+        return given.items
     return None
 
 
@@ -138,8 +156,14 @@ def _same_text(at: Frame, call: Made) -> Value:
 @rules.on_call("getenv", "get")
 def _lookup(at: Frame, call: Made) -> Value:
     if type(call.receiver) is Mapping and at.is_python:
-        value = call.receiver.entries.get(known_text(call.argument(0)), call.argument(1))
+        value = expressions.table_entry(call.receiver, call.argument(0), call.argument(1))
         return UNKNOWN if value is None else value
+    if pairs := _map_pairs(call.receiver):
+        entries: dict[str, Value] = {}
+        for key, value in (pair.items for pair in pairs if type(pair) is Sequence and len(pair.items) == 2):
+            expressions.put(entries, text(key), value)
+        found = any_of([expressions.table_entry(Mapping(entries), call.argument(0), None)])
+        return None if found is UNKNOWN else found
     return call.argument(1, "default") if _full_name(call) in ("os.getenv", "os.environ.get") else None
 
 
@@ -180,6 +204,8 @@ def _view(at: Frame, call: Made) -> Value:
 @rules.on_call("forEach", "map")
 def _for_each(at: Frame, call: Made) -> Value:
     action = call.argument(0)
+    if _full_name(call) == "map" and type(action) is Class:  # a function is noted as a callback
+        return Sequence((calls.invoke(at, action, (UNKNOWN,)),))
     if type(call.receiver) is not Sequence or type(action) is not Function:
         return None
     return Sequence(tuple(calls.invoke(at, action, (item,)) for item in statements.iterate(at, call.receiver)))
@@ -188,7 +214,27 @@ def _for_each(at: Frame, call: Made) -> Value:
 @rules.on_call("getattr")
 def _getattr(at: Frame, call: Made) -> Value:
     name = known_text(call.argument(1))
-    return members.attribute(at, call.args[0], name) if name and call.args else None
+    if name:
+        return members.read(at, call.args[0], name)
+    pattern = text(call.argument(1))
+    found = dispatch.members_matching(at, call.argument(0), pattern) if HOLE in pattern else UNKNOWN
+    return None if found is UNKNOWN else any_of((found, call.argument(2)))
+
+
+@rules.on_call("call", "apply")
+def _call_indirectly(at: Frame, call: Made) -> Value:
+    if at.is_python or type(call.receiver) is not Function:
+        return None
+    args = call.args[1:] if name_of(call) == "call" else items(call.argument(1))
+    value = calls.invoke(at, call.receiver, args)
+    return UNKNOWN if value is None else value
+
+
+@rules.on_call(*_SPECIAL_METHODS)
+def _builtin(at: Frame, call: Made) -> Value:
+    if _full_name(call) in _SPECIAL_METHODS:
+        dispatch.call_special(at, call.argument(0), _SPECIAL_METHODS[name_of(call)])
+    return None
 
 
 @rules.on_call("type")

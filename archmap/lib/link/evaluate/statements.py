@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from archmap.lib.link.evaluate import calls, expressions, hints, limits, members
+from archmap.lib.link.evaluate import calls, dispatch, expressions, hints, limits, members
 from archmap.lib.link.evaluate.frame import Frame
 from archmap.lib.link.evaluate.merging import merged, truth
 from archmap.lib.link.evaluate.rules import first_value
 from archmap.lib.link.evaluate.values import (
     MISSING,
     UNKNOWN,
+    Class,
     Function,
     Instance,
     Made,
@@ -20,6 +21,7 @@ from archmap.lib.link.evaluate.values import (
     Unknown,
     Value,
     known_text,
+    text,
 )
 from archmap.lib.link.findings import Called
 from archmap.lib.model import code
@@ -49,6 +51,8 @@ def run_block(at: Frame, body: tuple[code.Node, ...]) -> bool:
 def run_assign(at: Frame, node: code.Assign) -> Value:
     value = UNKNOWN if node.value is None else expressions.evaluate(at, node.value)
     at.line = node.line
+    if node.enters:
+        value = dispatch.entered(at, value, node.value, is_async=node.enters == "async with")
     if node.annotation is not None and not (at.statement and at.statement.namespace.owner):
         value = hints.refined(at, value, node.annotation)
     bind(at, node.target, value)
@@ -89,12 +93,17 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
             for rule in at.world.rules.assignments.get(name, ()):
                 rule(at, owner, value)
             if type(owner) is Instance:
+                members.call_accessor(at, owner, name, members.SETTER, value)
                 for change_rule in at.world.rules.changes:
                     change_rule(at, owner, name)
         case code.Index(owner_node, key_node):
-            owner, key = expressions.evaluate(at, owner_node), known_text(expressions.evaluate(at, key_node))
-            if key and type(owner) is Mapping and type(owner_node) is code.Name:
-                at.locals[owner_node.id] = expressions.bounded(at, Mapping(owner.entries | {key: value}))
+            owner, key = expressions.evaluate(at, owner_node), expressions.evaluate(at, key_node)
+            dispatch.call_special(at, owner, "__setitem__", key, value)
+            is_kept = known_text(key) or isinstance(value, Function | Class)
+            if is_kept and type(owner) is Mapping and type(owner_node) is code.Name:
+                changed = dict(owner.entries)
+                expressions.put(changed, text(key), value)
+                at.locals[owner_node.id] = expressions.bounded(at, Mapping(changed))
         case code.Items(targets):
             known = value.items if type(value) is Sequence and len(value.items) >= len(targets) else None
             for position, inner in enumerate(targets):
@@ -102,7 +111,7 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
         case code.Record(entries):
             for key_node_or_none, inner in entries:
                 field = key_node_or_none.value if type(key_node_or_none) is code.Const else None
-                bind(at, inner, value if field is None else members.attribute(at, value, str(field)))
+                bind(at, inner, value if field is None else members.read(at, value, str(field)))
         case code.Spread(inner):
             bind(at, inner, value)
         case code.Binary(_, inner, default):
@@ -112,6 +121,8 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
 
 def iterate(at: Frame, source: Value) -> Iterator[Value]:
     """The items of a literal collection one by one, or one item that stands for all."""
+    for method, advance in (("__iter__", "__next__"), ("__aiter__", "__anext__")) if type(source) is Instance else ():
+        dispatch.call_special(at, dispatch.call_special(at, source, method, is_wanted=True), advance)
     known = source.items if type(source) is Sequence else tuple(source.entries) if type(source) is Mapping else ()
     if 0 < len(known) <= min(limits.LOOP_ITEMS, at.iterations_left):
         at.iterations_left -= len(known)

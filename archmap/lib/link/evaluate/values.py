@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.link.evaluate import limits
@@ -97,6 +98,7 @@ class Made(_Value, frozen=True):
 class Module(_Value, frozen=True):
     path: str  # empty for a namespace package
     stem: str | None = None  # Python's, under which submodules are found
+    others: tuple[Value, ...] = ()  # see `alternatives`
 
 
 @dataclass(eq=False, slots=True)
@@ -114,6 +116,7 @@ class Definition(Generic[N]):
 class Function(_Value, frozen=True):
     definition: Definition[code.Function]
     receiver: Instance | Class | None = None
+    others: tuple[Value, ...] = ()  # see `alternatives`
 
     @property
     def id(self) -> str:
@@ -126,6 +129,7 @@ class Function(_Value, frozen=True):
 
 class Class(_Value, frozen=True):
     definition: Definition[code.Class]
+    others: tuple[Value, ...] = ()  # see `alternatives`
 
     @property
     def id(self) -> str:
@@ -141,6 +145,7 @@ class Instance(_Value, frozen=True):
 
     cls: Class
     call: Made | None = None
+    others: tuple[Value, ...] = ()  # see `alternatives`
 
 
 class Super(_Value, frozen=True):
@@ -153,8 +158,14 @@ Value = (
     | Function | Class | Instance | Super
 )  # fmt: skip
 Keywords = tuple[tuple[str, Value], ...]
+ProjectObject = Function | Class | Instance | Module
 UNKNOWN = Unknown()
 MISSING = Unknown("<missing>")  # what a failed look-up gives; compared by identity
+
+
+def alternatives(value: Value) -> tuple[Value, ...]:
+    """All that a value may be after a branch or a look-up in a table. A rule that does not ask sees the likeliest."""
+    return (replace(value, others=()), *value.others) if isinstance(value, ProjectObject) and value.others else (value,)
 
 
 def text(value: Value) -> str:
@@ -244,6 +255,8 @@ def _described(value: Value, levels: int) -> str:
     def each(*values: Value) -> str:
         return ",".join(_described(inner, levels - 1) for inner in values) if levels else ""
 
+    if isinstance(value, ProjectObject) and value.others:
+        return each(*alternatives(value))
     match value:
         case Function(definition) | Class(definition):
             return definition.id + definition.context
