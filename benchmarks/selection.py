@@ -13,8 +13,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from archmap.lib.changes.impact import Comparison
-from archmap.lib.changes.tiers import Tiers
+from archmap.lib.ask.impact import Comparison
+from archmap.lib.ask.tiers import Tiers
 from archmap.lib.model.facts import LINE_HASH_BYTES
 from archmap.tasks.execute import execute
 from archmap.tasks.run import Request

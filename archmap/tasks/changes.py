@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, replace
 
-from archmap.lib.changes.settings import is_snapshot_of
-from archmap.lib.changes.tiers import TIERS_FILE, Tiers
+from archmap.lib.ask.tiers import TIERS_FILE, Tiers
 from archmap.lib.model.changes import Impact, Recorded, Selection, Snapshot, Stats
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.secrets import masked
@@ -28,6 +27,7 @@ from archmap.lib.store.conflicts import has_markers
 from archmap.lib.store.formats import DIFF_HISTORY, DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
 from archmap.lib.store.history import History, now
 from archmap.lib.store.snapshot import MERGED, read_snapshot, write_snapshot
+from archmap.lib.symbols.settings import is_snapshot_of
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
@@ -80,12 +80,12 @@ def impact(run: Run) -> None:
     old, caveats = _former(run)
     run.save(_CAVEATS, caveats)
     if old is not None and not is_snapshot_of(old, manifest, run.load(LISTED).watched):
-        from archmap.lib.changes.impact import Comparison
-        from archmap.tasks.trees import references_of_watched
+        from archmap.lib.ask.impact import Comparison
+        from archmap.tasks.trees import references_of_watched, shards_of
 
         new = _present(run)
         comparison = Comparison(old, new.snapshot, new.tree, new.links)
-        run.save(IMPACT, comparison.impact(run.settings, tiers, new.blocks_of, references_of_watched(run)))
+        run.save(IMPACT, comparison.impact(run.settings, tiers, shards_of(run, new.tree), references_of_watched(run)))
         return
     tests = tuple(manifest.tests())
     selected, skipped = (tests, ()) if MERGED in caveats else ((), tests)

@@ -1,23 +1,25 @@
 """Gathers a state of the project for the `changes` stage: the present one, or a git revision's."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from msgspec import msgpack
 from xxhash import xxh3_64_hexdigest
 
-from archmap.lib.changes.dependencies import Links, digests_of, links_of, snapshot_of
-from archmap.lib.changes.tree import Tree
-from archmap.lib.model.changes import Block, Digests, Snapshot
+from archmap.lib.model.changes import Digests, Snapshot
 from archmap.lib.model.facts import Reference
 from archmap.lib.model.problems import Problem
+from archmap.lib.plugins.conventions import CONVENTIONS
 from archmap.lib.store.cache import Cached
+from archmap.lib.symbols.dependencies import Links, digests_of, links_of, snapshot_of
+from archmap.lib.symbols.shards import Shards, refreshed
+from archmap.lib.symbols.tree import Tree
 from archmap.tasks import linking, reading
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
 
 _DIGESTS = Cached("digests", Digests)
+_SHARDS = Cached("symbols", Shards)
 _REFERENCES = Cached("references", dict[str, tuple[str, list[Reference]]])
 
 
@@ -39,6 +41,10 @@ class State:
             find_module,
             lambda folder, specifier: resolver().scripts.find(folder, specifier),
             lambda folder, specifier: resolver().scripts.places(folder, specifier),
+            cache(lambda importer, specifier: resolver().modules_named(importer, specifier)),
+            lambda stem, name: resolver().submodule(stem, name),
+            lambda path: resolver().code(path),
+            CONVENTIONS,
         )
         # Besides its own text, a file's strings depend on which files there are, on aliases and on entry points.
         scripts = [source.digest for path, source in manifest.files.items() if ".conf" in path]
@@ -48,10 +54,14 @@ class State:
         self.links: Links = links_of(self.tree, digests)
         self.snapshot: Snapshot = snapshot_of(self.tree, digests, self.links, run.load(LISTED).watched)
 
-    def blocks_of(self, path: str) -> Sequence[Block]:
-        from archmap.lib.extract.languages.python_blocks import blocks_of
 
-        return blocks_of(self.tree.read(path), self.tree.facts.symbols(path))
+def shards_of(run: Run, tree: Tree) -> Shards:
+    """Linked on the first comparison or question, since a map needs none of them."""
+    previous = run.previous(_SHARDS)
+    with run.progress(run.translate("Linking"), 0 if previous else len(tree.imports.files)) as advance:
+        shards = refreshed(tree, previous, advance)
+    run.save(_SHARDS, shards)
+    return shards
 
 
 def references_of_watched(run: Run) -> dict[str, list[Reference]]:

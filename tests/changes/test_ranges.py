@@ -1,7 +1,7 @@
 import random
 
-from archmap.lib.changes import ranges
-from archmap.lib.changes.ranges import LineDiff
+from archmap.lib.ask import ranges
+from archmap.lib.ask.ranges import LineDiff
 
 
 def hashes(lines):

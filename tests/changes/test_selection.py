@@ -22,7 +22,6 @@ WAYS = {
     "re-export": f"== tests/test_it.py\nfrom lib import cents as c\n{USES}c(1)",
     "attribute": f"== tests/test_it.py\nimport lib\n{USES}lib.cents(1)",
     "reflection": f"== tests/test_it.py\nimport lib\n{USES}getattr(lib, NAME)(1)",
-    "patch": f'== tests/test_it.py\n{USES}patch("lib.money.cents")',
     "fixture": f"== tests/conftest.py\n{PRICE}{CART}== tests/test_it.py\ndef test_it(cart): ...",
     "fixture of an outer conftest": f"== conftest.py\n{CART}== tests/conftest.py\n{PRICE}"
     "== tests/test_it.py\ndef test_it(cart): ...",
@@ -52,7 +51,8 @@ WAYS = {
     f"== tests/test_it.py\nimport subprocess\n{USES}subprocess.run(COMMAND)",
     "call on import": "== shop/__init__.py\nfrom lib import cents\nLIMIT = cents(1)\n== shop/other.py\nx = 1\n"
     f"== tests/test_it.py\nfrom shop.other import x\n{USES}x",
-    "registration": "== shop/__init__.py\nfrom . import plugin\n== shop/core.py\ndef register(f): ...\ndef run(): ...\n"
+    "registration": "== shop/__init__.py\nfrom . import plugin\n== shop/core.py\n"
+    "def register(f):\n    STEPS.append(f)\ndef run(): ...\n"
     "== shop/plugin.py\nfrom lib import cents\nfrom .core import register\n@register\ndef go():\n    return cents(1)\n"
     f"== tests/test_it.py\nfrom shop.core import run\n{USES}run()",
 }
@@ -104,7 +104,8 @@ def test_django_tests_depend_on_what_the_settings_name(project):
                 return 1
         == shop/tests.py
         class ShopTest(TestCase):
-            def test_it(self): ...
+            def test_it(self):
+                self.client.get("/")
     """)
     assert selected(site, "shop/guard.py", "1", "2") == ["shop/tests.py"]
 

@@ -35,8 +35,12 @@ def extract(path: str, text: str, digest: str, *, is_business: bool, fault: Faul
         parts = _encoded(reading, is_business)
     finally:
         sys.setrecursionlimit(limit)
+    if language_of(path) in ("Vue", "Svelte"):
+        reading.frame = ""  # the markup is not in it
     fault_line = 0 if fault else reading.fault_line
-    outline = Outline(len(lines), reading.doc, tuple(reading.imports), "syntax" if fault_line else fault, fault_line)
+    outline = Outline(
+        len(lines), reading.doc, tuple(reading.imports), "syntax" if fault_line else fault, fault_line, reading.frame
+    )
     line_hashes = b"".join(map(xxh3_64_digest, lines))
     return PackedFacts(digest, is_business, line_hashes, {"outline": msgpack.encode(outline), **parts})
 

@@ -36,6 +36,10 @@ def line_of(node: Syntax) -> int:
     return node.start_point[0] + 1
 
 
+def last_line_of(node: Syntax) -> int:
+    return node.end_point[0] + 1
+
+
 def parts_of(node: Syntax | None) -> list[Syntax]:
     """A node's named children, less comments."""
     return [] if node is None else [part for part in node.named_children if part.type != "comment"]
@@ -69,6 +73,7 @@ class Lowering:
         self._sites = 0
         self._outline = xxh3_64()  # of the text outside function bodies
         self._outlined_to = 0
+        self._attributes = xxh3_64()  # of the names that methods assign
 
     def text(self, node: Syntax | None) -> str:
         return "" if node is None else self.source[node.start_byte : node.end_byte].decode(errors="replace")
@@ -170,13 +175,15 @@ class Lowering:
         self._sites = sites
         self.reading.units[dotted] = xxh3_64_hexdigest(self.source[body.start_byte : body.end_byte])
         # Which attributes a method sets is looked up without entering it, so that belongs to the outline.
-        self._outline.update(self.source[self._outlined_to : body.start_byte] + " ".join(scope.sets).encode())
+        self._attributes.update(f"{dotted} {' '.join(scope.sets)}\n".encode())
+        self._outline.update(self.source[self._outlined_to : body.start_byte] + b"\0")
         self._outlined_to = max(self._outlined_to, body.end_byte)
 
     def finish(self, root: Syntax, code: Iterable[Node]) -> None:
         self.reading.code = tuple(code)
         self._outline.update(self.source[self._outlined_to :])
-        self.reading.units[""] = self._outline.hexdigest()
+        self.reading.frame = self._outline.hexdigest()
+        self.reading.units[""] = self.reading.frame + self._attributes.hexdigest()
         self.reading.references += path_references(root, self.source)
         self.reading.references += conventions_in_code(self.source.decode(errors="replace"))
         self.reading.fault_line = first_fault(root)

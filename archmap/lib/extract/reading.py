@@ -20,6 +20,7 @@ COMMAND = re.compile(
 @dataclass
 class Reading:
     doc: str = ""
+    frame: str = ""
     fault_line: int = 0  # of the first syntax error
     imports: list[Import] = field(default_factory=list)
     symbols: list[Symbol] = field(default_factory=list)
@@ -33,7 +34,7 @@ class Reading:
 
     def mention(self, text: str, line: int, callee: str = "") -> None:
         if " " in text and (command := COMMAND.match(text)):
-            text = command[1] or command[2]
+            text, callee = command[1] or command[2], "run"
         is_dotted = "/" in text or "." in text or ":" in text
         if is_dotted and len(text) <= _MENTION_LENGTH and len(text.split(None, 1)) == 1:
             self.mentions.append(Mention(text, line, callee))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from archmap.lib.model.facts import HOLE, OWN_FILE, SOME_ROOT, Reference, ReferenceKind
 from archmap.lib.model.file_kinds import is_editor_setting, is_prose, is_template
+from archmap.lib.model.lines import with_lines
 from archmap.lib.model.paths import name_of
 
 MAX_WATCHED_CHARACTERS = 500_000  # a larger file is data, which names nothing
@@ -21,7 +22,7 @@ _INCLUDES = (
     re.compile(r"<%[-=_]?\s*include +([\w./-]+)"),  # EJS before 3
     re.compile(r"""\{\{[~#]*(?:>|!?<|extend ) *["']?([\w./-]+)"""),  # Handlebars, Mustache
 )
-_HELPER = re.compile(r"(?:\|\s*|\{\{[~#{-]*\s*|\{%.{0,200}? is )([A-Za-z_]\w*)|\b(\w+)\(")
+_CODE_IN_TEMPLATE = re.compile(r"\{\{.{0,1000}?\}\}|\{%.{0,1000}?%\}|<%.{0,1000}?%>|[#!$]\{[^}\n]*\}", re.S)
 _ASSET = re.compile(r"""(?<!<a href=)["'(]([\w@~./-]*[\w-]\.[A-Za-z]\w*)(?:[?#][^"')\s]*)?["')]""")
 _STYLE_IMPORT = re.compile(rf"@(?:import|use|forward|require)\s+(?:\(\w+\)\s*)?{_QUOTED}")
 _STYLE = re.compile(r".*\.(?:s?css|sass|less|styl|pcss)")
@@ -52,18 +53,17 @@ _DEFINES_HELPER = re.compile(
 
 
 def conventions_in_code(text: str) -> Iterator[Reference]:
-    lines = _Lines(text)
     if "{%" in text:
         yield from _tags(text)
-    for match in _FIXTURES.finditer(text) if "fixture" in text or "loaddata" in text else ():
+    for line, match in with_lines(_FIXTURES, text) if "fixture" in text or "loaddata" in text else ():
         names = _WORD.findall(match[match.lastindex or 0])
-        yield from (Reference(f"fixtures/{name}", lines.at(match)) for name in names)
-    for match in _APPLIES_MIGRATIONS.finditer(text) if re.search("igrat|grade|lembic|Umzug", text) else ():
-        yield from (Reference(f"{SOME_ROOT}/{folder}/**", lines.at(match)) for folder in _MIGRATION_FOLDERS)
-    for match in (
-        _DEFINES_HELPER.finditer(text) if re.search(r"template_|ilters?[\[(]|lobals?[\[(]|Helper", text) else ()
+        yield from (Reference(f"fixtures/{name}", line) for name in names)
+    for line, _ in with_lines(_APPLIES_MIGRATIONS, text) if re.search("igrat|grade|lembic|Umzug", text) else ():
+        yield from (Reference(f"{SOME_ROOT}/{folder}/**", line) for folder in _MIGRATION_FOLDERS)
+    for line, match in (
+        with_lines(_DEFINES_HELPER, text) if re.search(r"template_|ilters?[\[(]|lobals?[\[(]|Helper", text) else ()
     ):
-        yield Reference(match[match.lastindex or 0], lines.at(match), "defines-helper")
+        yield Reference(match[match.lastindex or 0], line, "defines-helper")
 
 
 def may_refer(path: str) -> bool:
@@ -79,7 +79,9 @@ def watched_references(path: str, text: str) -> list[Reference]:
     if len(text) > MAX_WATCHED_CHARACTERS:
         return found
     if is_template(path):
-        found += (*_tags(text), *_all(_ASSET, text, "path"), *_all(_HELPER, text, "helper"))
+        found += (*_tags(text), *_all(_ASSET, text, "path"))
+        scripted = text if name.endswith((".pug", ".jade")) else " ".join(_CODE_IN_TEMPLATE.findall(text))
+        found += (Reference(word, 0, "helper") for word in set(re.findall(r"[^\W\d]\w*", scripted)))
         found += (r for include in _INCLUDES for r in _all(include, text, "template"))
         if name == "index.html":  # where a bundler starts
             found += [Reference(reference.text, 0, "command") for reference in found if reference.kind == "path"]
@@ -113,18 +115,17 @@ def _all(pattern: re.Pattern[str], text: str, kind: ReferenceKind) -> Iterator[R
 
 
 def _tags(text: str) -> Iterator[Reference]:
-    lines = _Lines(text)
-    for match in _TAG.finditer(text):
+    for line, match in with_lines(_TAG, text):
         tag, arguments = match[1], match[2].replace("\\", "")
         if tag == "load":
             for library in arguments.rpartition(" from ")[2].split():
-                yield Reference(f"templatetags/{library.replace('.', '/')}.py", lines.at(match))
+                yield Reference(f"templatetags/{library.replace('.', '/')}.py", line)
         names = list(_spelled(arguments))
         for at, name in enumerate(names):
             if tag in _INCLUDING_TAGS and (not at or "." in name):
-                yield Reference(name, lines.at(match), "template")
+                yield Reference(name, line, "template")
             elif re.search(r"\S\.[A-Za-z]\w*$", name):
-                yield Reference(name, lines.at(match))
+                yield Reference(name, line)
 
 
 def _spelled(expression: str) -> Iterator[str]:
@@ -133,18 +134,3 @@ def _spelled(expression: str) -> Iterator[str]:
         operands = re.findall(_OPERAND, re.sub(r"\|\s*add:", " ", chain))
         if text := "".join(word[1:-1] if word[0] in "\"'" else HOLE for word in operands).strip():
             yield from [text] if text.strip(HOLE) else ()
-
-
-class _Lines:
-    """Line numbers of matches that mostly come in order."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._offset, self._line = 0, 1
-
-    def at(self, match: re.Match[str]) -> int:
-        if match.start() < self._offset:
-            self._offset, self._line = 0, 1
-        self._line += self._text.count("\n", self._offset, match.start())
-        self._offset = match.start()
-        return self._line

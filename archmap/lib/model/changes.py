@@ -4,15 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from archmap.lib.model.facts import Symbol
-
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__call__", "__getattr__", "__set_name__")
-
 Range = tuple[int, int]  # 1-based and inclusive
 # A "name" is too weak a string to pass a change on: it counts only when the named file itself has changed.
+# A "load" imports a file and calls nothing in it.
 # A "file" is read, rendered or loaded by its path; a "guess" is a path that may as well mean another file.
 LinkKind = Literal[
-    "import", "string", "name", "route", "table", "fixtures", "runner", "package", "former", "file", "guess"
+    "import", "load", "string", "name", "route", "table", "fixtures", "runner", "package", "former", "file", "guess"
 ]
 
 
@@ -22,6 +19,7 @@ class Link(Struct, frozen=True, array_like=True, gc=False, order=True):
     file: str  # the one at the other end
     kind: LinkKind
     line: int = 0  # in the dependent file; 0 when all of it depends
+    name: str = ""  # what a string names in the other file
 
 
 class Digested(Struct, frozen=True, array_like=True, gc=False):
@@ -59,28 +57,6 @@ class Snapshot(Struct, frozen=True):
     tests: tuple[str, ...] = ()
 
 
-class Block(Struct, frozen=True, gc=False):
-    """A top-level statement of a Python file.
-
-    Its words are `name`, `.attribute`, and `name!` for either of them where no further attribute follows.
-    """
-
-    first_line: int
-    last_line: int
-    binds: tuple[str, ...]
-    changes: tuple[str, ...]  # what it hands its values to: the `app` of `app.add(x)` or `@app.get`, or a function
-    words: frozenset[str]
-    called: frozenset[str]  # `name!` for each call that it makes on import
-    functions: tuple[tuple[str, frozenset[str]], ...]  # the `name!` that calls each one, and its words
-    is_function: bool
-
-
-def called_as(function: Symbol) -> str:
-    """The name whose call runs a function: its own, or its class's."""
-    *owners, name = function.name.partition("#")[0].split(".")
-    return owners[-1] if owners and name in _CONSTRUCTORS else name
-
-
 class ChangedFile(Struct, frozen=True):
     path: str
     change_type: Literal["modified", "added"]
@@ -109,6 +85,7 @@ class Selection(Struct, frozen=True):
     unplaced: tuple[str, ...] = ()
     reasons: dict[str, tuple[str, ...]] = {}
     run_everything: bool = False
+    calls: dict[str, tuple[str, ...]] = {}  # for the likeliest tests: `reasons` by function
 
 
 class BrokenCall(Struct, frozen=True, order=True):

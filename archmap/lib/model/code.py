@@ -121,6 +121,7 @@ class Function(_Node, frozen=True, tag=13):
     returns: Node | None = None
     sets: tuple[str, ...] = ()  # the attributes that it assigns on its receiver
     size: int = 0  # how many calls it holds
+    last_line: int = 0
 
 
 class Class(_Node, frozen=True, tag=14):
@@ -130,6 +131,7 @@ class Class(_Node, frozen=True, tag=14):
     body: tuple[Node, ...]
     line: int
     decorators: tuple[Node, ...] = ()
+    last_line: int = 0
 
 
 class Assign(_Node, frozen=True, tag=15):

@@ -18,7 +18,7 @@ COMPONENT_TAG = "<"  # the callee of a mention that is a tag in a Vue template
 
 T = TypeVar("T")
 Fault = Literal["", "syntax", "too-large", "too-deep", "undecodable", "binary", "crashed"]
-# A "string" only looks like a path; a "helper" is a filter or function of templates; a "command" is what a script runs.
+# A "string" only looks like a path; a "helper" is a name that a template may call; a "command" is what a script runs.
 ReferenceKind = Literal["path", "string", "template", "helper", "defines-helper", "command"]
 _FAULTS = {
     "syntax": N_("has a syntax error; the rest of it was read"),
@@ -71,6 +71,7 @@ class Outline(Struct, frozen=True, array_like=True, gc=False):
     imports: tuple[Import, ...] = ()
     fault: Fault = ""
     fault_line: int = 0
+    frame: str = ""  # a digest of the text outside function bodies
 
 
 class Code(Struct, frozen=True, array_like=True, gc=False):

@@ -31,6 +31,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     layers: dict[str, tuple[str, ...]] = {}
     etl: tuple[str, ...] | bool = True  # True detects ETL folders
     entry_points: dict[EntryKind, tuple[str, ...]] = {}
+    selection: Literal["symbols", "files"] = "symbols"
     always_run: tuple[str, ...] = ()
     triggers: dict[str, tuple[str, ...]] = {}
     inert: tuple[str, ...] = ()

@@ -28,7 +28,7 @@ _ENTERS_SET_ASIDE = re.compile(rf"\b(?:{_SET_ASIDE})\b|(?:^|/)\.\w")
 
 
 class Content(Struct, frozen=True, array_like=True, gc=False):
-    digest: str  # of the bytes, less a text's byte-order mark and carriage returns
+    digest: str  # of the bytes, whatever a text's line endings, and less its byte-order mark
     text_digest: str = ""  # of the decoded text, for code and inputs
     program: str = ""  # the suffix that a script without one would have
     is_minified: bool = False
@@ -62,7 +62,8 @@ def _digest(head: bytes, rest: BinaryIO) -> str:
     is_text = b"\0" not in head[:_SNIFFED_BYTES]
     digest, chunk = xxh3_64(), head.removeprefix(BOM_UTF8) if is_text else head
     while chunk:
-        digest.update(chunk.replace(b"\r", b"") if is_text else chunk)
+        chunk += rest.read(1) if chunk.endswith(b"\r") else b""
+        digest.update(chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if is_text else chunk)
         chunk = rest.read(_CHUNK_BYTES)
     return digest.hexdigest()
 

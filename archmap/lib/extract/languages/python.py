@@ -10,7 +10,7 @@ from tree_sitter import Node as Syntax
 from archmap.lib.extract.languages.python_expressions import PythonExpressions
 from archmap.lib.extract.languages.python_grammar import STRING_OR_COMMENT, only_imports, parsed
 from archmap.lib.extract.languages.python_links import links
-from archmap.lib.extract.lowering import NOTHING, line_of, parts_of
+from archmap.lib.extract.lowering import NOTHING, last_line_of, line_of, parts_of
 from archmap.lib.extract.reading import COMMAND, Reading, first_paragraph, one_line
 from archmap.lib.model.code import (
     EVERY_NAME,
@@ -167,7 +167,7 @@ class PythonLowering(PythonExpressions):
             signature = self.text(bases)
             arguments = self.arguments(bases)
             with self.named(name) as dotted:
-                value = Class(dotted, *arguments, self.block(body), line, decorators)
+                value = Class(dotted, *arguments, self.block(body), line, decorators, last_line_of(node))
         else:
             returns = node.child_by_field_name("return_type")
             signature = self.text(node.child_by_field_name("parameters"))
@@ -176,7 +176,18 @@ class PythonLowering(PythonExpressions):
             with self.function(name, body) as scope:
                 code = self.block(body)
             sets = tuple(scope.sets)
-            value = Function(scope.name, parameters, code, line, scope.unit, decorators, annotation, sets, scope.calls)
+            value = Function(
+                scope.name,
+                parameters,
+                code,
+                line,
+                scope.unit,
+                decorators,
+                annotation,
+                sets,
+                scope.calls,
+                last_line_of(node),
+            )
         self._add_symbol(value, whole, signature, body)
         return Assign(Name(name), value, line)
 
@@ -184,7 +195,7 @@ class PythonLowering(PythonExpressions):
         if "#" in signature:
             signature = re.sub(r"(?m)\s+# .*$", "", signature)
         signature = one_line(signature).replace("( ", "(").replace(", )", ")").replace(" )", ")")
-        lines = (value.line, line_of(whole), whole.end_point[0] + 1)
+        lines = (value.line, line_of(whole), last_line_of(whole))
         symbol = Symbol(
             value.name, "class" if type(value) is Class else "function", *lines, signature, self.docstring(body)
         )
@@ -265,9 +276,15 @@ class PythonOutline(PythonLowering):
         return iter(()) if node.type == "expression_statement" else super().statement(node)
 
     def _definition(self, node: Syntax, whole: Syntax, decorators: tuple[Node, ...]) -> Node:
-        with self.named(self.text(node.child_by_field_name("name"))) as dotted:
-            self.block(node.child_by_field_name("body"))
-        lines = (line_of(node), line_of(whole), whole.end_point[0] + 1)
+        name, body = self.text(node.child_by_field_name("name")), node.child_by_field_name("body")
+        if node.type == "class_definition" or body is None:
+            with self.named(name) as dotted:
+                self.block(body)
+        else:
+            with self.function(name, body) as scope:
+                dotted = scope.name
+                self.block(body)
+        lines = (line_of(node), line_of(whole), last_line_of(whole))
         self.reading.symbols.append(Symbol(dotted, "class" if node.type == "class_definition" else "function", *lines))
         return NOTHING
 

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
-from archmap.lib.extract.lowering import NOTHING, Lowering, line_of, parts_of
+from archmap.lib.extract.lowering import NOTHING, Lowering, last_line_of, line_of, parts_of
 from archmap.lib.model.code import (
     Assign,
     Attr,
@@ -176,7 +176,9 @@ class PythonExpressions(Lowering):
         body = node.child_by_field_name("body") or node
         with self.function("<function>", body) as scope:
             result = Return(self.field(node, "body"), line_of(body))
-        return Function(scope.name, parameters, (result,), line_of(node), scope.unit, size=scope.calls)
+        return Function(
+            scope.name, parameters, (result,), line_of(node), scope.unit, size=scope.calls, last_line=last_line_of(node)
+        )
 
     def parameters(self, function: Syntax) -> tuple[Parameter, ...]:
         parameters = []

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
 from archmap.lib.extract.languages.script_expressions import ScriptExpressions
-from archmap.lib.extract.lowering import NOTHING, line_of, parts_of
+from archmap.lib.extract.lowering import NOTHING, last_line_of, line_of, parts_of
 from archmap.lib.extract.reading import first_paragraph, one_line
 from archmap.lib.model.code import (
     SELF,
@@ -108,7 +108,18 @@ class ScriptDefinitions(ScriptExpressions, ABC):
             signature = f"({', '.join(map(self.text, declared))}){self.text(node.child_by_field_name('return_type'))}"
             self._add_symbol(node, scope.name, signature, first_line)
         sets = tuple(scope.sets)
-        return Function(scope.name, parameters, code, line_of(node), scope.unit, decorators, returns, sets, scope.calls)
+        return Function(
+            scope.name,
+            parameters,
+            code,
+            line_of(node),
+            scope.unit,
+            decorators,
+            returns,
+            sets,
+            scope.calls,
+            last_line_of(node),
+        )
 
     def _parameter(self, node: Syntax) -> Parameter:
         target = self.lower(node.child_by_field_name("pattern") or node)
@@ -137,7 +148,15 @@ class ScriptDefinitions(ScriptExpressions, ABC):
         with self.named(name) as dotted:
             body = self._members(node.child_by_field_name("body"))
         self._add_symbol(node, dotted, " ".join(map(self.text, heritage)), line_of(holder), is_class=True)
-        return Class(dotted, tuple(bases), (), body, line_of(node.child_by_field_name("name") or node), decorators)
+        return Class(
+            dotted,
+            tuple(bases),
+            (),
+            body,
+            line_of(node.child_by_field_name("name") or node),
+            decorators,
+            last_line_of(node),
+        )
 
     def _members(self, body: Syntax | None) -> tuple[Node, ...]:
         members: list[Node] = []
@@ -165,7 +184,7 @@ class ScriptDefinitions(ScriptExpressions, ABC):
         return tuple(members)
 
     def _add_symbol(self, node: Syntax, name: str, signature: str, first_line: int, *, is_class: bool = False) -> None:
-        lines = (line_of(node), first_line or line_of(node), node.end_point[0] + 1)
+        lines = (line_of(node), first_line or line_of(node), last_line_of(node))
         while node.parent is not None and node.parent.type in _DECLARING:
             node = node.parent
         before = node.prev_named_sibling

@@ -63,14 +63,12 @@ class Resolver:
     def python(self) -> PythonModules:
         paths = [path for path in self._manifest.files if is_python(path)]
         roots = [Root("", joined("", root)) for root in self._settings.source_roots]
-        roots += declared_roots(
-            self._configs, {path: self._code(path) for path in paths if name_of(path) == "setup.py"}
-        )
+        roots += declared_roots(self._configs, {path: self.code(path) for path in paths if name_of(path) == "setup.py"})
         return PythonModules(paths, self._manifest.links, roots, dependencies(self._configs))
 
     @cached_property
     def scripts(self) -> ScriptModules:
-        return ScriptModules(self._manifest, self._configs, self._code, self._settings.aliases)
+        return ScriptModules(self._manifest, self._configs, self.code, self._settings.aliases)
 
     def layout(self) -> str:
         """A digest of all that decides how a name resolves."""
@@ -114,6 +112,21 @@ class Resolver:
         layout = self.layout()  # reads settings, so it comes before their problems are listed
         return ImportGraph(files, packages, tuple(sorted({*problems, *self._configs.problems})), alternatives, layout)
 
+    def modules_named(self, importer: str, specifier: str) -> list[tuple[str, str]]:
+        """Every file that can answer an import, with its Python stem. A namespace package has a stem and no file."""
+        folder = folder_of(importer)
+        if not self.is_python(importer):
+            sure, doubtful, _ = self.scripts.answers(folder, specifier)
+            return [(file, "") for file in dict.fromkeys((*sure, *doubtful)) if file in self._manifest.files]
+        stem = self.python.find(folder, specifier)
+        found = {} if stem is None else {self.python.files.get(stem, ""): stem}
+        others = sorted(self.python.others(folder, specifier) - found.keys())
+        return [*found.items(), *((file, re.sub(r"(?:/?__init__)?\.py$", "", file)) for file in others)]
+
+    def submodule(self, stem: str, name: str) -> tuple[str, str] | None:
+        inner = child(stem, name)
+        return (self.python.files.get(inner, ""), inner) if name and self.python.exists(inner) else None
+
     def _add_bundled(self, possible: dict[str, set[str]]) -> None:
         """A built file of unknown source may hold any code of its package, for which a few files stand."""
         scripts = [path for path in possible if not self.is_python(path)]
@@ -131,7 +144,7 @@ class Resolver:
             for path in paths:
                 possible[path].update(tops[home])
 
-    def _code(self, path: str) -> tuple[Node, ...]:
+    def code(self, path: str) -> tuple[Node, ...]:
         """Only business code keeps its tree among the facts."""
         return self._facts.code(path) if self._facts.packed[path].is_business else tuple(self._parsed(path))
 

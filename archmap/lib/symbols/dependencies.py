@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.changes.ranges import frame_of
-from archmap.lib.changes.runners import Runners
-from archmap.lib.changes.settings import settings_of
-from archmap.lib.changes.strings import Strings
-from archmap.lib.changes.tree import Tree
 from archmap.lib.model.changes import Digested, Digests, FileState, Link, ServedRoute, Snapshot
 from archmap.lib.model.index import Api, file_of
-from archmap.lib.model.manifest import is_python, language_of
+from archmap.lib.model.manifest import language_of
+from archmap.lib.symbols.runners import Runners
+from archmap.lib.symbols.settings import settings_of
+from archmap.lib.symbols.strings import Strings
+from archmap.lib.symbols.tree import Tree
 
 Links = dict[str, list[Link]]  # by the dependent file
 
@@ -21,7 +20,7 @@ def digests_of(tree: Tree, context: str, previous: Digests | None) -> Digests:
         if path in known and known[path].digest == source.digest:
             files[path] = known[path]
             continue
-        frame = frame_of(tree.facts.packed[path].line_hashes, tree.facts.symbols(path)) if is_python(path) else ""
+        frame = "" if tree.facts.outline(path).fault else tree.facts.outline(path).frame
         files[path] = Digested(source.digest, frame, tuple(sorted(strings.links(path))))
     return Digests(context, files)
 

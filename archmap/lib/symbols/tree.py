@@ -1,15 +1,17 @@
 """One state of the project, as the other stages hand it over."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from archmap.lib.graph import reverse
+from archmap.lib.model.code import Node
 from archmap.lib.model.configs import Configs
+from archmap.lib.model.conventions import Conventions
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Index
-from archmap.lib.model.manifest import Manifest, ReadText
+from archmap.lib.model.manifest import Manifest, ReadText, is_python, language_of
 
 Find = Callable[[str, str], str | None]  # a folder and a specifier that is used in it, to a file
 
@@ -24,6 +26,10 @@ class Tree:
     find_module: Find
     find_script: Find
     script_places: Callable[[str, str], Iterable[str]]  # the paths that a specifier may mean, whatever lies there
+    modules_named: Callable[[str, str], Sequence[tuple[str, str]]]  # an importer's specifier, to files and Python stems
+    submodule: Callable[[str, str], tuple[str, str] | None]  # of a Python stem, by name
+    code: Callable[[str], Sequence[Node]]
+    conventions: Conventions
 
     @cached_property
     def configs(self) -> Configs:
@@ -42,6 +48,13 @@ class Tree:
     @cached_property
     def importers(self) -> dict[str, list[str]]:
         return reverse(self.imported)
+
+    def is_python(self, path: str) -> bool:
+        return is_python(self.manifest.programs.get(path, path))
+
+    def has_markup(self, path: str) -> bool:
+        """Its template can use any name of its script."""
+        return language_of(path) in ("Vue", "Svelte")
 
     def role(self, path: str) -> str:
         """Empty for a file that is only watched, or no longer there."""

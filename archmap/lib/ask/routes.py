@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from archmap.lib.changes.ranges import LineDiff
-from archmap.lib.changes.tree import Tree
+from archmap.lib.ask.ranges import LineDiff
 from archmap.lib.model.changes import BrokenCall, ServedRoute, Snapshot
 from archmap.lib.model.secrets import masked
+from archmap.lib.symbols.tree import Tree
 
 _PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|(?<=/):\w+\??")
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from archmap.lib.changes.fixtures import PACKAGE_HOOKS
-from archmap.lib.changes.tree import Tree
 from archmap.lib.graph import reverse
 from archmap.lib.model.changes import Link
+from archmap.lib.model.conventions import matches
 from archmap.lib.model.manifest import Suite, is_python
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
+from archmap.lib.symbols.tree import Tree
 
 _BROWSER_CALLS = ("goto", "visit")
 _DOCTEST_IMPORT = re.compile(r"(?m)^\s*(?:>>>|\.\.\.) +(?:from ([\w.]+) )?import \(?([\w., ]*)")
@@ -71,7 +71,7 @@ class Runners:
             if tree.role(package):
                 names = {name for statement in tree.facts.outline(package).imports for _, name in statement.names}
                 names.update(symbol.name for symbol in tree.facts.symbols(package))
-                files += [] if names.isdisjoint(PACKAGE_HOOKS) else [package]
+                files += [package] * any(matches(tree.conventions.runner_hooks, name) for name in names)
             above = self._set_up(folder_of(folder)) if folder else []
             self._above[folder] = [*above, *(Link(file, "fixtures") for file in files)]
         return self._above[folder]

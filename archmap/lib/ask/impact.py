@@ -1,26 +1,18 @@
 """Compares a tree with a snapshot."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import msgpack
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
-from archmap.lib.changes.dependencies import Links
-from archmap.lib.changes.dependents import Dependents
-from archmap.lib.changes.doubts import Doubts
-from archmap.lib.changes.packages import Packages
-from archmap.lib.changes.ranges import LineDiff, symbols_in
-from archmap.lib.changes.ranking import ranked
-from archmap.lib.changes.routes import broken_calls, removed_routes
-from archmap.lib.changes.settings import is_toolchain_setting
-from archmap.lib.changes.spread import Spread
-from archmap.lib.changes.tiers import Tiers
-from archmap.lib.changes.tree import Tree
-from archmap.lib.changes.users import Users
-from archmap.lib.graph import chain, closure, reverse
+from archmap.lib.ask.doubts import Doubts
+from archmap.lib.ask.ranges import LineDiff, symbols_in
+from archmap.lib.ask.ranking import ranked
+from archmap.lib.ask.routes import broken_calls, removed_routes
+from archmap.lib.ask.selection import Selector, Way, changed_nodes
+from archmap.lib.ask.tiers import Tiers
 from archmap.lib.model.changes import (
-    Block,
     ChangedFile,
     Closure,
     Impact,
@@ -32,6 +24,16 @@ from archmap.lib.model.changes import (
 )
 from archmap.lib.model.facts import Reference
 from archmap.lib.model.settings import Settings
+from archmap.lib.symbols.dependencies import Links
+from archmap.lib.symbols.dependents import Dependents
+from archmap.lib.symbols.graph import Graph
+from archmap.lib.symbols.packages import Packages
+from archmap.lib.symbols.settings import is_toolchain_setting
+from archmap.lib.symbols.shards import Shards
+from archmap.lib.symbols.tree import Tree
+from archmap.lib.symbols.users import Users
+
+_TESTS_EXPLAINED = 20
 
 
 class Comparison:
@@ -57,7 +59,7 @@ class Comparison:
         self,
         settings: Settings,
         tiers: Tiers,
-        blocks_of: Callable[[str], Sequence[Block]],
+        shards: Shards,
         references: Mapping[str, Sequence[Reference]],
     ) -> Impact:
         """`references` are those of the watched files."""
@@ -67,18 +69,18 @@ class Comparison:
         packages = Packages(tree, self._new.settings or ())
         users = Users(tree, packages, references, {*self._new.files, *self._watched, *changed})
         dependents = Dependents(tree, self._links, self._former_edges(removed), changed, users)
-        spread = Spread(tree, dependents, blocks_of)
-        spread.follow(
-            {path: changes[path].changed_ranges if path in changes else () for path in changed}, self._keeps_frame
-        )
+        graph = Graph(tree, shards, dependents, references)
+        in_bodies = {path: change.changed_ranges for path, change in changes.items() if self._keeps_frame(path)}
+        nodes = {path: changed_nodes(graph, path, in_bodies.get(path)) for path in changed}
+        selector = Selector(graph, nodes, by_files=settings.selection == "files")
         doubts = Doubts(tree, dependents, settings)
         manifests = doubts.far_reaching(self._changed_settings())
         added = (change.path for change in self._others if change.change_type == "added")
         excused = {*manifests, *added, *self._old.tests}
         unplaced = doubts.unplaced([path for path in changed if path not in excused])
         widened = (*doubts.tests_of_settings(changed), *self._tests_at_risk([*unplaced, *manifests], packages))
-        selection = self._selection(spread.edges, changes, widened)
-        loading = (file for files in spread.edges.values() for file in files)
+        selection = self._selection(selector, changes, widened)
+        loading = (file for way in selector.ways.values() for file in way.files)
         files = sorted({*self._depending(dependents), *loading, *self._called(), *selection.selected})
         ranges = sum(len(change.changed_ranges) for change in changes.values())
         return Impact(
@@ -138,22 +140,22 @@ class Comparison:
             yield from ((test, path) for path in paths if path in suite.settings for test in suite.tests)
 
     def _selection(
-        self, crossed: dict[str, set[str]], changes: dict[str, ChangedFile], widened: Iterable[tuple[str, str]]
+        self, selector: Selector, changes: dict[str, ChangedFile], widened: Iterable[tuple[str, str]]
     ) -> Selection:
         """The tests that an edge leads to come before those that only a doubt or a setting adds."""
         tree = self._tree
-        reached = closure({path: sorted(files) for path, files in crossed.items()}, self._changed)
-        chains = {test: tuple(chain(reached, test)) for test in tree.tests if test in reached}
-        selected = ranked(chains, changes, tree.read)
-        tested = closure(reverse(crossed), selected)
-        added = {test: (cause, test) for test, cause in reversed(list(widened)) if test not in chains}
+        selected = ranked(selector.ways, changes, tree.read)
+        added = {test: Way((cause, test)) for test, cause in reversed(list(widened)) if test not in selector.ways}
         selected += ranked(added, changes, tree.read)
-        chains |= added
+        chains = selector.ways | added
         return Selection(
             selected=tuple(selected),
             skipped=tuple(test for test in tree.tests if test not in chains),
-            untested_changes=tuple(path for path in changes if tree.role(path) == "business" and path not in tested),
-            reasons={test: chains[test] for test in selected},
+            untested_changes=tuple(
+                path for path in changes if tree.role(path) == "business" and not selector.is_tested(path)
+            ),
+            reasons={test: chains[test].files for test in selected},
+            calls={test: chains[test].steps() for test in selected[:_TESTS_EXPLAINED] if chains[test].edges},
         )
 
     def _changed_settings(self) -> list[str]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterator
 
-from archmap.lib.changes.dependents import Dependents
-from archmap.lib.changes.tree import Tree
 from archmap.lib.graph import closure, reverse
 from archmap.lib.model.file_kinds import is_editor_setting, is_prose, is_template, is_test_data
 from archmap.lib.model.index import file_of
@@ -11,6 +9,8 @@ from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.patterns import Patterns
 from archmap.lib.model.settings import Settings
+from archmap.lib.symbols.dependents import Dependents
+from archmap.lib.symbols.tree import Tree
 
 _LAUNCHED_BY_NAME = ("__main__.py", "manage.py", "wsgi.py", "asgi.py")
 

@@ -1,15 +1,15 @@
 """What depends on a file: in this tree, in the snapshot's, and by where it lies."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from archmap.lib.changes.dependencies import Links
-from archmap.lib.changes.tree import Tree
-from archmap.lib.changes.users import Users
 from archmap.lib.model.changes import Link
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.symbols.dependencies import Links
+from archmap.lib.symbols.tree import Tree
+from archmap.lib.symbols.users import Users
 
 _BY_RUNNERS = ("runner", "fixtures")  # loaded for any file that holds tests, whatever the roles
 
@@ -27,22 +27,25 @@ class Dependents:
         self._others: Links = {}
         for path, outgoing in links.items():
             for link in outgoing:
-                self._others.setdefault(link.file, []).append(Link(path, link.kind, link.line))
+                self._others.setdefault(link.file, []).append(Link(path, link.kind, link.line, link.name))
         for dependent, dependency in former:
             self._others.setdefault(dependency, []).append(Link(dependent, "former"))
         self._known: Links = {}
 
-    def of(self, path: str) -> list[Link]:
-        """Business code never depends on tests or their support, and a test only on one that it imports."""
+    def of(self, path: str, *, with_imports: bool = True) -> list[Link]:
+        """Business code never depends on tests or their support, and a test only on one that it uses."""
         if path not in self._known:
-            role = self._tree.role
-            links = list(self._candidates(path))
-            if role(path) == "test":
-                links = [link for link in links if link.kind in ("import", "package", "file", *_BY_RUNNERS)]
-            if role(path) in ("test", "support"):
-                links = [link for link in links if role(link.file) != "business" or link.kind in _BY_RUNNERS]
-            self._known[path] = links
-        return self._known[path]
+            links = [*self._others.get(path, ()), *self._users.of(path)]
+            self._known[path] = [link for link in links if link.kind != "name" or path in self._changed]
+        links, role = self._known[path], self._tree.role
+        if with_imports:
+            inside = self.inside(path) if path in self._changed and name_of(path) == "__init__.py" else ()
+            links = [*(Link(file, "import") for file in self._importers.get(path, ())), *links, *inside]
+        if role(path) == "test":
+            links = [link for link in links if link.kind in ("import", "package", "file", *_BY_RUNNERS)]
+        if role(path) in ("test", "support"):
+            links = [link for link in links if role(link.file) != "business" or link.kind in _BY_RUNNERS]
+        return links
 
     def files_of(self, path: str) -> list[str]:
         return list(dict.fromkeys(link.file for link in self.of(path)))
@@ -51,16 +54,6 @@ class Dependents:
         """Importing any module of a package runs its `__init__.py`."""
         below = _below(self._paths, folder_of(package))
         return [Link(path, "package") for path in below if is_python(path) and path != package]
-
-    def _candidates(self, path: str) -> Iterator[Link]:
-        links = [*(Link(file, "import") for file in self._importers.get(path, ())), *self._others.get(path, ())]
-        links += self._users.of(path)
-        if path not in self._changed:
-            yield from (link for link in links if link.kind != "name")
-            return
-        yield from links
-        if name_of(path) == "__init__.py":
-            yield from self.inside(path)
 
     @cached_property
     def _paths(self) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from math import log1p
 
+from archmap.lib.ask.selection import Way
 from archmap.lib.model.changes import ChangedFile
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import folder_of, name_of
@@ -18,8 +19,9 @@ _PLACE_WEIGHTS = (1.2, 2.4, 0.6, -1.1)
 _TEXT_WEIGHTS = (0.3, 0.3, 0.25, 1.7, 1.9, 0.65, -0.15)
 
 
-def ranked(chains: Mapping[str, Sequence[str]], changes: Mapping[str, ChangedFile], read: ReadText) -> list[str]:
-    """`chains` leads to each selected test from a changed file. A test that itself changed comes first."""
+def ranked(ways: Mapping[str, Way], changes: Mapping[str, ChangedFile], read: ReadText) -> list[str]:
+    """A test that itself changed comes first."""
+    chains = {test: way.files for test, way in ways.items()}
     scores = {test: _weighted(_PLACE_WEIGHTS, _by_place(chain)) for test, chain in chains.items()}
     leading = sorted(scores, key=lambda test: (-scores[test], len(chains[test]), test))[:_TESTS_READ]
     texts = _Texts({test: read(test) for test in leading})

@@ -4,17 +4,23 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from archmap.lib.changes.tree import Tree
 from archmap.lib.model.changes import Link
 from archmap.lib.model.facts import COMPONENT_TAG, HOLE, Mention
+from archmap.lib.model.lines import with_lines
 from archmap.lib.model.manifest import LANGUAGES, is_python, language_of
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, nearest, suffix_of
 from archmap.lib.model.python_names import LASTING_MODULES
+from archmap.lib.symbols.tree import Tree
 
 _BLANK = re.compile(rf"{HOLE}|%s|%\(\w+\)s|\{{\w*\}}")
 _DOTTED = re.compile(r"\.*[^\W\d][\w.]*(?::[\w.]+(?:\(\))?)?")
 _FAMILY = re.compile(rf"({HOLE}?[\w.]*)\.(\w*){HOLE}[\w.:{HOLE}]*")
 _PATCHING_CALLS = frozenset({"patch", "setattr", "delattr", "dict", "multiple", "importorskip"})
+_MOCKING_CALLS = frozenset({"mock", "doMock", "unstable_mockModule"})
+_RUNS_FILES = re.compile(
+    r"subprocess|child_process|execa|runpy|pytester|spec_from_file|os\.system|Worker\(|(?:import|require)\(\w"
+)
+_RUNS_ARGUMENT = re.compile(r"(?i)run|load|exec|spawn|fork|build|bundle|import|compile")
 _IMPORTING_CALLS = frozenset({"import_module", "__import__", "import_string"})
 _SCRIPT_PATH = re.compile(r"(?:\.{1,2}|[@~#][\w-]*)/")
 _ENTRY_POINT = re.compile(r"""=\s*["']?([A-Za-z_]\w*(?:\.\w+)*)(:[\w.]+)?(?=["' ]|$)""")
@@ -36,7 +42,7 @@ class Strings:
 
     def links(self, path: str) -> set[Link]:
         links = {
-            Link(target, "name" if self._is_weak(path, mention, target) else "string", mention.line)
+            self._link(path, mention, target)
             for mention in self._tree.facts.mentions(path)
             for target in self._named(path, mention)
         }
@@ -47,8 +53,25 @@ class Strings:
             links.update(self._loaded(path))
         return {link for link in links if link.file != path}
 
+    def _link(self, path: str, mention: Mention, target: str) -> Link:
+        if self._is_weak(path, mention, target):
+            return Link(target, "name", mention.line)
+        is_replaced = mention.callee in _PATCHING_CALLS | _MOCKING_CALLS and "__mocks__/" not in target
+        if is_replaced and mention.callee != "importorskip":
+            return Link(target, "load", mention.line)
+        module = name_of(target.removesuffix("/__init__.py")).removesuffix(".py")
+        member = re.search(rf"(?:^|\.){re.escape(module)}[.:](\w+)", mention.text) if is_python(target) else None
+        if member is None and _may_install_apps(path):
+            return _app_link(target, mention.line)
+        return Link(target, "string", mention.line, member[1] if member else "")
+
     def _is_weak(self, path: str, mention: Mention, target: str) -> bool:
-        """A bare `setup.py` in business code that starts no program is mostly about somebody else's file."""
+        """Where no program is started, a bare `setup.py` is somebody else's, and a test's path is sample data."""
+        is_path = mention.text.endswith(name_of(target)) and not _SCRIPT_PATH.match(mention.text)
+        is_imported = target in self._tree.importers or name_of(target).startswith("index.")
+        if is_path and is_imported and self._tree.role(path) == "test" and not _RUNS_ARGUMENT.search(mention.callee):
+            helpers = (file for file in self._tree.imported[path] if self._tree.role(file) == "support")
+            return not any(_RUNS_FILES.search(self._tree.read(file)) for file in (path, *helpers))
         if mention.text != name_of(target) or not is_python(target) or self._tree.role(path) != "business":
             return False
         libraries = {statement.specifier for statement in self._tree.facts.outline(path).imports}
@@ -72,7 +95,7 @@ class Strings:
         """The files that a path may mean, whichever folder it is later joined to: the nearest, among several."""
         text = _BLANK.sub("*", text.partition("::")[0].replace("\\", "/").replace("<rootDir>", "."))
         files = self._tree.manifest.files
-        if "*" not in text and joined(folder, text) in files:
+        if "*" not in text and text != "__init__.py" and joined(folder, text) in files:
             return [joined(folder, text)]
         ending = re.sub(r"^(?:[.*@~]*/)+", "", text)
         if "*" in ending:
@@ -112,12 +135,14 @@ class Strings:
             return []
         if family := _FAMILY.fullmatch(_BLANK.sub(HOLE, text + HOLE if text.endswith(".") else text)):
             package, start = family.groups()
-            if package[:1] in (HOLE, "") and mention.callee not in _IMPORTING_CALLS:
+            if (package[:1] in (HOLE, "") or not package.strip(".")) and mention.callee not in _IMPORTING_CALLS:
                 return []
             home = self._tree.find_module(folder, f"{package.removeprefix(HOLE) or '.'}")
             if home and name_of(home) == "__init__.py" and ("." in package or mention.callee in _IMPORTING_CALLS):
                 return [file for file in self._modules_in(folder_of(home)) if name_of(file).startswith(start)]
-        if not _DOTTED.fullmatch(text):
+        if not _DOTTED.fullmatch(text) or (
+            text.startswith(".") and mention.callee not in _IMPORTING_CALLS and ":" not in text and not text.strip(".")
+        ):
             return []
         dotted, colon, _ = text.partition(":")
         parts = dotted.split(".")
@@ -154,13 +179,13 @@ class Strings:
             programs = [file for file in self._entry_points["programs"] if tree.role(file) == "business"]
             yield from self._at(_STARTS_PROCESS, path, nearest(folder, programs))
         if "call_command" in names or "management" in names:
-            for line, match in _matches(_RUNS_COMMAND, tree.read(path)):
+            for line, match in with_lines(_RUNS_COMMAND, tree.read(path)):
                 commands = self._files_named(folder, f"commands/{match[1]}.py")
                 yield from (Link(command, "string", line) for command in commands)
         if _may_install_apps(path) and "INSTALLED_APPS" in (text := tree.read(path)):
-            for line, match in _matches(re.compile(r"""["'](\w+)["']"""), text):
+            for line, match in with_lines(re.compile(r"""["'](\w+)["']"""), text):
                 if app := tree.find_module(folder, match[1]):
-                    yield from (Link(part, "string", line) for part in self._django_app(path, app))
+                    yield from (_app_link(part, line) for part in self._django_app(path, app))
         for statement in statements:
             package, _, inner = statement.specifier.partition(".")
             home = inner and statement.names == (("", package),) and tree.find_module(folder, package)
@@ -181,7 +206,7 @@ class Strings:
         return nearest(folder, [f for f in files if not self._tree.role(f"{f.removesuffix(ending)}/__init__.py")])
 
     def _at(self, call: re.Pattern[str], path: str, targets: Iterable[str]) -> list[Link]:
-        lines = [line for line, _ in _matches(call, self._tree.read(path))]
+        lines = [line for line, _ in with_lines(call, self._tree.read(path))]
         return [Link(target, "string", line) for target in targets for line in lines] if lines else []
 
     def _below(self, folder: str) -> list[str]:
@@ -241,16 +266,14 @@ class Strings:
         return files
 
 
+def _app_link(part: str, line: int) -> Link:
+    is_only_loaded = re.search(r"(?:^|/)(?:models|admin|templatetags)(?:/|\.py$)", part)
+    return Link(part, "load" if is_only_loaded else "string", line)
+
+
 def _may_install_apps(path: str) -> bool:
     return "settings" in path or name_of(path) == "conftest.py"
 
 
 def _tag(name: str) -> str:
     return re.sub(r"[-_/]", "", name).lower()
-
-
-def _matches(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
-    line, counted_to = 1, 0
-    for match in pattern.finditer(text):
-        line, counted_to = line + text.count("\n", counted_to, match.start()), match.start()
-        yield line, match

@@ -4,10 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from xxhash import xxh3_64
-
 from archmap.lib.model.changes import Range
-from archmap.lib.model.facts import LINE_HASH_BYTES, Symbol
+from archmap.lib.model.facts import Symbol
 
 _Run = tuple[int, int, int]  # equal lines: where they start in the old and new text, and how many
 _LARGEST_TABLE = 2_000_000_000  # bits that one exact comparison may take
@@ -75,13 +73,3 @@ def symbols_in(ranges: Sequence[Range], symbols: Iterable[Symbol]) -> tuple[str,
             owners |= dict.fromkeys(lines, symbol.name.partition("#")[0])
             at += 1
     return tuple(dict.fromkeys(owners[line] for line in sorted(owners)))
-
-
-def frame_of(line_hashes: bytes, symbols: Iterable[Symbol]) -> str:
-    """A digest of the lines outside function bodies. An edit that keeps it changes nothing but those bodies."""
-    digest, at = xxh3_64(), 0
-    for line, last_line in sorted((symbol.line, symbol.last_line) for symbol in symbols if symbol.kind == "function"):
-        digest.update(line_hashes[at * LINE_HASH_BYTES : line * LINE_HASH_BYTES])
-        at = max(at, last_line)
-    digest.update(line_hashes[at * LINE_HASH_BYTES :])
-    return digest.hexdigest()

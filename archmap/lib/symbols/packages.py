@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from archmap.lib.changes.tree import Tree
 from archmap.lib.graph import closure
 from archmap.lib.model.configs import dig
 from archmap.lib.model.paths import folder_of, folders_above, name_of
+from archmap.lib.symbols.tree import Tree
 
 _MANIFEST = re.compile(r"(?i)package\.json|pyproject\.toml|setup\.(?:py|cfg)|requirements.*\.(?:txt|in)|Pipfile")
 

@@ -8,14 +8,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from archmap.lib.changes.naming import Naming, Namings, naming, stems_of
-from archmap.lib.changes.packages import Packages
-from archmap.lib.changes.tree import Tree
 from archmap.lib.model.changes import Link, LinkKind
 from archmap.lib.model.facts import COMPONENT_TAG, OWN_FILE, Reference
 from archmap.lib.model.file_kinds import TEMPLATE_FOLDERS, is_among_tests, is_template
 from archmap.lib.model.manifest import is_python, language_of
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest
+from archmap.lib.symbols.naming import Naming, Namings, naming, stems_of
+from archmap.lib.symbols.packages import Packages
+from archmap.lib.symbols.tree import Tree
 
 _MAY_BE_PATH = re.compile(r"[^/]/[^/]|\.[^./]+$")
 _SOURCE_FOLDERS = ("src", "lib", "app")
@@ -86,6 +86,9 @@ class Users:
             is_from_business and is_among_tests(path) and not (found.is_anchored or is_template(path))
         ):
             return None
+        is_settings_word = found.kind == "string" and not self._tree.role(found.file)
+        if is_settings_word and found.is_pattern and not found.is_specific:
+            return None
         if found.is_pattern:
             kind = self._by_pattern(found, path, is_code)
             return "guess" if kind and found.kind == "string" and "*" in found.text else kind  # often what to ignore
@@ -100,8 +103,9 @@ class Users:
 
     def _by_template_name(self, found: Naming, path: str, place: str) -> LinkKind | None:
         """`index.html` is the one at the top of a folder of templates, or the one beside the template that asks."""
-        if place != path and not is_template(path):  # only styles import each other without their ending
-            return None if self._tree.role(found.file) or is_template(found.file) else self._among(found, place)
+        is_from_style = not self._tree.role(found.file) and not is_template(found.file)
+        if place != path and (is_from_style or not is_template(path)):  # a style's import has no ending either
+            return self._among(found, place) if is_from_style and not is_template(path) else None
 
         def is_exact(candidate: str) -> bool:
             home = candidate.removesuffix(found.text).rstrip("/")

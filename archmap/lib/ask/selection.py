@@ -1,0 +1,95 @@
+"""The tests that can run a change, each with the chain that leads to it."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from archmap.lib.graph import chain, closure
+from archmap.lib.model.changes import Range
+from archmap.lib.model.paths import folder_of
+from archmap.lib.model.symbols import EVERYTHING, Edge, path_of, public_id
+from archmap.lib.symbols.graph import Graph
+from archmap.lib.symbols.reach import IN_FULL, ON_IMPORT, Reach
+from archmap.lib.symbols.syntax import scope_at
+
+_TYPE_TEST = re.compile(r"[.-](?:test-d|spec-d|tst|types?\.test)\.|(?:^|/)(?:test-d|(?:tests?/)types?|type-?tests?)/")
+_MOCK = re.compile(
+    r"""(?m)^(?:vi|vitest|jest)\.mock\(\s*(?:import\()?["']([^"']+)["']\)?\s*(\)|,\s*(?:async )?\(\) =>)"""
+)
+_UNDOES_MOCKS = re.compile(r"(?:import|require)Actual|[uU]nmock|dontMock")
+
+
+class Way(NamedTuple):
+    """From a change to a test."""
+
+    files: tuple[str, ...]
+    edges: Sequence[Edge] = ()
+
+    def steps(self) -> tuple[str, ...]:
+        nodes = (self.edges[0].target, *(edge.source for edge in self.edges))
+        return tuple(name for name, _ in groupby(filter(None, map(public_id, nodes))))
+
+
+def changed_nodes(graph: Graph, path: str, ranges: Sequence[Range] | None) -> list[str]:
+    """`ranges` are given when the edit lies inside function bodies. Any other edit changes what runs on import."""
+    scopes = graph.interface(path).scopes
+    if ranges is None or graph.tree.role(path) == "test":
+        return [path, f"{path}::{EVERYTHING}", *(f"{path}::{name}" for name in ("", *scopes))]
+    names: set[str] = set()
+    for first, last in ranges:
+        for line in range(first - 1, last + 1):  # a removal marks the line that follows it
+            name = scope_at(graph.interface(path), line, kinds=("function",))
+            is_header = name and line <= scopes[name].line and line >= first
+            names.update((name, scopes[name].parent) if is_header else (name,))
+    functions = [f"{path}::{name}" for name in sorted(names) if name and scopes[name].kind == "function"]
+    return [*functions, path] if functions else changed_nodes(graph, path, None)
+
+
+class Selector:
+    def __init__(self, graph: Graph, nodes: Mapping[str, Iterable[str]], *, by_files: bool) -> None:
+        """`nodes` are those that changed, by file."""
+        tests = graph.tree.tests
+        self._by_files = tests if by_files else [test for test in tests if _TYPE_TEST.search(test)]
+        self._graph = graph
+        self._nodes = nodes
+        roots = [graph.node_at(test, 0) for test in tests]
+        self._reach = Reach(graph, (node for own in nodes.values() for node in own), roots, dict(self._mocks()))
+        self.ways = {tests[number]: _way(tests[number], edges) for number, edges in self._reach.chains().items()}
+        reached = closure(_Dependents(graph), nodes) if self._by_files else {}
+        found = {test: Way(tuple(chain(reached, test))) for test in self._by_files if test in reached}
+        self.ways = found | self.ways
+        self._closures = {way.files[0] for way in found.values()}
+
+    def is_tested(self, path: str) -> bool:
+        return path in self._closures or any(map(self._reach.is_reached, self._nodes[path]))
+
+    def _mocks(self) -> Iterator[tuple[tuple[str, int], int]]:
+        """A module that a factory replaces is never loaded. One that is mocked automatically is, but is not called."""
+        tree, barred = self._graph.tree, dict[tuple[str, int], int]()
+        for number, test in enumerate(tree.tests):
+            if test not in tree.manifest.files or tree.is_python(test):
+                continue
+            text = tree.read(test) if any(found.callee == "mock" for found in tree.facts.mentions(test)) else ""
+            for specifier, rest in () if _UNDOES_MOCKS.search(text) else _MOCK.findall(text):
+                file = tree.find_script(folder_of(test), specifier)
+                has_stand_in = file and tree.role(re.sub(r"[^/]*$", r"__mocks__/\g<0>", file, count=1))
+                for way in (IN_FULL,) if rest == ")" else (IN_FULL, ON_IMPORT):
+                    if file and not has_stand_in:
+                        barred[file, way] = barred.get((file, way), 0) | 1 << number
+        return iter(barred.items())
+
+
+class _Dependents(dict[str, list[str]]):
+    """The closure by whole files, as a mapping that fills itself."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def get(self, path: str, default: object = None) -> list[str]:
+        return self._graph.dependents.files_of(path)
+
+
+def _way(test: str, edges: list[Edge]) -> Way:
+    nodes = [edges[0].target, *(edge.source for edge in edges)] if edges else [test]
+    return Way(tuple(path for path, _ in groupby(filter(None, map(path_of, nodes)))), edges)

@@ -1,1 +1,0 @@
-"""What an edit changed, what depends on it, and which tests to run."""

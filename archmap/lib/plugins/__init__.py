@@ -1,0 +1,1 @@
+"""What is particular to a library. The rest of ArchMap names none."""

@@ -1,0 +1,1 @@
+"""The graph of files, functions, classes and routes, and its assembly."""

@@ -1,0 +1,152 @@
+"""The symbol graph. It answers "what uses this?", since every question starts from what changed or is asked about."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from msgspec import msgpack
+
+from archmap.lib.model.changes import Link
+from archmap.lib.model.facts import Reference
+from archmap.lib.model.file_kinds import is_template
+from archmap.lib.model.symbols import (
+    BROWSER,
+    COMPUTED,
+    DEFINED,
+    EVERYTHING,
+    FIXTURE,
+    SOME_REQUEST,
+    Edge,
+    EdgeKind,
+    by_name,
+    path_of,
+)
+from archmap.lib.symbols.dependents import Dependents
+from archmap.lib.symbols.routes import RouteEdges
+from archmap.lib.symbols.shards import Shards, interfaces_of
+from archmap.lib.symbols.syntax import scope_at
+from archmap.lib.symbols.tree import Tree
+
+_ANY_NAME = by_name("")
+_LOADS_BY_NAME = re.compile("import|load|pkg|entry|symbol|resolve|plug|locate")
+_LOADS_ONLY = ("import", "load", "fixtures", "former")
+
+
+class Graph:
+    def __init__(
+        self, tree: Tree, shards: Shards, dependents: Dependents, watched: Mapping[str, Sequence[Reference]]
+    ) -> None:
+        self.tree = tree
+        self.dependents = dependents
+        self.interface = interfaces_of(shards.files)
+        self.shards = shards.files
+        self.linked: dict[str, list[Edge]] = {}
+        self._users: dict[str, list[Edge]] = {}
+        self._files_done: set[str] = set()
+        self._routes = RouteEdges(self)
+        named = ((path, r.text) for path, references in watched.items() for r in references if r.kind == "helper")
+        in_templates = (Edge(path, by_name(name), "calls", sure=False) for path, name in named)
+        for edges in (*map(self.edges_of, shards.files), in_templates, self._routes.edges()):
+            for edge in edges:
+                self.linked.setdefault(edge.target, []).append(edge)
+
+    def edges_of(self, path: str) -> list[Edge]:
+        """Those that linking a file gave."""
+        return msgpack.decode(self.shards[path].edges, type=list[Edge]) if path in self.shards else []
+
+    def users(self, node: str) -> list[Edge]:
+        if node not in self._users:
+            path = path_of(node)
+            if path and path not in self._files_done:
+                self._files_done.add(path)
+                for edge in self._file_edges(path):
+                    self.linked.setdefault(edge.target, []).append(edge)
+            edges = self._routes.without_registrations(node, self.linked.get(node, []))
+            self._users[node] = [*edges, *self._hidden_users(node, edges)]
+        return self._users[node]
+
+    def node_at(self, path: str, line: int) -> str:
+        """With no line, all of the file."""
+        if path not in self.shards:
+            return path
+        is_whole = not line or self.tree.role(path) == "test"
+        return f"{path}::{EVERYTHING if is_whole else scope_at(self.interface(path), line)}"
+
+    def _hidden_users(self, node: str, edges: list[Edge]) -> Iterator[Edge]:
+        if node.startswith(_ANY_NAME):
+            for pattern in self._computed_names:
+                if node != pattern and node.startswith(pattern.replace(COMPUTED, "")):
+                    yield Edge(pattern, node, "dispatches", sure=False)
+        elif not edges and is_template(node) and "::" not in node:
+            yield Edge(SOME_REQUEST, node, "renders", sure=False)  # a library's view may render it
+        # What the project never calls by its name is left for a library to call.
+        named = next((e for e in edges if e.when and e.source.startswith((_ANY_NAME, FIXTURE))), None)
+        if named and named.when != node and not self._is_asked_for(named, edges):
+            yield Edge(named.when, node, "exposes", sure=False)
+
+    def _is_asked_for(self, named: Edge, edges: list[Edge]) -> bool:
+        if named.source.startswith(FIXTURE):
+            return any(
+                asker.source != named.target
+                for edge in edges
+                for asker in self.linked.get(edge.source, ())
+                if edge.source.startswith(FIXTURE)
+            )
+        uses = (
+            e
+            for e in (*edges, *self.linked.get(named.source, ()))
+            if e.kind in ("calls", "references", "passes", "serves")
+        )
+        return any(self.tree.role(path_of(use.source)) in ("business", "") for use in uses)
+
+    @cached_property
+    def _computed_names(self) -> list[str]:
+        return [node for node in self.linked if node.startswith(by_name(COMPUTED))]
+
+    def _file_edges(self, path: str) -> Iterator[Edge]:
+        """The links that strings, paths, tables and runners make. Imports and routes have edges of their own."""
+        is_code = path in self.shards
+        for link in self.dependents.of(path, with_imports=not is_code):
+            source = self.node_at(link.file, link.line)
+            sure = link.kind not in ("guess", "name", "former")
+            if link.kind == "route":
+                continue
+            if not link.line and link.kind in ("file", "guess", "import", "former") and link.file in self.shards:
+                source = f"{link.file}::"
+            if not is_code:
+                yield Edge(source, path, "renders" if is_template(path) else "reads", link.line, sure)
+            elif link.kind in _LOADS_ONLY or (is_template(link.file) and "templatetags/" in path):
+                yield Edge(source, f"{path}::", "imports", link.line, sure)
+            elif link.kind in ("file", "guess") and not self._may_run(link.file, path):
+                yield Edge(source, path, "reads", link.line, sure)
+                yield Edge(source, f"{path}::{EVERYTHING}", "loads", link.line, sure=False, when=BROWSER)
+            else:
+                # Where nothing is imported by name, the name of a module is as often a logger's.
+                is_idle = (
+                    link.kind == "string"
+                    and not link.name
+                    and "::" in source
+                    and source[-1] != ":"
+                    and self._only_names(link.file)
+                )
+                kind: EdgeKind = "references" if is_idle else "loads"
+                yield from (Edge(source, target, kind, link.line, sure) for target in self._named_by(link, path))
+
+    def _only_names(self, path: str) -> bool:
+        imports = self.tree.facts.outline(path).imports
+        names = (
+            name for statement in imports for name in (statement.specifier, *(name for name, _ in statement.names))
+        )
+        return self.tree.is_python(path) and not any(map(_LOADS_BY_NAME.search, names))
+
+    def _may_run(self, user: str, path: str) -> bool:
+        """A page or a server only hands a script out; it takes a browser to run it."""
+        tree = self.tree
+        is_served = is_template(user) or (tree.role(user) == "business" and tree.is_python(user))
+        return tree.is_python(path) or not is_served
+
+    def _named_by(self, link: Link, path: str) -> list[str]:
+        bound = self.interface(path).names.get(link.name, ()) if self.tree.role(path) != "test" else ()
+        if bound and all(len(value) == 1 and value[0][0] == DEFINED for value in bound):
+            return [f"{path}::", *(f"{path}::{value[0][1:]}" for value in bound)]
+        return [f"{path}::{EVERYTHING}"]

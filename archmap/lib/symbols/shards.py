@@ -1,0 +1,113 @@
+"""The graph's edges, kept by file. A file is linked again only when it changed, or an interface that it consulted."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+from xxhash import xxh3_64_hexdigest
+
+from archmap.lib.model.conventions import matches
+from archmap.lib.model.paths import child, folders_above
+from archmap.lib.model.symbols import EVERYTHING, Edge, Interface, Usage
+from archmap.lib.symbols.definitions import Definitions
+from archmap.lib.symbols.lexing import lexed_scopes
+from archmap.lib.symbols.linking import FileEdges, Uses
+from archmap.lib.symbols.requests import Send, sends_in
+from archmap.lib.symbols.resolving import Resolver
+from archmap.lib.symbols.scopes import scopes_of
+from archmap.lib.symbols.syntax import scope_at
+from archmap.lib.symbols.tree import Tree
+
+
+class Shard(Struct, frozen=True, array_like=True, gc=False):
+    digest: str  # of the file's text and role
+    interface: bytes
+    interface_digest: str  # lines left out, so that moving code changes nothing for other files
+    usage: bytes
+    sends: tuple[Send, ...] = ()
+    consulted: tuple[str, ...] = ()
+    edges: bytes = b""
+
+
+class Shards(Struct, frozen=True):
+    layout: str  # of all that decides how an import resolves
+    files: dict[str, Shard]
+
+
+def interfaces_of(files: dict[str, Shard]) -> Callable[[str], Interface]:
+    decoder = msgpack.Decoder(Interface)
+    return cache(lambda path: decoder.decode(files[path].interface) if path in files else Interface())
+
+
+def refreshed(tree: Tree, previous: Shards | None, advance: Callable[[int], None]) -> Shards:
+    known = previous.files if previous else {}
+    files = {path: _read(tree, path, known.get(path)) for path in tree.imports.files}
+    changed = {
+        path for path in files if path not in known or known[path].interface_digest != files[path].interface_digest
+    }
+    is_same_layout = previous is not None and previous.layout == tree.imports.layout
+    resolver = Resolver(tree, interfaces_of(files))
+    for path, shard in files.items():
+        if not (is_same_layout and shard is known.get(path) and changed.isdisjoint(shard.consulted)):
+            files[path] = _linked(tree, path, shard, resolver)
+        advance(1)
+    return Shards(tree.imports.layout, files)
+
+
+def _read(tree: Tree, path: str, known: Shard | None) -> Shard:
+    source, outline = tree.manifest.files[path], tree.facts.outline(path)
+    digest = source.digest + source.role
+    if known and known.digest == digest:
+        return known
+    is_for_tests = source.role != "business" or any("test" in statement.specifier for statement in outline.imports)
+    text = tree.read(path) if is_for_tests else ""
+    try:
+        if source.role == "test" and tree.is_python(path):
+            interface, usage = lexed_scopes(text, outline)
+        else:
+            interface, usage = scopes_of(tree.code(path), outline.line_count, is_python=tree.is_python(path))
+    except RecursionError:
+        interface, usage = Interface(), Usage()
+    unplaced = [replace(scope, line=0, last_line=0) for scope in interface.scopes.values()]
+    interface_digest = xxh3_64_hexdigest(msgpack.encode((unplaced, interface.names, interface.stars)))
+    return Shard(digest, msgpack.encode(interface), interface_digest, msgpack.encode(usage), tuple(sends_in(text)))
+
+
+def _linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> Shard:
+    resolver.consulted = set()
+    edges, interface = FileEdges(path, tree), resolver.interface(path)
+    definitions = Definitions(edges, interface, resolver, tree)
+    definitions.link()
+    asking = definitions.fixtures if tree.role(path) == "business" else interface.scopes
+    Uses(edges, resolver, tree).link(interface, msgpack.decode(shard.usage, type=Usage), asking)
+    for edge in _import_edges(tree, edges, interface):
+        edges.add(edge.source, edge.target, edge.kind, edge.line, sure=edge.sure)
+    return replace(shard, consulted=tuple(sorted(resolver.consulted)), edges=msgpack.encode(edges.all()))
+
+
+def _import_edges(tree: Tree, edges: FileEdges, interface: Interface) -> Iterator[Edge]:
+    path, outline = edges.path, tree.facts.outline(edges.path)
+    load, unexplained = f"{path}::", set(tree.imported[path])
+    # What could not be read may use anything that it imports; so may a client that is typed after its server.
+    is_opaque = bool(outline.fault) or not interface.scopes
+    has_typed_client = any(matches(tree.conventions.typed_clients, found.specifier) for found in outline.imports)
+    for statement in outline.imports:
+        scope = scope_at(interface, statement.line, kinds=("function",))
+        source = load if edges.is_test else edges.node(scope)
+        modules = tree.modules_named(path, statement.specifier)
+        parts = (tree.submodule(stem, name) for _, stem in modules for name, _ in statement.names)
+        for file, _ in filter(None, (*modules, *(parts if tree.is_python(path) else ()))):
+            unexplained.discard(file)
+            if is_opaque or (has_typed_client and statement.kind == "type"):
+                yield Edge(load, f"{file}::{EVERYTHING}", "loads", statement.line, sure=False)
+            elif statement.kind == "dynamic" and tree.is_python(path):
+                yield Edge(source, f"{file}::{EVERYTHING}", "loads", statement.line, sure=False)
+            elif statement.kind != "type":
+                yield Edge(source, f"{file}::", "imports", statement.line)
+    yield from (Edge(load, f"{file}::{EVERYTHING}", "loads", sure=False) for file in sorted(unexplained))
+    if is_opaque:
+        yield Edge(load, f"{path}::{EVERYTHING}", "loads", sure=False)
+    packages = (child(folder, "__init__.py") for folder in folders_above(path)) if tree.is_python(path) else ()
+    if parent := next((package for package in packages if package != path and tree.role(package)), None):
+        yield Edge(load, f"{parent}::", "imports")
