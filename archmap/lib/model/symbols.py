@@ -11,6 +11,7 @@ from msgspec import Struct
 VALUE = "="  # ends the name of a variable, and of the statements in a class's body
 MAIN = "__main__"  # the variable that stands for what runs only when the file is the program
 EVERYTHING = "*"  # `path::*` is all that a file offers; `. *` is any method
+LENT = ".?"  # ends a class whose objects a library is given, and may call any method of
 ROUTE = "route "  # starts `route GET /users`
 ANY_ROUTE = f"{ROUTE}*"
 SOME_REQUEST = f"{ROUTE}?"  # what every request passes through
@@ -46,6 +47,7 @@ class Use(Struct, frozen=True, array_like=True, gc=False):
     start: int  # the steps before this one only say what a local variable holds
     how: How
     line: int
+    receiver: Expression = ()  # the call that it is passed to
 
 
 class Decorator(Struct, frozen=True, array_like=True, gc=False):
@@ -109,5 +111,5 @@ def public_id(node: str) -> str:
         return node.removeprefix(ROUTE) if " " in node.removeprefix(ROUTE) else ""
     path, _, name = node.partition("::")
     parts = (part.partition("#")[0].removesuffix(VALUE) for part in name.split("."))
-    dotted = ".".join(part for part in parts if part and part[0] not in "<*")
+    dotted = ".".join(part for part in parts if part and part[0] not in "<*?")
     return f"{path}::{dotted}" if dotted else path_of(node)

@@ -9,6 +9,7 @@ from archmap.lib.model.symbols import (
     DEFINED,
     EVERYTHING,
     FIXTURE,
+    LENT,
     MAIN,
     SOME_REQUEST,
     VALUE,
@@ -89,7 +90,9 @@ class Definitions:
         elif scope.owner:
             self._method(scope, node, name)
         elif not scope.parent and (name == "__getattr__" or matches(self._conventions.runner_hooks, name)):
-            edges.add(self._everything if name == "__getattr__" else self._load, node, "registers")
+            edges.add(
+                self._load, node, "defines" if name == "__getattr__" else "registers"
+            )  # importing probes a module
         elif not self._tree.is_python(self._path) and name.isidentifier() and (not is_bound or "." in scope.name):
             edges.add(by_name(name), node, "dispatches", sure=False, when=node)  # of an object, which leads to it too
         for decorator in scope.decorators:
@@ -98,10 +101,12 @@ class Definitions:
     def _class(self, scope: Scope, node: str) -> None:
         edges, resolver = self._edges, self._resolver
         edges.add(node, node + VALUE, "owns")
+        edges.add(self._everything, node + LENT, "exposes", sure=False)
         lineage = resolver.lineage(Value("class", self._path, scope.name))
         ancestors = [cls for cls in lineage[1:] if cls.kind == "class"]
         for base in ancestors:
             edges.add(node, base.node, "extends", scope.line)
+            edges.add(node + LENT, base.node + LENT, "exposes", sure=False)
             edges.add(base.node, node, "exposes", sure=False, when=by_name("__subclasses__"))
             edges.add(f"{base.node}.{COMPUTED}", f"{node}.{COMPUTED}", "dispatches", sure=False, when=node)
         is_listed = any(

@@ -15,6 +15,7 @@ from archmap.lib.model.symbols import (
     DEFINED,
     EVERYTHING,
     FIXTURE,
+    LENT,
     SOME_REQUEST,
     Edge,
     EdgeKind,
@@ -29,6 +30,7 @@ from archmap.lib.symbols.tree import Tree
 
 _ANY_NAME = by_name("")
 _LOADS_BY_NAME = re.compile("import|load|pkg|entry|symbol|resolve|plug|locate")
+_USES = ("calls", "references", "passes", "serves")
 _LOADS_ONLY = ("import", "load", "fixtures", "former")
 
 
@@ -79,25 +81,19 @@ class Graph:
                     yield Edge(pattern, node, "dispatches", sure=False)
         elif not edges and is_template(node) and "::" not in node:
             yield Edge(SOME_REQUEST, node, "renders", sure=False)  # a library's view may render it
-        # What the project never calls by its name is left for a library to call.
-        named = next((e for e in edges if e.when and e.source.startswith((_ANY_NAME, FIXTURE))), None)
-        if named and named.when != node and not self._is_asked_for(named, edges):
-            yield Edge(named.when, node, "exposes", sure=False)
+        for edge in edges:
+            if edge.source.startswith(FIXTURE) and not self._is_asked_for(node, edges):
+                yield Edge(edge.when, node, "registers", sure=False)  # it can only be meant for a library
+            elif edge.source.startswith(_ANY_NAME) and edge.kind == "dispatches" and edge.when != node:
+                # A method that the project does not call is left for a library, once that is given the object.
+                uses = (use for use in (*edges, *self.linked.get(edge.source, ())) if use.kind in _USES)
+                roles = {self.tree.role(path_of(use.source)) or "business" for use in uses}
+                if "business" not in roles:
+                    yield Edge(edge.when + LENT * bool(roles), node, "exposes", sure=False)
 
-    def _is_asked_for(self, named: Edge, edges: list[Edge]) -> bool:
-        if named.source.startswith(FIXTURE):
-            return any(
-                asker.source != named.target
-                for edge in edges
-                for asker in self.linked.get(edge.source, ())
-                if edge.source.startswith(FIXTURE)
-            )
-        uses = (
-            e
-            for e in (*edges, *self.linked.get(named.source, ()))
-            if e.kind in ("calls", "references", "passes", "serves")
-        )
-        return any(self.tree.role(path_of(use.source)) in ("business", "") for use in uses)
+    def _is_asked_for(self, fixture: str, edges: list[Edge]) -> bool:
+        names = (edge.source for edge in edges if edge.source.startswith(FIXTURE))
+        return any(asker.source != fixture for name in names for asker in self.linked.get(name, ()))
 
     @cached_property
     def _computed_names(self) -> list[str]:
@@ -148,5 +144,5 @@ class Graph:
     def _named_by(self, link: Link, path: str) -> list[str]:
         bound = self.interface(path).names.get(link.name, ()) if self.tree.role(path) != "test" else ()
         if bound and all(len(value) == 1 and value[0][0] == DEFINED for value in bound):
-            return [f"{path}::", *(f"{path}::{value[0][1:]}" for value in bound)]
+            return [f"{path}::", *(f"{path}::{value[0][1:]}{lent}" for value in bound for lent in ("", LENT))]
         return [f"{path}::{EVERYTHING}"]

@@ -12,6 +12,7 @@ from archmap.lib.model.symbols import (
     FOLLOWS_REDIRECTS,
     INSTANCE,
     ITEM,
+    LENT,
     RECEIVER,
     SPELLED,
     SUPER,
@@ -30,7 +31,7 @@ _NODES = ("function", "class", "variable", "everything")
 
 
 class FileEdges:
-    """The edges of one file, each at the first line that gives it. Each passing counts, since one may register a view."""
+    """The edges of one file, each at the first line that gives it. Every passing counts: one may register a view."""
 
     def __init__(self, path: str, tree: Tree) -> None:
         self.path = path
@@ -59,6 +60,7 @@ class Uses:
         self._tree = tree
         self._follows = frozenset(tree.conventions.follows_redirects)
         self._is_business = tree.role(edges.path) == "business"
+        self._is_declared = False  # whether the step in hand was taken from an object of which only the type is known
         imported = (statement.specifier.partition(".")[0] for statement in tree.facts.outline(edges.path).imports)
         self._reads_types = not set(tree.conventions.annotation_readers).isdisjoint(imported)
 
@@ -81,6 +83,7 @@ class Uses:
         resolver, last = self._resolver, len(steps)
         values = resolver.root(self._edges.path, root)
         self._note_redirects(source, root)
+        self._is_declared = False
         for position, step in enumerate([*steps, ""]):
             is_written = position + 1 >= use.start  # the step, though perhaps not what it is taken from
             if position >= use.start or (is_written and step == CALL) or position == last:
@@ -92,7 +95,23 @@ class Uses:
                 is_called = steps[position + 1 : position + 2] == [CALL] or use.how == "calls"
                 if step not in _NO_ATTRIBUTE and (is_written or (is_called and step[0] == COMPUTED)):
                     self._attribute(source, values, step, "calls" if is_called else "references", use.line)
+                self._is_declared = step not in _NO_ATTRIBUTE and all(
+                    v.kind == "declared" for v in resolver.held(values)
+                )
                 values = following
+        if use.receiver:
+            self._lend(source, resolver.held(values), use)
+
+    def _lend(self, source: str, values: Values, use: Use) -> None:
+        objects = [value for value in values if value.kind in OBJECTS]
+        takers = self._resolver.values(self._edges.path, [use.receiver]) if objects else ()
+        if any(
+            taker.kind in ("library", "package")
+            and "." in taker.name + "." * (not self._tree.is_python(self._edges.path))
+            for taker in takers
+        ):
+            for value in objects:
+                self._edges.add(source, self._node(value) + LENT, "exposes", use.line, sure=False)
 
     def _reach(self, source: str, values: Values, step: str, use: Use, *, is_written: bool = True) -> None:
         resolver = self._resolver
@@ -126,8 +145,13 @@ class Uses:
                     "calls" if is_property else kind,
                     use.line,
                     sure=value.kind != "everything",
-                    when=ANY_ROUTE if is_enrolled else "",
+                    when=ANY_ROUTE if is_enrolled else self._condition(value),
                 )
+
+    def _condition(self, value: Value) -> str:
+        """A declared type makes no object."""
+        owner = self._resolver.scope(value).owner if self._is_declared and value.kind == "function" else ""
+        return self._node(value._replace(name=owner)) if owner else ""
 
     def _attribute(self, source: str, owners: Values, name: str, kind: EdgeKind, line: int) -> None:
         """Where the object's class is not known, or may be another than is declared, any method of the name may run."""

@@ -82,7 +82,11 @@ class Reach:
         if not edge.when or not bits:
             return bits
         on_import, in_full = self._bits[edge.when]
-        is_too_early = way == ON_IMPORT and edge.kind in ("dispatches", "overrides")  # for an object that a test makes
+        is_too_early = way == ON_IMPORT and edge.kind in (
+            "dispatches",
+            "overrides",
+            "calls",
+        )  # for an object that a test makes
         return bits & (on_import if is_too_early else on_import | in_full)
 
     def _sources_first(self) -> list[str]:

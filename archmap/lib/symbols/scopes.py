@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from archmap.lib.model import code
 from archmap.lib.model.code import EVERY_NAME, EXPORT, SELF, Node
 from archmap.lib.model.symbols import (
@@ -47,6 +49,7 @@ _ANYTHING: list[Meaning] = [((UNKNOWN,), 1)]
 _PLAIN: list[Meaning] = [((PLAIN,), 1)]
 _RESULTS = (CALL, ITEM, INSTANCE, RECEIVER, SUPER)
 _PLAIN_DECORATORS = {"property", "classmethod", "staticmethod", "abstractmethod", "overload", "override"}
+_CONSTRUCTORS = (".__init__", ".constructor")
 _WORD = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 # These call the function that they are given there and then.
 _HIGHER_ORDER = frozenset(
@@ -75,7 +78,7 @@ class _Reader:
         self.names: dict[str, list[Expression]] = {}
         self.stars: list[str] = []
         self.usage = Usage()
-        self._seen: set[tuple[str, Expression, int, How]] = set()
+        self._seen: set[tuple[str, Use]] = set()
         self._bodies: list[tuple[code.Function, Scope, _Place, Expression | None]] = []
         self._around: dict[str, _Place] = {}  # by class: the place whose variables its methods see
         self._variables: Counter[str] = Counter()
@@ -128,13 +131,16 @@ class _Reader:
         self._record(meanings, at, how)
         return [expression for expression, _ in meanings]
 
-    def _record(self, meanings: list[Meaning], at: _Place, how: How) -> None:
+    def _record(self, meanings: list[Meaning], at: _Place, how: How, receiver: Expression = ()) -> None:
         name = at.scope.name
         for expression, start in meanings:
-            is_empty = start >= len(expression) and (expression[0] in (UNKNOWN, PLAIN) or expression[-1] in _RESULTS)
-            if not is_empty and (name, expression, start, how) not in self._seen:
-                self._seen.add((name, expression, start, how))
-                self.usage.uses.setdefault(name, []).append(Use(expression, start, how, self._line))
+            is_object = how == "passes" and receiver and expression[-1] in (CALL, INSTANCE, RECEIVER)
+            is_spent = expression[0] in (UNKNOWN, PLAIN) or (expression[-1] in _RESULTS and not is_object)
+            use = Use(expression, start, how, self._line, receiver if how == "passes" else ())
+            key = name, use if how == "passes" else replace(use, line=0)
+            if not (is_spent and start >= len(expression)) and key not in self._seen:
+                self._seen.add(key)
+                self.usage.uses.setdefault(name, []).append(use)
 
     def _meanings(self, node: Node, at: _Place, how: How = "references") -> list[Meaning]:
         """Records the uses inside an expression, and leaves the expression's own to the caller."""
@@ -215,10 +221,11 @@ class _Reader:
             callee = self._step(self._meanings(node.callee, at), CALL, at)
         self._line = node.line
         self._record(callee, at, "references")
+        # What a constructor gives to its own object stays there.
+        is_kept = callee[0][0][1:2] in ((RECEIVER,), (SUPER,)) and at.scope.name.endswith(_CONSTRUCTORS)
+        how: How = "calls" if name in _HIGHER_ORDER else "references" if is_kept or name in KEEP_NOTHING else "passes"
         for given in (*args, *(value for _, value in node.keywords)):
-            self._use(
-                given, at, "calls" if name in _HIGHER_ORDER else "references" if name in KEEP_NOTHING else "passes"
-            )
+            self._record(self._meanings(given, at, how), at, how, callee[0][0])
         for keyword, _ in node.keywords:
             self.usage.words.setdefault(at.scope.name, {}).setdefault(f"{keyword}=", node.line)
         return [(expression, len(expression)) for expression, _ in callee]
@@ -250,7 +257,12 @@ class _Reader:
         if type(value) is code.Record and holder and not self._is_python:
             values = self._object(value, inner)
         else:
-            values = self._use(value, inner, "passes" if is_stored else "references")
+            is_kept = (
+                at.scope.name.endswith(_CONSTRUCTORS)
+                and type(node.target) is code.Attr
+                and last_name(node.target.owner) in ("self", SELF)
+            )
+            values = self._use(value, inner, "passes" if is_stored and not is_kept else "references")
         values = self._typed(node.annotation, inner, is_read=bool(node.decorators)) or values
         for decorator in node.decorators:
             self._use(decorator, inner)

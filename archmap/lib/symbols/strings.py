@@ -75,7 +75,7 @@ class Strings:
         if mention.text != name_of(target) or not is_python(target) or self._tree.role(path) != "business":
             return False
         libraries = {statement.specifier for statement in self._tree.facts.outline(path).imports}
-        return folder_of(target) != folder_of(path) and libraries.isdisjoint(("subprocess", "runpy"))
+        return (is_imported or folder_of(target) != folder_of(path)) and libraries.isdisjoint(("subprocess", "runpy"))
 
     def _named(self, path: str, mention: Mention) -> Iterable[str]:
         text, folder = mention.text, folder_of(path)
