@@ -23,6 +23,7 @@ class Conventions:
     model_hooks: tuple[str, ...] = ()
     unlisted_views: tuple[str, ...] = ()  # served by a library, under routes that are not in the map
     proxies: tuple[str, ...] = ()  # their objects may stand for any other
+    carriers: tuple[str, ...] = ()  # calls that store, show or pass on an object, and call none of its methods
     annotation_readers: tuple[str, ...] = ()  # packages that make objects of the types that functions declare
     protocols: tuple[str, ...] = ()  # methods that libraries call on any object that they are given
     # Files

@@ -14,6 +14,7 @@ _STANDARD = Conventions(
     proxies=(
         r"\w*(?:Proxy|Lazy|Mock|Namespace|Local|Var|Ref|Wrapper)\w*|typing\w*\.\w+|object|any|unknown|type|[A-Z]|Partial|Pick|Omit|Record|ReturnType|InstanceType|Awaited",
     ),
+    carriers=("send|emit|debug|info|warn(?:ing)?|error|exception|log|set|ref|(?:deep)?copy|append|push|put|expect",),
     protocols=(
         r"read(?:line|lines|into)?|write(?:lines)?|flush|close|a?send|seek|tell|fileno|isatty|keys|items|get|filter",
         r"find_spec|exec_module|create_module|toString|toJSON|valueOf|then|next|handleEvent|\[.*",

@@ -1,5 +1,7 @@
 """The edges that a definition has by being there: to its members and bases, and from whatever may call it unasked."""
 
+import re
+
 from archmap.lib.model.code import EXPORT
 from archmap.lib.model.conventions import matches
 from archmap.lib.model.symbols import (
@@ -22,9 +24,9 @@ from archmap.lib.symbols.linking import FileEdges
 from archmap.lib.symbols.resolving import Resolver, Value
 from archmap.lib.symbols.tree import Tree
 
-# Making an object, or declaring with it, does not run these.
-_LATER_SPECIAL_METHODS = frozenset(
-    f"__{name}__" for name in ("call", "repr", "str", "enter", "exit", "aenter", "aexit", "del")
+# Making an object or declaring with it, as code does on import, does not run these.
+_LATER_SPECIAL_METHOD = re.compile(
+    r"__(?:call|repr|str|a?enter|a?exit|del|(?:get|set|del)(?:item|state)|missing|a?iter|a?next|len|contains|reduce|(?:deep)?copy)__"
 )
 
 
@@ -80,9 +82,12 @@ class Definitions:
             self._edges.add(self._everything, node, "exposes")
         else:
             self._edges.add(self._edges.node(scope.parent), node, "defines")
+        self._edges.add(node, self._load, "imports")
 
     def _definition(self, scope: Scope, node: str, *, is_bound: bool) -> None:
         edges, name = self._edges, _last(scope.name)
+        if not scope.parent:
+            edges.add(node, self._load, "imports")
         if scope.parent and not scope.owner and not scope.decorators:
             edges.add(edges.node(scope.parent), node, "exposes")
         if scope.kind == "class":
@@ -152,7 +157,7 @@ class Definitions:
         edges, conventions, owner = self._edges, self._conventions, self._edges.node(scope.owner)
         lineage = self._resolver.lineage(Value("class", self._path, scope.owner))
         if name == "constructor" or (name.startswith("__") and name.endswith("__")):
-            edges.add(owner, node, "exposes" if name in _LATER_SPECIAL_METHODS else "owns")
+            edges.add(owner, node, "exposes" if _LATER_SPECIAL_METHOD.fullmatch(name) else "owns")
             return
         edges.add(by_name(name), node, "dispatches", sure=False, when=owner)
         edges.add(f"{owner}.{COMPUTED}", node, "dispatches", sure=False)

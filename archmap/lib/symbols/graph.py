@@ -144,5 +144,5 @@ class Graph:
     def _named_by(self, link: Link, path: str) -> list[str]:
         bound = self.interface(path).names.get(link.name, ()) if self.tree.role(path) != "test" else ()
         if bound and all(len(value) == 1 and value[0][0] == DEFINED for value in bound):
-            return [f"{path}::", *(f"{path}::{value[0][1:]}{lent}" for value in bound for lent in ("", LENT))]
+            return [*(f"{path}::{value[0][1:]}{lent}" for value in bound for lent in ("", LENT))]
         return [f"{path}::{EVERYTHING}"]

@@ -27,6 +27,7 @@ from archmap.lib.symbols.resolving import OBJECTS, Resolver, Value, Values
 from archmap.lib.symbols.tree import Tree
 
 _NO_ATTRIBUTE = (CALL, ITEM, INSTANCE, RECEIVER, SUPER)
+_IMPLIED_METHODS = {CALL: ("__call__",), ITEM: ("__getitem__", "__setitem__", "__missing__")}
 _NODES = ("function", "class", "variable", "everything")
 
 
@@ -105,6 +106,7 @@ class Uses:
     def _lend(self, source: str, values: Values, use: Use) -> None:
         objects = [value for value in values if value.kind in OBJECTS]
         takers = self._resolver.values(self._edges.path, [use.receiver]) if objects else ()
+        takers = tuple(t for t in takers if not matches(self._tree.conventions.carriers, t.name))
         if any(
             taker.kind in ("library", "package")
             and "." in taker.name + "." * (not self._tree.is_python(self._edges.path))
@@ -126,10 +128,10 @@ class Uses:
             if value.kind == "variable":
                 if f"{value.name}.{step}" in resolver.interface(value.path).names:
                     continue
-                if step == CALL or not step:
+                if step in (CALL, ITEM, ""):
                     self._reach(source, resolver.held((value,)), step, use)
-            if value.kind in ("instance", "declared") and step == CALL:
-                self._reach(source, resolver.members(value, "__call__"), step, use)
+            for method in _IMPLIED_METHODS.get(step, ()) if value.kind in ("instance", "declared") else ():
+                self._reach(source, resolver.members(value, method), CALL, use)
             if value.kind == "module" and (not step or step in (CALL, ITEM) or step[0] == COMPUTED):
                 self._edges.add(source, value.node, "types" if kind == "types" else "loads", use.line, sure=False)
             elif value.kind in _NODES and (is_written or value.kind != "variable" or not step or step == CALL):
@@ -173,7 +175,13 @@ class Uses:
         if owner.kind in OBJECTS and name in (COMPUTED, SPELLED):
             for cls in self._resolver.lineage(owner._replace(kind="class")):
                 if cls.kind == "class":
-                    self._edges.add(source, f"{self._node(cls)}.{COMPUTED}", "dispatches", line, sure=False)
+                    self._edges.add(
+                        source,
+                        f"{self._node(cls)}.{COMPUTED}",
+                        "dispatches" if kind == "calls" else "names",
+                        line,
+                        sure=False,
+                    )
         elif name != SPELLED and (name != COMPUTED or kind == "calls"):
             self._edges.add(source, by_name(name), "dispatches", line, sure=False)
 

@@ -21,7 +21,7 @@ def way_through(edge: Edge, way: int) -> int | None:
     kind, source = edge.kind, edge.source
     if kind == "types":
         return None
-    if kind == "imports" or edge.target.endswith("::"):
+    if kind == "imports":
         return ON_IMPORT
     if source.endswith("::"):  # what a bare statement hands over, any later code may find
         return ON_IMPORT if kind in _AS_REACHED else IN_FULL if kind in (*_HANDED_OVER, "exposes") else None

@@ -157,7 +157,7 @@ class _Reader:
             return self._call(node, at)
         match node:
             case code.Index(owner, key):
-                self._use(key, at)
+                self._use(key, at, "types" if how == "types" else "references")
                 step = ITEM if self._is_python else self._attribute_name(key, at)
                 return self._step(self._meanings(owner, at), step, at)
             case code.Choice(test, then, otherwise):
