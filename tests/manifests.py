@@ -4,8 +4,8 @@ from functools import partial
 
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.settings import Settings
-from archmap.lib.runners.collect import collect
-from archmap.lib.runners.project import Project
+from archmap.lib.plugins.runners.collect import collect
+from archmap.lib.plugins.runners.project import Project
 from archmap.lib.source.roles import manifest_of
 from archmap.lib.source.scan import Listed
 from archmap.tasks.reading import code_of

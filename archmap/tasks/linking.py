@@ -3,8 +3,8 @@
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-from archmap.lib.link.findings import Analysis
 from archmap.lib.model.configs import Configs
+from archmap.lib.model.findings import Analysis
 from archmap.lib.model.index import Flows, Index
 from archmap.lib.model.patterns import Patterns
 from archmap.lib.render.summary import MapFigures
@@ -16,7 +16,7 @@ from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST
 
 if TYPE_CHECKING:
-    from archmap.lib.link.imports.resolver import Resolver
+    from archmap.lib.languages.resolver import Resolver
 
 FINDINGS = Cached("findings", Analysis)
 FIGURES = Cached("figures", MapFigures)
@@ -24,7 +24,7 @@ FIGURES = Cached("figures", MapFigures)
 
 @lru_cache(maxsize=1)
 def resolver_of(run: Run) -> "Resolver":
-    from archmap.lib.link.imports.resolver import Resolver
+    from archmap.lib.languages.resolver import Resolver
 
     return Resolver(run.load(MANIFEST), run.facts, run.settings, run.scan.read, partial(code_of, run.scan.read))
 
@@ -38,18 +38,19 @@ def imports(run: Run) -> None:
 
 def findings(run: Run) -> None:
     """Evaluate the business files that an edit could have affected."""
-    from archmap.lib.link.analysis import Update
+    from archmap.lib.evaluate.analysis import Update
+    from archmap.lib.plugins.registry import all_rules
 
     update = Update(run.facts, resolver_of(run), run.previous(FINDINGS))
     with run.progress(run.translate("Linking"), len(update.pending)) as advance:
-        run.save(FINDINGS, update.finished(advance))
+        run.save(FINDINGS, update.finished(all_rules, advance))
 
 
 def index(run: Run) -> None:
     """Link modules, routes, calls and stores."""
-    from archmap.lib.link.assemble.index import assemble
-    from archmap.lib.link.modules import find_modules
     from archmap.lib.model.secrets.constants import without_constants
+    from archmap.lib.symbols.assemble.index import assemble
+    from archmap.lib.symbols.assemble.modules import find_modules
 
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
     configs = Configs(manifest.inputs, run.scan.read)
@@ -100,13 +101,13 @@ def full_index(run: Run) -> None:
 
 def module_hashes(run: Run) -> None:
     """Write module_hashes.json: a fingerprint of each module's files."""
-    from archmap.lib.link.modules import fingerprints
+    from archmap.lib.symbols.assemble.modules import fingerprints
 
     write_json(run.folder, MODULE_HASHES, {"modules": fingerprints(run.load(INDEX).modules, run.load(MANIFEST))})
 
 
 def _layered(run: Run, linked: Index, flows: Flows) -> Index:
-    from archmap.lib.link.layers import with_layers
+    from archmap.lib.symbols.assemble.layers import with_layers
 
     return with_layers(linked, flows, run.facts, {name: Patterns(lines) for name, lines in run.settings.layers.items()})
 

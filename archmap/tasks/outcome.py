@@ -28,7 +28,7 @@ def tests_to_run(run: Run, runner: str | None) -> list[str]:
     """The selection as it is spelled on disk, or as one runner takes it."""
     tests = list(map(run.scan.name_on_disk, run.selected_tests))
     if runner:
-        from archmap.lib.runners.spelling import spelled_for
+        from archmap.lib.plugins.runners.spelling import spelled_for
 
         tests = spelled_for(runner, run.selected_tests, run.load(MANIFEST), run.scan.name_on_disk)
         if others := len(run.selected_tests) - len(tests):

@@ -5,7 +5,7 @@ from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from archmap.lib.extract.facts import extract
+from archmap.lib.languages.facts import extract
 from archmap.lib.model.facts import Fault, PackedFacts
 from archmap.lib.model.manifest import Source
 from archmap.lib.model.paths import suffix_of

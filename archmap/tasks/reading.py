@@ -36,15 +36,15 @@ def conclude(run: Run) -> None:
 
 def code_of(read: ReadText, path: str) -> tuple[Node, ...]:
     """A script's statements whatever its role, for `ScriptConfigs`."""
-    from archmap.lib.extract.facts import extract
+    from archmap.lib.languages.facts import extract
 
     return Facts({path: extract(path, read(path), "", is_business=True)}).code(path)
 
 
 def manifest(run: Run) -> None:
     """Give each file its role: business code, test or test support."""
-    from archmap.lib.runners.collect import collect
-    from archmap.lib.runners.project import Project
+    from archmap.lib.plugins.runners.collect import collect
+    from archmap.lib.plugins.runners.project import Project
     from archmap.lib.source.roles import manifest_of
 
     listed, read = run.load(LISTED), run.scan.read

@@ -12,14 +12,14 @@ from archmap.tasks.values import FACTS, IMPORTS, INDEX, MANIFEST
 from archmap.tasks.vectors import MODULE_TEXTS, similarity
 
 if TYPE_CHECKING:
-    from archmap.lib.requirement.query import Query
+    from archmap.lib.ask.requirement.query import Query
 
 TERMS = Cached("terms", dict[str, FileTerms])
 
 
 def terms(run: Run) -> None:
     """Count the words of the files whose content changed."""
-    from archmap.lib.requirement.term_index import refreshed
+    from archmap.lib.ask.requirement.term_index import refreshed
 
     run.save(TERMS, refreshed(run.load(MANIFEST), run.previous(TERMS) or {}, run.facts, run.scan.read))
 
@@ -28,11 +28,11 @@ def prediction(run: Run) -> None:
     """Write precise_analysis.json and precise_meta.json: what the requirement will touch."""
     from datetime import UTC, datetime
 
+    from archmap.lib.ask.requirement.matching import match
+    from archmap.lib.ask.requirement.prediction import predict
+    from archmap.lib.ask.requirement.recall import baseline_fingerprint
     from archmap.lib.model.secrets import masked
     from archmap.lib.render.prediction import prediction_figures, prediction_summary
-    from archmap.lib.requirement.matching import match
-    from archmap.lib.requirement.prediction import predict
-    from archmap.lib.requirement.recall import baseline_fingerprint
     from archmap.lib.store.prediction import read_module_hashes, write_prediction
 
     if run.mode != "requirement":
@@ -63,11 +63,11 @@ def recall(run: Run) -> None:
 
 def _settled(run: Run, predicted: Prediction) -> bool:
     """Whether the prediction is stale or now scored, rather than still waiting for a change."""
-    from archmap.lib.link.modules import fingerprints
+    from archmap.lib.ask.requirement.recall import baseline_fingerprint, changed_modules, score
     from archmap.lib.render.prediction import recall_summary
-    from archmap.lib.requirement.recall import baseline_fingerprint, changed_modules, score
     from archmap.lib.store.history import now
     from archmap.lib.store.prediction import read_module_hashes, record_recall
+    from archmap.lib.symbols.assemble.modules import fingerprints
 
     baseline, index = read_module_hashes(run.folder), run.load(INDEX)
     if baseline_fingerprint(baseline) != predicted.meta.baseline_fingerprint:
@@ -88,9 +88,9 @@ def _pending(run: Run) -> list[str | None]:
 
 
 def _understood(run: Run, text: str) -> "Query":
-    from archmap.lib.requirement.catalogues import Catalogues
-    from archmap.lib.requirement.query import understand
-    from archmap.lib.requirement.term_index import Vocabulary
+    from archmap.lib.ask.requirement.catalogues import Catalogues
+    from archmap.lib.ask.requirement.query import understand
+    from archmap.lib.ask.requirement.term_index import Vocabulary
 
     manifest = run.load(MANIFEST)
     paths = [*manifest.with_role("business"), *manifest.inputs]

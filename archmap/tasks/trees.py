@@ -66,7 +66,7 @@ def shards_of(run: Run, tree: Tree) -> Shards:
 
 def references_of_watched(run: Run) -> dict[str, list[Reference]]:
     """Read on the first comparison, since a map needs none of them."""
-    from archmap.lib.extract.references import may_refer, watched_references
+    from archmap.lib.languages.template.references import may_refer, watched_references
 
     known, found = run.previous(_REFERENCES) or {}, {}
     for path, digest in run.load(LISTED).watched.items():
@@ -80,7 +80,7 @@ def references_of_watched(run: Run) -> dict[str, list[Reference]]:
 
 def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     """The revision goes through the same tasks as the present, in a run that writes nothing."""
-    from archmap.lib.extract.facts import extract
+    from archmap.lib.languages.facts import extract
     from archmap.lib.source.revision import Revision
     from archmap.tasks.parsing import reusable
 

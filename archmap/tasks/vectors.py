@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from archmap.lib.requirement.embedders import HASH, HASHING, Choice
+from archmap.lib.ask.requirement.embedders import HASH, HASHING, Choice
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import VECTOR_CACHE
 from archmap.tasks.declare import Declaration
@@ -12,7 +12,7 @@ from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, INDEX
 
 if TYPE_CHECKING:
-    from archmap.lib.requirement.vectors import Similarity
+    from archmap.lib.ask.requirement.vectors import Similarity
 
 MODULE_TEXTS = Cached("module_texts", dict[str, str])
 
@@ -24,14 +24,14 @@ def embedder_of(run: Run) -> Choice:
 
 def module_texts(run: Run) -> None:
     """Describe each module by its names and docs."""
-    from archmap.lib.requirement import vectors
+    from archmap.lib.ask.requirement import vectors
 
     run.save(MODULE_TEXTS, vectors.module_texts(run.load(INDEX).modules, run.facts))
 
 
 def vector_cache(run: Run) -> None:
     """Write vector_cache.json: a vector for each module."""
-    from archmap.lib.requirement.vectors import refreshed
+    from archmap.lib.ask.requirement.vectors import refreshed
     from archmap.lib.store.prediction import read_vectors, write_vectors
 
     known, choice = read_vectors(run.folder), embedder_of(run)
@@ -42,7 +42,7 @@ def vector_cache(run: Run) -> None:
 
 def similarity(run: Run, text: str, keywords: Sequence[str]) -> "Similarity":
     """How close a requirement is to each module, by the embedder that made the modules' vectors."""
-    from archmap.lib.requirement import vectors
+    from archmap.lib.ask.requirement import vectors
     from archmap.lib.store.prediction import read_vectors
 
     known, choice, texts = read_vectors(run.folder), embedder_of(run), run.load(MODULE_TEXTS)

@@ -1,6 +1,6 @@
 import pytest
 
-from archmap.lib.link.frameworks.url_regex import paths_of
+from archmap.lib.plugins.web.url_regex import paths_of
 
 SITE = """
     == manage.py

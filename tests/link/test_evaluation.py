@@ -108,7 +108,7 @@ def a():
 
 
 def test_an_edit_evaluates_only_the_files_that_rest_on_it(project, monkeypatch):
-    from archmap.lib.link.evaluate import files
+    from archmap.lib.evaluate import files
 
     shop = project("""
         == names.py
@@ -134,7 +134,7 @@ def test_an_edit_evaluates_only_the_files_that_rest_on_it(project, monkeypatch):
 
 
 def test_a_fault_in_a_rule_costs_one_file(project, monkeypatch):
-    from archmap.lib.link.evaluate import files
+    from archmap.lib.evaluate import files
 
     file_notes = files.file_notes
     monkeypatch.setattr(files, "file_notes", lambda world, path: 1 / 0 if path == "odd.py" else file_notes(world, path))
@@ -146,7 +146,7 @@ def test_a_fault_in_a_rule_costs_one_file(project, monkeypatch):
 
 @pytest.mark.skipif(not CAN_FORK, reason="files are evaluated in one process here")
 def test_relays_of_workers_find_what_one_process_finds(project, monkeypatch):
-    from archmap.lib.link.evaluate import files
+    from archmap.lib.evaluate import files
 
     shop = project()
     shop.write("main.py", APP)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from archmap.lib.link.evaluate import files, limits
+from archmap.lib.evaluate import files, limits
 
 APP = "from fastapi import FastAPI\napp = FastAPI()\ndef handler(): ...\n"
 

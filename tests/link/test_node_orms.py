@@ -1,6 +1,6 @@
 import pytest
 
-from archmap.lib.link.frameworks.mongoose import collection_name
+from archmap.lib.plugins.orm.mongoose import collection_name
 
 
 def columns(stores):

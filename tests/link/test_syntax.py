@@ -2,7 +2,7 @@
 
 import pytest
 
-from archmap.lib.extract.facts import extract
+from archmap.lib.languages.facts import extract
 from archmap.lib.model.facts import Facts
 
 

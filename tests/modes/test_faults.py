@@ -91,7 +91,7 @@ def test_ctrl_c_says_so_and_the_next_run_works(edited, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr("archmap.lib.link.assemble.index.assemble", interrupt)
+        patched.setattr("archmap.lib.symbols.assemble.index.assemble", interrupt)
         assert "interrupted" in edited.call(status=130).stderr
     assert "diff_history.jsonl" in edited.run()["written"]
 
@@ -140,7 +140,7 @@ def test_concurrent_runs_take_turns(edited):
 
 @pytest.mark.skipif(not CAN_FORK, reason="a spawned worker would not get the patch")
 def test_a_parser_that_dies_costs_one_file(project, monkeypatch):
-    from archmap.lib.extract.languages import python
+    from archmap.lib.languages.python import reader as python
 
     shop, read = project(), python.read
     for number in range(60):

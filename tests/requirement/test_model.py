@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import pytest
 from projects import CHECKOUT
 
-from archmap.lib.requirement.embedders import DEFAULT_MODEL
+from archmap.lib.ask.requirement.embedders import DEFAULT_MODEL
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("ARCHMAP_TEST_MODEL") and find_spec("sentence_transformers") is None,

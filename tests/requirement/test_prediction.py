@@ -65,7 +65,7 @@ def test_tests_are_not_predicted(shop, ranked):
 
 
 def test_only_changed_files_are_read_again(shop, ranked, monkeypatch):
-    from archmap.lib.requirement import term_index
+    from archmap.lib.ask.requirement import term_index
 
     shop.run("Bigger discount")
     shop.edit("shop/news/digest.py", "To: ", "Coupon for ")

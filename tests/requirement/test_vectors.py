@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from archmap.lib.requirement import embedders
+from archmap.lib.ask.requirement import embedders
 
 SHOP = '''
     == users/api.py

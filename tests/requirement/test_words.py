@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from archmap.lib.requirement import glossary
-from archmap.lib.requirement.terms import term_counts, words
+from archmap.lib.ask.requirement import glossary
+from archmap.lib.ask.requirement.terms import term_counts, words
 
 APP = """
     == a.py

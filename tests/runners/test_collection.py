@@ -5,7 +5,7 @@ import json
 import pytest
 from manifests import manifest_from, project_from
 
-from archmap.lib.runners.collect import collect
+from archmap.lib.plugins.runners.collect import collect
 
 CASE = "from unittest import TestCase\nclass One(TestCase):\n    def test_it(self): ...\n"
 

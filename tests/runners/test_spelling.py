@@ -1,7 +1,7 @@
 import pytest
 from manifests import manifest_from
 
-from archmap.lib.runners.spelling import spelled_for
+from archmap.lib.plugins.runners.spelling import spelled_for
 
 CASE = "class One(TestCase):\n    def test_it(self): ...\n"
 MIXED = {

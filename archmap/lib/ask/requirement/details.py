@@ -1,0 +1,82 @@
+"""Ranks what lies inside the matched files: functions, classes, routes and stores."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from archmap.lib.ask.requirement.query import Concept
+from archmap.lib.ask.requirement.ranking import Scores, best_first, relative
+from archmap.lib.ask.requirement.routes import route_terms
+from archmap.lib.ask.requirement.terms import term_counts
+from archmap.lib.model.facts import Symbol
+from archmap.lib.model.index import Api, Index, Storage, file_of, function_id
+
+_IN_A_NAME = 1.5  # against 1 for a word in the body
+_USUAL_LINES = 50
+_SHARE_OF_THE_BEST = 0.4
+_MOST_SYMBOLS = 12
+_MOST_STORES = 12
+
+
+class Details:
+    def __init__(self, concepts: Sequence[Concept], rarity: Sequence[float]) -> None:
+        self._worth: dict[str, dict[int, float]] = {}
+        for place, concept in enumerate(concepts):
+            for term, weight in concept.terms.items():
+                self._worth.setdefault(term, {})[place] = weight * rarity[place]
+        self._function_scores: Scores = {}
+
+    def symbols(self, path: str, text: str, symbols: Sequence[Symbol]) -> list[Symbol]:
+        """Those that hold the requirement's words, the best first."""
+        lines, by_name = text.split("\n"), {symbol.name: symbol for symbol in symbols}
+        scores = {}
+        for name, symbol in by_name.items():
+            own = lines[symbol.first_line - 1 : symbol.last_line]
+            in_body = self._weigh(term_counts("\n".join(own))) / max(1, len(own) / _USUAL_LINES) ** 0.25
+            scores[name] = self._weigh_name(term_counts(name.rpartition(".")[2])) + in_body
+            self._function_scores[function_id(path, name)] = scores[name]
+        return [by_name[name] for name in _leading(scores)[:_MOST_SYMBOLS]]
+
+    def routes(self, apis: Iterable[Api], files: Scores) -> list[Api]:
+        """By their path, their handler and their file. `symbols` has to have seen the files."""
+
+        def score(api: Api) -> float:
+            own = self._weigh_name(route_terms(api.route)) + self._function_scores.get(api.function, 0)
+            return own * files.get(api.file, 0)
+
+        return sorted(apis, key=lambda api: (-score(api), api.route, api.method))
+
+    def stores(self, index: Index, files: Scores, functions: Collection[str], apis: Iterable[Api]) -> list[Storage]:
+        """Those that the requirement names, and those that the matched functions and routes use."""
+        reached: Scores = {}
+        for api in apis:
+            reached |= {name: max(reached.get(name, 0), files.get(api.file, 0)) for name in api.storages}
+        stores = {f"{store.kind} {store.name}": store for store in index.storages}
+        named = relative({key: self._named(store) for key, store in stores.items()})
+        scores = {}
+        for key, store in stores.items():
+            users = (files.get(file_of(use.function), 0) for use in store.uses if use.function in functions)
+            nearness = max(reached.get(store.name, 0), *users, files.get(store.file or "", 0) * named[key])
+            scores[key] = named[key] + nearness
+        return [stores[key] for key in _leading(scores)[:_MOST_STORES]]
+
+    def _named(self, store: Storage) -> float:
+        fields = " ".join(field.name for field in store.fields)
+        in_name = max(self._weigh_name(term_counts(name)) for name in (store.name, store.model))
+        return _IN_A_NAME * in_name + self._weigh(term_counts(fields))
+
+    def _weigh_name(self, terms: Collection[str]) -> float:
+        """A name that says nothing else is the better match: `orders` before `order_item_notes`."""
+        share = sum(term in self._worth for term in terms) / max(1, len(terms))
+        return (1 + share / 2) * _IN_A_NAME * self._weigh(terms)
+
+    def _weigh(self, terms: Iterable[str]) -> float:
+        """Each concept counts once, for the surest of its terms."""
+        best: dict[int, float] = {}
+        for term in terms:
+            for place, worth in self._worth.get(term, {}).items():
+                best[place] = max(worth, best.get(place, 0))
+        return sum(best.values())
+
+
+def _leading(scores: Mapping[str, float]) -> list[str]:
+    least = _SHARE_OF_THE_BEST * max(scores.values(), default=0)
+    return [name for name in best_first(scores) if scores[name] and scores[name] >= least]

@@ -1,0 +1,141 @@
+"""What a class inherits and declares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from archmap.lib.evaluate import expressions, namespaces
+from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.values import (
+    MISSING,
+    Class,
+    Element,
+    Function,
+    Instance,
+    Value,
+    alternatives,
+    name_of,
+    package_of,
+    root,
+)
+from archmap.lib.model import code
+
+
+class Ancestry(NamedTuple):
+    classes: tuple[Class, ...]  # itself, then the project's classes above it, in lookup order
+    library_bases: tuple[Value, ...]  # what those inherit from outside the project
+    is_framework: bool  # whether one of them is from a package that has rules
+
+
+class Declared(NamedTuple):
+    """An assignment, annotation or definition in the body of a class."""
+
+    name: str
+    value: Value  # None when it is only annotated
+    annotation: Value
+    decorators: tuple[Value, ...]  # of a TS field, or of a function
+    node: code.Assign
+    owner: Class
+
+
+def header_frame(at: Frame, defined: Class | Function) -> Frame:
+    """For evaluating a definition's decorators, bases, annotations and defaults."""
+    definition = defined.definition
+    at.world.read_unit(definition.path, "")
+    frame = Frame(at.world, definition.path, defined.id, defined.node.name, definition.header)
+    frame.context, frame.depth_left = definition.context, definition.depth_left
+    return frame
+
+
+def decorators(at: Frame, defined: Class | Function) -> tuple[Value, ...]:
+    return expressions.evaluate_all(header_frame(at, defined), defined.node.decorators)
+
+
+def bases(at: Frame, cls: Class) -> tuple[Value, ...]:
+    """As written, type arguments included."""
+    return expressions.evaluate_all(header_frame(at, cls), cls.node.bases)
+
+
+def class_keyword(at: Frame, cls: Class, name: str) -> Value:
+    """As in `class Item(SQLModel, table=True)`."""
+    return next(
+        (expressions.evaluate(header_frame(at, cls), node) for key, node in cls.node.keywords if key == name), None
+    )
+
+
+def ancestry(at: Frame, cls: Class) -> Ancestry:
+    if cls.others:
+        return ancestry(at, Class(cls.definition))
+    return at.world.memo.get(cls, lambda: _ancestry(at, cls), Ancestry((cls,), (), False))
+
+
+def library_base(at: Frame, cls: Class, package: str, *names: str) -> Value:
+    """The base from this package, with one of these last names if any are given, or None."""
+    found = (base for base in ancestry(at, cls).library_bases if package_of(base) == package)
+    return next((base for base in found if not names or name_of(base) in names), None)
+
+
+def origin(at: Frame, value: Value) -> str:
+    """`package_of`, also for a term that is built on the project's subclass of a library's class."""
+    base = root(value)
+    if type(base) is Instance:
+        return next(filter(None, map(package_of, ancestry(at, base.cls).library_bases)), "")
+    return package_of(base)
+
+
+def own_member(at: Frame, cls: Class, name: str) -> Value:
+    """From this class's own body, or `MISSING`."""
+    return namespaces.class_namespace(at.world, cls).own(name)
+
+
+def inherited_member(at: Frame, cls: Class, name: str) -> Value:
+    """From the nearest class of the project that gives it, or `MISSING`."""
+    values = (own_member(at, ancestor, name) for ancestor in ancestry(at, cls).classes)
+    return next((value for value in values if value is not MISSING), MISSING)
+
+
+def binder(at: Frame, cls: Class, name: str) -> Class | None:
+    """The nearest class of the project whose body binds a name, which is not evaluated."""
+    lineage = ancestry(at, cls).classes
+    return next((above for above in lineage if name in namespaces.class_namespace(at.world, above).binders), None)
+
+
+def declarations(at: Frame, cls: Class) -> Iterator[Declared]:
+    """Of this class's own body, in order."""
+    namespace = namespaces.class_namespace(at.world, cls)
+    at.world.read_unit(namespace.path, "")
+    for position, node in enumerate(namespace.body):
+        if type(node) is code.Assign and type(node.target) is code.Name and (ran := namespace.run(position)):
+            frame, value = namespace.frame(position), None if node.value is None else ran.locals.get(node.target.id)
+            annotation = None if node.annotation is None else expressions.evaluate(frame, node.annotation)
+            marks = (
+                decorators(at, value) if type(value) is Function else expressions.evaluate_all(frame, node.decorators)
+            )
+            yield Declared(node.target.id, value, annotation, marks, node, cls)
+
+
+def inherited_declarations(at: Frame, cls: Class) -> list[Declared]:
+    """Those of the farthest ancestor first; a name that is declared again keeps its place."""
+    ancestors = reversed(ancestry(at, cls).classes)
+    return list({declared.name: declared for ancestor in ancestors for declared in declarations(at, ancestor)}.values())
+
+
+def _ancestry(at: Frame, cls: Class) -> Ancestry:
+    above: list[Class] = []
+    outside: list[Value] = []
+    for written in bases(at, cls):
+        base = alternatives(written.owner if type(written) is Element else written)[0]
+        if type(base) is Class:
+            inherited = ancestry(at, base)
+            above += inherited.classes
+            outside += inherited.library_bases
+        else:
+            outside.append(base)
+    # A shared ancestor comes after all that inherit from it.
+    ordered = reversed(dict.fromkeys(reversed([ancestor for ancestor in above if ancestor != cls])))
+    rules = at.world.rules
+    marks = (mark for ancestor in (cls, *above) if ancestor.node.decorators for mark in decorators(at, ancestor))
+    is_model = any(origin(at, value) in rules.models for value in (*outside, *marks))
+    is_framework = is_model or any(package_of(base) in rules.packages for base in outside)
+    return Ancestry((cls, *ordered), tuple(dict.fromkeys(outside)), is_framework)

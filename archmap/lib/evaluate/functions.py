@@ -1,0 +1,135 @@
+"""Runs a function's body: once as a summary, and again specialised for relevant arguments."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from archmap.lib.evaluate import classes, exploring, expressions, hints, relevance, statements
+from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.values import (
+    MISSING,
+    UNKNOWN,
+    Function,
+    Instance,
+    Keywords,
+    Mapping,
+    Sequence,
+    Super,
+    Unknown,
+    Value,
+    context_of,
+)
+from archmap.lib.model import code
+from archmap.lib.model.findings import Note
+
+
+class Outcome(NamedTuple):
+    value: Value
+    sets: dict[str, Value]  # attributes given to the receiver
+    notes: tuple[Note, ...]
+
+
+_NOTHING = Outcome(UNKNOWN, {}, ())
+
+
+def decorator_names(function: Function) -> list[str]:
+    if not function.definition.node.decorators:
+        return []
+    nodes = (node.callee if type(node) is code.Call else node for node in function.node.decorators)
+    return [node.name if type(node) is code.Attr else node.id if type(node) is code.Name else "" for node in nodes]
+
+
+def summary(at: Frame, function: Function, *, is_optional: bool = True) -> Outcome:
+    """What a function does for any arguments. One that is optional is left out once the file is over its budget."""
+    definition = function.definition
+    owner = definition.owner
+    unbound = Function(definition, owner and Instance(owner))
+    return at.world.memo.get(
+        definition, lambda: _run(at, unbound, None, definition.depth_left), _NOTHING, is_optional=is_optional
+    )
+
+
+def run_with(at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords) -> Outcome:
+    given = tuple(map(relevance.widen, args)), tuple((name, relevance.widen(value)) for name, value in keywords)
+    return at.world.memo.get(
+        (function, given, at.depth_left),
+        lambda: _run(at, function, given, at.depth_left - 1),
+        _NOTHING,
+        is_optional=True,
+    )
+
+
+def own_parameters(function: Function) -> tuple[code.Parameter, ...]:
+    """Less Python's `self` or `cls`."""
+    definition, parameters = function.definition, function.node.parameters
+    takes_receiver = (
+        definition.owner and definition.path.endswith(".py") and parameters and parameters[0].kind == "plain"
+    )
+    return parameters[1:] if takes_receiver and "staticmethod" not in decorator_names(function) else parameters
+
+
+def _run(at: Frame, function: Function, given: tuple[tuple[Value, ...], Keywords] | None, depth_left: int) -> Outcome:
+    definition, node = function.definition, function.node
+    at.world.read_unit(definition.path, node.unit)
+    header = classes.header_frame(at, function)
+    frame = Frame(at.world, definition.path, definition.id, node.unit, definition.scope)
+    frame.depth_left, frame.line, frame.context = depth_left, node.line, definition.context
+    if given is not None:
+        frame.context = context_of(function, function.receiver, *given[0], *(value for _, value in given[1]))
+    parameters = own_parameters(function)
+    _bind_receiver(frame, function, len(parameters) < len(node.parameters))
+    _bind_parameters(frame, header, parameters, given)
+    frame.notes += header.notes  # of injected dependencies
+    statements.run_block(frame, node.body)
+    value = frame.returned if node.returns is None else hints.refined(header, frame.returned, node.returns)
+    exploring.explore(frame, frame.defined)
+    return Outcome(value, frame.sets, tuple(dict.fromkeys(frame.notes)))
+
+
+def _bind_receiver(frame: Frame, function: Function, is_named: bool) -> None:
+    receiver, owner = function.receiver, function.definition.owner
+    if receiver is None or owner is None:
+        return
+    names = decorator_names(function)
+    is_for_class = "classmethod" in names or "declared_attr" in names or "directive" in names
+    if is_for_class and type(receiver) is Instance:
+        receiver = receiver.cls
+    frame.receiver, frame.owner = receiver, owner
+    if is_named or not frame.is_python:
+        frame.locals[function.node.parameters[0].name if is_named else code.SELF] = receiver
+        frame.locals["super"] = Super(receiver, owner)
+
+
+def _bind_parameters(
+    frame: Frame,
+    header: Frame,
+    parameters: tuple[code.Parameter, ...],
+    given: tuple[tuple[Value, ...], Keywords] | None,
+) -> None:
+    args, keywords = (list(given[0]), dict(given[1])) if given else ([], {})
+    header.line = frame.line
+    for parameter in parameters:
+        value: Value
+        if parameter.kind == "rest":
+            value, args = Sequence(tuple(args)) if given else UNKNOWN, []
+        elif parameter.kind == "keywords":
+            value = Mapping(keywords) if given else UNKNOWN
+        else:
+            value = args.pop(0) if args and parameter.kind == "plain" else keywords.pop(parameter.name, MISSING)
+            if type(value) is Unknown:
+                value = _undetermined(header, parameter, is_omitted=given is not None and value is MISSING)
+        statements.bind(frame, parameter.pattern or code.Name(parameter.name), value)
+
+
+def _undetermined(header: Frame, parameter: code.Parameter, *, is_omitted: bool) -> Value:
+    if parameter.default is None and parameter.annotation is None and not parameter.decorators:
+        return None if is_omitted and not header.is_python else UNKNOWN
+    default = UNKNOWN if parameter.default is None else expressions.evaluate(header, parameter.default)
+    is_literal = not isinstance(parameter.default, code.Call | code.Name | code.Attr)
+    if is_omitted and is_literal and (parameter.default is not None or not header.is_python):
+        return None if parameter.default is None else default
+    if not is_omitted and is_literal and not relevance.is_relevant(header, default):
+        default = UNKNOWN  # callers may pass anything else
+    annotation = None if parameter.annotation is None else expressions.evaluate(header, parameter.annotation)
+    marks = expressions.evaluate_all(header, parameter.decorators)
+    return hints.declared_value(header, annotation, default, marks, parameter.name)

@@ -1,0 +1,141 @@
+"""Remembers results, records the inputs that each one read, and holds each file to its budget.
+
+A file must get exactly what it would get from an empty memo, or `sync` would differ from `full`. Three rules see to it:
+
+- A file is charged for a remembered result as if it had computed it: the same steps, at the same nesting. If that would
+  pass a limit, the result is computed again, and so is cut at the very place where an empty memo would cut it.
+- Once a file has reached a limit, its results are its own: it neither shares nor borrows any more.
+- Of a cycle, only the result that was asked for first is kept. Nothing that rests on it is reused while another member
+  of that cycle is being computed.
+"""
+
+from collections.abc import Callable, Collection, Hashable
+from typing import Any, TypeVar
+
+from archmap.lib.evaluate import limits
+
+T = TypeVar("T")
+_FINISHED = 2**62  # later than any position among the unfinished
+
+
+class _Entry:
+    __slots__ = ("charged_to", "cycles", "inputs", "lowest", "parts", "steps", "value")
+
+    def __init__(self, value: Any, position: int, file: int) -> None:
+        self.value = value
+        self.lowest = position  # in `Memo._open`, of the earliest unfinished result that it used (Tarjan's low link)
+        self.charged_to = file
+        self.steps = 0  # its own, without those of its parts
+        self.cycles = 0  # a bit for each member of a cycle that it rests on
+        self.inputs: Collection[str] = ()
+        self.parts: Collection[_Entry] = ()  # the results that it used, in order
+
+
+class Memo:
+    def __init__(self) -> None:
+        self.steps_computed = 0  # for all files, which is a measure of the memory held
+        self._shared: dict[Hashable, _Entry] = {}
+        self._bits: dict[Hashable, int] = {}  # a position in `_Entry.cycles`, counted from 1
+        self._file = 0
+        self.start_file()
+
+    def start_file(self) -> None:
+        self._file += 1
+        self.steps = 0
+        self.is_too_deep = False
+        self.inputs: set[str] = set()  # behind all that was asked for this file
+        self._private: dict[Hashable, _Entry] = {}
+        self._open: dict[Hashable, _Entry] = {}  # unfinished, or finished inside an unfinished cycle
+        self._open_bits = 0
+        self._depth = 0
+        self._current = _Entry(None, -1, self._file)
+        self._current_inputs: set[str] = set()
+        self._current_parts: dict[_Entry, None] = {}
+
+    @property
+    def is_over_budget(self) -> bool:
+        return self.steps > limits.FILE_STEPS
+
+    @property
+    def is_spent(self) -> bool:
+        """The reserve too."""
+        return self.steps > limits.FILE_STEPS + limits.RESERVE_STEPS
+
+    def read(self, name: str) -> None:
+        self._current_inputs.add(name)
+        self.inputs.add(name)
+
+    def spend(self, steps: int) -> None:
+        self._current.steps += steps
+        self.steps += steps
+        self.steps_computed += steps
+
+    def get(self, key: Hashable, compute: Callable[[], T], fallback: T, *, is_optional: bool = False) -> T:
+        """`fallback` is for a cycle and for a limit. An optional result is the first kind to go when steps run out."""
+        entry = self._open.get(key) or self._finished(key)
+        if entry is None:
+            if self.is_over_budget if is_optional else self.is_spent:
+                return fallback
+            if self._depth >= limits.NESTING:
+                self.is_too_deep = True
+                return fallback
+            entry = self._compute(key, compute, fallback)
+        asker = self._current
+        self._current_parts[entry] = None
+        if entry.lowest < asker.lowest:
+            asker.lowest = entry.lowest
+        if entry.cycles:
+            asker.cycles = asker.cycles | entry.cycles if asker.cycles else entry.cycles
+        value: T = entry.value
+        return value
+
+    def _finished(self, key: Hashable) -> _Entry | None:
+        entry = (self._private and self._private.get(key)) or self._shared.get(key)
+        if entry is None or entry.cycles & self._open_bits:
+            return None
+        return entry if entry.charged_to == self._file or self._borrow(entry) else None
+
+    def _borrow(self, entry: _Entry) -> bool:
+        """Charges the file for another file's result and its parts, unless computing them would reach a limit."""
+        if self.is_too_deep or self.is_over_budget:
+            return False
+        file, steps, levels = self._file, self.steps, limits.NESTING - self._depth
+        charged, stack = [], [iter((entry,))]
+        while stack:
+            for part in stack[-1]:
+                if part.charged_to != file:
+                    part.charged_to = file
+                    charged.append(part)
+                    steps += part.steps
+                    if steps > limits.FILE_STEPS or len(stack) > levels:
+                        for refunded in charged:
+                            refunded.charged_to = 0
+                        return False
+                    stack.append(iter(part.parts))
+                    break
+            else:
+                stack.pop()
+        self.steps = steps
+        self.inputs.update(*(part.inputs for part in charged))
+        return True
+
+    def _compute(self, key: Hashable, compute: Callable[[], T], fallback: T) -> _Entry:
+        position, open_bits = len(self._open), self._open_bits
+        entry = self._open[key] = _Entry(fallback, position, self._file)
+        if bit := self._bits.get(key):
+            self._open_bits |= 1 << bit
+        asker = self._current, self._current_inputs, self._current_parts
+        self._current, self._current_inputs, self._current_parts = entry, set(), {}
+        self._depth += 1
+        self.spend(limits.RESULT_STEPS)
+        entry.value = compute()
+        self._depth -= 1
+        entry.inputs, entry.parts = tuple(self._current_inputs), tuple(self._current_parts)
+        self._current, self._current_inputs, self._current_parts = asker
+        if entry.lowest == position:
+            while len(self._open) > position + 1:
+                entry.cycles |= 1 << self._bits.setdefault(self._open.popitem()[0], len(self._bits) + 1)
+            self._open.popitem()
+            self._open_bits, entry.lowest = open_bits, _FINISHED
+            (self._private if self.is_too_deep or self.is_over_budget else self._shared)[key] = entry
+        return entry

@@ -1,0 +1,109 @@
+"""Joins the values that two branches give to one variable."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+from msgspec.structs import replace
+
+from archmap.lib.evaluate import limits
+from archmap.lib.evaluate.values import (
+    MISSING,
+    UNKNOWN,
+    Class,
+    Either,
+    Function,
+    Instance,
+    Mapping,
+    Module,
+    ProjectObject,
+    Sequence,
+    Unknown,
+    Value,
+    alternatives,
+    root,
+    texts,
+)
+from archmap.lib.model.facts import HOLE
+
+
+class Precision(IntEnum):
+    """How much is known of a value. Where two values compete, the more precise one is kept."""
+
+    ABSENT = 0  # a failed look-up
+    PLACEHOLDER = 1  # None or a boolean, which usually stands in until the real value is set
+    UNKNOWN = 2  # also a term that is built on an unknown
+    TERM = 3  # a number, or something from a library
+    EXACT = 4  # text, a collection, or something that the project defines
+
+
+_BY_TYPE: dict[type, Precision] = {
+    **dict.fromkeys((type(None), bool), Precision.PLACEHOLDER),
+    Unknown: Precision.UNKNOWN,
+    **dict.fromkeys((str, Either, Instance, Class, Function, Module, Sequence, Mapping), Precision.EXACT),
+}
+
+
+def merged(likely: Value, other: Value) -> Value:
+    """Collections are united, since a map lists all that may be declared; otherwise the more precise value wins."""
+    if likely is other or other is MISSING:
+        return likely
+    if type(likely) is Sequence and type(other) is Sequence:
+        known = set(likely.items)
+        return Sequence(likely.items + tuple(item for item in other.items if item not in known))
+    if type(likely) is Mapping and type(other) is Mapping:
+        shared = ((key, value, other.entries.get(key)) for key, value in likely.entries.items())
+        both = {key: any_of(pair) for key, *pair in shared if all(isinstance(one, ProjectObject) for one in pair)}
+        return Mapping(other.entries | likely.entries | both)
+    if isinstance(likely, ProjectObject) and isinstance(other, ProjectObject):
+        return any_of((likely, other))
+    if isinstance(likely, str | Either) and isinstance(other, str | Either):
+        return one_of(sorted((*texts(likely), *texts(other)), key=lambda option: option.startswith(HOLE)))
+    return other if precision(other) > precision(likely) else likely
+
+
+def any_of(values: Iterable[Value], levels: int = limits.LEVELS_INSPECTED) -> Value:
+    """An entry of a table under an unknown key. Only the project's objects are kept, also inside rows of the table."""
+    values = list(values)
+    distinct: dict[object, ProjectObject] = {}
+    for option in (option for value in values for option in alternatives(value) if isinstance(option, ProjectObject)):
+        distinct.setdefault(_identity(option), option)
+    if distinct:
+        first, *others = distinct.values()
+        return replace(first, others=tuple(others)) if others else first
+    columns: dict[str | int, list[Value]] = {}
+    for row in values if levels else ():
+        cells = row.entries.items() if type(row) is Mapping else enumerate(row.items) if type(row) is Sequence else ()
+        for key, cell in cells:
+            columns.setdefault(key, []).append(cell)
+    joined = {str(key): any_of(column, levels - 1) for key, column in columns.items()}
+    if all(cell is UNKNOWN for cell in joined.values()):
+        return UNKNOWN
+    return Sequence(tuple(joined.values())) if 0 in columns else Mapping(joined)
+
+
+def _identity(value: ProjectObject) -> object:
+    """Instances of one class count as one, unless they were given different classes or functions."""
+    if type(value) is not Instance:
+        return value
+    given = (*value.call.args, *dict(value.call.keywords).values()) if value.call else ()
+    return (value.cls, *(argument for argument in given if isinstance(argument, Class | Function)))
+
+
+def one_of(options: list[str]) -> str | Either:
+    distinct = tuple(dict.fromkeys(options))[: limits.ALTERNATIVES]
+    return distinct[0] if len(distinct) == 1 else Either(distinct)
+
+
+def precision(value: Value) -> Precision:
+    if value is MISSING:
+        return Precision.ABSENT
+    known = _BY_TYPE.get(type(value))
+    return known if known is not None else Precision.UNKNOWN if type(root(value)) is Unknown else Precision.TERM
+
+
+def truth(value: Value) -> bool | None:
+    if value is None or isinstance(value, (int, float)):
+        return bool(value)
+    if type(value) is str:
+        return True if value.strip(HOLE) else None if value else False
+    return True if isinstance(value, (Class, Function, Module)) else None

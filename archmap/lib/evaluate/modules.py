@@ -1,0 +1,103 @@
+"""What an import gives, and the members of a module."""
+
+from __future__ import annotations
+
+from archmap.lib.evaluate import members, namespaces
+from archmap.lib.evaluate.bindings import starred_specifiers
+from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.values import MISSING, UNKNOWN, Library, Module, Unknown, Value
+from archmap.lib.languages.script.packages import package_name
+from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
+from archmap.lib.model.paths import child, folder_of
+from archmap.lib.model.python_names import BUILTINS
+
+
+def imported(at: Frame, specifier: str, name: str = "") -> Value:
+    """What the frame's file gets by importing a module, or one name from it."""
+    return _from_python(at, specifier, name) if at.is_python else _from_script(at, specifier, name)
+
+
+def object_named(at: Frame, dotted: str) -> Value:
+    """The Python object that a string such as "shop.tasks.send" or "shop.app:create" names."""
+    module, _, name = dotted.replace(":", ".").rpartition(".")
+    return imported(at, module, name) if module else imported(at, name)
+
+
+def member(at: Frame, module: Module, name: str) -> Value:
+    """`MISSING` if the module has none of that name."""
+    namespace = namespaces.module_namespace(at.world, module.path) if module.path else None
+    if module.stem is not None:
+        value = namespace.own(name) if namespace else MISSING
+        value = _submodule(at, module.stem, name) if value is MISSING else value
+    else:
+        assert namespace is not None
+        value = namespace.own(EXPORT + name)
+        if value is MISSING and (whole := namespace.own(EXPORT + WHOLE_MODULE)) is not MISSING:
+            return whole if name == "default" else members.attribute(at, whole, name)
+        value = namespace.own(name) if value is MISSING else value
+    return from_stars(namespace, name) if value is MISSING and namespace else value
+
+
+def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
+    """A name that `from x import *` or `export * from` may bring."""
+
+    def search() -> Value:
+        namespace.world.read_unit(namespace.path, "")
+        at = namespace.frame(0)
+        fallback: Value = MISSING
+        for specifier in reversed(_stars_to_search(at, namespace, name)):
+            source = imported(at, specifier)
+            if type(source) is Module and (value := member(at, source, name)) is not MISSING:
+                return value
+            is_guessable = type(source) is Library and at.is_python and name not in BUILTINS
+            if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.world.rules.packages):
+                fallback = members.attribute(at, source, name)
+        return fallback
+
+    in_cycle: Value = MISSING
+    return namespace.world.memo.get((namespace, name), search, in_cycle)
+
+
+def _stars_to_search(at: Frame, namespace: namespaces.Namespace, name: str) -> list[str]:
+    positions = namespace.binders.get(EVERY_NAME, ())
+    if positions and not at.is_python:
+        return at.world.stars_offering(namespace.path, name)
+    return starred_specifiers(*(namespace.body[position] for position in positions))
+
+
+def _from_python(at: Frame, specifier: str, name: str) -> Value:
+    world = at.world
+    dotted = f"{specifier}.{name}" if name else specifier
+    stem = None if f"{dotted}.".startswith(world.rules.opaque) else world.python_stem(folder_of(at.path), specifier)
+    if stem is None:
+        if specifier.startswith("."):
+            return Unknown(name)
+        library = Library(specifier, specifier.partition(".")[0])
+        return members.attribute(at, library, name) if name else library
+    module = Module(world.python_file(stem) or "", stem)
+    if not name:
+        return module
+    value = _submodule(at, stem, name) if module.path == at.path else MISSING
+    value = member(at, module, name) if value is MISSING else value
+    return Unknown(name) if value is MISSING else value
+
+
+def _submodule(at: Frame, stem: str, name: str) -> Value:
+    path = at.world.python_file(child(stem, name))
+    return MISSING if path is None else Module(path, child(stem, name))
+
+
+def _from_script(at: Frame, specifier: str, name: str) -> Value:
+    path = at.world.script_file(folder_of(at.path), specifier)
+    is_whole = name in ("", "default", WHOLE_MODULE)
+    if path is None:
+        if specifier.startswith((".", "@/", "~")):
+            return UNKNOWN if is_whole else Unknown(name)
+        specifier = specifier.removeprefix("node:")
+        return Library(specifier if is_whole else f"{specifier}.{name}", package_name(specifier))
+    module = Module(path)
+    if name == WHOLE_MODULE:
+        whole = namespaces.module_namespace(at.world, path).own(EXPORT + WHOLE_MODULE)
+        return module if whole is MISSING else whole
+    value = member(at, module, name) if name else module
+    return (module if name == "default" else Unknown(name)) if value is MISSING else value

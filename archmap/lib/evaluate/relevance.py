@@ -1,0 +1,108 @@
+"""Which arguments are worth following into a function: paths, queries, models and frameworks' objects."""
+
+from __future__ import annotations
+
+import re
+
+from archmap.lib.evaluate import classes, limits, namespaces
+from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.values import (
+    UNKNOWN,
+    Class,
+    Either,
+    Element,
+    Function,
+    Instance,
+    Library,
+    Made,
+    Mapping,
+    Member,
+    Sequence,
+    Unknown,
+    Value,
+    links,
+    text,
+)
+from archmap.lib.model import code
+
+_PATH_OR_QUERY = re.compile(r"[^\s/]*/\S*$|\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH)\s", re.IGNORECASE)
+
+
+def is_relevant(at: Frame, value: Value, levels: int = limits.LEVELS_INSPECTED) -> bool:
+    kind = type(value)
+    if kind is Unknown or value is None or not levels:
+        return False
+    if kind is str or kind is Either:
+        return _PATH_OR_QUERY.match(text(value)) is not None
+    if type(value) is int:
+        return 400 <= value < 600  # an HTTP error
+    if type(value) is Library:
+        return value.package in at.world.rules.packages
+    if type(value) is Class:
+        return at.world.memo.get((value, "relevance"), lambda: _is_relevant_class(at, value), False)
+    if type(value) is Function:
+        return bool(value.definition.context)
+    inner: tuple[Value, ...] = ()
+    if type(value) is Instance:
+        inner = _kept_arguments(at, value.cls, value.call) if value.call else ()
+        if is_relevant(at, value.cls) or any(type(given) is Instance for given in inner):  # an injected service
+            return True
+    elif type(value) is Sequence:
+        inner = value.items
+    elif type(value) is Mapping:
+        inner = tuple(value.entries.values())
+    elif kind is Made or kind is Member or kind is Element:
+        *built, base = links(value)
+        models = (given for link in built if type(link) is Made for given in link.args if type(given) is Class)
+        inner = (base, *models) if type(base) is not str and type(base) is not Function else ()
+        levels += 1
+    return any(is_relevant(at, given, levels - 1) for given in inner[: limits.ITEMS_INSPECTED])
+
+
+def widen(value: Value) -> Value:
+    """Replaces a term that is built on nothing known by `UNKNOWN`, so that more calls share one result."""
+    if type(value) is Unknown:
+        return UNKNOWN
+    if type(value) is Made or type(value) is Member or type(value) is Element:
+        *built, base = links(value)
+        is_vague = type(base) is Unknown or (type(base) is Library and not base.package)
+        if is_vague and not any(type(given) is Class for link in built if type(link) is Made for given in link.args):
+            return UNKNOWN
+    return value
+
+
+def _kept_arguments(at: Frame, cls: Class, call: Made) -> tuple[Value, ...]:
+    """Those that can be read back from the instance: without a constructor, only keywords become attributes."""
+    has_constructor = call.args and classes.binder(at, cls, "__init__" if at.is_python else "constructor")
+    return (*(call.args if has_constructor else ()), *(value for _, value in call.keywords))
+
+
+def _is_relevant_class(at: Frame, cls: Class) -> bool:
+    """One that a framework gives meaning to, or that holds a path or a model for the methods that it inherits."""
+    lineage = classes.ancestry(at, cls)
+    if lineage.is_framework or any(is_relevant(at, mark) for mark in classes.decorators(at, cls)):
+        return True
+    if not cls.definition.path.endswith(".py") and any(_holds_router(at, ancestor) for ancestor in lineage.classes):
+        return True
+    if len(lineage.classes) == 1:
+        return False
+    namespace = namespaces.class_namespace(at.world, cls)
+    for name, positions in namespace.binders.items():
+        node = namespace.body[positions[-1]]
+        is_data = type(node) is code.Assign and isinstance(
+            node.value, code.Const | code.Name | code.Attr | code.Template
+        )
+        if is_data and isinstance(value := namespace.own(name), str | Class) and is_relevant(at, value):
+            return True
+    return _passes_class_up(at, cls)
+
+
+def _holds_router(at: Frame, cls: Class) -> bool:
+    namespace = namespaces.class_namespace(at.world, cls)
+    return any(name.lower().endswith("router") for name in (*namespace.binders, *namespace.setters))
+
+
+def _passes_class_up(at: Frame, cls: Class) -> bool:
+    """`class Users(Repository[User])` most likely hands `User` to its base."""
+    arguments = (base.key for base in classes.bases(at, cls) if type(base) is Element)
+    return any(is_relevant(at, argument) for argument in arguments)

@@ -1,0 +1,156 @@
+"""How a framework plugs into the evaluator: one `Rules` a file, listed in `link/frameworks/__init__.py`.
+
+A rule takes notes with `at.note(...)`. One that may give a value returns None to leave the value alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.values import Class, Function, Instance, Made, Member, Value
+
+CallRule = Callable[[Frame, Made], Value]
+AttributeRule = Callable[[Frame, Value, str], Value]
+AssignmentRule = Callable[[Frame, Value, Value], None]
+PartRule = Callable[[Frame, Member, str], None]
+ValueRule = Callable[[Frame, Value], Value]
+R = TypeVar("R")
+
+
+class Rules:
+    def __init__(self, *packages: str, opaque: Iterable[str] = (), models: Iterable[str] = ()) -> None:
+        # Objects and subclasses from these packages are followed into the functions that they are passed to.
+        self.packages = set(packages)
+        # Of these, only the classes that extend them or that they decorate are followed: models, but not sessions.
+        self.models = set(models)
+        # Python modules that count as a library even in a project that holds their source.
+        self.opaque = tuple(f"{module}." for module in opaque)
+        self.calls: dict[str, list[CallRule]] = {}
+        self.assignments: dict[str, list[AssignmentRule]] = {}
+        self.changes: list[Callable[[Frame, Instance, str], None]] = []
+        self.library_attributes: dict[str, list[AttributeRule]] = {}
+        self.members: dict[str, list[AttributeRule]] = {}
+        self.elements: dict[str, list[AttributeRule]] = {}
+        self.parts: dict[str, list[PartRule]] = {}
+        self.abstract_calls: list[CallRule] = []
+        self.project_calls: list[Callable[[Frame, Made], None]] = []
+        self.attributes: list[AttributeRule] = []
+        self.constructions: list[Callable[[Frame, Instance], None]] = []
+        self.classes: list[Callable[[Frame, Class], None]] = []
+        self.functions: list[Callable[[Frame, Function], None]] = []
+        self.modules: list[Callable[[Frame], None]] = []
+        self.injections: list[ValueRule] = []
+        self.iterations: list[ValueRule] = []
+        self.raises: list[Callable[[Frame, Value], None]] = []
+        self.returns: list[Callable[[Frame, Value], None]] = []
+
+    @classmethod
+    def merged(cls, parts: Iterable[Rules]) -> Rules:
+        whole = cls()
+        for part in parts:
+            whole.packages |= part.packages
+            whole.models |= part.models
+            whole.opaque += part.opaque
+            for name, rules in vars(part).items():
+                if isinstance(rules, list):
+                    getattr(whole, name).extend(rules)
+                for key, keyed in rules.items() if isinstance(rules, dict) else ():
+                    getattr(whole, name).setdefault(key, []).extend(keyed)
+        return whole
+
+    def on_call(self, *names: str) -> Callable[[CallRule], CallRule]:
+        """A call of something outside the project, by its last name. "get()" is a call of the result of `get(...)`.
+
+        A decorator is a call with the function or class as its argument. The first value given is the call's, and
+        says that the call is dealt with: functions among its arguments are then not noted as callbacks.
+        """
+        return _under(self.calls, names)
+
+    def on_project_call(self, rule: Callable[[Frame, Made], None]) -> Callable[[Frame, Made], None]:
+        """A call of the project's own function with a string or mapping, after it was followed; named as written."""
+        return _added(self.project_calls, rule)
+
+    def on_abstract_call(self, rule: CallRule) -> CallRule:
+        """A call of a method that an instance's class neither defines nor inherits from a library."""
+        return _added(self.abstract_calls, rule)
+
+    def on_assignment(self, *names: str) -> Callable[[AssignmentRule], AssignmentRule]:
+        """`owner.name = value`; the rule gets the owner and the value."""
+        return _under(self.assignments, names)
+
+    def on_change(self, rule: Callable[[Frame, Instance, str], None]) -> Callable[[Frame, Instance, str], None]:
+        """`instance.name = ...`, for any name and an instance of any of the project's classes."""
+        return _added(self.changes, rule)
+
+    def on_library_attribute(self, *owners: str) -> Callable[[AttributeRule], AttributeRule]:
+        """Any attribute of a library's object, by that object's dotted name."""
+        return _under(self.library_attributes, owners)
+
+    def on_member(self, *names: str) -> Callable[[AttributeRule], AttributeRule]:
+        """An attribute of one of these names that the project does not define, on anything but a `Library`."""
+        return _under(self.members, names)
+
+    def on_element(self, *owners: str) -> Callable[[AttributeRule], AttributeRule]:
+        """Python's `owner["key"]` on a term, by the owner's last name."""
+        return _under(self.elements, owners)
+
+    def on_part(self, *owners: str) -> Callable[[PartRule], PartRule]:
+        """An attribute of a `Member` with one of these names: "query" sees `req.query.page`."""
+        return _under(self.parts, owners)
+
+    def on_attribute(self, rule: AttributeRule) -> AttributeRule:
+        """An attribute of a class that has a base from `packages`, or of its instance, before it is looked up."""
+        return _added(self.attributes, rule)
+
+    def on_construction(self, rule: Callable[[Frame, Instance], None]) -> Callable[[Frame, Instance], None]:
+        """A call of a class that has a base from `packages`."""
+        return _added(self.constructions, rule)
+
+    def on_class(self, rule: Callable[[Frame, Class], None]) -> Callable[[Frame, Class], None]:
+        """A class that has bases or decorators, in the file that defines it."""
+        return _added(self.classes, rule)
+
+    def on_function(self, rule: Callable[[Frame, Function], None]) -> Callable[[Frame, Function], None]:
+        """A function that has decorators, in the file that defines it."""
+        return _added(self.functions, rule)
+
+    def on_module(self, rule: Callable[[Frame], None]) -> Callable[[Frame], None]:
+        """Every business file; `at.lookup(name)` gives a top-level name's last value."""
+        return _added(self.modules, rule)
+
+    def on_injection(self, rule: ValueRule) -> ValueRule:
+        """A library call that marks a parameter or field: its default, `Annotated` metadata or decorator."""
+        return _added(self.injections, rule)
+
+    def on_iteration(self, rule: ValueRule) -> ValueRule:
+        """A loop over a term; gives an item."""
+        return _added(self.iterations, rule)
+
+    def on_raise(self, rule: Callable[[Frame, Value], None]) -> Callable[[Frame, Value], None]:
+        return _added(self.raises, rule)
+
+    def on_return(self, rule: Callable[[Frame, Value], None]) -> Callable[[Frame, Value], None]:
+        return _added(self.returns, rule)
+
+
+def first_value(rules: Iterable[Callable[..., Value]], *arguments: object) -> Value:
+    for rule in rules:
+        if (value := rule(*arguments)) is not None:
+            return value
+    return None
+
+
+def _added(rules: list[R], rule: R) -> R:
+    rules.append(rule)
+    return rule
+
+
+def _under(rules: dict[str, list[R]], names: Iterable[str]) -> Callable[[R], R]:
+    def register(rule: R) -> R:
+        for name in names:
+            rules.setdefault(name, []).append(rule)
+        return rule
+
+    return register

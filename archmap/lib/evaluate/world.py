@@ -1,0 +1,126 @@
+"""The project as the evaluator sees it. Every question is recorded, so that a change in an answer can be noticed."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from archmap.lib.evaluate.bindings import bound_names, starred_specifiers
+from archmap.lib.evaluate.memo import Memo
+from archmap.lib.graph import closure
+from archmap.lib.languages.resolver import Resolver
+from archmap.lib.model.code import EXPORT, WHOLE_MODULE, Node
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.paths import folder_of
+
+if TYPE_CHECKING:
+    from archmap.lib.evaluate.namespaces import Namespace
+    from archmap.lib.evaluate.rules import Rules
+
+_NONE = "\0"
+
+
+def unit_question(path: str, unit: str) -> str:
+    return f"unit\n{path}\n{unit}"
+
+
+class Inputs:
+    """Answers questions that are spelled as strings, `kind\\nsubject\\ndetail`, so that they can be stored."""
+
+    def __init__(self, facts: Facts, resolver: Resolver) -> None:
+        self.facts = facts
+        self.answers: dict[str, str] = {}
+        self.is_python = resolver.is_python
+        self._resolver = resolver
+        self._stars: dict[str, dict[str, list[tuple[int, str]]]] = {}
+
+    def answer(self, question: str) -> str:
+        if question not in self.answers:
+            found = self._find(*question.split("\n", 2))
+            self.answers[question] = _NONE if found is None else found
+        return self.answers[question]
+
+    def _find(self, kind: str, subject: str, detail: str) -> str | None:
+        match kind:
+            case "unit":
+                return self.facts.units(subject).get(detail) if subject in self.facts.packed else None
+            case "script":
+                return self._resolver.scripts.find(subject, detail)
+            case "python":
+                return self._resolver.python.find(subject, detail)
+            case "stars":
+                offers = self._star_index(subject)
+                return "\n".join(star for _, star in sorted({*offers.get(detail, ()), *offers.get(WHOLE_MODULE, ())}))
+            case "stem":
+                python = self._resolver.python
+                return python.files.get(subject, "") if python.exists(subject) else None
+        pattern = re.compile(detail)
+        return "\n".join(
+            path for path, facts in self.facts.packed.items() if facts.is_business and pattern.search(path)
+        )
+
+    def _star_index(self, path: str) -> dict[str, list[tuple[int, str]]]:
+        """For each name, the `export *` lines of a file that lead to it, numbered in order."""
+        if path not in self._stars:
+            index = self._stars[path] = {}
+            edges: dict[str, list[str]] = {}
+            pending = [path]
+            while pending:
+                if (file := pending.pop()) not in edges:
+                    edges[file] = [target for _, target in self._starred(file)]
+                    pending += edges[file]
+            for position, (specifier, target) in enumerate(self._starred(path)):
+                nodes = (node for file in closure(edges, [target]) for node in self._code(file))
+                for name in {name.removeprefix(EXPORT) for node in nodes for name in bound_names(node)}:
+                    index.setdefault(name, []).append((position, specifier))
+        return self._stars[path]
+
+    def _starred(self, path: str) -> list[tuple[str, str]]:
+        stars = starred_specifiers(*self._code(path))
+        return [(star, target) for star in stars if (target := self._resolver.scripts.find(folder_of(path), star))]
+
+    def _code(self, path: str) -> tuple[Node, ...]:
+        return self.facts.code(path) if path in self.facts.packed else ()
+
+
+class World:
+    def __init__(self, inputs: Inputs, rules: Rules) -> None:
+        self.rules = rules
+        self.memo = Memo()
+        self.namespaces: dict[object, Namespace] = {}  # by path or class
+        self.is_python = inputs.is_python  # by the first line, where a file has no extension
+        self._inputs = inputs
+
+    def forget(self) -> None:
+        """Drops all that was computed, which changes no later result."""
+        self.memo, self.namespaces = Memo(), {}
+
+    def code(self, path: str) -> tuple[Node, ...]:
+        self.read_unit(path, "")
+        return self._inputs.facts.code(path)
+
+    def read_unit(self, path: str, unit: str) -> None:
+        self.memo.read(unit_question(path, unit))
+
+    def script_file(self, folder: str, specifier: str) -> str | None:
+        return self._ask(f"script\n{folder}\n{specifier}")
+
+    def python_stem(self, folder: str, specifier: str) -> str | None:
+        return self._ask(f"python\n{folder}\n{specifier}")
+
+    def python_file(self, stem: str) -> str | None:
+        """Empty for a namespace package."""
+        return self._ask(f"stem\n{stem}\n")
+
+    def stars_offering(self, path: str, name: str) -> list[str]:
+        """The specifiers of those `export *` lines of a file that may give a name."""
+        return (self._ask(f"stars\n{path}\n{name}") or "").splitlines()
+
+    def files_matching(self, pattern: str) -> list[str]:
+        """The business files whose path holds a regular expression."""
+        return (self._ask(f"files\n\n{pattern}") or "").splitlines()
+
+    def _ask(self, question: str) -> str | None:
+        self.memo.read(question)
+        answer = self._inputs.answer(question)
+        return None if answer == _NONE else answer

@@ -1,1 +1,0 @@
-"""One file's text to its facts, with nothing resolved."""

@@ -1,0 +1,190 @@
+"""What the Python and JS readers share in turning a tree-sitter tree into `model.code`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from tree_sitter import Node as Syntax
+from xxhash import xxh3_64, xxh3_64_hexdigest
+
+from archmap.lib.languages.path_expressions import path_references
+from archmap.lib.languages.reading import Reading
+from archmap.lib.languages.template.references import conventions_in_code
+from archmap.lib.model.code import Assign, Attr, Call, Const, Items, Name, Node, Other, Spread, Template
+from archmap.lib.model.secrets import shortened
+from archmap.lib.model.secrets.constants import secret_constants
+
+NOTHING = Other()
+_CONDITION_LENGTH = 120
+_STRING_LENGTH = 4000  # longer text is data, not a path or a query
+_LITERAL_ITEMS = 300
+
+Rule = Callable[[Any, Syntax], Node]
+
+
+@dataclass
+class FunctionScope:
+    name: str
+    unit: str
+    sets: dict[str, None] = field(default_factory=dict)
+    calls: int = 0
+
+
+def line_of(node: Syntax) -> int:
+    return node.start_point[0] + 1
+
+
+def last_line_of(node: Syntax) -> int:
+    return node.end_point[0] + 1
+
+
+def parts_of(node: Syntax | None) -> list[Syntax]:
+    """A node's named children, less comments."""
+    return [] if node is None else [part for part in node.named_children if part.type != "comment"]
+
+
+def first_fault(root: Syntax) -> int:
+    """The line of the first syntax error, or 0."""
+    if not root.has_error:
+        return 0
+    node = root
+    while inner := next((part for part in node.children if part.has_error or part.is_missing), None):
+        node = inner
+    return line_of(node)
+
+
+class Lowering:
+    """A subclass lowers a node of type `t` in its method `on_t`; any other node becomes `Other`."""
+
+    rules: ClassVar[dict[str, Rule]]
+    receivers: ClassVar[tuple[str, ...]]
+
+    def __init_subclass__(cls) -> None:
+        cls.rules = {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
+
+    def __init__(self, source: bytes, reading: Reading) -> None:
+        self.source = source
+        self.reading = reading
+        self._prefix = ""
+        self._taken: Counter[str] = Counter()
+        self._function: FunctionScope | None = None
+        self._sites = 0
+        self._outline = xxh3_64()  # of the text outside function bodies
+        self._outlined_to = 0
+        self._attributes = xxh3_64()  # of the names that methods assign
+
+    def text(self, node: Syntax | None) -> str:
+        return "" if node is None else self.source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def condition(self, node: Syntax | None) -> str:
+        return shortened(self.text(node), _CONDITION_LENGTH)
+
+    def lower(self, node: Syntax | None) -> Node:
+        if node is None:
+            return NOTHING
+        rule = self.rules.get(node.type)
+        if rule is not None:
+            return rule(self, node)
+        inner = [part for part in map(self.lower, node.named_children) if part is not NOTHING]
+        return Other(tuple(inner)) if inner else NOTHING
+
+    def field(self, node: Syntax, name: str) -> Node:
+        return self.lower(node.child_by_field_name(name))
+
+    def optional(self, node: Syntax, name: str) -> Node | None:
+        found = node.child_by_field_name(name)
+        return None if found is None else self.lower(found)
+
+    def each(self, nodes: Iterable[Syntax]) -> tuple[Node, ...]:
+        return tuple(map(self.lower, nodes))
+
+    def inner(self, node: Syntax) -> Node:
+        """For a node that only wraps another."""
+        parts = parts_of(node)
+        return self.lower(parts[0]) if parts else NOTHING
+
+    def items(self, node: Syntax) -> Node:
+        items = self.each(parts_of(node))
+        is_data = len(items) > _LITERAL_ITEMS and all(type(item) is Const for item in items)
+        return NOTHING if is_data else Items(items)
+
+    def spread(self, node: Syntax) -> Node:
+        return Spread(self.inner(node))
+
+    def name(self, node: Syntax) -> Node:
+        return Name(self.text(node))
+
+    def number(self, node: Syntax) -> Node:
+        text = self.text(node).replace("_", "")
+        try:
+            return Const(int(text) if text.isdigit() and len(text) < 18 else float(text))
+        except ValueError:
+            return NOTHING
+
+    def string(self, parts: list[Node]) -> Node:
+        """Literal pieces and interpolations as one node."""
+        texts = [part.value for part in parts if type(part) is Const and isinstance(part.value, str)]
+        if len(texts) < len(parts):
+            return Template(tuple(parts))
+        return self.literal("".join(texts))
+
+    def literal(self, text: str) -> Const:
+        return Const(text[:_STRING_LENGTH])
+
+    def call(
+        self, node: Syntax, callee: Node, args: tuple[Node, ...], keywords: tuple[tuple[str, Node], ...] = ()
+    ) -> Call:
+        self._sites += 1
+        if self._function is not None:
+            self._function.calls += 1
+        return Call(callee, args, keywords, line_of(node), self._sites)
+
+    def assign(self, node: Syntax, target: Node, value: Node | None, annotation: Node | None = None) -> Assign:
+        name = target.id if type(target) is Name else target.name if type(target) is Attr else ""
+        for part in target.items if type(target) is Items else (target,):
+            if type(part) is Attr and self._function and type(part.owner) is Name and part.owner.id in self.receivers:
+                self._function.sets[part.name] = None
+        self.reading.secrets += secret_constants(name, value)
+        return Assign(target, value, line_of(node), annotation)
+
+    @contextmanager
+    def named(self, name: str) -> Iterator[str]:
+        """Definitions made inside are named under this one."""
+        outer, dotted = self._prefix, self._prefix + name
+        self._taken[dotted] += 1
+        if self._taken[dotted] > 1:
+            dotted += f"#{self._taken[dotted]}"
+        self._prefix = f"{dotted}."
+        yield dotted
+        self._prefix = outer
+
+    @contextmanager
+    def function(self, name: str, body: Syntax) -> Iterator[FunctionScope]:
+        outer, sites = self._function, self._sites
+        with self.named(name) as dotted:
+            scope = self._function = FunctionScope(dotted, outer.unit if outer else dotted)
+            if outer is None:
+                self._sites = 0
+            yield scope
+        self._function = outer
+        if outer is not None:
+            outer.calls += scope.calls
+            return
+        self._sites = sites
+        self.reading.units[dotted] = xxh3_64_hexdigest(self.source[body.start_byte : body.end_byte])
+        # Which attributes a method sets is looked up without entering it, so that belongs to the outline.
+        self._attributes.update(f"{dotted} {' '.join(scope.sets)}\n".encode())
+        self._outline.update(self.source[self._outlined_to : body.start_byte] + b"\0")
+        self._outlined_to = max(self._outlined_to, body.end_byte)
+
+    def finish(self, root: Syntax, code: Iterable[Node]) -> None:
+        self.reading.code = tuple(code)
+        self._outline.update(self.source[self._outlined_to :])
+        self.reading.frame = self._outline.hexdigest()
+        self.reading.units[""] = self.reading.frame + self._attributes.hexdigest()
+        self.reading.references += path_references(root, self.source)
+        self.reading.references += conventions_in_code(self.source.decode(errors="replace"))
+        self.reading.fault_line = first_fault(root)
+        self.reading.symbols.sort(key=lambda symbol: (symbol.first_line, -symbol.last_line))

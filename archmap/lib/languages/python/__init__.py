@@ -1,0 +1,1 @@
+"""Python: reading, and the module search."""

@@ -1,0 +1,1 @@
+"""JS and TS, also inside Vue and Svelte components: reading, and module resolution."""

@@ -1,0 +1,28 @@
+"""SQL files: schemas, migrations, dumps and queries."""
+
+import re
+
+from msgspec.structs import replace
+
+from archmap.lib.languages.reading import Reading
+from archmap.lib.model.schema import Operation, SchemaChange
+from archmap.lib.sql import definitions, queries
+from archmap.lib.sql.statements import dialects, statements
+
+# Where goose, sql-migrate, dbmate, node-pg-migrate, Play and MyBatis start the way back.
+_DOWN = re.compile(
+    r"^(?:--|#)[ \t-]*(?:\+\w+ down|migrate:down|down(?: migration)?[ \t]*$|!downs|//@undo)", re.I | re.M
+)
+
+
+def read(text: str, reading: Reading) -> None:
+    text, likeliest = _DOWN.split(text, 1)[0], dialects(text)
+    used: dict[tuple[str, Operation], int] = {}
+    for line, statement in statements(text, likeliest[0]):
+        reading.schema += [replace(change, line=line) for change in definitions.changes(statement, likeliest)]
+        for use in queries.uses(statement):
+            used.setdefault(use, line)
+    created = {change.table for change in reading.schema if change.action == "create"}
+    for (table, operation), line in used.items():
+        if table not in created:  # a schema's own rows are its initial data
+            reading.schema.append(SchemaChange("use", table, line, operation=operation))

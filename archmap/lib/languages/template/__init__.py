@@ -1,0 +1,1 @@
+"""Templates and other files that are watched, not parsed."""

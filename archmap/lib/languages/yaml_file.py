@@ -1,0 +1,17 @@
+"""YAML, read as a stream of events: aliases are never expanded, and no tag is constructed."""
+
+import yaml
+
+from archmap.lib.languages.reading import Reading
+
+
+def read(text: str, reading: Reading) -> None:
+    try:
+        for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            if isinstance(event, yaml.ScalarEvent) and event.start_mark is not None:
+                for word in event.value.split()[:40]:
+                    reading.mention(word, event.start_mark.line + 1)
+    except yaml.YAMLError as error:
+        if "{{" not in text and "{%" not in text:  # a template, such as a Helm chart, is not YAML yet
+            mark = getattr(error, "problem_mark", None)
+            reading.fault_line = mark.line + 1 if mark else 1

@@ -1,1 +1,0 @@
-"""Imports, resolved as each language resolves them."""

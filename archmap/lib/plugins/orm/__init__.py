@@ -1,0 +1,1 @@
+"""Tables and collections, with the code that reads and writes them."""

@@ -1,0 +1,1 @@
+"""Caches, queues, other stores, the environment, and entry points that are no routes."""

@@ -1,0 +1,119 @@
+"""NestJS: controllers, their routes and guards."""
+
+from collections.abc import Iterator
+
+from archmap.lib.evaluate import classes, expressions, functions
+from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.rules import Rules
+from archmap.lib.evaluate.values import (
+    Class,
+    Function,
+    Instance,
+    Library,
+    Made,
+    Mapping,
+    Value,
+    entry,
+    items,
+    name_of,
+    package_of,
+    text,
+)
+from archmap.lib.model import code
+from archmap.lib.model.findings import Endpoint, Router
+from archmap.lib.model.schema import Field
+from archmap.lib.plugins import shapes
+from archmap.lib.plugins.decorated import mark, marks, options_of
+from archmap.lib.plugins.web import nestjs_parameters, node_routes
+from archmap.lib.plugins.web.http_clients import VERBS
+from archmap.lib.plugins.web.http_errors import status_code
+
+rules = Rules()
+
+COMMON = "@nestjs/common"
+_METHODS = {verb.title(): verb.upper() for verb in (*VERBS, "search")} | {"All": "ANY", "Sse": "GET"}
+
+
+def controller_router(cls: Class) -> Router:
+    return Router(cls.id, "NestJS", joins="trimmed")
+
+
+def versions_of(value: Value) -> tuple[str, ...]:
+    return tuple("" if name_of(version) == "VERSION_NEUTRAL" else text(version) for version in items(value))
+
+
+def guard_name(at: Frame, guard: Value) -> str:
+    cls = guard.cls if type(guard) is Instance else guard
+    check = classes.inherited_member(at, cls, "canActivate") if type(cls) is Class else None
+    return shapes.guard_name(check if type(check) is Function else guard)
+
+
+@rules.on_class
+def _controller(at: Frame, cls: Class) -> None:
+    if at.is_python or not cls.node.decorators:
+        return
+    shared = classes.decorators(at, cls)
+    controller = mark(shared, COMMON, "Controller")
+    if controller is None:
+        return
+    shared += tuple(found for base in classes.ancestry(at, cls).classes[1:] for found in classes.decorators(at, base))
+    for declared in classes.inherited_declarations(at, cls):
+        route = mark(declared.decorators, COMMON, *_METHODS)
+        if route is not None and type(declared.value) is Function:
+            _declare(at, cls, controller, route, declared.value, (*shared, *declared.decorators))
+
+
+def _declare(at: Frame, cls: Class, controller: Made, route: Made, handler: Function, every: tuple[Value, ...]) -> None:
+    given = controller.argument(0)
+    prefixes = node_routes.paths_of((entry(given, "path") if type(given) is Mapping else given) or "")
+    version = mark(every, COMMON, "Version")
+    guards = [guard for use in marks(every, COMMON) if name_of(use) == "UseGuards" for guard in use.args]
+    parameters, is_validated = nestjs_parameters.parameters_of(at, handler)
+    codes = {*(_refusal(at, guard) for guard in guards), *_documented(every), 400 if is_validated else 0}
+    returns, fields = _returned(at, handler)
+    for prefix in prefixes:
+        for path in node_routes.paths_of(route.argument(0) or ""):
+            endpoint = Endpoint(
+                controller_router(cls),
+                (_METHODS[name_of(route)],),
+                f"{prefix.rstrip('/')}/{path.lstrip('/')}",
+                f"{cls.id}.{name_of(handler)}",
+                handler=handler.id,
+                parameters=parameters,
+                returns=returns,
+                return_fields=fields,
+                error_codes=tuple(sorted(status for status in codes if status >= 400)),
+                guards=tuple(filter(None, (guard_name(at, guard) for guard in guards))),
+                versions=versions_of(version.argument(0) if version else entry(given, "version")),
+            )
+            at.note(endpoint)
+
+
+def _returned(at: Frame, handler: Function) -> tuple[str, tuple[Field, ...]]:
+    if handler.node.returns is not None:
+        annotation = expressions.evaluate(classes.header_frame(at, handler), handler.node.returns)
+        if (name := shapes.type_text(annotation)) != "any":
+            return name, nestjs_parameters.fields_of(at, annotation)
+    return shapes.shape_of(at, functions.summary(at, handler).value)
+
+
+def _refusal(at: Frame, guard: Value) -> int:
+    """Passport's guard answers 401; any other gives 403 by returning false."""
+    cls = guard.cls if type(guard) is Instance else guard
+    bases = classes.ancestry(at, cls).library_bases if type(cls) is Class else (guard,)
+    for package, status in (("@nestjs/passport", 401), ("@nestjs/throttler", 429)):
+        if any(package_of(base) == package for base in bases):
+            return status
+    check = classes.inherited_member(at, cls, "canActivate") if type(cls) is Class else None
+    if type(check) is not Function:
+        return 0
+    at.world.read_unit(check.definition.path, check.node.unit)
+    results = (node.value for node in code.walk(*check.node.body) if type(node) is code.Return)
+    return 403 if any(result != code.Const(True) for result in results) else 0
+
+
+def _documented(every: tuple[Value, ...]) -> Iterator[int]:
+    for found in marks(every, "@nestjs/swagger"):
+        if name_of(found).endswith("Response"):
+            words = name_of(found).removeprefix("Api").removesuffix("Response")
+            yield status_code(options_of(found).get("status")) or status_code(Library(f"status.{words}"))

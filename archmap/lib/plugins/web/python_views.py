@@ -1,0 +1,140 @@
+"""What the decorators and classes of views mean, in any Python web framework."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from archmap.lib.evaluate import classes, expressions, namespaces
+from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.rules import Rules
+from archmap.lib.evaluate.values import (
+    Class,
+    Function,
+    Made,
+    Member,
+    Value,
+    items,
+    known_text,
+    name_of,
+    package_of,
+)
+from archmap.lib.model import code
+from archmap.lib.model.findings import Endpoint
+from archmap.lib.model.index import file_of
+from archmap.lib.plugins import shapes
+
+rules = Rules()
+
+VIEW_METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
+_METHOD_CHECKS = ("require_GET", "require_POST", "require_safe", "require_http_methods")
+_GUARD = re.compile(r"(?i)require|auth|login|permission|admin|staff|role|passes_?test|protect|access|_only$|^check_")
+_REFUSALS = {
+    ("flask_jwt_extended", "jwt_required"): 401,
+    ("flask_httpauth", "login_required"): 401,
+    ("flask_limiter", "limit"): 429,
+    ("starlette", "requires"): 403,
+    ("django", "PermissionRequiredMixin"): 403,
+    ("django", "UserPassesTestMixin"): 403,
+}
+
+
+class Checks(NamedTuple):
+    """What stands before a handler, and the statuses with which a library's part of it refuses."""
+
+    guards: tuple[str, ...] = ()
+    error_codes: tuple[int, ...] = ()
+
+    def plus(self, other: "Checks") -> "Checks":
+        return Checks(self.guards + other.guards, self.error_codes + other.error_codes)
+
+
+@rules.on_attribute
+def _as_view(at: Frame, owner: Value, name: str) -> Value:
+    """An override still makes a view of this class."""
+    return Member(owner, name, 1) if name == "as_view" else None
+
+
+def checks_of(marks: Iterable[Value]) -> Checks:
+    """From decorators, wrappers and mixins. Only their names tell guards from the rest."""
+    found = Checks()
+    for mark in marks:
+        name = _maker_name(mark)
+        if name == "method_decorator" and type(mark) is Made:
+            found = found.plus(checks_of(items(mark.argument(0, "decorator"))))
+        elif name in _METHOD_CHECKS:
+            found = found.plus(Checks((), (405,)))
+        elif name not in ("permission_classes", "authentication_classes"):
+            is_raising = type(mark) is Made and mark.keyword("raise_exception") is True
+            status = 403 if is_raising else _REFUSALS.get((package_of(mark), name))
+            guards = (shapes.guard_name(mark),) if _GUARD.search(name) and "exempt" not in name else ()
+            found = found.plus(Checks(guards, (status,) if status else ()))
+    return found
+
+
+def _maker_name(mark: Value) -> str:
+    """A closure goes by the name of the function that made it."""
+    is_closure = type(mark) is Function and mark.definition.owner is None
+    return mark.node.name.partition(".")[0] if is_closure and type(mark) is Function else name_of(mark)
+
+
+def decorator_checks(at: Frame, view: Value) -> Checks:
+    if not isinstance(view, Function | Class):
+        return Checks()
+    header, marks = classes.header_frame(at, view), []
+    for node in view.node.decorators:
+        maker = expressions.evaluate(header, node.callee) if type(node) is code.Call else None
+        marks.append(maker if isinstance(maker, Function | Class) else expressions.evaluate(header, node))
+    return checks_of(marks)
+
+
+def defined_methods(at: Frame, view: Class) -> dict[str, Function]:
+    """The methods of a class, own or inherited in the project, that are named after an HTTP method."""
+    found = {name: classes.inherited_member(at, view, name) for name in VIEW_METHODS}
+    return {name.upper(): method for name, method in found.items() if type(method) is Function}
+
+
+def listed_methods(value: Value) -> tuple[str, ...]:
+    return tuple(name.upper() for name in map(known_text, items(value)) if name)
+
+
+@contextmanager
+def named(at: Frame, *names: str) -> Iterator[None]:
+    """Gives these names to the endpoints that are noted meanwhile."""
+    start = len(at.notes)
+    yield
+    for position, note in enumerate(at.notes[start:], start):
+        if type(note.finding) is Endpoint:
+            at.notes[position] = replace(note, finding=replace(note.finding, names=tuple(filter(None, names))))
+
+
+def namespaces_of(name: Value, separator: str) -> tuple[str, ...]:
+    return (known_text(name) + separator,) if known_text(name) else ()
+
+
+def unwrapped(view: Value) -> tuple[Value, tuple[Value, ...]]:
+    """A view and what is wrapped around it, as in `login_required(cache_page(60)(view))`."""
+    wrappers: list[Value] = []
+    while type(view) is Made and name_of(view) != "as_view" and view.args:
+        inner = view.args[0]
+        if not isinstance(inner, Function | Made) and not package_of(inner):
+            break
+        wrappers.append(view.callee)
+        view = inner
+    return view, tuple(wrappers)
+
+
+def top_level_calls(at: Frame, made: Made, method: str, receiver: Value) -> Iterator[Made]:
+    """The statements `receiver.method(...)` of the file that made an object, since its value does not record them."""
+    if not made.site:
+        return
+    namespace = namespaces.module_namespace(at.world, file_of(made.site))
+    at.world.read_unit(namespace.path, "")
+    for position, node in enumerate(namespace.body):
+        if type(node) is code.Call and type(node.callee) is code.Attr and node.callee.name == method:
+            frame = namespace.frame(position)
+            if expressions.evaluate(frame, node.callee.owner) == receiver:
+                keywords = tuple((name, expressions.evaluate(frame, value)) for name, value in node.keywords)
+                yield Made(Member(receiver, method), expressions.evaluate_all(frame, node.args), keywords)

@@ -1,0 +1,108 @@
+"""Describes each served route from end to end."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+
+from msgspec.structs import replace
+
+from archmap.lib.model import code
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.findings import Answers, Called, Finding, Takes
+from archmap.lib.model.index import Api, Parameter, RouteCall, file_of, symbol_of
+from archmap.lib.symbols.assemble.flows import Reach
+from archmap.lib.symbols.assemble.matching import RouteKey
+from archmap.lib.symbols.assemble.mounting import Served, shown
+
+_PATH_PARAMETER = re.compile(r"<(?:([^<>]*):)?(\w+)>|\{(\w+)(?::([^}]*))?\}|(?<![\w:]):(\w+)")
+_HELPER_DEPTH = 2  # a handler may leave reading the request, or answering, to a helper
+
+
+def routes_of(served: Iterable[Served]) -> dict[tuple[str, str, str], Served]:
+    """One for each method, path and application; of two alike the first is served, unless only the later is known."""
+    routes: dict[tuple[str, str, str], Served] = {}
+    for found in served:
+        for method in found.endpoint.methods:
+            key = (found.path, method, found.files[0] if found.files else "")
+            first = routes.get(key, found)
+            kept = found if found.endpoint.handler and not first.endpoint.handler else first
+            routes[key] = kept._replace(names=tuple(sorted({*first.names, *found.names})))
+    return dict(sorted(routes.items()))
+
+
+class Describer:
+    def __init__(self, facts: Facts, reach: Reach, calls: Iterable[RouteCall], module_ids: Mapping[str, str]) -> None:
+        self._facts = facts
+        self._reach = reach
+        self._module_ids = module_ids
+        self._callers: dict[RouteKey, set[str]] = {}
+        for call in calls:
+            self._callers.setdefault((call.method, call.route), set()).add(call.file)
+        self._symbol_lines = cache(lambda path: {symbol.name: symbol.line for symbol in facts.symbols(path)})
+        self._function_lines = cache(
+            lambda path: {node.name: node.line for node in code.walk(*facts.code(path)) if type(node) is code.Function}
+        )
+
+    def api(self, method: str, found: Served) -> Api:
+        endpoint, handler = found.endpoint, found.endpoint.handler
+        is_own = file_of(handler) in self._module_ids
+        file, line = (
+            (file_of(handler), self.line(handler)) if is_own else (file_of(found.note.function), found.note.line)
+        )
+        module_id = self._module_ids[file]
+        callers = sorted(self._callers.get((method, found.path), ()))
+        business = [path for path in callers if path in self._module_ids]
+        nearby = list(self._findings(handler, _HELPER_DEPTH))
+        own = (found for found in self._findings(handler, 0) if type(found) is Answers and found.returns != "redirect")
+        answer = next((finding for finding in (*own, *nearby) if type(finding) is Answers), Answers(""))
+        taken = [finding.parameter for finding in nearby if type(finding) is Takes]
+        runs = (handler, *found.guards)
+        return Api(
+            method=method,
+            route=found.path,
+            file=file,
+            line=line,
+            handler=re.sub(r"#\d+", "", symbol_of(handler)) or endpoint.handler_name,
+            module_id=module_id,
+            parameters=_with_path_parameters(found.path, [*endpoint.parameters, *taken]),
+            returns=endpoint.returns or answer.returns or None,
+            error_codes=tuple(sorted({*endpoint.error_codes, *self._reach.error_codes(runs)})),
+            storages=tuple(sorted(self._reach.stores(runs))),
+            referenced_by=tuple(business),
+            shared=any(self._module_ids[path] != module_id for path in business),
+            tested_by=tuple(path for path in callers if path not in self._module_ids),
+            framework=endpoint.router.framework,
+            return_fields=endpoint.return_fields if endpoint.returns else answer.fields,
+            function=handler if is_own else "",
+            guards=tuple(dict.fromkeys(found.guards)),
+            declared_in=tuple(sorted({*found.files, file_of(found.note.function), file_of(endpoint.site)} - {""})),
+            names=tuple(map(shown, found.names)),
+        )
+
+    def line(self, function: str) -> int:
+        """For a method that a library supplies, the line of the class."""
+        path, name = file_of(function), symbol_of(function)
+        lines = self._function_lines(path) if "<function>" in name.rpartition(".")[2] else self._symbol_lines(path)
+        return lines.get(name) or lines.get(name.rpartition(".")[0], 1)
+
+    def _findings(self, function: str, depth: int) -> Iterator[Finding]:
+        findings = [note.finding for note in self._reach.notes(function)]
+        yield from findings
+        for callee in (
+            dict.fromkeys(finding.function for finding in findings if type(finding) is Called) if depth else ()
+        ):
+            yield from self._findings(callee, depth - 1)
+
+
+def _with_path_parameters(route: str, declared: list[Parameter]) -> tuple[Parameter, ...]:
+    """Only the full path tells which parameters are in it, since a prefix may hold some."""
+    parameters: dict[tuple[str, str], Parameter] = {}
+    for kind, *names, converter, last in _PATH_PARAMETER.findall(route):
+        name = "".join((*names, last))
+        own = next((p for p in declared if p.name == name and p.location in ("path", "query")), Parameter(name, "path"))
+        parameters["path", name] = replace(own, location="path", type=own.type or kind or converter)
+    for parameter in declared:
+        is_in_path = parameter.location in ("path", "query") and ("path", parameter.name) in parameters
+        if not is_in_path and parameter.location != "path":
+            parameters.setdefault((parameter.location, parameter.name), parameter)
+    return tuple(parameters.values())

@@ -1,0 +1,151 @@
+"""Who calls which route: evaluated requests first, then any other string that spells one."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+from archmap.lib.model.facts import BY_NAME, HOLE, Facts, Mention
+from archmap.lib.model.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
+from archmap.lib.model.index import RouteCall, UnmatchedCall, file_of
+from archmap.lib.model.manifest import Manifest, is_python
+from archmap.lib.model.problems import N_, Problem
+from archmap.lib.symbols.assemble.matching import RouteKey, RouteTable, Target, has_literal, target_of
+from archmap.lib.symbols.assemble.mounting import Served, shown
+from archmap.lib.symbols.assemble.naming import RouteNames
+
+_VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+_FILE_CALLS = ("open", "Path", "join", "startswith", "endswith", "startsWith", "endsWith", "split", "replace")
+_HALF_KNOWN = re.compile(rf"[._-]{HOLE}|{HOLE}[^{HOLE}]")  # of a segment, as in `/users.${action}`
+_NAME_WITH_HOLE = re.compile(rf"\w+[:.-][\w:.-]*{HOLE}")
+_MOST_AMBIGUOUS = 3  # paths that one URL with an unknown beginning may be taken for
+_LITERALS_FOR_TRUST = 2
+
+
+class Callers:
+    def __init__(self, routes: Mapping[tuple[str, str, str], Served], notes: Sequence[Note]) -> None:
+        self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes))
+        self._partial = RouteTable({(key[1], key[0]): None for key, found in routes.items() if found.is_partial})
+        self._names = RouteNames(routes)
+        self._match = cache(self._unambiguous)
+        self._notes = notes
+        self._bases = {n.finding.client: n.finding.url for n in notes if type(n.finding) is BaseUrl}
+        self._proxied = [n.finding.prefix for n in notes if type(n.finding) is Proxied]
+        self.calls: set[RouteCall] = set()
+        self.unmatched: set[UnmatchedCall] = set()
+        self.problems: set[Problem] = set()
+        self._read_requests()
+
+    def url(self, request: Requested) -> str:
+        base = self._bases.get(request.client, request.base) if "://" not in request.url else None
+        return f"{base.rstrip('/')}/{request.url.lstrip('/')}" if base else request.url
+
+    def label(self, request: Requested) -> str:
+        """The URL as reports show it: without its query string."""
+        url = self.url(request).partition("?")[0]
+        return shown(url.removeprefix(HOLE) if request.expects_route else url)
+
+    def routes_for(self, request: Requested, path: str) -> list[RouteKey]:
+        url = self.url(request)
+        target = target_of(url)
+        if target.is_foreign and target.literals < _LITERALS_FOR_TRUST:
+            return []
+        # A server that calls an unknown base most often calls another service; a page calls its own back end.
+        is_open = (target.is_open or (not url.startswith("/") and "//" not in url)) and not is_python(path)
+        found = self._match(request.method, target._replace(is_open=is_open))
+        for prefix in self._proxied:
+            if not found and url.startswith(f"{prefix}/"):
+                found = self._match(request.method, target_of(HOLE + url.removeprefix(prefix)))
+        return found
+
+    def _unambiguous(self, method: str, target: Target) -> list[RouteKey]:
+        found = self._candidates(method, target)
+        return found if len({route for _, route in found}) <= _MOST_AMBIGUOUS else []
+
+    def _candidates(self, method: str, target: Target) -> list[RouteKey]:
+        found = self._table.match(method, target)
+        for start in range(1, len(target.segments)):  # what comes before may be the prefix that a route is missing
+            if not found:
+                ends = self._partial.match(method, target._replace(segments=target.segments[start:], is_open=False))
+                found = [key for key in ends if has_literal(key[1])]
+        return found
+
+    def _read_requests(self) -> None:
+        requests = [(note.finding, note) for note in self._notes if type(note.finding) is Requested]
+        wrappers = {(request.site, note.via) for request, note in requests if note.via}
+        served = set()  # a call that may take several URLs is served if one of them is
+        for request, note in requests:
+            path = file_of(note.function)
+            for key in self.routes_for(request, path):
+                self.calls.add(RouteCall(path, note.line, *key, note.function))
+                served.add((note.function, note.line, request.method))
+        for request, note in requests:
+            path, target = file_of(note.function), target_of(self.url(request))
+            is_served = (note.function, note.line, request.method) in served
+            is_wrapper = (request.site, note.function) in wrappers and request.url.endswith(HOLE)
+            if is_served or is_wrapper or target.is_foreign or not (request.expects_route and target.literals):
+                continue
+            if any(map(_HALF_KNOWN.search, target.segments)):
+                text = N_("calls a URL that is too little known to say whether a route serves it")
+                self.problems.add(Problem("unresolved-call", text, path, note.line, self.label(request)))
+            else:
+                self.unmatched.add(UnmatchedCall(request.method or "ANY", self.label(request), path, note.line))
+
+    def read_mentions(self, manifest: Manifest, facts: Facts) -> None:
+        called = {(call.file, call.route) for call in self.calls}
+        requested = {(file_of(note.function), note.line) for note in self._notes if type(note.finding) is Requested}
+        declared = set(self._declared_texts())
+        for path, source in manifest.files.items():
+            is_business = source.role == "business"
+            has_links = is_python(path) or bool(facts.links(path))
+            for mention in facts.links(path) if has_links else facts.mentions(path):
+                text = mention.text
+                if has_links and "/" not in text:
+                    named = self._named(mention, path, is_business, (path, text) in declared)
+                    self.calls.update(RouteCall(path, mention.line, *key) for key in named)
+                if "/" not in text or (path, text) in declared or (path, mention.line) in requested:
+                    continue
+                spelled = self._spelled(mention, is_business)
+                self.calls.update(
+                    RouteCall(path, mention.line, *key) for key in spelled if (path, key[1]) not in called
+                )
+
+    def _named(self, mention: Mention, path: str, is_business: bool, is_declared: bool) -> list[RouteKey]:
+        """Away from a call such as `reverse`, a string must say enough to be taken for a name."""
+        if mention.callee == BY_NAME:
+            return self._names.fitting(mention.text, path) if mention.text.strip(f"{HOLE}.") or not is_business else []
+        if is_declared or (is_business and mention.text.isalnum()):
+            return []
+        is_pattern = not is_business and _NAME_WITH_HOLE.match(mention.text)
+        return self._names.fitting(mention.text, path) if is_pattern else self._names.exact(mention.text)
+
+    def _spelled(self, mention: Mention, is_business: bool) -> list[RouteKey]:
+        if not mention.text.startswith(("/", f"{HOLE}/", "http")) or mention.callee in _FILE_CALLS:
+            return []
+        method = mention.callee.upper() if mention.callee.upper() in _VERBS else ""
+        target = target_of(mention.text)
+        needed = _LITERALS_FOR_TRUST if target.is_foreign or (target.is_open and is_business) else 1
+        is_half_known = not (is_business or target.is_foreign) and any(part.strip(HOLE) for part in target.segments)
+        if target.literals < needed and not is_half_known and not (method and mention.text == "/"):
+            return []
+        found = self._match(method, target)
+        if not is_business and not target.is_foreign and (method or not target.is_open):
+            found = found or self._candidates(method, target) or self._table.fitting(method, target)
+        if not found and method and not is_business and not target.is_foreign:  # a test client may have a base URL
+            return self._match(method, target._replace(is_open=True))
+        return [key for key in found if method or has_literal(key[1])]  # `/{slug}` would take any word
+
+    def _declared_texts(self) -> Iterable[tuple[str, str]]:
+        """A route's own declaration does not call it."""
+        for note in self._notes:
+            finding = note.finding
+            if type(finding) is Endpoint or type(finding) is Mount:
+                text, router = (
+                    (finding.path, finding.router)
+                    if isinstance(finding, Endpoint)
+                    else (finding.prefix, finding.parent)
+                )
+                for file in (file_of(note.function), file_of(finding.site)):
+                    yield from ((file, text), (file, f"{text}/"))
+                yield file_of(router.key), router.prefix
+            for name in finding.names if type(finding) is Endpoint else ():
+                yield file_of(note.function), name.rpartition(":")[2]

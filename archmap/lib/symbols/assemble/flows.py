@@ -1,0 +1,98 @@
+"""Each function's steps, and what can be reached from a function through its calls."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from archmap.lib.graph import closure, components
+from archmap.lib.model.findings import Called, Exit, Handles, Note, Requested, Used
+from archmap.lib.model.index import Flows, Step, file_of
+from archmap.lib.symbols.assemble.callers import Callers
+from archmap.lib.symbols.assemble.stores import Stores
+
+
+def flows_of(notes: Iterable[Note], stores: Stores, callers: Callers) -> Flows:
+    flows: dict[str, list[Step]] = {}
+    for note in notes:
+        finding, line, condition = note.finding, note.line, note.condition
+        if type(finding) is Called:
+            step = Step("call", line, finding.function, "", condition, finding.mode, note.via)
+        elif type(finding) is Exit:
+            step = Step("exit", line, finding.what, str(finding.status or ""), condition, "", note.via)
+        elif type(finding) is Used and (name := stores.name_for(finding)):
+            step = Step("store", line, name, finding.operation, condition, "", note.via)
+        elif type(finding) is Requested:
+            served = next((" ".join(key) for key in callers.routes_for(finding, file_of(note.function))), "")
+            step = Step(
+                "request", line, f"{finding.method or 'ANY'} {callers.label(finding)}", served, condition, "", note.via
+            )
+        else:
+            continue
+        flows.setdefault(note.function, []).append(step)
+    return {function: tuple(steps) for function, steps in flows.items()}
+
+
+class Effects(NamedTuple):
+    stores: frozenset[str]
+    exits: frozenset[Exit]
+
+
+class Reach:
+    """The stores that each function may touch, and the errors that may leave it."""
+
+    def __init__(self, notes: Sequence[Note], stores: Stores, starts: Iterable[str]) -> None:
+        self._stores = stores
+        self._notes: dict[str, list[Note]] = {}
+        self._handlers: dict[str, Handles] = {}
+        for note in notes:
+            self._notes.setdefault(note.function, []).append(note)
+            if type(note.finding) is Handles:
+                self._handlers[note.finding.exception] = note.finding
+        for note in notes:
+            if note.bypassed and type(note.finding) is Called:
+                usual = self.notes(note.finding.function)
+                self._notes[_callee(note)] = [inner for inner in usual if not inner.is_within(note.bypassed)]
+        edges = {function: list(filter(None, map(_callee, own))) for function, own in self._notes.items()}
+        self._effects: dict[str, Effects] = {}
+        reached = closure(edges, [*starts, *(handler.function for handler in self._handlers.values())])
+        for members in components({function: edges.get(function, []) for function in reached}):
+            self._effects |= dict.fromkeys(members, self._of(members))
+
+    def notes(self, function: str) -> list[Note]:
+        return self._notes.get(function, [])
+
+    def stores(self, functions: Iterable[str]) -> set[str]:
+        return {name for function in functions for name in self._effects[function].stores}
+
+    def error_codes(self, functions: Iterable[str]) -> set[int]:
+        codes = set()
+        for found in (found for function in functions for found in self._effects[function].exits):
+            if found.status:
+                codes.add(found.status)
+            elif handler := self._handlers.get(found.what):
+                answers = (handler,) if handler.status else self._effects[handler.function].exits
+                codes.update(answer.status for answer in answers if answer.status)
+        return codes
+
+    def _of(self, members: list[str]) -> Effects:
+        stores: set[str] = set()
+        exits: set[Exit] = set()
+        for note in (note for function in members for note in self.notes(function)):
+            finding = note.finding
+            if type(finding) is Used and (name := self._stores.name_for(finding)):
+                stores.add(name)
+            elif type(finding) is Exit and (finding.status or finding.what in self._handlers):
+                exits |= _escaping({finding}, note)
+            elif type(finding) is Called and (inner := self._effects.get(_callee(note))):
+                stores |= inner.stores
+                exits |= set() if finding.mode == "background" else _escaping(inner.exits, note)
+        return Effects(frozenset(stores), frozenset(exits))
+
+
+def _callee(note: Note) -> str:
+    """A node of the call graph: a function that runs with overrides is another node than the same without."""
+    return "\n".join((note.finding.function, *note.bypassed)) if type(note.finding) is Called else ""
+
+
+def _escaping(exits: Iterable[Exit], note: Note) -> set[Exit]:
+    caught = note.caught
+    return {found for found in exits if not (found.is_raised and ("*" in caught or found.what in caught))}

@@ -1,0 +1,71 @@
+"""Findings in; the index and the flows out."""
+
+from collections.abc import Sequence
+
+from archmap.lib.model.configs import Configs
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.findings import Analysis, Called, Enters, Exit, Unresolved
+from archmap.lib.model.index import EntryPoint, Flows, Index, Module, file_of
+from archmap.lib.model.manifest import Manifest
+from archmap.lib.model.problems import Problem
+from archmap.lib.model.settings import Settings
+from archmap.lib.symbols.assemble.amendments import with_amendments
+from archmap.lib.symbols.assemble.apis import Describer, routes_of
+from archmap.lib.symbols.assemble.callers import Callers
+from archmap.lib.symbols.assemble.environment import env_uses
+from archmap.lib.symbols.assemble.flows import Reach, flows_of
+from archmap.lib.symbols.assemble.installed import installed_commands
+from archmap.lib.symbols.assemble.mounting import Mounting, shown
+from archmap.lib.symbols.assemble.own_entry_points import own_entry_points
+from archmap.lib.symbols.assemble.router_settings import with_settings
+from archmap.lib.symbols.assemble.stores import Stores
+
+
+def assemble(
+    analysis: Analysis,
+    modules: Sequence[Module],
+    manifest: Manifest,
+    facts: Facts,
+    configs: Configs,
+    settings: Settings,
+) -> tuple[Index, Flows]:
+    module_ids = Index(tuple(modules)).module_ids()
+    every_note = [note for file in analysis.files.values() for note in file.notes]
+    notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
+    mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts)
+    routes = routes_of(mounting.served)
+    callers = Callers(routes, notes)
+    if routes:
+        callers.read_mentions(manifest, facts)
+    reach = Reach(
+        every_note, stores, (run for found in routes.values() for run in (found.endpoint.handler, *found.guards))
+    )
+    describer = Describer(facts, reach, callers.calls, module_ids)
+    apis = (describer.api(method, found) for (_, method, _), found in routes.items())
+    declared, idle = own_entry_points(facts, settings.entry_points)
+    entry_points = set(installed_commands(configs, facts))
+    problems = {*idle, *mounting.problems, *stores.problems, *callers.problems}
+    for note in notes:
+        finding = note.finding
+        if type(finding) is Enters:
+            line = describer.line(finding.function) if file_of(finding.function) in module_ids else note.line
+            entry_points.add(
+                EntryPoint(finding.kind, shown(finding.name), finding.function, line, shown(finding.detail))
+            )
+        elif type(finding) is Unresolved:
+            problems.add(Problem(finding.slug, finding.text, file_of(note.function), note.line, shown(finding.detail)))
+    known = {(point.kind, point.function) for point in entry_points}
+    entry_points.update(point for point in declared if (point.kind, point.function) not in known)
+    index = Index(
+        modules=tuple(modules),
+        apis=tuple({(api.key, api.file, api.line): api for api in apis}.values()),
+        storages=tuple(stores.storages(module_ids)),
+        unmatched_calls=tuple(
+            sorted(callers.unmatched, key=lambda call: (call.file, call.line, call.url, call.method))
+        ),
+        route_calls=tuple(sorted(callers.calls)),
+        entry_points=tuple(sorted(entry_points)),
+        unresolved=tuple(sorted(problems)),
+        env_uses=env_uses(notes),
+    )
+    return index, flows_of(every_note, stores, callers)

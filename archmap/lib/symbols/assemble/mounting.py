@@ -1,0 +1,177 @@
+"""Follows mounts down from each application, to give every endpoint its full path."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from archmap.lib.model.facts import HOLE
+from archmap.lib.model.findings import Endpoint, Mount, Note, Router, qualified
+from archmap.lib.model.index import file_of
+from archmap.lib.model.problems import N_, Problem
+
+_UNKNOWN_SEGMENT = re.compile(f"/?[^/]*{HOLE}[^/]*")
+_MOST_VISITS = 200_000  # routers that mount each other many times over could give paths without end
+
+
+class Served(NamedTuple):
+    path: str
+    endpoint: Endpoint
+    note: Note
+    guards: tuple[str, ...]
+    files: tuple[str, ...]  # those that mount it
+    names: tuple[str, ...] = ()
+    is_partial: bool = False  # a part of its prefix is unknown, and left out of `path`
+    unknown_at: Note | None = None  # the first mount whose prefix is unknown
+
+
+class _Visit(NamedTuple):
+    key: str
+    prefix: str
+    namespaces: tuple[str, ...]
+    guards: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    above: tuple[str, ...] = ()
+    unknown_at: Note | None = None
+
+
+class Mounting:
+    def __init__(self, notes: Iterable[Note]) -> None:
+        self._routers: dict[str, Router] = {}
+        self._endpoints: dict[str, list[tuple[Endpoint, Note]]] = {}
+        self._mounts: dict[str, list[tuple[Mount, Note]]] = {}
+        self._mounted: set[str] = set()
+        self._visits = 0
+        self.served: list[Served] = []
+        self.problems: list[Problem] = []
+        self._sites: set[str] = set()
+        for note in notes:
+            finding = note.finding
+            if type(finding) is Endpoint:
+                self._endpoints.setdefault(self._key(finding.router), []).append((finding, note))
+            elif type(finding) is Mount:
+                self._mounts.setdefault(self._key(finding.parent), []).append((finding, note))
+                if finding.child is not None and finding.child.key:
+                    self._mounted.add(self._key(finding.child))
+        self._serve()
+
+    def _key(self, router: Router) -> str:
+        key = router.key or f"?{router.framework}{router.is_root}"
+        self._routers.setdefault(key, router)
+        return key
+
+    def _serve(self) -> None:
+        tops = [key for key in self._routers if key not in self._mounted]
+        unknown: dict[str, list[Served]] = {}
+        # An application that is only known from an annotation counts for what no real one serves.
+        for is_real in (True, False):
+            roots = [key for key in tops if self._routers[key].is_root and bool(self._routers[key].key) == is_real]
+            self._take([found for key in roots for found in self._below(key)], unknown)
+        lost = self._lost_mounts()
+        rooted = {self._routers[key].framework for key in tops if self._routers[key].is_root}
+        trusted = rooted - {mount.parent.framework for mount, _ in lost}
+        for mount, note in lost:
+            text = N_("mounts a router that could not be evaluated")
+            self.problems.append(
+                Problem("unresolved-mount", text, file_of(note.function), note.line, shown(mount.prefix))
+            )
+        for key in sorted(tops, key=lambda key: "@" not in key):
+            router = self._routers[key]
+            left = [found for found in self._below(key) if found.endpoint.site not in self._sites]
+            left = [found for found in left if found.endpoint.site not in unknown]
+            # A generic helper gets its router and its path from callers, and declares nothing by itself.
+            left = [found for found in left if router.key or HOLE not in found.path]
+            if left and not router.is_root:
+                self._unmounted(left, router.framework in trusted, unknown)
+        for site, candidates in unknown.items():
+            if site not in self._sites:
+                self._take_partial(candidates)
+
+    def _take_partial(self, candidates: list[Served]) -> None:
+        """A route is listed if only its prefix is unknown."""
+        listed = [found for found in candidates if HOLE not in found.endpoint.path + "".join(found.endpoint.methods)]
+        if not listed:
+            self._complain("unresolved-route", N_("declares a route whose path could not be evaluated"), candidates[0])
+            return
+        for found in listed:
+            path = "/" + _UNKNOWN_SEGMENT.sub("", found.path).lstrip("/")
+            self.served.append(found._replace(path=path, is_partial=True))
+        note = min((found.unknown_at or found.note for found in listed), key=lambda note: bool(note.via))
+        text = N_("gives routes a prefix that could not be evaluated; they are listed without it")
+        problem = Problem("unresolved-route", text, file_of(note.function), note.line)
+        if problem not in self.problems:
+            self.problems.append(problem)
+
+    def _unmounted(self, left: list[Served], is_surely_unused: bool, unknown: dict[str, list[Served]]) -> None:
+        if is_surely_unused:
+            self._complain(
+                "unmounted-router", N_("declares routes that no application mounts; they are not listed"), left[0]
+            )
+            self._sites.update(found.endpoint.site for found in left)
+        else:
+            text = N_("declares routes whose mount was not found; they are listed without its prefix")
+            self._complain("unmounted-router", text, left[0])
+            self._take([found._replace(is_partial=True) for found in left], unknown)
+
+    def _take(self, candidates: list[Served], unknown: dict[str, list[Served]]) -> None:
+        fresh = [found for found in candidates if found.endpoint.site not in self._sites]
+        for found in fresh:
+            if HOLE in found.path or any(HOLE in method for method in found.endpoint.methods):
+                unknown.setdefault(found.endpoint.site, []).append(found)
+            else:
+                self.served.append(found)
+                self._sites.add(found.endpoint.site)
+
+    def _lost_mounts(self) -> list[tuple[Mount, Note]]:
+        mounts = [pair for group in self._mounts.values() for pair in group]
+        resolved = {mount.site for mount, _ in mounts if mount.child is not None and mount.child.key}
+        return list({mount.site: (mount, note) for mount, note in mounts if mount.site not in resolved}.values())
+
+    def _complain(self, slug: str, text: str, found: Served) -> None:
+        detail = f"{'|'.join(found.endpoint.methods)} {found.path}"
+        self.problems.append(Problem(slug, text, file_of(found.note.function), found.note.line, shown(detail)))
+
+    def _below(self, top: str) -> Iterator[Served]:
+        pending = [_Visit(top, self._routers[top].prefix, (self._routers[top].namespace,))]
+        while pending and self._visits < _MOST_VISITS:
+            key, prefix, namespaces, guards, files, above, unknown_at = pending.pop()
+            self._visits += 1
+            router = self._routers[key]
+            guards += router.guards
+            files += (file_of(key),) if "::" in key else ()
+            for endpoint, note in self._endpoints.get(key, ()):
+                path = _joined(router, prefix, endpoint.path)
+                yield Served(
+                    path if path.startswith(("/", HOLE)) else f"/{path}",
+                    endpoint,
+                    note,
+                    guards + endpoint.guards,
+                    files,
+                    qualified(namespaces, endpoint.names),
+                    unknown_at=unknown_at,
+                )
+            for mount, note in reversed(self._mounts.get(key, ())):
+                child = mount.child
+                if child is not None and child.key and child.key not in (*above, key):
+                    inner = _joined(router, prefix, mount.prefix)
+                    inner = inner if mount.replaces_prefix else _joined(child, inner, child.prefix)
+                    visit = _Visit(
+                        child.key,
+                        inner,
+                        qualified(namespaces, mount.namespaces or (child.namespace,)),
+                        guards + mount.guards,
+                        (*files, file_of(note.function)),
+                        (*above, key),
+                        unknown_at or (note if HOLE in inner else None),
+                    )
+                    pending.append(visit)
+
+
+def shown(text: str) -> str:
+    return text.replace(HOLE, "{}")
+
+
+def _joined(router: Router, prefix: str, path: str) -> str:
+    if router.joins == "verbatim":
+        return prefix + path
+    whole = f"{prefix.rstrip('/')}/{path.lstrip('/')}" if path else prefix
+    return whole.rstrip("/") if router.joins == "trimmed" else whole
