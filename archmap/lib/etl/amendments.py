@@ -9,7 +9,7 @@ from archmap.lib.etl.contract import at
 from archmap.lib.etl.flow.yaml_files import names_yaml
 from archmap.lib.etl.project import Project
 from archmap.lib.etl.registry import Contract, Entry, Location, Registry
-from archmap.lib.model.etl import ContractItem, Place, Sentence, Source, Status
+from archmap.lib.model.etl import ContractItem, Sentence, Source, SourceLine, Status
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.problems import N_
 
@@ -75,7 +75,7 @@ def settle(project: Project, contract: Contract, items: Items) -> tuple[str, str
     code_file = next(iter(project.matching(contract.code_file)), contract.code_file)
     read, use = (project.line_with(code_file, text) for text in (contract.read, contract.use))
     is_read, is_used = bool(read or (use and not contract.read)), bool(use or (read and not contract.use))
-    place = Place(code_file, line) if (line := use or read) else None
+    place = SourceLine(code_file, line) if (line := use or read) else None
     status: Status
     if known is None or not known.key_line:
         status = "missing_from_yaml" if is_read or (known and known.reads) else "stale"

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from archmap.lib.etl.project import Project
-from archmap.lib.etl.syntax import is_stub, last_name, short_name
 from archmap.lib.graph import closure
 from archmap.lib.model.code import Class, Function
 from archmap.lib.model.index import Flows, Index, Step, file_of, function_id
+from archmap.lib.model.syntax import is_stub, last_name, short_name
 
 
 class CallGraph:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
 
-from archmap.lib.etl.syntax import short_name
 from archmap.lib.model.etl import CodeRecord
 from archmap.lib.model.index import file_of, symbol_of
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.syntax import short_name
 
 REGISTERED = "registry:"  # prefixes the id of a rule that only the registry knows
 # What is left of a function that moved to another file, or whose class was renamed.

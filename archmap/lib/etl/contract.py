@@ -10,7 +10,7 @@ from archmap.lib.etl.documents import Document, KeyPath
 from archmap.lib.etl.flow.analysis import follow
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.project import Project
-from archmap.lib.model.etl import ContractItem, Place, Sentence, Status
+from archmap.lib.model.etl import ContractItem, Sentence, SourceLine, Status
 from archmap.lib.model.problems import N_, Problem
 
 _CONVENTIONAL = re.compile(rf"(?i)(?:.*/)?(?:{CONFIG_FOLDER}/.*|(?:etl|etl[_-]config|embedding|chunking)\.ya?ml)")
@@ -18,7 +18,7 @@ _LIKELY = re.compile(r"(?i)(?:.*/)?(?:conf(?:igs?)?/.*|(?:config|settings|params
 _REFERENCE = re.compile(r"[{(]\s*\.*([\w.-]+)\s*[})]")
 
 
-def at(place: Place) -> str:
+def at(place: SourceLine) -> str:
     return f"{place.file}:{place.line}"
 
 
@@ -29,9 +29,9 @@ class ConfigContract:
         own = [path for path in files.paths if project.manifest.files[path].role == "business"]
         expected = {*named, *filter(_CONVENTIONAL.fullmatch, own)}
         self._flow = follow(project, files, {*expected, *filter(_LIKELY.fullmatch, own)})
-        self._places: dict[tuple[str, str], dict[KeyPath, set[Place]]] = defaultdict(lambda: defaultdict(set))
+        self._places: dict[tuple[str, str], dict[KeyPath, set[SourceLine]]] = defaultdict(lambda: defaultdict(set))
         touched = set()
-        for event, key, place in self._flow.findings:
+        for event, key, place in self._flow.events:
             leaves = list(files.document(key.file).leaves(key.path)) if key.file and event != "loaded" else []
             if key.file and event != "loaded" and not leaves:  # of a key that the file lacks
                 if key.sure and event in ("missing", "used") and key.path:
@@ -58,7 +58,7 @@ class ConfigContract:
                     found += self._missing(file, document)
         return found
 
-    def _where(self, file: str, event: str, *paths: KeyPath) -> tuple[Place, ...]:
+    def _where(self, file: str, event: str, *paths: KeyPath) -> tuple[SourceLine, ...]:
         places = self._places.get((file, event), {})
         return tuple(sorted({place for path in paths for place in places.get(path, ())}))
 
@@ -106,7 +106,7 @@ class ConfigContract:
     def _is_followed(self, file: str) -> bool:
         return any(self._places.get((file, event)) for event in ("used", "carried", "read"))
 
-    def _untouched(self, file: str, reads: tuple[Place, ...]) -> tuple[Status, Place | None, str]:
+    def _untouched(self, file: str, reads: tuple[SourceLine, ...]) -> tuple[Status, SourceLine | None, str]:
         loads, blind = self._where(file, "loaded", ()), self._where("", "loaded", ())
         if not self._flow.is_complete:
             return "unknown", None, N_("The code is too intricate to follow to the end. Check this key by hand.")

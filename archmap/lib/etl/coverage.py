@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from archmap.lib.etl.calls import CallGraph
 from archmap.lib.etl.project import Project
-from archmap.lib.etl.syntax import short_name
 from archmap.lib.graph import closure, reverse
 from archmap.lib.model.index import file_of, function_id
 from archmap.lib.model.paths import child, folders_above
+from archmap.lib.model.syntax import short_name
 
 
 def tests_reaching(project: Project, graph: CallGraph, functions: Collection[str]) -> dict[str, list[str]]:

@@ -8,12 +8,12 @@ from functools import cached_property
 from archmap.lib.etl import vocabulary as words
 from archmap.lib.etl.calls import CallGraph
 from archmap.lib.etl.project import Project
-from archmap.lib.etl.syntax import decorator_names, is_stub, last_name, names_in, short_name
 from archmap.lib.model.code import Call, Class, Function, Loop, Name, Return, Try, statements, walk
-from archmap.lib.model.etl import Place
+from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.index import function_id
 from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.model.syntax import decorator_names, is_stub, last_name, names_in, short_name
 
 _STEP_DECORATORS = {"task", "op", "asset", "activity", "step", "resource", "transformer", "shared_task"}
 _FLOW_DECORATORS = {"flow", "dag", "job", "graph", "pipeline"}
@@ -70,7 +70,7 @@ class Candidate:
         return self.symbol.last_line - self.symbol.line + 1 >= _SUBSTANTIAL_LINES
 
 
-def discover(project: Project, paths: list[str], graph: CallGraph, loads: Collection[Place]) -> dict[str, str]:
+def discover(project: Project, paths: list[str], graph: CallGraph, loads: Collection[SourceLine]) -> dict[str, str]:
     """Each step's layer, by function. `loads` are the places that load YAML."""
     loaders = {function_id(file, project.function_at(file, line)) for file, line in loads}
     candidates = {c.id: c for path in paths for c in _candidates(project, path) if not _is_plumbing(c, loaders)}

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from archmap.lib.etl.syntax import is_stub, names_in, target_names
 from archmap.lib.model.code import (
     Assign,
     Call,
@@ -21,9 +20,10 @@ from archmap.lib.model.code import (
     spelled,
     walk,
 )
-from archmap.lib.model.etl import ContractItem, Input, Place, Sentence, Statement
+from archmap.lib.model.etl import ContractItem, Input, Sentence, SourceLine, Statement
 from archmap.lib.model.problems import N_
 from archmap.lib.model.secrets import masked
+from archmap.lib.model.syntax import is_stub, names_in, target_names
 
 _LOGGER = re.compile(r"(?i)print$|(?:\w+\.)*_?(?:log|logger|logging|console)\.\w+$")
 _CONTINUED = 8  # lines
@@ -104,4 +104,4 @@ def stale_parameters(path: str, node: Function, imposed: set[str]) -> Iterator[C
             )
         else:
             continue
-        yield ContractItem(path, f"{node.name}.{name}", "stale", Sentence(text, {"name": name}), Place(path, line))
+        yield ContractItem(path, f"{node.name}.{name}", "stale", Sentence(text, {"name": name}), SourceLine(path, line))

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from archmap.lib.etl.syntax import definitions
 from archmap.lib.model.code import Class, Function
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.manifest import Manifest, ReadText, is_python
 from archmap.lib.model.python_names import LASTING_MODULES
+from archmap.lib.model.syntax import definitions
 
 # An importer and a specifier to the imported file: "" for a namespace package, None outside the project.
 Locate = Callable[[str, str], str | None]

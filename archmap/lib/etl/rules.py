@@ -16,13 +16,13 @@ from archmap.lib.etl.outline import inputs, outline, stale_parameters
 from archmap.lib.etl.project import Project
 from archmap.lib.etl.registry import Entry, Registry, contract_entry, layer_of, rule_entry
 from archmap.lib.etl.risk import graded
-from archmap.lib.etl.syntax import names_in, short_name
 from archmap.lib.etl.vocabulary import FILLERS, IDLE_HOMES, RUNNERS, spelled_out, words_of
 from archmap.lib.model.code import Function, spelled
-from archmap.lib.model.etl import LAYERS, CodeRecord, Place, Rule, RuleSet, Source
+from archmap.lib.model.etl import LAYERS, CodeRecord, Rule, RuleSet, Source, SourceLine
 from archmap.lib.model.index import file_of, function_id, symbol_of
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_, Message, Problem, did_you_mean
+from archmap.lib.model.syntax import names_in, short_name
 
 _TELLING_PARAMS = 8  # more are a table of data, whose names make poor keywords
 KeyId = tuple[str, str]  # a file and a dotted key
@@ -156,7 +156,7 @@ class _Builder:
     def _keys_by_function(self, field: str) -> dict[str, list[KeyId]]:
         keys: dict[str, list[KeyId]] = {}
         for key, item in self._items.items():
-            places: tuple[Place, ...] = getattr(item, field)
+            places: tuple[SourceLine, ...] = getattr(item, field)
             for file, line in places if item.key_line else ():
                 for symbol in self._project.functions(file):
                     if symbol.first_line <= line <= symbol.last_line:

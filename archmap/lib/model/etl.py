@@ -23,7 +23,7 @@ PRIORITIES: dict[Level, str] = {"high": "P0", "medium": "P1", "low": "P2"}
 DEPTHS = {"P0": "deep", "P1": "standard", "P2": "light"}
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     file: str
     line: int
 
@@ -40,11 +40,11 @@ class ContractItem(Struct, frozen=True):
     key: str
     status: Status
     suggestion: Sentence
-    code: Place | None = None  # where it takes effect, is read, or is lost
+    code: SourceLine | None = None  # where it takes effect, is read, or is lost
     key_line: int = 0  # in `file`; 0 when it is not there
     value: Any = None
-    uses: tuple[Place, ...] = ()
-    reads: tuple[Place, ...] = ()
+    uses: tuple[SourceLine, ...] = ()
+    reads: tuple[SourceLine, ...] = ()
 
     @property
     def shown_value(self) -> Any:

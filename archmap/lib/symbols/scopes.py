@@ -33,6 +33,7 @@ from archmap.lib.model.symbols import (
     Usage,
     Use,
 )
+from archmap.lib.model.syntax import last_name
 from archmap.lib.symbols.limits import LONGEST_EXPRESSION, MOST_VALUES
 from archmap.lib.symbols.syntax import (
     KEEP_NOTHING,
@@ -40,7 +41,6 @@ from archmap.lib.symbols.syntax import (
     computed_name,
     is_main_guard,
     keeps_argument,
-    last_name,
     operands,
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from archmap.lib.model import code
 from archmap.lib.model.code import Node
 from archmap.lib.model.symbols import COMPUTED, ITEM, SPELLED, Interface, Scope
+from archmap.lib.model.syntax import last_name
 
 _MAIN_GUARD = re.compile(r"""__name__ ?== ?["']__main__["']|["']__main__["'] ?== ?__name__|require\.main ===? module""")
 _TRANSPARENT_TYPES = frozenset({"Optional", "Union", "Annotated", "Final", "ClassVar", "Promise", "Readonly"})
@@ -18,12 +19,6 @@ KEEP_NOTHING = frozenset(
 
 def is_main_guard(condition: str) -> bool:
     return _MAIN_GUARD.fullmatch(condition) is not None
-
-
-def last_name(node: Node | None) -> str:
-    while type(node) is code.Call:
-        node = node.callee
-    return node.name if type(node) is code.Attr else node.id if type(node) is code.Name else ""
 
 
 def operands(node: Node) -> Iterator[Node]:

@@ -1,44 +1,47 @@
-"""Mappings and lists, whether loaded or built, and what becomes of a value that is handed away."""
+"""Mappings and lists, whether loaded from YAML or built by the code."""
 
-from abc import abstractmethod
-from collections.abc import Hashable, Iterator
+from __future__ import annotations
 
-from archmap.lib.etl.flow.heap import Heap
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from archmap.lib.etl.flow.part import Part
+from archmap.lib.etl.flow.slots import NAMES, ORIGINS, TAINTED
 from archmap.lib.etl.flow.values import (
     UNKNOWN,
     Arguments,
     Atom,
     Bound,
-    Box,
-    Closure,
     Constant,
+    Container,
+    FunctionValue,
     Instance,
     Key,
-    Method,
     Module,
     Partial,
     Type,
     Value,
     join,
+    slot_owner,
     texts,
     union,
-    vague,
+    unsure,
 )
 from archmap.lib.etl.flow.yaml_files import names_yaml, pattern_of
 from archmap.lib.model.facts import HOLE
 
-NAMES = ("names",)  # the slot that lists a container's other slots; HOLE is the slot of what has no known name
-ORIGINS = ("origins",)  # the loaded mappings that were copied into it
-LADEN = ("laden",)  # set once it holds, at any depth, something worth following; most hold only data
-_CARGO = Key | Closure | Bound | Partial | Module
+if TYPE_CHECKING:
+    from archmap.lib.etl.flow.effects import Effects
+    from archmap.lib.etl.flow.objects import Objects
+
+_TRACKED = Key | FunctionValue | Bound | Partial | Module
 _MAX_PATH = 12
 _MAX_UNROLLED = 40
 
 
-class Containers(Heap):
-    @abstractmethod
-    def special(self, instance: Instance, name: str, arguments: Arguments) -> Value | None:
-        """The result of a method such as `__getitem__`, if the class has it."""
+class Containers(Part):
+    effects: Effects
+    objects: Objects
 
     def is_mapping(self, atom: Atom) -> bool:
         return isinstance(atom, Key) and atom.path in self.files.document(atom.file).children
@@ -50,11 +53,11 @@ class Containers(Heap):
         names = self.files.document(key.file).children.get(key.path, ())
         return {name: Key(key.file, (*key.path, name), key.sure) for name in names}
 
-    def box(self, site: Hashable, *, is_list: bool, length: int = 0) -> Box:
-        return self.once((self.now, site, is_list, length), lambda: Box(is_list, length))
+    def container(self, site: Hashable, *, is_list: bool, length: int = 0) -> Container:
+        return self.heap.memo((self.heap.now, site, is_list, length), lambda: Container(is_list, length))
 
-    def list_of(self, site: Hashable, items: list[Value], more: Value = ()) -> Box:
-        made = self.box(site, is_list=True, length=len(items))
+    def list_of(self, site: Hashable, items: list[Value], more: Value = ()) -> Container:
+        made = self.container(site, is_list=True, length=len(items))
         for position, item in enumerate(items):
             self.store(made, str(position), item)
         self.store(made, HOLE, more)
@@ -64,51 +67,51 @@ class Containers(Heap):
         if not value:
             return
         if HOLE in name:
-            name, value = HOLE, value if isinstance(owner, Box) and owner.is_list else vague(value)
-        self.put(_holder(owner), NAMES, (name,), is_capped=False)
-        self.put(_holder(owner), name, value)
+            name, value = HOLE, value if isinstance(owner, Container) and owner.is_list else unsure(value)
+        self.heap.put(slot_owner(owner), NAMES, (name,), is_capped=False)
+        self.heap.put(slot_owner(owner), name, value)
         for atom in value:
-            if isinstance(atom, Box | Instance | Type):
-                self.holders.setdefault(atom, {})[owner] = None
-            is_cargo = isinstance(atom, _CARGO if isinstance(owner, Box) else Key)
-            if is_cargo or (names_yaml(atom) if isinstance(atom, str) else self.peek(atom, LADEN)):
-                self._mark_laden(owner)
+            if isinstance(atom, Container | Instance | Type):
+                self.heap.holders.setdefault(atom, {})[owner] = None
+            is_tracked = isinstance(atom, _TRACKED if isinstance(owner, Container) else Key)
+            if is_tracked or (names_yaml(atom) if isinstance(atom, str) else self.heap.peek(atom, TAINTED)):
+                self._taint(owner)
 
-    def _mark_laden(self, container: Atom) -> None:
+    def _taint(self, container: Atom) -> None:
         pending = [container]
         while pending:
-            if not self.peek(atom := pending.pop(), LADEN):
-                self.put(atom, LADEN, UNKNOWN)
-                pending += self.holders.get(atom, ())
+            if not self.heap.peek(atom := pending.pop(), TAINTED):
+                self.heap.put(atom, TAINTED, UNKNOWN)
+                pending += self.heap.holders.get(atom, ())
 
     def stored(self, owner: Atom, name: str) -> Value:
-        return join(self.get(_holder(owner), name), self.get(_holder(owner), HOLE))
+        return join(self.heap.get(slot_owner(owner), name), self.heap.get(slot_owner(owner), HOLE))
 
     def entries(self, owner: Atom) -> dict[str, Value]:
-        if not isinstance(owner, Box | Instance | Type) and not self.is_mapping(owner):
+        if not isinstance(owner, Container | Instance | Type) and not self.is_mapping(owner):
             return {} if owner is Constant.NONE else {HOLE: (owner,) if isinstance(owner, Key) else UNKNOWN}
         found: dict[str, Value] = {}
         if isinstance(owner, Key):
             found = {name: (child,) for name, child in self.children(owner).items()}
-        for name in map(str, self.get(_holder(owner), NAMES)):
-            found[name] = join(found.get(name, ()), self.get(_holder(owner), name))
+        for name in map(str, self.heap.get(slot_owner(owner), NAMES)):
+            found[name] = join(found.get(name, ()), self.heap.get(slot_owner(owner), name))
         return found
 
     def merge(self, target: Atom, sources: Value) -> None:
         for source in sources:
-            if isinstance(source, Box) and source.is_list:  # of pairs
+            if isinstance(source, Container) and source.is_list:  # of pairs
                 for pair in self.elements((source,)):
                     for name in texts(self.lookup((pair,), ("0",))):
                         self.store(target, name, self.lookup((pair,), ("1",)))
             elif source != target:
                 for name, value in self.entries(source).items():
                     self.store(target, name, value)
-                origins = (source,) if self.is_mapping(source) else self.get(source, ORIGINS)
-                self.put(_holder(target), ORIGINS, origins)
+                origins = (source,) if self.is_mapping(source) else self.heap.get(source, ORIGINS)
+                self.heap.put(slot_owner(target), ORIGINS, origins)
 
     def lookup(self, owners: Value, names: Value, *, is_literal: bool = True) -> Value:
-        """`owner[name]`. A name that a getter was given is missing at the getter's call, not inside it."""
-        self.use(names)
+        """`owner[name]`. A missing key is reported where its name is spelled: for a getter, at the call."""
+        self.effects.use(names)
         found: list[Value] = []
         for name in texts(names):
             value = union(self._item(owner, name) for owner in owners)
@@ -117,7 +120,7 @@ class Containers(Heap):
                 value = tuple(atom for atom in value if atom not in absent)  # another file has it
             else:
                 for key in absent:
-                    self.note("missing", key, None if is_literal else self.now.called_at)
+                    self.heap.note("missing", key, None if is_literal else self.heap.now.called_at)
             found.append(value)
         return union(found)
 
@@ -126,23 +129,23 @@ class Containers(Heap):
 
     def _item(self, owner: Atom, name: str) -> Value:
         if isinstance(owner, Instance):
-            special = self.special(owner, "__getitem__", Arguments([(name,)]))
-            if special is not None:
-                return special
+            dunder = self.objects.dunder(owner, "__getitem__", Arguments([(name,)]))
+            if dunder is not None:
+                return dunder
         if isinstance(owner, Key) and not self.is_mapping(owner):
             is_deeper = not self.is_leaf(owner) and name.isidentifier() and len(owner.path) < _MAX_PATH
             return (Key(owner.file, (*owner.path, name), owner.sure) if is_deeper else owner,)
-        if not isinstance(owner, Key | Box | Instance):
+        if not isinstance(owner, Key | Container | Instance):
             return () if owner is Constant.NONE else (owner,) if isinstance(owner, Type) else UNKNOWN
-        if isinstance(owner, Box) and owner.is_list:
+        if isinstance(owner, Container) and owner.is_list:
             is_placed = name.isdigit() and int(name) < owner.length
             return self.stored(owner, name) if is_placed else self.elements((owner,))
         if HOLE in name:
             pattern = pattern_of(name)
             value = union(item for n, item in self.entries(owner).items() if n == HOLE or pattern.fullmatch(n))
-            return value if isinstance(owner, Box) and not self.get(owner, ORIGINS) else vague(value)
+            return value if isinstance(owner, Container) and not self.heap.get(owner, ORIGINS) else unsure(value)
         written = self.stored(owner, name)
-        sources = join((owner,), self.get(_holder(owner), ORIGINS))
+        sources = join((owner,), self.heap.get(slot_owner(owner), ORIGINS))
         loaded = [self._child(source, name) for source in sources if isinstance(source, Key)]
         return join(written, tuple(key for key in loaded if not written or self._exists(key)))
 
@@ -156,72 +159,54 @@ class Containers(Heap):
 
     def sequence(self, atom: Atom) -> tuple[list[Value], bool]:
         """What a loop over it gives, and whether that is exactly these items in this order."""
-        if isinstance(atom, Box) and atom.is_list:
-            items = [self.get(atom, str(position)) for position in range(atom.length)]
-            more = self.get(atom, HOLE)
+        if isinstance(atom, Container) and atom.is_list:
+            items = [self.heap.get(atom, str(position)) for position in range(atom.length)]
+            more = self.heap.get(atom, HOLE)
             return [*items, more] if more else items, not more and 0 < len(items) <= _MAX_UNROLLED
-        if isinstance(atom, Box) or self.is_mapping(atom):
-            self.depend_on_names(atom)
+        if isinstance(atom, Container) or self.is_mapping(atom):
+            self.effects.depend_on_names(atom)
             names = list(self.entries(atom))
             return [(name,) for name in names], HOLE not in names and 0 < len(names) <= _MAX_UNROLLED
         if isinstance(atom, Key):
-            self.use((atom,))
+            self.effects.use((atom,))
             return [(atom,) if self.is_leaf(atom) else UNKNOWN], False
         if isinstance(atom, Instance):
-            self.lose((atom,))
+            self.effects.lose((atom,))
         return [] if atom is Constant.NONE else [UNKNOWN], False
 
-    def depend_on_names(self, atom: Atom) -> None:
-        """Whether a key is there may matter even if its value does not."""
-        if isinstance(atom, Key):
-            self.doubt(tuple(self.children(atom).values()))
+    def splat(self, arguments: Arguments, mappings: Value) -> None:
+        arguments.splatted = join(arguments.splatted, mappings)
+        for mapping in mappings:
+            for name, value in self.entries(mapping).items():
+                if name == HOLE:
+                    arguments.unplaced = join(arguments.unplaced, value)
+                else:
+                    arguments.keywords[name] = join(arguments.keywords.get(name, ()), value)
 
-    def use(self, value: Value) -> None:
-        """The leaves among these decide something here."""
-        for atom in value:
-            if isinstance(atom, Key) and not self.is_mapping(atom):
-                self.note("used" if atom.sure else "lost", atom)
+    def view(self, owner: Atom, kind: str, site: Hashable) -> Value:
+        if kind == "keys":
+            self.effects.depend_on_names(owner)
+        items: dict[str, Value] = {}
+        for name, value in self.entries(owner).items():
+            pair = self.list_of((site, owner, name), [(name,), value]) if kind == "items" else None
+            items[name] = (pair,) if pair else value if kind == "values" else (name,)
+        more = items.pop(HOLE, ())
+        return (self.list_of((site, owner), list(items.values()), more),)
 
-    def doubt(self, value: Value) -> None:
-        self.use(vague(value))
+    def mapping(self, arguments: Arguments, site: Hashable) -> Value:
+        made = self.container(site, is_list=False)
+        self.merge(made, union((*arguments.positional, arguments.splatted)))
+        for name, value in {**arguments.keywords, HOLE: arguments.unplaced}.items():
+            self.store(made, name, value)
+        return (made,)
 
-    def lose(self, value: Value) -> None:
-        self.hand_over(value, is_sure=False)
-
-    def hand_over(self, value: Value, *, is_sure: bool = True, with_sections: bool = False) -> None:
-        """Code outside the project gets this. A leaf is then used; of a whole mapping, any part may be."""
-        for atom, is_whole in self._reachable(value):
-            if isinstance(atom, Key):
-                is_section = with_sections and bool(atom.path) and atom in value
-                is_used = is_sure and atom.sure and not is_whole and (is_section or not self.is_mapping(atom))
-                self.note("lost" if not is_used else "used" if atom in value else "carried", atom)
-
-    def _reachable(self, value: Value) -> Iterator[tuple[Atom, bool]]:
-        """Each atom inside a value, and whether it only goes along with an object or a copy of a whole file."""
-        pending: list[tuple[Atom, bool]] = [(atom, False) for atom in value if not isinstance(atom, str | Constant)]
-        seen = set(pending)
-        while pending:
-            atom, is_whole = pending.pop()
-            yield atom, is_whole
-            inside: Value = ()
-            if (isinstance(atom, Box | Instance | Type) and self.get(atom, LADEN)) or self.is_mapping(atom):
-                inside = union(self.get(_holder(atom), name) for name in self.get(_holder(atom), NAMES))
-                inside = tuple(item for item in inside if not isinstance(item, Closure) or isinstance(atom, Box))
-                is_copy = any(isinstance(key, Key) and not key.path for key in self.get(atom, ORIGINS))
-                is_whole = is_whole or is_copy or not isinstance(atom, Box)
-            elif isinstance(atom, Method):
-                inside, is_whole = (atom.receiver,), True
-            elif isinstance(atom, Closure | Bound | Partial):
-                inside = self.call((atom,), Arguments(loose=UNKNOWN), "callback")
-            elif isinstance(atom, Module):
-                inside, is_whole = self.members(atom), True
-            fresh = [(item, is_whole) for item in inside if (item, is_whole) not in seen]
-            seen.update(fresh)
-            pending += fresh
-
-    @abstractmethod
-    def members(self, module: Module) -> Value: ...
-
-
-def _holder(atom: Atom) -> Atom:
-    return Key(atom.file, atom.path) if isinstance(atom, Key) else atom
+    def contains(self, owners: Value, names: Value) -> Value:
+        """`name in owner`."""
+        self.effects.use(join(owners, names))
+        for owner in owners:
+            if isinstance(owner, Container) and owner.is_list:
+                self.effects.use(self.elements((owner,)))
+            elif isinstance(owner, Key):
+                wanted, children = texts(names), self.children(owner)
+                self.effects.doubt(tuple(key for name, key in children.items() if name in wanted or HOLE in wanted))
+        return UNKNOWN

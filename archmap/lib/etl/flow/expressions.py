@@ -1,16 +1,22 @@
 """The value of each kind of expression."""
 
-import re
-from abc import abstractmethod
+from __future__ import annotations
 
-from archmap.lib.etl.flow.calls import Calls
+import re
+from itertools import islice, product
+from typing import TYPE_CHECKING
+
+from archmap.lib.etl.flow.part import Part
+from archmap.lib.etl.flow.slots import FROM_INSIDE
 from archmap.lib.etl.flow.values import (
     CONSTANT,
+    MAX_TEXTS,
     UNKNOWN,
     Activation,
     Arguments,
-    Box,
+    Atom,
     Constant,
+    Container,
     Instance,
     Key,
     Library,
@@ -20,9 +26,9 @@ from archmap.lib.etl.flow.values import (
     join,
     texts,
     union,
+    unsure,
 )
-from archmap.lib.etl.flow.yaml_files import ROOT
-from archmap.lib.etl.syntax import last_name, names_in, target_names
+from archmap.lib.etl.flow.yaml_files import ROOT, names_yaml
 from archmap.lib.model.code import (
     SELF,
     Attr,
@@ -45,19 +51,47 @@ from archmap.lib.model.code import (
 )
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.paths import folder_of
+from archmap.lib.model.syntax import last_name, names_in, target_names
 
-FROM_INSIDE = "shared:"  # prefixes the slot of what inner functions assign to a variable
+if TYPE_CHECKING:
+    from archmap.lib.etl.flow.calls import Calls
+    from archmap.lib.etl.flow.containers import Containers
+    from archmap.lib.etl.flow.effects import Effects
+    from archmap.lib.etl.flow.libraries import Libraries
+    from archmap.lib.etl.flow.modules import Modules
+    from archmap.lib.etl.flow.objects import Objects
+    from archmap.lib.etl.flow.statements import Statements
+
 _LONGEST_NAME = 200
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">=", "is", "is not"}
 
 
-class Expressions(Calls):
-    @abstractmethod
-    def assign(self, target: Node, value: Value, *, is_update: bool = False) -> None: ...
+class Expressions(Part):
+    calls: Calls
+    containers: Containers
+    effects: Effects
+    libraries: Libraries
+    modules: Modules
+    objects: Objects
+    statements: Statements
 
-    @abstractmethod
-    def perform(self, node: Node) -> Value:
-        """A definition, or a statement that stands where a value is expected."""
+    def operation(self, operands: list[Value], separator: str | None = None) -> Value:
+        """A leaf combined with run-time data is used. With constants alone it only taints the result."""
+        atoms = union(operands)
+        keys = tuple(atom for atom in atoms if isinstance(atom, Key))
+        self.effects.escape(tuple(atom for atom in atoms if isinstance(atom, Container)))
+        is_data = not all(any(isinstance(a, Key | Constant) or _is_exact(a) for a in value) for value in operands)
+        passed = unsure(tuple(key for key in keys if self.containers.is_mapping(key)))
+        if is_data:
+            self.effects.use(keys)
+        else:
+            passed += tuple(key for key in keys if not self.containers.is_mapping(key))
+        if separator is None:
+            paths = tuple(atom for atom in atoms if isinstance(atom, str) and names_yaml(atom))
+            return passed + paths or (UNKNOWN if is_data else CONSTANT)
+        choices = list(islice(product(*map(texts, operands)), MAX_TEXTS + 1))
+        joined = [_tidy(separator.join(parts)) for parts in choices] + [HOLE] * (len(choices) > MAX_TEXTS)
+        return union((passed, (text for text in joined if text != HOLE or not passed)))
 
     def evaluate(self, node: Node | None) -> Value:
         match node:
@@ -70,7 +104,7 @@ class Expressions(Calls):
             case Const():
                 return CONSTANT
             case Attr(owner, name):
-                return self._read(self.attribute(self.evaluate(owner), name))
+                return self._read(self.objects.attribute(self.evaluate(owner), name))
             case Index():
                 return self._read(self._index(node))
             case Call():
@@ -84,45 +118,47 @@ class Expressions(Calls):
                 return join(self.evaluate(then), self.evaluate(otherwise))
             case Items(items):
                 spread = self._arguments(items, ())
-                return (self.list_of(id(node), spread.positional, spread.loose),)
+                return (self.containers.list_of(id(node), spread.positional, spread.unplaced),)
             case Record():
                 return self._record(node)
             case Comprehension():
                 return self._comprehension(node)
             case Imported(specifier, name):
-                module = self.imported(self.now.path, specifier)
+                module = self.modules.imported(self.heap.now.path, specifier)
                 is_whole = not name or (name in ("default", "=") and isinstance(module[0], Library | Key))
-                return module if is_whole else self.attribute(module, name)
+                return module if is_whole else self.objects.attribute(module, name)
             case Spread(inner):
-                return self.elements(self.evaluate(inner))
+                return self.containers.elements(self.evaluate(inner))
             case Other(parts, "not"):
                 self.test(parts[0])
                 return UNKNOWN
             case Other(parts):
-                self.hand_over(union(map(self.evaluate, parts)))
+                self.effects.escape(union(map(self.evaluate, parts)))
                 return UNKNOWN
-        return self.perform(node)
+        return self.statements.perform(node)
 
-    def take(self, target: Node, item: Value, *, is_copy: bool) -> None:
-        """One item of a loop. Unless pairs are only being copied, a key may matter by its name alone."""
-        self.assign(target, item)
+    def bind_item(self, target: Node, item: Value, *, is_copy: bool) -> None:
+        """Binds a loop target. Unless the loop only copies pairs, the mere presence of a key may have an effect."""
+        self.statements.assign(target, item)
         if isinstance(target, Items) and not is_copy:
-            self.doubt(self.elements(tuple(atom for atom in item if isinstance(atom, Box) and atom.is_list)))
+            self.effects.doubt(
+                self.containers.elements(tuple(atom for atom in item if isinstance(atom, Container) and atom.is_list))
+            )
 
     def test(self, node: Node) -> None:
-        self.use(self.evaluate(node))
+        self.effects.use(self.evaluate(node))
 
     def variable(self, name: str) -> Value:
-        now = self.now
+        now = self.heap.now
         if name in ("__file__", "__dirname"):
             return (f"{ROOT}/{now.path}" if name == "__file__" else folder_of(f"{ROOT}/{now.path}"),)
         if name in now.variables and name not in now.shared:
-            return join(now.variables[name], self.get(now, FROM_INSIDE + name))
+            return join(now.variables[name], self.heap.get(now, FROM_INSIDE + name))
         scope = self.scope_of(name, now)
-        found = join(now.variables.get(name, ()), self.get(scope, name))
+        found = join(now.variables.get(name, ()), self.heap.get(scope, name))
         if name in scope.names:
             return found
-        return found or self.starred(scope, name) or (Library(name),)
+        return found or self.modules.starred(scope, name) or (Library(name),)
 
     def scope_of(self, name: str, scope: Activation) -> Activation:
         while scope.outer is not None and (name not in scope.names or name in scope.shared):
@@ -130,65 +166,69 @@ class Expressions(Calls):
         return scope
 
     def names(self, key: Node | None) -> Value:
-        """A key as texts. Numbers are only told apart here, where they are spelled."""
+        """A subscript as strings. A literal integer keeps its value here; elsewhere all numbers are one constant."""
         if isinstance(key, Const) and isinstance(key.value, int):
             return (str(key.value),)
         value = self.evaluate(key)
-        self.hand_over(tuple(atom for atom in value if isinstance(atom, Box)))  # as in `frame.loc[:, column]`
+        self.effects.escape(
+            tuple(atom for atom in value if isinstance(atom, Container))
+        )  # as in `frame.loc[:, column]`
         return value
 
     def _read(self, value: Value) -> Value:
         for atom in value:
-            if isinstance(atom, Key) and atom.sure and self.is_leaf(atom):
-                self.note("read", atom)
+            if isinstance(atom, Key) and atom.sure and self.containers.is_leaf(atom):
+                self.heap.note("read", atom)
         return value
 
     def _index(self, node: Index) -> Value:
         owners, names = self.evaluate(node.owner), self.names(node.key)
-        self.now.line = node.line or self.now.line
-        lists = tuple(atom for atom in owners if isinstance(atom, Box) and atom.is_list and type(node.key) is Other)
+        self.heap.now.line = node.line or self.heap.now.line
+        lists = tuple(
+            atom for atom in owners if isinstance(atom, Container) and atom.is_list and type(node.key) is Other
+        )
         sliced = (self._slice(node, atom) for atom in lists)
         generic = tuple(atom for atom in owners if isinstance(atom, Library) and atom.name.startswith("typing."))
         others = tuple(atom for atom in owners if atom not in lists and atom not in generic)
-        return union((self.lookup(others, names, is_literal=isinstance(node.key, Const)), generic, *sliced))
+        return union((self.containers.lookup(others, names, is_literal=isinstance(node.key, Const)), generic, *sliced))
 
-    def _slice(self, node: Index, source: Box) -> Value:
-        return (self.list_of(id(node), [], self.elements((source,))),)
+    def _slice(self, node: Index, source: Container) -> Value:
+        return (self.containers.list_of(id(node), [], self.containers.elements((source,))),)
 
     def _call_node(self, node: Call) -> Value:
         target = node.callee
         if isinstance(target, Attr):
             owners = self._super() if last_name(target.owner) == "super" else self.evaluate(target.owner)
-            callee = self.attribute(owners, target.name, is_called=True)
+            callee = self.objects.attribute(owners, target.name, is_called=True)
             if target.name in ("query", "eval"):  # pandas reads `@limit` from the caller's variables
                 written = " ".join(str(part.value) for part in walk(*node.args) if isinstance(part, Const))
-                self.now.line = node.line
-                self.hand_over(union(map(self.variable, re.findall(r"@(\w+)", written))))
+                self.heap.now.line = node.line
+                self.effects.escape(union(map(self.variable, re.findall(r"@(\w+)", written))))
             if target.name == "get" and node.args and not node.keywords and self._are_plain(owners):
                 # Looked up together, so that a key which one of several files has is not missing.
                 names, fallback = self.names(node.args[0]), union(map(self.evaluate, node.args[1:]))
-                self.now.line = node.line
-                return join(self.lookup(owners, names, is_literal=isinstance(node.args[0], Const)), fallback)
+                self.heap.now.line = node.line
+                return join(self.containers.lookup(owners, names, is_literal=isinstance(node.args[0], Const)), fallback)
         else:
             callee = self._super() if target == Name("super") else self.evaluate(target)
         arguments = self._arguments(node.args, node.keywords)
-        self.now.line = node.line
+        self.heap.now.line = node.line
         if not callee and isinstance(target, Attr):
-            self.call_outside(target.name, arguments, id(node))
+            self.libraries.call_external(target.name, arguments, id(node))
             return ()
-        return self.call(callee, arguments, id(node))
+        return self.calls.call(callee, arguments, id(node))
 
     def _are_plain(self, owners: Value) -> bool:
         keys = [atom for atom in owners if isinstance(atom, Key)]
-        return bool(keys) and all(isinstance(atom, Key | Box | Constant) for atom in owners)
+        return bool(keys) and all(isinstance(atom, Key | Container | Constant) for atom in owners)
 
     def _super(self) -> Value:
-        method: Activation | None = self.now
+        method: Activation | None = self.heap.now
         while method is not None and not (method.closure and method.closure.owner):
             method = method.outer
         if method is None or method.closure is None or method.closure.owner is None:
             return UNKNOWN
-        receivers = self.get(method, SELF if SELF in method.parameters else next(iter(method.parameters), ""))
+        receivers = self.heap.get(method, SELF if SELF in method.parameters else next(iter(method.parameters), ""))
         return tuple(Super(method.closure.owner, atom) for atom in receivers if isinstance(atom, Instance | Type))
 
     def _arguments(self, args: tuple[Node, ...], keywords: tuple[tuple[str, Node], ...]) -> Arguments:
@@ -198,86 +238,106 @@ class Expressions(Calls):
             items = [self.evaluate(node.value if isinstance(node, Spread) else node)]
             if isinstance(node, Spread):
                 only = items[0][0] if len(items[0]) == 1 else None
-                items, is_exact = self.sequence(only) if only is not None else ([self.elements(items[0])], False)
+                items, is_exact = (
+                    self.containers.sequence(only)
+                    if only is not None
+                    else ([self.containers.elements(items[0])], False)
+                )
                 is_placed &= is_exact or not items
             if is_placed:
                 arguments.positional += items
             else:
-                arguments.loose = union((arguments.loose, *items))
+                arguments.unplaced = union((arguments.unplaced, *items))
         for name, node in keywords:
             if name:
                 arguments.keywords[name] = self.evaluate(node)
             else:
-                self.splat(arguments, self.evaluate(node))
+                self.containers.splat(arguments, self.evaluate(node))
         return arguments
 
     def _binary(self, node: Binary) -> Value:
         operator, left, right = node.operator, self.evaluate(node.left), self.evaluate(node.right)
         if operator == "or":
             if isinstance(node.right, Call):
-                self.doubt(left)
+                self.effects.doubt(left)
             return join(left, right)
         if operator == "and":
-            self.use(left)
+            self.effects.use(left)
             return right
         if "in" in operator.split() or operator == "not":
-            return self.contains(right, left)
+            return self.containers.contains(right, left)
         if operator in _COMPARISONS:
             if node.right == Const(None):  # every getter tests for None, whether or not its result is used
-                self.doubt(left)
+                self.effects.doubt(left)
             else:
-                self.hand_over(tuple(atom for atom in join(left, right) if isinstance(atom, Key | Box)))
+                self.effects.escape(tuple(atom for atom in join(left, right) if isinstance(atom, Key | Container)))
             return UNKNOWN
-        containers = tuple(atom for atom in join(left, right) if isinstance(atom, Box) or self.is_mapping(atom))
+        containers = tuple(
+            atom for atom in join(left, right) if isinstance(atom, Container) or self.containers.is_mapping(atom)
+        )
         if containers and operator in ("|", "+"):
-            is_list = any(isinstance(atom, Box) and atom.is_list for atom in containers)
-            made = self.box(id(node), is_list=is_list)
+            is_list = any(isinstance(atom, Container) and atom.is_list for atom in containers)
+            made = self.containers.container(id(node), is_list=is_list)
             if is_list:
-                self.store(made, HOLE, self.elements(join(left, right)))
+                self.containers.store(made, HOLE, self.containers.elements(join(left, right)))
             else:
-                self.merge(made, join(left, right))
+                self.containers.merge(made, join(left, right))
             return (made,)
         if operator == "%" and isinstance(node.left, Const):
-            self.hand_over(right)
+            self.effects.escape(right)
             return (str(node.left.value).replace("%s", HOLE) if "%s" in str(node.left.value) else HOLE,)
         return self.operation([left, right], {"+": "", "/": "/"}.get(operator))
 
     def _record(self, node: Record) -> Value:
-        made = self.box(id(node), is_list=False)
+        made = self.containers.container(id(node), is_list=False)
         for key, item in node.entries:
             if key is None:
-                self.merge(made, self.evaluate(item))
+                self.containers.merge(made, self.evaluate(item))
             else:
                 self._add_entry(made, key, item)
         if SELF in names_in(*(item for _, item in node.entries if isinstance(item, Function))):
-            self.lose(tuple(a for a in union(self.entries(made).values()) if isinstance(a, Key | Box | Instance)))
+            self.effects.lose(
+                tuple(
+                    a
+                    for a in union(self.containers.entries(made).values())
+                    if isinstance(a, Key | Container | Instance)
+                )
+            )
         return (made,)
 
-    def _add_entry(self, made: Box, key: Node, item: Node) -> None:
+    def _add_entry(self, made: Container, key: Node, item: Node) -> None:
         names, value = self.names(key), self.evaluate(item)
-        self.use(names)
+        self.effects.use(names)
         for name in texts(names):
-            self.store(made, name, value)
+            self.containers.store(made, name, value)
 
     def _comprehension(self, node: Comprehension) -> Value:
         is_mapping = _builds_mapping(node)
-        now, made = self.now, self.box(id(node), is_list=not is_mapping)
+        now, made = self.heap.now, self.containers.container(id(node), is_list=not is_mapping)
         hidden = {name: now.variables[name] for name in target_names(node.target) if name in now.variables}
-        items = [item for atom in self.evaluate(node.source) for item in self.sequence(atom)[0]]
+        items = [item for atom in self.evaluate(node.source) for item in self.containers.sequence(atom)[0]]
         now.loops += 1
         for item in items if items and (is_mapping or now.loops == 1) else [union(items)]:
-            self.take(node.target, item, is_copy=is_mapping)
+            self.bind_item(node.target, item, is_copy=is_mapping)
             for test in node.tests:
                 self.test(test)
             if node.key is not None:
                 self._add_entry(made, node.key, node.element)
             elif is_mapping and isinstance(node.element, Spread):
-                self.merge(made, self.evaluate(node.element.value))
+                self.containers.merge(made, self.evaluate(node.element.value))
             else:
-                self.store(made, HOLE, self.evaluate(node.element))
+                self.containers.store(made, HOLE, self.evaluate(node.element))
         now.loops -= 1
         now.variables |= hidden
         return (made,)
+
+
+def _is_exact(atom: Atom) -> bool:
+    return isinstance(atom, str) and HOLE not in atom
+
+
+def _tidy(text: str) -> str:
+    return HOLE if len(text) > 200 or (" " in text and HOLE in text) else re.sub(f"{HOLE}+", HOLE, text)
 
 
 def _builds_mapping(node: Comprehension) -> bool:

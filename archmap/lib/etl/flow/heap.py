@@ -1,14 +1,11 @@
-"""Slots that only grow, and the activations that must run again when one does."""
+"""The monotone heap and its worklist: a slot only grows, and when it does the activations that read it run again."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from archmap.lib.etl.flow.values import MAX_TEXTS, Activation, Arguments, Atom, Event, Finding, Key, Value, join
-from archmap.lib.etl.flow.yaml_files import YamlFiles
+from archmap.lib.etl.flow.values import MAX_TEXTS, Activation, Atom, Event, Key, KeyEvent, Value, join
 from archmap.lib.etl.project import Project
-from archmap.lib.model.code import Node
-from archmap.lib.model.etl import Place
+from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.facts import HOLE
 
 T = TypeVar("T")
@@ -19,14 +16,13 @@ _STEPS_A_LINE = 20
 _MAX_NESTING = 12  # deeper calls wait in the queue, which spares Python's stack
 
 
-class TooIntricate(Exception):
+class OutOfSteps(Exception):
     """The analysis has used up its steps, which grow with the project's lines."""
 
 
-class Heap(ABC):
-    def __init__(self, project: Project, files: YamlFiles) -> None:
-        self.project = project
-        self.files = files
+class Heap:
+    def __init__(self, project: Project, execute: Callable[[Activation], None]) -> None:
+        self._execute = execute
         self.now = Activation("", (), set())
         self.pending: dict[Activation, None] = {}
         self.holders: dict[Atom, dict[Atom, None]] = {}  # the containers that each container is in
@@ -37,19 +33,10 @@ class Heap(ABC):
         lines = sum(project.facts.outline(path).line_count for path in project.imports.files if project.is_code(path))
         self._steps_left = BASE_STEPS + _STEPS_A_LINE * lines
 
-    @abstractmethod
-    def execute(self, activation: Activation) -> None: ...
-
-    @abstractmethod
-    def evaluate(self, node: Node | None) -> Value: ...
-
-    @abstractmethod
-    def call(self, callee: Value, arguments: Arguments, site: Hashable) -> Value: ...
-
     def spend(self) -> None:
         self._steps_left -= 1
         if self._steps_left < 0:
-            raise TooIntricate
+            raise OutOfSteps
 
     def get(self, owner: Hashable, name: Hashable) -> Value:
         self._readers.setdefault((owner, name), {})[self.now] = None
@@ -67,31 +54,31 @@ class Heap(ABC):
             self._slots[owner, name] = new
             self.pending.update(self._readers.pop((owner, name), {}))
 
-    def once(self, identity: Hashable, make: Callable[[], T]) -> T:
+    def memo(self, identity: Hashable, make: Callable[[], T]) -> T:
         if identity not in self._made:
             self._made[identity] = make()
         made: T = self._made[identity]
         return made
 
     @property
-    def place(self) -> Place:
-        return Place(self.now.path, self.now.line)
+    def place(self) -> SourceLine:
+        return SourceLine(self.now.path, self.now.line)
 
-    def note(self, event: Event, key: Key, place: Place | None = None) -> None:
-        self.now.findings[Finding(event, key, place or self.place)] = None
+    def note(self, event: Event, key: Key, place: SourceLine | None = None) -> None:
+        self.now.events[KeyEvent(event, key, place or self.place)] = None
 
     def start(self, activation: Activation) -> None:
         if self._nesting > _MAX_NESTING:
             self.pending[activation] = None
             return
         outer, self.now = self.now, activation
-        activation.findings, activation.callees, activation.assigned = {}, {}, []
+        activation.events, activation.callees, activation.assigned = {}, {}, []
         self._nesting += 1
-        self.execute(activation)
+        self._execute(activation)
         self._nesting -= 1
         self.now = outer
 
-    def settle(self) -> None:
+    def run_pending(self) -> None:
         while self.pending:
             batch = list(self.pending)
             for activation in batch:

@@ -1,16 +1,18 @@
-"""Runs statements. A local variable holds what reaches each line; all else holds whatever was ever put in it."""
+"""Runs statements. Local variables are flow-sensitive; attributes, items and globals are not."""
 
-from archmap.lib.etl.flow.calls import ARGUMENT, RESULT
-from archmap.lib.etl.flow.containers import LADEN
-from archmap.lib.etl.flow.expressions import FROM_INSIDE, Expressions
-from archmap.lib.etl.flow.objects import BASES, FIELD_TYPES
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from archmap.lib.etl.flow.part import Part
+from archmap.lib.etl.flow.slots import ARGUMENT, BASES, FIELD_TYPES, FROM_INSIDE, FUNCTIONS, RESULT, TAINTED
 from archmap.lib.etl.flow.values import (
     UNKNOWN,
     Activation,
     Arguments,
-    Box,
-    Closure,
     Constant,
+    Container,
+    FunctionValue,
     Instance,
     Key,
     Library,
@@ -20,7 +22,6 @@ from archmap.lib.etl.flow.values import (
     texts,
     union,
 )
-from archmap.lib.etl.syntax import bound_names, declared_names, last_name, names_in
 from archmap.lib.model.code import (
     Assign,
     Attr,
@@ -45,27 +46,40 @@ from archmap.lib.model.code import (
     walk,
 )
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.syntax import bound_names, declared_names, last_name, names_in
+
+if TYPE_CHECKING:
+    from archmap.lib.etl.flow.calls import Calls
+    from archmap.lib.etl.flow.containers import Containers
+    from archmap.lib.etl.flow.effects import Effects
+    from archmap.lib.etl.flow.expressions import Expressions
+    from archmap.lib.etl.flow.objects import Objects
 
 Variables = dict[str, Value]
-CLOSURES = ("closures",)  # the slot of every function that was defined
 _UNROLLED_DEPTH = 2
 _UNROLLED_NODES = 80
 
 
-class Statements(Expressions):
+class Statements(Part):
+    calls: Calls
+    containers: Containers
+    effects: Effects
+    expressions: Expressions
+    objects: Objects
+
     def execute(self, activation: Activation) -> None:
         activation.variables = {}
         parameters = activation.closure.node.parameters if activation.closure else ()
         for name in activation.parameters:
             pattern = parameters[int(name)].pattern if name.isdigit() else None
-            self.assign(pattern or Name(name), self.get(activation, ARGUMENT + name))
+            self.assign(pattern or Name(name), self.heap.get(activation, ARGUMENT + name))
         self.block(activation.body)
 
     def block(self, body: tuple[Node, ...]) -> bool:
         """Returns whether the line after it can be reached."""
         for position, node in enumerate(body):
-            self.spend()
-            self.now.line = getattr(node, "line", 0) or self.now.line
+            self.heap.spend()
+            self.heap.now.line = getattr(node, "line", 0) or self.heap.now.line
             match node:
                 case If():
                     if not self._branch(node):
@@ -77,11 +91,11 @@ class Statements(Expressions):
                 case Loop():
                     self._loop(node)
                 case _ if declared := declared_names(node):  # or an `assert`
-                    self.use(union(self.now.variables.get(name, ()) for name in declared))
+                    self.effects.use(union(self.heap.now.variables.get(name, ()) for name in declared))
                 case _:
-                    value = self.evaluate(node)
+                    value = self.expressions.evaluate(node)
                     if _is_match_arm(*body[position + 1 : position + 2]) and not isinstance(node, Assign):
-                        self.hand_over(value)
+                        self.effects.escape(value)
                     if isinstance(node, Raise) or (isinstance(node, Return) and not node.yields):
                         self.block(body[position + 1 :])
                         return False
@@ -90,17 +104,19 @@ class Statements(Expressions):
     def perform(self, node: Node) -> Value:
         match node:
             case Assign(target, source) if source is not None:
-                value = self.evaluate(source)
-                is_update = self.now.loops > 0 and self.once((id(node), "update"), lambda: _is_update(node))
+                value = self.expressions.evaluate(source)
+                is_update = self.heap.now.loops > 0 and self.heap.memo((id(node), "update"), lambda: _is_update(node))
                 self.assign(target, value, is_update=is_update)
                 return value
             case Return(source, _, yields):
-                value = self.evaluate(source)
+                value = self.expressions.evaluate(source)
                 # A generator may also be a context manager, whose `with` gives what it yields.
-                self.put(self.now, RESULT, (self.list_of("yield", [], value), *value) if yields else value)
+                self.heap.put(
+                    self.heap.now, RESULT, (self.containers.list_of("yield", [], value), *value) if yields else value
+                )
                 return UNKNOWN
             case Raise(source):
-                self.hand_over(self.evaluate(source))
+                self.effects.escape(self.expressions.evaluate(source))
             case Function():
                 return self._decorated(node, self._function(node))
             case Class():
@@ -110,52 +126,54 @@ class Statements(Expressions):
         return ()
 
     def assign(self, target: Node, value: Value, *, is_update: bool = False) -> None:
-        now = self.now
+        now = self.heap.now
         match target:
             case Name(name):
                 now.variables[name] = value
                 now.assigned.append((name, value, is_update))
                 if now.building:
-                    self.store(now.building, name, value)
+                    self.containers.store(now.building, name, value)
                     return
                 now.names.add(name)
-                self.put(scope := self.scope_of(name, now), name, value)
+                self.heap.put(scope := self.expressions.scope_of(name, now), name, value)
                 if scope is not now:
-                    self.put(scope, FROM_INSIDE + name, value)
+                    self.heap.put(scope, FROM_INSIDE + name, value)
             case Attr(owner, name):
-                self.set_attribute(self.evaluate(owner), name, value)
+                self.objects.set_attribute(self.expressions.evaluate(owner), name, value)
             case Index(owner, key):
-                self._set_item(self.evaluate(owner), self.names(key), value)
+                self._set_item(self.expressions.evaluate(owner), self.expressions.names(key), value)
             case Items(items):
                 is_placed = not any(isinstance(item, Spread) for item in items)
-                lists = tuple(atom for atom in value if isinstance(atom, Box) and atom.is_list and is_placed)
-                others = self.elements(tuple(atom for atom in value if atom not in lists))
+                lists = tuple(atom for atom in value if isinstance(atom, Container) and atom.is_list and is_placed)
+                others = self.containers.elements(tuple(atom for atom in value if atom not in lists))
                 for position, item in enumerate(items):
-                    self.assign(item, join(self.lookup(lists, (str(position),)), others))
+                    self.assign(item, join(self.containers.lookup(lists, (str(position),)), others))
             case Record(entries):
                 for label, item in entries:
-                    self.assign(item, value if label is None else self.lookup(value, self.names(label)))
+                    self.assign(
+                        item, value if label is None else self.containers.lookup(value, self.expressions.names(label))
+                    )
             case Spread(inner):
-                self.assign(inner, (self.list_of(id(target), [], value),))
+                self.assign(inner, (self.containers.list_of(id(target), [], value),))
             case Binary(_, inner, default):
-                self.assign(inner, join(value, self.evaluate(default)))
+                self.assign(inner, join(value, self.expressions.evaluate(default)))
             case _:
-                self.lose(value)
+                self.effects.lose(value)
 
     def _set_item(self, owners: Value, names: Value, value: Value) -> None:
-        self.use(names)
+        self.effects.use(names)
         for owner in owners or UNKNOWN:
             if (
                 isinstance(owner, Instance)
-                and self.special(owner, "__setitem__", Arguments([names, value])) is not None
+                and self.objects.dunder(owner, "__setitem__", Arguments([names, value])) is not None
             ):
                 continue
-            for name in (HOLE,) if isinstance(owner, Box) and owner.is_list else texts(names):
-                self.set_attribute((owner,), name, value)
+            for name in (HOLE,) if isinstance(owner, Container) and owner.is_list else texts(names):
+                self.objects.set_attribute((owner,), name, value)
 
     def _branch(self, node: If) -> bool:
-        self.test(node.test)
-        now, before = self.now, self.now.variables
+        self.expressions.test(node.test)
+        now, before = self.heap.now, self.heap.now.variables
         outcomes = []
         for body in (node.body, node.otherwise):
             now.variables = dict(before)
@@ -165,97 +183,104 @@ class Statements(Expressions):
         return bool(outcomes)
 
     def _try(self, node: Try) -> bool:
-        now, before, start = self.now, dict(self.now.variables), len(self.now.assigned)
+        now, before, start = self.heap.now, dict(self.heap.now.variables), len(self.heap.now.assigned)
         outcomes = [now.variables] if self.block(node.body) else []
         interrupted = _merged([before, *({name: value} for name, value, _ in now.assigned[start:])])
         for handler in node.handlers:
             now.variables = interrupted | {handler.name: UNKNOWN}
-            self.use(self.evaluate(handler.caught))
+            self.effects.use(self.expressions.evaluate(handler.caught))
             if self.block(handler.body):
                 outcomes.append(now.variables)
         now.variables = _merged(outcomes or [interrupted])
         return bool(outcomes)
 
     def _loop(self, node: Loop) -> None:
-        now = self.now
-        source = self.evaluate(node.source)
-        sequences = [self.sequence(atom) for atom in source] if node.target else []
+        now = self.heap.now
+        source = self.expressions.evaluate(node.source)
+        sequences = [self.containers.sequence(atom) for atom in source] if node.target else []
         now.loops += 1
         before, outcomes = now.variables, []
-        is_small = self.once((id(node), "size"), lambda: sum(1 for _ in walk(*node.body))) <= _UNROLLED_NODES
+        is_small = self.heap.memo((id(node), "size"), lambda: sum(1 for _ in walk(*node.body))) <= _UNROLLED_NODES
         rough = [items for items, is_exact in sequences if not is_exact or not is_small or now.loops > _UNROLLED_DEPTH]
         for items in (items for items, _ in sequences if items not in rough):
             now.variables = dict(before)
             for item in items:  # one at a time, as `for part in name.split(".")` needs
-                self._turn(node, item)
+                self._iterate(node, item)
             outcomes.append(now.variables)
         if rough or not outcomes:
             now.variables = dict(before)
-            self._repeat(node, union(item for items in rough for item in items))
+            self._to_fixed_point(node, union(item for items in rough for item in items))
             outcomes.append(now.variables)
         now.variables = _merged(outcomes)
         now.loops -= 1
 
-    def _repeat(self, node: Loop, item: Value) -> None:
-        """Turns until only texts change; a text that still does is then unknown."""
-        now, is_settled = self.now, False
+    def _to_fixed_point(self, node: Loop, item: Value) -> None:
+        """Iterates until nothing but strings changes; a string that keeps changing is widened to unknown."""
+        now, is_settled = self.heap.now, False
         for turn in range(20):
             before = dict(now.variables)
-            self._turn(node, item)
+            self._iterate(node, item)
             now.variables = _merged([before, now.variables])
             grown = {n: new for n, value in now.variables.items() if (new := value[len(before.get(n, ())) :])}
-            grown = {name: new for name, new in grown.items() if self._matters(before.get(name), new)}
+            grown = {name: new for name, new in grown.items() if self._affects_next_iteration(before.get(name), new)}
             if not grown or is_settled:
                 return
             is_settled = turn > 0 and all(isinstance(atom, str) for new in grown.values() for atom in new)
             if is_settled:
                 now.variables |= {name: join(now.variables[name], UNKNOWN) for name in grown}
-        self.lose(union(now.variables.values()))
+        self.effects.lose(union(now.variables.values()))
 
-    def _matters(self, old: Value | None, new: Value) -> bool:
-        """Whether what a turn added to a variable could change the next turn."""
+    def _affects_next_iteration(self, old: Value | None, new: Value) -> bool:
+        """`new` holds the atoms that the last iteration added to a variable."""
         if old is None:
-            return any(isinstance(atom, Key) or self.get(atom, LADEN) for atom in new)
+            return any(isinstance(atom, Key) or self.heap.get(atom, TAINTED) for atom in new)
         is_name = any(isinstance(atom, str) and atom != HOLE for atom in (*old, *new))
         return is_name or not all(isinstance(atom, str | Constant) for atom in new)
 
-    def _turn(self, node: Loop, item: Value) -> None:
-        now, start = self.now, len(self.now.assigned)
+    def _iterate(self, node: Loop, item: Value) -> None:
+        now, start = self.heap.now, len(self.heap.now.assigned)
         now.line = node.line
         if node.target is None:
-            self.test(node.source)
+            self.expressions.test(node.source)
         else:
-            self.take(node.target, item, is_copy=self.once(id(node), lambda: _copies(node)))
+            self.expressions.bind_item(node.target, item, is_copy=self.heap.memo(id(node), lambda: _copies(node)))
         self.block(node.body)
         # `break` and `continue` are not in the tree, so any assignment may have been the last.
         cut_short = ({name: value} for name, value, is_update in now.assigned[start:] if not is_update)
         now.variables = _merged([now.variables, *cut_short])
 
     def _function(self, node: Function) -> Value:
-        now = self.now
-        closure = self.once((now, id(node)), lambda: Closure(node, now, now.building))
-        self.put(None, CLOSURES, (closure,), is_capped=False)
+        now = self.heap.now
+        closure = self.heap.memo((now, id(node)), lambda: FunctionValue(node, now, now.building))
+        self.heap.put(None, FUNCTIONS, (closure,), is_capped=False)
         for number, parameter in enumerate(node.parameters):
             if parameter.default is not None:
-                self.put(closure, ("default", number), self.evaluate(parameter.default))
-            self.put(closure, ("annotation", number), self._types_in(parameter.annotation))
+                self.heap.put(closure, ("default", number), self.expressions.evaluate(parameter.default))
+            self.heap.put(closure, ("annotation", number), self._types_in(parameter.annotation))
         return (closure,)
 
     def _class(self, node: Class) -> Value:
-        now = self.now
-        made = self.once((now, id(node)), lambda: Type(now.path, node, bound_names(node.body)))
+        now = self.heap.now
+        made = self.heap.memo((now, id(node)), lambda: Type(now.path, node, bound_names(node.body)))
         bases = (base.owner if isinstance(base, Index) else base for base in node.bases)
-        self.put(made, BASES, union(map(self.evaluate, bases)))
+        self.heap.put(made, BASES, union(map(self.expressions.evaluate, bases)))
         outer, variables = now.building, now.variables
         now.building, now.variables = made, dict(variables)
         start = len(now.assigned)
         self.block(node.body)
         for field in node.body:
             if isinstance(field, Assign) and isinstance(field.target, Name):
-                self.put(made, FIELD_TYPES + field.target.id, self._types_in(field.annotation))
-        self.hand_over(union(self.evaluate(value) for _, value in node.keywords))
-        if self.is_foreign(made):  # the library may read any class attribute
-            self.lose(tuple(a for name in sorted(made.names) for a in self.get(made, name) if isinstance(a, Key | Box)))
+                self.heap.put(made, FIELD_TYPES + field.target.id, self._types_in(field.annotation))
+        self.effects.escape(union(self.expressions.evaluate(value) for _, value in node.keywords))
+        if self.objects.extends_library(made):  # the library may read any class attribute
+            self.effects.lose(
+                tuple(
+                    a
+                    for name in sorted(made.names)
+                    for a in self.heap.get(made, name)
+                    if isinstance(a, Key | Container)
+                )
+            )
         del now.assigned[start:]
         now.building, now.variables = outer, variables
         return (made,)
@@ -263,7 +288,7 @@ class Statements(Expressions):
     def _types_in(self, annotation: Node | None) -> Value:
         nodes = walk(annotation) if annotation is not None else ()
         named = (Name(n.value) if isinstance(n, Const) and isinstance(n.value, str) else n for n in nodes)
-        values = (self.evaluate(node) for node in named if isinstance(node, Name | Attr | Call))
+        values = (self.expressions.evaluate(node) for node in named if isinstance(node, Name | Attr | Call))
         return tuple(atom for atom in union(values) if isinstance(atom, Type))
 
     def _decorated(self, node: Function | Class, value: Value) -> Value:
@@ -271,12 +296,12 @@ class Statements(Expressions):
         for decorator in reversed(node.decorators):
             if isinstance(decorator, Attr) and decorator.name in ("setter", "deleter"):
                 continue
-            wrappers = self.evaluate(decorator)
+            wrappers = self.expressions.evaluate(decorator)
             own = tuple(atom for atom in wrappers if not isinstance(atom, str | Library))
             line = decorator.line if isinstance(decorator, Call) else node.line
-            self.now.line = line
-            results = self.call(own, Arguments([value]), id(decorator)) if own else ()
-            value = tuple(atom for atom in results if isinstance(atom, Closure | Type | Instance)) or value
+            self.heap.now.line = line
+            results = self.calls.call(own, Arguments([value]), id(decorator)) if own else ()
+            value = tuple(atom for atom in results if isinstance(atom, FunctionValue | Type | Instance)) or value
         return value
 
 

@@ -1,4 +1,4 @@
-"""What an expression may be: a tuple of atoms, in the order that they were found, so that no result hangs on a hash."""
+"""Abstract values: a value is the set of atoms that an expression may be, as a tuple so that order is deterministic."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from archmap.lib.etl.documents import KeyPath
 from archmap.lib.model.code import Class, Function, Node
-from archmap.lib.model.etl import Place
+from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.facts import HOLE
 
 
@@ -26,7 +26,7 @@ class Key(Struct, frozen=True):
 
     file: str
     path: KeyPath
-    sure: bool = True  # False once a computed name was needed to reach it
+    sure: bool = True  # False when it was reached through a computed name, so another key may be meant
 
 
 class Library(Struct, frozen=True):
@@ -40,7 +40,7 @@ class Module(Struct, frozen=True):
 
 
 @dataclass(eq=False)
-class Box:
+class Container:
     """A dict or a list that the code builds. Its content is in the heap."""
 
     is_list: bool
@@ -60,14 +60,14 @@ class Instance:
 
 
 @dataclass(eq=False)
-class Closure:
+class FunctionValue:
     node: Function
     scope: Activation
     owner: Type | None
 
 
 class Bound(Struct, frozen=True):
-    closure: Closure
+    closure: FunctionValue
     receiver: Instance | Type
 
 
@@ -84,17 +84,32 @@ class Super(Struct, frozen=True):
 
 
 class Partial(Struct, frozen=True):
-    callee: Box
-    positional: Box
-    keywords: Box
+    callee: Container
+    positional: Container
+    keywords: Container
 
 
 # A `str` is a text, in which HOLE stands for what is unknown; HOLE alone is any value from outside.
-Atom = str | Constant | Key | Library | Module | Box | Type | Instance | Closure | Bound | Method | Super | Partial
+Atom = (
+    str
+    | Constant
+    | Key
+    | Library
+    | Module
+    | Container
+    | Type
+    | Instance
+    | FunctionValue
+    | Bound
+    | Method
+    | Super
+    | Partial
+)
 Value = tuple[Atom, ...]  # empty when nothing is known yet, which is treated like UNKNOWN
 
 UNKNOWN: Value = (HOLE,)
 CONSTANT: Value = (Constant.OTHER,)
+ANY_FILE = Key("", ())  # stands for the file of a load whose path is unknown
 MAX_TEXTS = 64
 
 
@@ -106,8 +121,13 @@ def join(first: Value, second: Value) -> Value:
     return first if first is second or not second else tuple(dict.fromkeys(first + second))
 
 
-def vague(value: Value) -> Value:
+def unsure(value: Value) -> Value:
     return tuple(Key(atom.file, atom.path, sure=False) if isinstance(atom, Key) else atom for atom in value)
+
+
+def slot_owner(atom: Atom) -> Atom:
+    """A sure and an unsure key share their slots."""
+    return Key(atom.file, atom.path) if isinstance(atom, Key) else atom
 
 
 def texts(value: Value) -> list[str]:
@@ -120,30 +140,30 @@ def texts(value: Value) -> list[str]:
 class Arguments:
     positional: list[Value] = field(default_factory=list)
     keywords: dict[str, Value] = field(default_factory=dict)
-    loose: Value = ()  # spread at a position, or under a name, that cannot be told
+    unplaced: Value = ()  # from `*` or `**`, where the position or name is unknown
     splatted: Value = ()  # the mappings that `**` opened
 
     def at(self, position: int) -> Value:
         return self.positional[position] if position < len(self.positional) else ()
 
     def after(self, count: int) -> Arguments:
-        return Arguments(self.positional[count:], self.keywords, self.loose, self.splatted)
+        return Arguments(self.positional[count:], self.keywords, self.unplaced, self.splatted)
 
     def following(self, *first: Value) -> Arguments:
-        return Arguments([*first, *self.positional], self.keywords, self.loose, self.splatted)
+        return Arguments([*first, *self.positional], self.keywords, self.unplaced, self.splatted)
 
     def everything(self) -> Value:
-        return union((*self.positional, *self.keywords.values(), self.loose))
+        return union((*self.positional, *self.keywords.values(), self.unplaced))
 
 
 # "carried" is a use that says little about where the key matters: a log line, or a part of some larger result.
 Event = Literal["loaded", "read", "used", "carried", "lost", "missing"]
 
 
-class Finding(NamedTuple):
-    event: Event
+class KeyEvent(NamedTuple):
+    kind: Event
     key: Key
-    place: Place
+    place: SourceLine
 
 
 @dataclass(eq=False)
@@ -153,18 +173,18 @@ class Activation:
     path: str
     body: tuple[Node, ...]
     names: set[str]
-    closure: Closure | None = None
+    closure: FunctionValue | None = None
     caller: Activation | None = None
-    called_at: Place | None = None
+    called_at: SourceLine | None = None
     parameters: list[str] = field(default_factory=list)
     shared: set[str] = field(default_factory=set)  # names that it assigns in an outer scope
-    # The rest is of its latest run.
+    # The fields below are reset or rewritten by each run.
     line: int = 0
     variables: dict[str, Value] = field(default_factory=dict)
-    assigned: list[tuple[str, Value, bool]] = field(default_factory=list)  # and whether from its own former value
+    assigned: list[tuple[str, Value, bool]] = field(default_factory=list)  # True for `x = f(x)`
     loops: int = 0
     building: Type | None = None
-    findings: dict[Finding, None] = field(default_factory=dict)
+    events: dict[KeyEvent, None] = field(default_factory=dict)
     callees: dict[Activation, None] = field(default_factory=dict)
 
     @property

@@ -22,6 +22,8 @@ from archmap.lib.model.code import (
     walk,
 )
 
+PROPERTIES = frozenset({"property", "cached_property", "computed_field"})  # decorators
+
 
 def last_name(node: Node | None) -> str:
     """`get` for `a.get`, `get` and `a.get(x)`."""

@@ -1,0 +1,38 @@
+"""Turns the path given to a YAML loader into the files that it reads."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from archmap.lib.etl.flow.part import Part
+from archmap.lib.etl.flow.slots import GUESSED_FILES
+from archmap.lib.etl.flow.values import ANY_FILE, UNKNOWN, Atom, Key, Value, texts, union
+from archmap.lib.etl.flow.yaml_files import names_yaml
+from archmap.lib.model.facts import HOLE
+
+if TYPE_CHECKING:
+    from archmap.lib.etl.flow.effects import Effects
+
+
+class Loading(Part):
+    effects: Effects
+
+    def load(self, source: Value) -> Value:
+        self.effects.use(source)
+        names = texts(source)
+        for key in (atom for atom in source if isinstance(atom, Key)):
+            names.append(str(self.files.document(key.file).values.get(key.path)))
+        found: list[Atom] = []
+        for name in names:
+            paths = self.files.named(name, self.heap.now.path)
+            found += [Key(path, (), len(paths) == 1 or HOLE not in name.rpartition("/")[2]) for path in paths]
+        if not found or not all(map(names_yaml, names)):
+            self.heap.note("loaded", ANY_FILE)
+        if not found and not any(names_yaml(name) and HOLE not in name.rpartition("/")[2] for name in names):
+            found += self.heap.get(None, GUESSED_FILES)
+        for key in (atom for atom in found if isinstance(atom, Key)):
+            self.heap.note("loaded", key)
+        return union([found]) or UNKNOWN
+
+    def names_file(self, atom: Atom) -> bool:
+        return isinstance(atom, Key) and names_yaml(str(self.files.document(atom.file).values.get(atom.path)))

@@ -1,0 +1,66 @@
+"""Imports, exports and the top level of a file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from archmap.lib.etl.flow.part import Part
+from archmap.lib.etl.flow.values import Activation, Arguments, Key, Library, Module, Value, join, union
+from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
+from archmap.lib.model.manifest import is_python, language_of
+from archmap.lib.model.syntax import bound_names
+
+if TYPE_CHECKING:
+    from archmap.lib.etl.flow.calls import Calls
+    from archmap.lib.etl.flow.objects import Objects
+
+
+class Modules(Part):
+    calls: Calls
+    objects: Objects
+
+    def top_level(self, path: str) -> Activation:
+        def make() -> Activation:
+            body = self.project.facts.code(path)
+            self.heap.pending[made := Activation(path, body, bound_names(body))] = None
+            return made
+
+        activation = self.heap.memo(path, make)
+        self.heap.now.callees[activation] = None
+        if not activation.line and activation in self.heap.pending:
+            del self.heap.pending[activation]
+            activation.line = 1
+            self.heap.start(activation)
+        return activation
+
+    def imported(self, importer: str, specifier: str) -> Value:
+        file = self.project.locate(importer, specifier)
+        if file is None:
+            return (Library(specifier.removeprefix("node:")),)
+        return (Key(file, ()) if language_of(file) == "YAML" else Module(file, importer, specifier),)
+
+    def members(self, module: Module) -> Value:
+        scope = self.top_level(module.file) if module.file else None
+        return union(self.heap.get(scope, name) for name in sorted(scope.names)) if scope else ()
+
+    def exported(self, module: Module, name: str, visited: tuple[str, ...] = ()) -> Value:
+        found: Value = ()
+        if is_python(module.importer):
+            inner = module.specifier + ("" if module.specifier.endswith(".") else ".") + name
+            if (file := self.project.locate(module.importer, inner)) is not None:
+                found = (Module(file, module.importer, inner),)
+        if not module.file or module.file in visited:
+            return found
+        scope = self.top_level(module.file)
+        found = union((found, self.heap.get(scope, EXPORT + name), self.heap.get(scope, name)))
+        if whole := self.heap.get(scope, EXPORT + WHOLE_MODULE):
+            return join(found, whole if name in (WHOLE_MODULE, "default") else self.objects.attribute(whole, name))
+        if name == WHOLE_MODULE or (name == "default" and EXPORT + name not in scope.names):
+            return found if EXPORT + WHOLE_MODULE in scope.names else (module,)
+        if name not in scope.names and "__getattr__" in scope.names:
+            found = join(found, self.calls.call(self.heap.get(scope, "__getattr__"), Arguments([(name,)]), name))
+        return join(found, self.starred(scope, name, (*visited, module.file)))
+
+    def starred(self, scope: Activation, name: str, visited: tuple[str, ...] = ()) -> Value:
+        modules = self.heap.get(scope, EVERY_NAME) if EVERY_NAME in scope.names else ()
+        return union(self.exported(module, name, visited) for module in modules if isinstance(module, Module))
