@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from archmap.lib.evaluate import classes, functions
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import Class, Function, Library, Made, Mapping, Member, Value, name_of, package_of
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Class, Frame, Function, Library, Made, Mapping, Member, Value, name_of, package_of
 
 
 def marks(values: Iterable[Value], *packages: str) -> Iterator[Made]:
@@ -22,7 +21,7 @@ def mark(values: Iterable[Value], package: str, *names: str) -> Made | None:
 
 def marks_named(at: Frame, defined: Value, *names: str) -> list[Made]:
     """A definition's decorators of these names that the project does not define. `@task` counts as `@task()`."""
-    found = classes.decorators(at, defined) if isinstance(defined, Function | Class) else ()
+    found = api.decorators(at, defined) if isinstance(defined, Function | Class) else ()
     outside = (value for value in found if isinstance(value, Made | Library | Member) and name_of(value) in names)
     return [value if isinstance(value, Made) else Made(value) for value in outside]
 
@@ -37,4 +36,4 @@ def referred(at: Frame, value: Value) -> Value:
     """What `() => User` or `forwardRef(() => User)` stands for."""
     if type(value) is Made and name_of(value) == "forwardRef":
         value = value.argument(0)
-    return functions.summary(at, value).value if type(value) is Function else value
+    return api.summary(at, value).value if type(value) is Function else value

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from archmap.lib.evaluate.rules import Rules
+    from archmap.lib.evaluate.api import Rules
 
 # Where two rules give a value for one call, the earlier wins.
 FRAMEWORKS = (
@@ -62,11 +62,10 @@ FRAMEWORKS = (
 
 
 def all_rules() -> "Rules":
-    from archmap.lib.evaluate import standard
-    from archmap.lib.evaluate.rules import Rules
+    from archmap.lib.evaluate.api import Rules, standard_rules
     from archmap.lib.plugins.services import environment
 
     # The environment's rules give no value, and must see `os.getenv` before the standard rules give its default.
     return Rules.merged(
-        [environment.rules, standard.rules, *(import_module(f"{__package__}.{name}").rules for name in FRAMEWORKS)]
+        [environment.rules, standard_rules, *(import_module(f"{__package__}.{name}").rules for name in FRAMEWORKS)]
     )

@@ -1,12 +1,12 @@
 """Describes types and structured values, for any framework's parameters, responses and columns."""
 
-from archmap.lib.evaluate import classes, hints
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     UNKNOWN,
     Class,
     Either,
     Element,
+    Frame,
     Function,
     Instance,
     Library,
@@ -60,7 +60,7 @@ def literal_text(value: Value, name: str = "") -> str:
 
 def constraints(name: str, annotation: Value, default: Value, *, has_default: bool) -> tuple[str, ...]:
     """Of a Python parameter or field, from its default and from markers such as `Field(ge=1)` and `Query(...)`."""
-    marks = [mark for mark in (*hints.markers(annotation), _bare_type(annotation), default) if type(mark) is Made]
+    marks = [mark for mark in (*api.markers(annotation), _bare_type(annotation), default) if type(mark) is Made]
     limits = [
         f"{key.replace('_', ' ')} {literal_text(value)}"
         for mark in marks
@@ -82,18 +82,18 @@ def _bare_type(annotation: Value) -> Value:
 
 def structure(at: Frame, annotation: Value) -> Class | None:
     """The project's class that a type is, or is a list of."""
-    core = hints.item_type(at, annotation) or hints.core_type(at, annotation)
+    core = api.item_type(at, annotation) or api.core_type(at, annotation)
     core = core.owner if type(core) is Element else core
     return core if type(core) is Class else None
 
 
 def is_enum(at: Frame, cls: Class) -> bool:
-    return classes.library_base(at, cls, "enum") is not None
+    return api.library_base(at, cls, "enum") is not None
 
 
 def fields_of(at: Frame, annotation: Value) -> tuple[Field, ...]:
     """Of a Pydantic model, dataclass, TypedDict, or TS class, interface or object type."""
-    if type(record := hints.core_type(at, annotation)) is Mapping:
+    if type(record := api.core_type(at, annotation)) is Mapping:
         return tuple(Field(name, type_text(value)) for name, value in record.entries.items())
     cls = structure(at, annotation)
     fields = [
@@ -103,18 +103,18 @@ def fields_of(at: Frame, annotation: Value) -> tuple[Field, ...]:
             constraints(declared.name, declared.annotation, declared.value, has_default=_may_be_omitted(declared))
             + choices(at, declared.annotation),
         )
-        for declared in (classes.inherited_declarations(at, cls) if cls else ())
+        for declared in (api.inherited_declarations(at, cls) if cls else ())
         if is_field(declared)
     ]
     return tuple(fields[:_MOST_FIELDS])
 
 
-def is_field(declared: classes.Declared) -> bool:
+def is_field(declared: api.Declared) -> bool:
     is_hidden = declared.name.startswith("_") or declared.name in _NOT_FIELDS
     return declared.annotation is not None and name_of(declared.annotation) != "ClassVar" and not is_hidden
 
 
-def _may_be_omitted(declared: classes.Declared) -> bool:
+def _may_be_omitted(declared: api.Declared) -> bool:
     is_script = not declared.owner.definition.path.endswith(".py")
     return declared.node.value is not None or (is_script and type_text(declared.annotation).endswith("| None"))
 
@@ -123,7 +123,7 @@ def choices(at: Frame, annotation: Value) -> tuple[str, ...]:
     cls = structure(at, annotation)
     if cls is None or not is_enum(at, cls):
         return ()
-    members = [literal_text(d.value) or d.name for d in classes.declarations(at, cls) if type(d.value) is not Function]
+    members = [literal_text(d.value) or d.name for d in api.declarations(at, cls) if type(d.value) is not Function]
     return (choices_text(members),)
 
 

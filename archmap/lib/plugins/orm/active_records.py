@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from archmap.lib.evaluate import classes, members, namespaces
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     Class,
+    Frame,
     Instance,
     Library,
     Made,
@@ -69,15 +69,15 @@ def field_call(at: Frame, value: Value) -> Made | None:
     """The call of a library's field, with what the project's subclass adds to it."""
     if type(value) is not Instance:
         return value if type(value) is Made and _is_field(value.callee) else None
-    base = next(filter(_is_field, classes.ancestry(at, value.cls).library_bases), None)
+    base = next(filter(_is_field, api.ancestry(at, value.cls).library_bases), None)
     if base is None or value.call is None:
         return None
-    inner = members.base_call(at, value) or value.call
+    inner = api.base_call(at, value) or value.call
     known = ((key, given) for key, given in inner.keywords if type(given) is not Unknown)
     return Made(base, inner.args or value.call.args, (*(dict(value.call.keywords) | dict(known)).items(),))
 
 
-def fields(at: Frame, cls: Class, declared: Iterable[classes.Declared]) -> tuple[dict[str, Field], dict[str, Link]]:
+def fields(at: Frame, cls: Class, declared: Iterable[api.Declared]) -> tuple[dict[str, Field], dict[str, Link]]:
     """Columns and relations. A later declaration replaces an earlier one, or removes it."""
     columns, links = {}, {}
     for name, value in {declaration.name: declaration.value for declaration in declared}.items():
@@ -106,7 +106,7 @@ def _choices(at: Frame, call: Made) -> tuple[str, ...]:
         return orm_columns.one_of(given.entries)
     enumeration = getattr(given, "owner", given)  # `Status.choices`
     if type(enumeration) is Class:
-        options = [declared.value for declared in classes.declarations(at, enumeration) if not declared.decorators]
+        options = [declared.value for declared in api.declarations(at, enumeration) if not declared.decorators]
         given = Sequence(tuple(option for option in options if shapes.literal_text(_first(option))))
     return orm_columns.one_of(map(_first, items(given)))
 
@@ -121,13 +121,13 @@ def with_key(columns: dict[str, Field], kind: str) -> dict[str, Field]:
 
 
 def option(at: Frame, meta: Value, name: str) -> Value:
-    value = classes.inherited_member(at, meta, name) if type(meta) is Class else None
+    value = api.inherited_member(at, meta, name) if type(meta) is Class else None
     return None if value is MISSING else value
 
 
 def is_abstract(at: Frame, cls: Class) -> bool:
-    meta = classes.own_member(at, cls, "Meta")
-    return type(meta) is Class and classes.own_member(at, meta, "abstract") is True
+    meta = api.own_member(at, cls, "Meta")
+    return type(meta) is Class and api.own_member(at, meta, "abstract") is True
 
 
 def constraints(at: Frame, meta: Value, columns: dict[str, Field]) -> tuple[str, ...]:
@@ -172,8 +172,8 @@ def resolved(at: Frame, reference: Value, label: str, read: Reader) -> Class | L
 
 
 def _classes_under(at: Frame, key: str) -> Iterator[Class]:
-    for path, name in at.world.memo.get("model classes", lambda: _index(at), _NO_CLASSES).get(key, ()):
-        if type(cls := namespaces.module_namespace(at.world, path).own(name)) is Class:
+    for path, name in api.remembered(at, "model classes", lambda: _index(at), _NO_CLASSES).get(key, ()):
+        if type(cls := api.top_level_value(at, path, name)) is Class:
             yield cls
 
 
@@ -183,8 +183,8 @@ _NO_CLASSES: dict[str, list[tuple[str, str]]] = {}
 def _index(at: Frame) -> dict[str, list[tuple[str, str]]]:
     """Classes by lower-case name and by "attribute.related_name". From syntax alone, as many files rest on it."""
     index: dict[str, list[tuple[str, str]]] = {}
-    for path in at.world.files_matching(_MODEL_FILES):
-        for statement in at.world.code(path):
+    for path in api.files_matching(at, _MODEL_FILES):
+        for statement in api.statements_of(at, path):
             if type(statement) is code.Assign and type(cls := statement.value) is code.Class:
                 for key in (cls.name.lower(), *(f".{name}" for name in _related_names(cls).values())):
                     index.setdefault(key, []).append((path, cls.name))
@@ -216,13 +216,13 @@ def instance_attribute(at: Frame, instance: Instance, name: str, read: Reader) -
         if name in model.columns:
             return Unknown(name)
         models += [read(at, parent) for parent in model.parents]
-    is_defined = type(classes.inherited_member(at, cls, name)) is not Unknown
+    is_defined = type(api.inherited_member(at, cls, name)) is not Unknown
     return None if is_defined else _reverse(at, cls, name, read)
 
 
 def _reverse(at: Frame, cls: Class, name: str, read: Reader) -> Value:
     """The other end of a relation that points at this model."""
-    lineage = classes.ancestry(at, cls).classes
+    lineage = api.ancestry(at, cls).classes
     for other in (*_classes_under(at, f".{name}"), *_classes_under(at, name.removesuffix("_set"))):
         model, named = read(at, other), _related_names(other.node)
         for attribute, (kind, target, _) in model.links.items() if model else ():

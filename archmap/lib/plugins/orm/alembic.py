@@ -4,17 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
-    Function,
-    Made,
-    Value,
-    items,
-    known_text,
-    name_of,
-    package_of,
-)
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Function, Made, Rules, Value, items, known_text, name_of, package_of
 from archmap.lib.model import code
 from archmap.lib.model.findings import Migrated, Revises
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
@@ -34,16 +25,13 @@ def is_way_back(at: Frame) -> bool:
 
 def _calls(at: Frame, caller: str) -> bool:
     function = at.lookup(caller)
-    if type(function) is not Function:
-        return False
-    at.world.read_unit(function.definition.path, function.node.unit)
-    return code.Name(at.unit) in code.walk(*function.node.body)
+    return type(function) is Function and code.Name(at.unit) in api.walk_function(at, function)
 
 
 @rules.on_module
 def _revision(at: Frame) -> None:
     if at.is_python and any(
-        type(n) is code.Assign and n.target == code.Name("down_revision") for n in at.world.code(at.path)
+        type(n) is code.Assign and n.target == code.Name("down_revision") for n in api.statements_of(at, at.path)
     ):
         at.note(Revises(known_text(at.lookup("revision")), tuple(map(known_text, items(at.lookup("down_revision"))))))
 

@@ -1,13 +1,13 @@
 """Tables that Django's models define."""
 
-from archmap.lib.evaluate import classes, members, namespaces
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     Class,
+    Frame,
     Library,
     Made,
+    Rules,
     Value,
     items,
     known_text,
@@ -69,14 +69,14 @@ _ABSTRACT_BASES: dict[str, dict[str, Field]] = {
 
 
 def setting(at: Frame, name: str) -> Value:
-    return members.attribute(at, _SETTINGS, name)
+    return api.attribute(at, _SETTINGS, name)
 
 
 def model(at: Frame, cls: Class) -> Model | None:
     """None for an abstract one, as for any other class."""
     if not cls.node.bases:
         return None
-    return at.world.memo.get((cls, "django"), lambda: _model(classes.header_frame(at, cls), cls), None)
+    return api.remembered(at, (cls, "django"), lambda: _model(api.header_frame(at, cls), cls), None)
 
 
 def _is_concrete_base(base: Value) -> bool:
@@ -84,7 +84,7 @@ def _is_concrete_base(base: Value) -> bool:
 
 
 def _is_model(at: Frame, cls: Class) -> bool:
-    outside = [base for base in classes.ancestry(at, cls).library_bases if name_of(base) not in ("object", "Generic")]
+    outside = [base for base in api.ancestry(at, cls).library_bases if name_of(base) not in ("object", "Generic")]
     if any(package_of(base) in ("django", *_EXTENSIONS) and name_of(base) in _ABSTRACT_BASES for base in outside):
         return True
     if any(map(_is_concrete_base, outside)):
@@ -93,27 +93,27 @@ def _is_model(at: Frame, cls: Class) -> bool:
     foreign = (base.name for base in outside if type(base) is Library and base.package not in ("django", "pydantic"))
     if not any("model" in name.lower() for name in foreign):
         return False
-    calls = (active_records.field_call(at, field.value) for field in classes.inherited_declarations(at, cls))
+    calls = (active_records.field_call(at, field.value) for field in api.inherited_declarations(at, cls))
     return any(type(base := root(call)) is Library and base.name.startswith("django.db.") for call in calls)
 
 
 def _model(at: Frame, cls: Class) -> Model | None:
     if not _is_model(at, cls) or is_abstract(at, cls):
         return None
-    lineage = classes.ancestry(at, cls)
+    lineage = api.ancestry(at, cls)
     concrete = [ancestor for ancestor in lineage.classes[1:] if model(at, ancestor)]
-    inherited = {above for parent in concrete for above in classes.ancestry(at, parent).classes}
+    inherited = {above for parent in concrete for above in api.ancestry(at, parent).classes}
     own = [ancestor for ancestor in lineage.classes if ancestor not in inherited and _is_model(at, ancestor)]
-    bases = [base for ancestor in own for base in classes.bases(at, ancestor)]
+    bases = [base for ancestor in own for base in api.bases(at, ancestor)]
     parents = [base for base in dict.fromkeys(bases) if base in concrete or _is_concrete_base(base)]
-    meta = next((meta for above in own if (meta := classes.own_member(at, above, "Meta")) is not MISSING), None)
+    meta = next((meta for above in own if (meta := api.own_member(at, above, "Meta")) is not MISSING), None)
     label = known_text(option(at, meta, "app_label")) or _app_label(at)
     above = tuple(parent for parent in parents if type(parent) is Class)
     if option(at, meta, "proxy") is True:
         shared = model(at, above[0]) if above else None
         table = shared.table if shared else next((orm_queries.store_of(p) for p in parents if type(p) is Library), "")
         return Model(table, {}, {}, (), above, label)
-    declared = [declaration for owner in reversed(own) for declaration in classes.declarations(at, owner)]
+    declared = [declaration for owner in reversed(own) for declaration in api.declarations(at, owner)]
     columns, links = active_records.fields(at, cls, declared)
     replaced = {declaration.name for declaration in declared if declaration.node.value is not None}
     brought = (_ABSTRACT_BASES.get(name_of(base), {}) for base in bases if type(base) is Library)
@@ -130,7 +130,7 @@ def _model(at: Frame, cls: Class) -> Model | None:
 
 
 def _joined(
-    at: Frame, parents: list[Value], declared: list[classes.Declared], columns: dict[str, Field], links: dict[str, Link]
+    at: Frame, parents: list[Value], declared: list[api.Declared], columns: dict[str, Field], links: dict[str, Link]
 ) -> tuple[dict[str, Field], dict[str, Link]]:
     """A model that extends a concrete one holds a key to that one's row."""
     calls = {field.name: active_records.field_call(at, field.value) for field in declared} if parents else {}
@@ -153,7 +153,7 @@ def _app_label(at: Frame) -> str:
     for folder in paths.folders_above(at.path):
         if label := _configured(at, paths.child(folder, "apps")) or _configured(at, folder):
             return label
-        if f"/{folder}".endswith(installed) or at.world.python_file(paths.child(folder, "migrations")):
+        if f"/{folder}".endswith(installed) or api.python_file(at, paths.child(folder, "migrations")):
             return paths.name_of(folder)
     holder, found, _ = f"/{at.path}".rpartition("/models/")
     return paths.name_of(holder if found else paths.folder_of(at.path))
@@ -161,11 +161,11 @@ def _app_label(at: Frame) -> str:
 
 def _configured(at: Frame, stem: str) -> str:
     """The label that an `AppConfig` in this module gives."""
-    path = at.world.python_file(stem) or ""
-    for statement in at.world.code(path) if path else ():
+    path = api.python_file(at, stem) or ""
+    for statement in api.statements_of(at, path) if path else ():
         if type(statement) is code.Assign and type(statement.value) is code.Class:
-            cls = namespaces.module_namespace(at.world, path).own(statement.value.name)
-            bases = classes.ancestry(at, cls) if type(cls) is Class else None
+            cls = api.top_level_value(at, path, statement.value.name)
+            bases = api.ancestry(at, cls) if type(cls) is Class else None
             if bases and any(name_of(base).endswith("Config") for base in (*bases.classes, *bases.library_bases)):
                 name = known_text(option(at, cls, "label")) or known_text(option(at, cls, "name"))
                 if name:
@@ -178,7 +178,7 @@ def _define(at: Frame, cls: Class) -> None:
     found = model(at, cls) if at.is_python else None
     if found and (found.columns or found.parents):
         active_records.define(at, cls, found, "Django", model)
-        for declared in classes.inherited_declarations(at, cls):
+        for declared in api.inherited_declarations(at, cls):
             if type(declared.value) is Made and name_of(declared.value) == "HistoricalRecords":
                 _define_history(at, cls, found, declared.value, is_own=declared.owner == cls)
 

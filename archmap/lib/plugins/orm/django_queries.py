@@ -1,16 +1,16 @@
 """Who reads and writes Django's tables: managers, querysets, instances, shortcuts, forms and serializers."""
 
-from archmap.lib.evaluate import classes, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     Class,
     Element,
+    Frame,
     Instance,
     Library,
     Made,
     Member,
+    Rules,
     Sequence,
     Unknown,
     Value,
@@ -51,7 +51,7 @@ def _attribute(at: Frame, owner: Value, name: str) -> Value:
 
 
 def _manager(at: Frame, cls: Class, name: str) -> Value:
-    declared = classes.inherited_member(at, cls, name)
+    declared = api.inherited_member(at, cls, name)
     if declared is MISSING:
         return orm_queries.unread(cls) if name in _USUAL_MANAGERS else None
     if type(declared) is Instance and _is_manager(at, declared.cls):
@@ -63,7 +63,7 @@ def _manager(at: Frame, cls: Class, name: str) -> Value:
 
 
 def _is_manager(at: Frame, cls: Class) -> bool:
-    return any(name_of(base).endswith(_MANAGER_ENDINGS) for base in classes.ancestry(at, cls).library_bases)
+    return any(name_of(base).endswith(_MANAGER_ENDINGS) for base in api.ancestry(at, cls).library_bases)
 
 
 def _queryset_in(manager: Value) -> Class | None:
@@ -78,14 +78,14 @@ def _of_manager(at: Frame, manager: Instance, name: str) -> Value:
     if query is None:
         served = _as_model(at, manager.call.argument(0, "model")) if manager.call else None
         if served and _is_manager(at, manager.cls):
-            return members.attribute(at, Instance(manager.cls, orm_queries.unread(served)), name)
+            return api.attribute(at, Instance(manager.cls, orm_queries.unread(served)), name)
         return None
     if name == "model":
         return orm_queries.model_of(query)
-    if classes.inherited_member(at, manager.cls, name) is not MISSING:
+    if api.inherited_member(at, manager.cls, name) is not MISSING:
         return None
-    custom = next(filter(None, map(_queryset_in, classes.ancestry(at, manager.cls).library_bases)), None)
-    return members.attribute(at, Instance(custom, query), name) if custom else Member(manager, name, 2)
+    custom = next(filter(None, map(_queryset_in, api.ancestry(at, manager.cls).library_bases)), None)
+    return api.attribute(at, Instance(custom, query), name) if custom else Member(manager, name, 2)
 
 
 @rules.on_library_attribute(*orm_queries.LIBRARY_TABLES)
@@ -95,13 +95,13 @@ def _library_manager(at: Frame, owner: Value, name: str) -> Value:
 
 def _edited_model(at: Frame, cls: Class) -> Class | Library | None:
     """Of a model form or model serializer."""
-    return _as_model(at, active_records.option(at, classes.inherited_member(at, cls, "Meta"), "model"))
+    return _as_model(at, active_records.option(at, api.inherited_member(at, cls, "Meta"), "model"))
 
 
 def _saving(at: Frame, editor: Instance) -> Operation:
     if editor.call is None:
         return "write"
-    position = 0 if classes.library_base(at, editor.cls, "rest_framework") else None
+    position = 0 if api.library_base(at, editor.cls, "rest_framework") else None
     return "create" if editor.call.argument(position, "instance") is None else "update"
 
 

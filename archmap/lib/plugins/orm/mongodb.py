@@ -1,9 +1,6 @@
 """MongoDB's own drivers: PyMongo, Motor and the one for Node."""
 
-from archmap.lib.evaluate.classes import origin
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Element, Library, Made, Member, Value, links, name_of
+from archmap.lib.evaluate.api import Element, Frame, Library, Made, Member, Rules, Value, links, name_of, origin
 from archmap.lib.plugins.services.store_uses import declare, operations, use
 
 _DRIVERS = ("pymongo", "motor", "flask_pymongo", "mongodb")

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from inflection import pluralize
 
-from archmap.lib.evaluate import classes, hints
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
     Element,
+    Frame,
     Library,
     Made,
     Mapping,
     Member,
+    Rules,
     Sequence,
     Value,
     entry,
@@ -89,7 +89,7 @@ def _registered(at: Frame, call: Made) -> Value:
 
 @rules.on_class
 def _schema_class(at: Frame, cls: Class) -> None:
-    if not at.is_python and mark(classes.decorators(at, cls), _NEST, "Schema"):
+    if not at.is_python and mark(api.decorators(at, cls), _NEST, "Schema"):
         at.note(Locates(_key(name_of(cls))))
 
 
@@ -103,12 +103,12 @@ def _schema(at: Frame, schema: Value) -> tuple[Paths, Paths]:
     if type(first) is not Class:
         return _schema(at, first)[0], options_of(Made(None, (schema.argument(1),)))
     paths: Paths = {}
-    for member in classes.inherited_declarations(at, first):
+    for member in api.inherited_declarations(at, first):
         if prop := mark(member.decorators, _NEST, "Prop"):
             given = prop.argument(0)
-            written = shapes.type_text(hints.core_type(at, member.annotation))
+            written = shapes.type_text(api.core_type(at, member.annotation))
             paths[member.name] = given if type(given) is Sequence else Mapping({"type": written} | options_of(prop))
-    return paths, options_of(mark(classes.decorators(at, first), _NEST, "Schema"))
+    return paths, options_of(mark(api.decorators(at, first), _NEST, "Schema"))
 
 
 def _define(at: Frame, model: str, schema: Value, collection: Value) -> None:

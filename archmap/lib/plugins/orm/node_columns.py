@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import inflection
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import Class, Made, Mapping, Member, Value, items
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Class, Frame, Made, Mapping, Member, Value, items
 from archmap.lib.plugins.orm import orm_columns
 
 # Each option under the name that `orm_columns` knows it by.
@@ -26,7 +25,7 @@ def constraints(at: Frame, name: str, options: dict[str, Value], *, is_nullable:
     keywords = tuple((_OPTIONS[key], bare(value)) for key, value in options.items() if key in _OPTIONS)
     listed = options.get("enum") or options.get("values")
     if type(listed) is Class:
-        choices: tuple[Value, ...] = tuple(member.value or member.name for member in classes.declarations(at, listed))
+        choices: tuple[Value, ...] = tuple(member.value or member.name for member in api.declarations(at, listed))
     elif type(listed) is Mapping:
         choices = items(listed.entries["values"]) if "values" in listed.entries else tuple(listed.entries.values())
     else:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import Class, Keywords, Value, known_text, name_of
+from archmap.lib.evaluate.api import Class, Frame, Keywords, Value, known_text, name_of
 from archmap.lib.model.findings import Unresolved
 from archmap.lib.model.problems import N_
 from archmap.lib.plugins import shapes

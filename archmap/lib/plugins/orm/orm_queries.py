@@ -3,15 +3,15 @@
 Building a query counts as a read, since libraries and templates run many out of sight, until it is written through.
 """
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate.api import (
     UNKNOWN,
     Class,
     Element,
+    Frame,
     Instance,
     Library,
     Made,
+    Rules,
     Sequence,
     Value,
     name_of,

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Library, Made, Mapping, Member, Value, entry, name_of, package_of
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Library, Made, Mapping, Member, Rules, Value, entry, name_of, package_of
 from archmap.lib.model import code
 from archmap.lib.model.findings import Defined, Used
 from archmap.lib.model.paths import folder_of
@@ -33,7 +32,7 @@ def _key(model: str) -> str:
 
 
 def _blocks(at: Frame, path: str) -> Blocks:
-    values = (node.value for node in at.world.code(path) if type(node) is code.Assign)
+    values = (node.value for node in api.statements_of(at, path) if type(node) is code.Assign)
     return {block.name: block for block in values if type(block) is code.Class}
 
 
@@ -41,10 +40,10 @@ def _schema(at: Frame, near: str) -> Blocks:
     """Every block of the project; of two with one name, that of the nearest file."""
 
     def read() -> Blocks:
-        paths = sorted(at.world.files_matching(r"(?i)\.prisma$"), key=lambda path: path.startswith(near))
+        paths = sorted(api.files_matching(at, r"(?i)\.prisma$"), key=lambda path: path.startswith(near))
         return {name: block for path in paths for name, block in _blocks(at, path).items()}
 
-    return at.world.memo.get(("prisma", near), read, {})
+    return api.remembered(at, ("prisma", near), read, {})
 
 
 def _kind(block: code.Class | None) -> str:

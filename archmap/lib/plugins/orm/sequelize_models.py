@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from inflection import pluralize, singularize, underscore
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Instance,
     Made,
     Mapping,
     Member,
+    Rules,
     Sequence,
     Unknown,
     Value,
@@ -65,8 +65,8 @@ def model_name(at: Frame, value: Value) -> str:
     value = value.cls if type(value) is Instance else value
     if type(value) is Class:
         cls = value
-        is_model = any(_is_model_base(base) for base in classes.ancestry(at, cls).library_bases)
-        return at.world.memo.get((cls, "sequelize"), lambda: _declared_name(at, cls), "") if is_model else ""
+        is_model = any(_is_model_base(base) for base in api.ancestry(at, cls).library_bases)
+        return api.remembered(at, (cls, "sequelize"), lambda: _declared_name(at, cls), "") if is_model else ""
     if type(value) is Made:
         return known_text(value.argument(0)) if name_of(value) in ("define", "model") else ""
     return value.name if isinstance(value, Member | Unknown) and not package_of(value).endswith("mongoose") else ""
@@ -79,13 +79,11 @@ def _is_model_base(base: Value) -> bool:
 def _declared_name(at: Frame, cls: Class) -> str:
     """`modelName` is given to `init`, somewhere in the class's file."""
     path, name = cls.definition.path, name_of(cls)
-    if table := mark(classes.decorators(at, cls), TYPESCRIPT, "Table"):
+    if table := mark(api.decorators(at, cls), TYPESCRIPT, "Table"):
         return known_text(options_of(table).get("modelName")) or name
     inside = {id(node) for node in code.walk(cls.node)}
-    for node in code.walk(*at.world.code(path)):
-        if type(node) is code.Function:
-            at.world.read_unit(path, node.unit)
-        elif type(node) is code.Call and len(node.args) == 2 and type(options := node.args[1]) is code.Record:
+    for node in api.walk_file(at, path):
+        if type(node) is code.Call and len(node.args) == 2 and type(options := node.args[1]) is code.Record:
             callee = code.spelled(node.callee)
             if callee == f"{name}.init" or (callee in ("super.init", "this.init") and id(node) in inside):
                 given = dict(options.entries).get(code.Const("modelName"))
@@ -213,12 +211,12 @@ def _key_column(given: Value, stem: str, options: Options) -> Field:
 
 @rules.on_class
 def _decorated(at: Frame, cls: Class) -> None:
-    table = None if at.is_python else mark(classes.decorators(at, cls), TYPESCRIPT, "Table")
+    table = None if at.is_python else mark(api.decorators(at, cls), TYPESCRIPT, "Table")
     if table is None:
         return
     model, options = known_text(options_of(table).get("modelName")) or name_of(cls), options_of(table)
     attributes: Options = {}
-    for member in classes.inherited_declarations(at, cls):
+    for member in api.inherited_declarations(at, cls):
         found = {name_of(one): one for one in marks(member.decorators, TYPESCRIPT)}
         for decorator in _STAMPS.keys() & found.keys():
             options |= {_STAMPS[decorator]: member.name} | ({"paranoid": True} if decorator == "DeletedAt" else {})
@@ -232,7 +230,7 @@ def _decorated(at: Frame, cls: Class) -> None:
     _define(at, model, attributes, options, name_of(cls))
 
 
-def _column_options(member: classes.Declared, found: dict[str, Made]) -> Options:
+def _column_options(member: api.Declared, found: dict[str, Made]) -> Options:
     own = dict(_options(found["Column"].argument(0)))
     own |= {key: found[name].argument(0) is not False for name, key in _DECORATED_OPTIONS.items() if name in found}
     own |= {"defaultValue": found["Default"].argument(0)} if "Default" in found else {}

@@ -1,12 +1,12 @@
 """Sequelize: reads and writes through models and their rows."""
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Instance,
     Made,
     Member,
+    Rules,
     Sequence,
     Unknown,
     Value,

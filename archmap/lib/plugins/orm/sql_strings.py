@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Either, Made, Value, entry, items, links, name_of, texts
+from archmap.lib.evaluate.api import Either, Frame, Made, Rules, Value, entry, items, links, name_of, texts
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Finding, Migrated, Unresolved, Used
 from archmap.lib.model.problems import N_

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from archmap.lib.evaluate import classes, hints, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
     Element,
+    Frame,
     Instance,
     Made,
     Mapping,
@@ -39,8 +39,8 @@ class Column(NamedTuple):
 def call_of(at: Frame, value: Value, *names: str) -> Made | None:
     """A call of one of SQLAlchemy's names, whether from its package, from `db`, or through a subclass."""
     if type(value) is Instance:
-        return members.library_object(at, value, "sqlalchemy", *names)
-    return value if type(value) is Made and name_of(value) in names and classes.origin(at, value) in PACKAGES else None
+        return api.library_object(at, value, "sqlalchemy", *names)
+    return value if type(value) is Made and name_of(value) in names and api.origin(at, value) in PACKAGES else None
 
 
 def declared_column(at: Frame, name: str, value: Value, annotation: Value, *, is_sqlmodel: bool) -> Column | None:
@@ -49,7 +49,7 @@ def declared_column(at: Frame, name: str, value: Value, annotation: Value, *, is
             return None
         value = wrapper.argument(0)
     names = (*COLUMNS, "Field") if is_sqlmodel else COLUMNS
-    calls = [call for mark in (*hints.markers(annotation), value) if (call := call_of(at, mark, *names))]
+    calls = [call for mark in (*api.markers(annotation), value) if (call := call_of(at, mark, *names))]
     if is_sqlmodel and annotation is not None:
         if name.startswith("_") or name_of(annotation) == "ClassVar" or call_of(at, value, *RELATIONSHIPS):
             return None
@@ -153,8 +153,8 @@ def _attribute_name(value: Value) -> str:
 def related(at: Frame, call: Made, annotation: Value) -> tuple[Class | str, bool | None]:
     """A relationship's model, by name if it is not in reach, and whether it is a collection, if that is said."""
     is_lazy = type(annotation) is Element and name_of(annotation) in _LAZY_COLLECTIONS
-    item = annotation.key if is_lazy and type(annotation) is Element else hints.item_type(at, annotation)
-    target = hints.type_named(at, call.argument(0, "argument") or item or hints.core_type(at, annotation))
+    item = annotation.key if is_lazy and type(annotation) is Element else api.item_type(at, annotation)
+    target = api.type_named(at, call.argument(0, "argument") or item or api.core_type(at, annotation))
     is_many = call.keyword("uselist")
     if type(is_many) is not bool:
         is_many = True if item is not None or call.keyword("secondary", "link_model") else annotation and False

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from archmap.lib.evaluate import classes, expressions, functions
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Function,
     Made,
     Mapping,
+    Rules,
     Value,
     items,
     known_text,
@@ -54,31 +54,31 @@ class Model(NamedTuple):
 def model(at: Frame, cls: Class) -> Model | None:
     if not (cls.node.bases or cls.node.decorators) or not cls.definition.path.endswith(".py"):
         return None
-    return at.world.memo.get((cls, "sqlalchemy"), lambda: _model(classes.header_frame(at, cls), cls), None)
+    return api.remembered(at, (cls, "sqlalchemy"), lambda: _model(api.header_frame(at, cls), cls), None)
 
 
 def _is_sqlmodel(at: Frame, cls: Class) -> bool:
-    return classes.library_base(at, cls, "sqlmodel", "SQLModel") is not None
+    return api.library_base(at, cls, "sqlmodel", "SQLModel") is not None
 
 
 def _is_mapped(at: Frame, cls: Class) -> bool:
-    lineage = classes.ancestry(at, cls)
-    if classes.own_member(at, cls, "__abstract__") is True:
+    lineage = api.ancestry(at, cls)
+    if api.own_member(at, cls, "__abstract__") is True:
         return False
     if _is_sqlmodel(at, cls):
-        return classes.class_keyword(at, cls, "table") is True
-    if any(name_of(base) in _ROOT_BASES for base in classes.bases(at, cls) if type(base) is not Class):
+        return api.class_keyword(at, cls, "table") is True
+    if any(name_of(base) in _ROOT_BASES for base in api.bases(at, cls) if type(base) is not Class):
         return False
-    if any(name_of(base) in _BASES and classes.origin(at, base) in PACKAGES for base in lineage.library_bases):
+    if any(name_of(base) in _BASES and api.origin(at, base) in PACKAGES for base in lineage.library_bases):
         return True
     if lineage.is_framework:
         for ancestor in lineage.classes:
             wanted = ("mapped", "mapped_as_dataclass") if ancestor == cls else ("as_declarative", "as_declarative_base")
-            if any(name_of(mark) in wanted for mark in classes.decorators(at, ancestor)):
+            if any(name_of(mark) in wanted for mark in api.decorators(at, ancestor)):
                 return True
     # A base from another library, or one that is built at run time.
     has_base = any(name_of(base) != "object" for base in lineage.library_bases)
-    return has_base and type(classes.own_member(at, cls, "__tablename__")) is str
+    return has_base and type(api.own_member(at, cls, "__tablename__")) is str
 
 
 def _model(at: Frame, cls: Class) -> Model | None:
@@ -87,7 +87,7 @@ def _model(at: Frame, cls: Class) -> Model | None:
     lineage = _lineage(at, cls)
     parent = next((ancestor for ancestor in lineage[1:] if _is_mapped(at, ancestor)), None)
     inherited = _lineage(at, parent) if parent else []
-    declared = {d.name: d for owner in reversed(lineage) for d in classes.declarations(at, owner)}
+    declared = {d.name: d for owner in reversed(lineage) for d in api.declarations(at, owner)}
     found: dict[str, Column] = {}
     relationships = {}
     values: dict[str, Value] = {}
@@ -96,9 +96,9 @@ def _model(at: Frame, cls: Class) -> Model | None:
         value, annotation, frame = (
             declaration.value,
             declaration.annotation,
-            classes.header_frame(at, declaration.owner),
+            api.header_frame(at, declaration.owner),
         )
-        is_computed = type(value) is Function and not _COMPUTED.isdisjoint(functions.decorator_names(value))
+        is_computed = type(value) is Function and not _COMPUTED.isdisjoint(api.decorator_names(value))
         is_repeated = is_computed and (name.startswith("__") or "cascading" in map(name_of, declaration.decorators))
         if is_computed and type(value) is Function:
             value, annotation = _computed(frame, value, cls)
@@ -125,23 +125,23 @@ def _model(at: Frame, cls: Class) -> Model | None:
 def _computed(at: Frame, attribute: Function, cls: Class) -> tuple[Value, Value]:
     """A `declared_attr`'s value and annotation. The annotation describes a row's value, and must not replace it."""
     bare = dataclasses.replace(attribute.definition, node=structs.replace(attribute.node, returns=None))
-    annotation = None if attribute.node.returns is None else expressions.evaluate(at, attribute.node.returns)
-    return functions.run_with(at, Function(bare, cls), (), ()).value, annotation
+    annotation = None if attribute.node.returns is None else api.evaluate(at, attribute.node.returns)
+    return api.run_with(at, Function(bare, cls), (), ()).value, annotation
 
 
 def _lineage(at: Frame, cls: Class) -> list[Class]:
     """With the classes given to `declarative_base(cls=...)` or `SQLAlchemy(model_class=...)`."""
-    lineage = classes.ancestry(at, cls)
+    lineage = api.ancestry(at, cls)
     calls = (link for base in lineage.library_bases for link in links(base) if type(link) is Made)
     given = (value for call in calls for value in items(call.keyword("cls", "model_class")) if type(value) is Class)
-    return [*lineage.classes, *(ancestor for base in given for ancestor in classes.ancestry(at, base).classes)]
+    return [*lineage.classes, *(ancestor for base in given for ancestor in api.ancestry(at, base).classes)]
 
 
 def _table_name(at: Frame, cls: Class, given: Value, parent: Class | None, found: dict[str, Column]) -> str:
     if _is_sqlmodel(at, cls):
         return name_of(cls).lower() if given is None else known_text(given)
     # Under Flask's `Model`, a key of its own is what gives a subclass a table.
-    is_flask = any(name_of(base) == "Model" for base in classes.ancestry(at, cls).library_bases)
+    is_flask = any(name_of(base) == "Model" for base in api.ancestry(at, cls).library_bases)
     has_key = any("primary key" in column.field.constraints for column in found.values())
     if parent and (not has_key if is_flask else given is None):
         shared = model(at, parent)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     UNKNOWN,
     Class,
+    Frame,
     Instance,
     Made,
     Member,
+    Rules,
     Sequence,
     Unknown,
     Value,
@@ -41,14 +41,14 @@ _LOADERS = ("joinedload", "selectinload", "subqueryload", "contains_eager")
 
 def _is_session(at: Frame, value: Value) -> bool:
     name = name_of(value).lower()
-    return "session" in name or name == "db" or classes.origin(at, value) in PACKAGES
+    return "session" in name or name == "db" or api.origin(at, value) in PACKAGES
 
 
 def _may_be_mapped(at: Frame, cls: Class, call: Made) -> bool:
     """A plain class that a session is given may be mapped imperatively. If it is not, its uses come to nothing."""
     if model(at, cls):
         return True
-    return not classes.ancestry(at, cls).is_framework and _is_session(at, call.receiver or call.callee)
+    return not api.ancestry(at, cls).is_framework and _is_session(at, call.receiver or call.callee)
 
 
 def _subjects(at: Frame, value: Value, levels: int = 3) -> Iterator[Class | str]:
@@ -169,7 +169,7 @@ def _note_change(at: Frame, instance: Value) -> None:
 
 @rules.on_change
 def _assign(at: Frame, instance: Instance, name: str) -> None:
-    if model(at, instance.cls) and classes.inherited_member(at, instance.cls, name) is not MISSING:
+    if model(at, instance.cls) and api.inherited_member(at, instance.cls, name) is not MISSING:
         _note_change(at, instance)
 
 
@@ -185,7 +185,7 @@ def _attribute(at: Frame, owner: Value, name: str) -> Value:
     found = model(at, cls) if type(cls) is Class else None
     if found is None or type(cls) is not Class:
         return None
-    if name == "query" and type(classes.inherited_member(at, cls, name)) in (Unknown, Made):
+    if name == "query" and type(api.inherited_member(at, cls, name)) in (Unknown, Made):
         return orm_queries.unread(cls)
     if name == "__tablename__":
         return found.table or None

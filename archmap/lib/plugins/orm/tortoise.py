@@ -1,9 +1,7 @@
 """Tortoise's models, which are their own managers."""
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import MISSING, Class, Instance, Made, Member, Value, known_text, name_of
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import MISSING, Class, Frame, Instance, Made, Member, Rules, Value, known_text, name_of
 from archmap.lib.plugins.orm import active_records, orm_queries
 from archmap.lib.plugins.orm.active_records import Model
 
@@ -11,16 +9,16 @@ rules = Rules(models=("tortoise",))
 
 
 def _model(at: Frame, cls: Class) -> Model | None:
-    if classes.library_base(at, cls, "tortoise", "Model") is None:
+    if api.library_base(at, cls, "tortoise", "Model") is None:
         return None
-    return at.world.memo.get((cls, "tortoise"), lambda: _described(classes.header_frame(at, cls), cls), None)
+    return api.remembered(at, (cls, "tortoise"), lambda: _described(api.header_frame(at, cls), cls), None)
 
 
 def _described(at: Frame, cls: Class) -> Model | None:
     if active_records.is_abstract(at, cls):
         return None
-    meta = classes.own_member(at, cls, "Meta")
-    columns, links = active_records.fields(at, cls, classes.inherited_declarations(at, cls))
+    meta = api.own_member(at, cls, "Meta")
+    columns, links = active_records.fields(at, cls, api.inherited_declarations(at, cls))
     given = active_records.option(at, meta, "table")
     table = known_text(given) if given else name_of(cls).lower()
     return Model(
@@ -38,7 +36,7 @@ def _define(at: Frame, cls: Class) -> None:
 def _attribute(at: Frame, owner: Value, name: str) -> Value:
     if type(owner) is Instance and _model(at, owner.cls):
         return active_records.instance_attribute(at, owner, name, _model)
-    if type(owner) is Class and _model(at, owner) and classes.inherited_member(at, owner, name) is MISSING:
+    if type(owner) is Class and _model(at, owner) and api.inherited_member(at, owner, name) is MISSING:
         return Member(orm_queries.unread(owner), name, 2)
     return None
 

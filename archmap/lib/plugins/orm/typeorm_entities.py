@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from inflection import underscore
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Function,
     Made,
     Mapping,
+    Rules,
     Value,
     entry,
     items,
@@ -50,37 +50,37 @@ _MOST_EMBEDDED = 4
 
 def entity_mark(at: Frame, cls: Class) -> Made | None:
     is_possible = cls.node.decorators and not cls.definition.path.endswith(".py")
-    return mark(classes.decorators(at, cls), "typeorm", *_ENTITIES) if is_possible else None
+    return mark(api.decorators(at, cls), "typeorm", *_ENTITIES) if is_possible else None
 
 
 def _is_snake_case(at: Frame) -> bool:
     """Whether the project's settings bring in a strategy that names every column in snake case."""
 
     def search() -> bool:
-        statements = (node for path in at.world.files_matching(_SETTINGS_FILES) for node in at.world.code(path))
+        statements = (node for path in api.files_matching(at, _SETTINGS_FILES) for node in api.statements_of(at, path))
         values = (node.value for node in statements if type(node) is code.Assign)
         return any(type(value) is code.Imported and value.specifier == "typeorm-naming-strategies" for value in values)
 
-    return at.world.memo.get("typeorm naming", search, False)
+    return api.remembered(at, "typeorm naming", search, False)
 
 
 @rules.on_class
 def _entity(at: Frame, cls: Class) -> None:
     if entity_mark(at, cls) is None:
         return
-    lineage = classes.ancestry(at, cls).classes
+    lineage = api.ancestry(at, cls).classes
     tables = ((base, entity_mark(at, base)) for base in lineage)
     owner, table = next(((b, m) for b, m in tables if m and name_of(m) != "ChildEntity"), (cls, None))
     if table is None:
         return
     name = known_text(table.argument(0)) or known_text(options_of(table).get("name")) or underscore(name_of(owner))
-    members = classes.inherited_declarations(at, cls)
+    members = api.inherited_declarations(at, cls)
     fields: dict[str, Field] = {}
     by_property: dict[str, str] = {}
     for attribute, field in (*_columns(at, members, ()), *_join_columns(at, cls, members)):
         fields.setdefault(field.name, field)
         by_property.setdefault(attribute, field.name)
-    every = [found for base in lineage for found in marks(classes.decorators(at, base), "typeorm")]
+    every = [found for base in lineage for found in marks(api.decorators(at, base), "typeorm")]
     for inheritance in (found for found in every if name_of(found) == "TableInheritance"):
         column = options_of(inheritance).get("column")
         kind = known_text(column) or known_text(entry(column, "name")) or "type"
@@ -103,7 +103,7 @@ def _spanning(found: Made, by_property: dict[str, str]) -> tuple[str, ...]:
     return orm_columns.over("unique" if is_unique else "index", (by_property.get(name, name) for name in listed))
 
 
-def _columns(at: Frame, members: list[classes.Declared], prefixes: tuple[str, ...]) -> Iterator[tuple[str, Field]]:
+def _columns(at: Frame, members: list[api.Declared], prefixes: tuple[str, ...]) -> Iterator[tuple[str, Field]]:
     for member in members:
         column = mark(member.decorators, "typeorm", *_COLUMNS)
         if column is None:
@@ -112,7 +112,7 @@ def _columns(at: Frame, members: list[classes.Declared], prefixes: tuple[str, ..
         embedded = referred(at, column.argument(0)) if type(column.argument(0)) is Function else None
         if type(embedded) is Class:
             prefix = options.get("prefix", member.name)
-            inner = classes.inherited_declarations(at, embedded) if len(prefixes) < _MOST_EMBEDDED else []
+            inner = api.inherited_declarations(at, embedded) if len(prefixes) < _MOST_EMBEDDED else []
             yield from _columns(at, inner, (*prefixes, member.name if prefix is True else known_text(prefix)))
             continue
         given = "_id" if how == "ObjectIdColumn" else known_text(options.get("name"))
@@ -132,18 +132,18 @@ def _column_name(at: Frame, attribute: str, given: str, prefixes: list[str]) -> 
     return camel_case("_".join(prefixes)) + (given or attribute).capitalize() if prefixes else given or attribute
 
 
-def _links(at: Frame, cls: Class, members: list[classes.Declared]) -> Iterator[tuple[classes.Declared, Made, Value]]:
+def _links(at: Frame, cls: Class, members: list[api.Declared]) -> Iterator[tuple[api.Declared, Made, Value]]:
     for member in members:
         if link := mark(member.decorators, "typeorm", *_RELATIONS):
             yield member, link, cls if name_of(link).startswith("Tree") else referred(at, link.argument(0))
 
 
-def _join_columns(at: Frame, cls: Class, members: list[classes.Declared]) -> Iterator[tuple[str, Field]]:
+def _join_columns(at: Frame, cls: Class, members: list[api.Declared]) -> Iterator[tuple[str, Field]]:
     for member, link, target in _links(at, cls, members):
         join = mark(member.decorators, "typeorm", "JoinColumn")
         if _RELATIONS[name_of(link)] != "many-to-one" and not (join and name_of(link) == "OneToOne"):
             continue
-        theirs = classes.inherited_declarations(at, target) if type(target) is Class else []
+        theirs = api.inherited_declarations(at, target) if type(target) is Class else []
         types = dict(_columns(at, theirs, ()))
         keys = [attribute for attribute, field in types.items() if "primary key" in field.constraints] or ["id"]
         declared = items(join.argument(0)) if join else ()

@@ -1,14 +1,14 @@
 """TypeORM: reads and writes through repositories, entity managers, active records and query builders."""
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
     Element,
+    Frame,
     Instance,
     Made,
     Member,
+    Rules,
     Sequence,
     Value,
     items,
@@ -69,11 +69,11 @@ def _entity_behind(at: Frame, value: Value) -> Value:
             return _as_entity(at, value.callee.key)
         return _as_entity(at, value.argument(0)) if name_of(value) in _NAMING_AN_ENTITY else None
     cls = value.cls if type(value) is Instance else value
-    if type(cls) is not Class or classes.library_base(at, cls, "typeorm") is None:
+    if type(cls) is not Class or api.library_base(at, cls, "typeorm") is None:
         return None
-    lineage = classes.ancestry(at, cls).classes
-    arguments = (base.key for ancestor in lineage for base in classes.bases(at, ancestor) if type(base) is Element)
-    declared = mark(classes.decorators(at, cls), "typeorm", "EntityRepository")
+    lineage = api.ancestry(at, cls).classes
+    arguments = (base.key for ancestor in lineage for base in api.bases(at, ancestor) if type(base) is Element)
+    declared = mark(api.decorators(at, cls), "typeorm", "EntityRepository")
     candidates = (cls, declared and declared.argument(0), *arguments)
     return next(filter(None, (_as_entity(at, candidate) for candidate in candidates)), None)
 

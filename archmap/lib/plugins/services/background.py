@@ -1,10 +1,7 @@
 """Calls that are not waited for: asyncio's tasks, threads, pools and timers."""
 
-from archmap.lib.evaluate import members
-from archmap.lib.evaluate.classes import origin
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Instance, Library, Made, Value, name_of
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Instance, Library, Made, Rules, Value, name_of, origin
 from archmap.lib.plugins.services.store_uses import first_function, run_later
 
 rules = Rules()
@@ -35,5 +32,5 @@ def _function(at: Frame, call: Made) -> Value:
 @rules.on_call("start")
 def _thread_subclass(at: Frame, call: Made) -> Value:
     if type(call.receiver) is Instance and origin(at, call) in ("threading", "multiprocessing"):
-        run_later(at, members.attribute(at, call.receiver, "run"))
+        run_later(at, api.attribute(at, call.receiver, "run"))
     return None

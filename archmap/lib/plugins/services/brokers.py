@@ -1,20 +1,20 @@
 """Message brokers: Kafka, RabbitMQ, SQS, BullMQ and FastStream. What takes messages is an entry point."""
 
-from archmap.lib.evaluate import classes, functions
-from archmap.lib.evaluate.classes import origin
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
     Either,
+    Frame,
     Function,
     Library,
     Made,
+    Rules,
     Sequence,
     Value,
     entry,
     items,
     name_of,
+    origin,
     package_of,
     root,
     text,
@@ -189,7 +189,7 @@ def _injected_queue(at: Frame, marker: Value) -> Value:
 def _processor(at: Frame, cls: Class) -> None:
     for mark in marks_named(at, cls, "Processor") if not at.is_python else ():
         if package_of(mark) in _NEST_BULL:
-            for declared in classes.declarations(at, cls):
+            for declared in api.declarations(at, cls):
                 is_handler = declared.name == "process" or "Process" in map(name_of, declared.decorators)
                 if is_handler and type(declared.value) is Function:
                     _consumes(at, given(mark, 0, "name"), "BullMQ", declared.value)
@@ -197,7 +197,7 @@ def _processor(at: Frame, cls: Class) -> None:
 
 @rules.on_function
 def _subscriber(at: Frame, function: Function) -> None:
-    if {"subscriber", "publisher", *_NEST_PATTERNS}.isdisjoint(functions.decorator_names(function)):
+    if {"subscriber", "publisher", *_NEST_PATTERNS}.isdisjoint(api.decorator_names(function)):
         return
     for mark in marks_named(at, function, *_NEST_PATTERNS):
         if package_of(mark) == "@nestjs/microservices":

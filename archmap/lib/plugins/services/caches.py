@@ -1,9 +1,20 @@
 """Redis and other caches. A store is a key's pattern, such as `cart:{}`."""
 
-from archmap.lib.evaluate.classes import origin
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Library, Made, Mapping, Sequence, Value, entry, links, name_of, root, text
+from archmap.lib.evaluate.api import (
+    Frame,
+    Library,
+    Made,
+    Mapping,
+    Rules,
+    Sequence,
+    Value,
+    entry,
+    links,
+    name_of,
+    origin,
+    root,
+    text,
+)
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.schema import Operation
 from archmap.lib.plugins.services.store_uses import maker, operations, owner_name, setting_name, use

@@ -2,11 +2,20 @@
 
 import re
 
-from archmap.lib.evaluate import classes, functions
-from archmap.lib.evaluate.classes import origin
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Class, Function, Made, Value, known_text, links, name_of, package_of
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
+    Class,
+    Frame,
+    Function,
+    Made,
+    Rules,
+    Value,
+    known_text,
+    links,
+    name_of,
+    origin,
+    package_of,
+)
 from archmap.lib.model import code
 from archmap.lib.model.findings import Enters
 from archmap.lib.plugins.decorated import marks_named
@@ -23,7 +32,7 @@ _DEEPEST_GROUP = 6
 
 @rules.on_function
 def _click_command(at: Frame, function: Function) -> None:
-    if "command" in functions.decorator_names(function) and (words := _words(at, function, "command", _DEEPEST_GROUP)):
+    if "command" in api.decorator_names(function) and (words := _words(at, function, "command", _DEEPEST_GROUP)):
         at.note(Enters("command", " ".join(words), function.id))
 
 
@@ -59,12 +68,14 @@ def _subcommand(at: Frame, call: Made) -> Value:
 @rules.on_class
 def _management_command(at: Frame, cls: Class) -> None:
     if cls.node.name == "Command" and (found := _MANAGEMENT_COMMAND.search(at.path)):
-        handlers = (classes.inherited_member(at, cls, name) for name in _HANDLERS)
+        handlers = (api.inherited_member(at, cls, name) for name in _HANDLERS)
         at.note(Enters("command", found[1], next((h.id for h in handlers if type(h) is Function), cls.id)))
 
 
 @rules.on_module
 def _script(at: Frame) -> None:
-    guards = (node for node in at.world.code(at.path) if type(node) is code.If and _RUN_DIRECTLY.search(node.text))
+    guards = (
+        node for node in api.statements_of(at, at.path) if type(node) is code.If and _RUN_DIRECTLY.search(node.text)
+    )
     if next(guards, None) or at.path.rpartition("/")[2] == "__main__.py":
         at.note(Enters("script", at.path, at.function))

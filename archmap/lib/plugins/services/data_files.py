@@ -2,9 +2,7 @@
 
 import re
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Either, Made, Value, name_of, package_of, text, texts
+from archmap.lib.evaluate.api import Either, Frame, Made, Rules, Value, name_of, package_of, text, texts
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.schema import Operation
 from archmap.lib.plugins.services.store_uses import operations, use

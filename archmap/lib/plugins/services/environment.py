@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import classes, hints, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     Class,
+    Frame,
     Library,
     Made,
     Mapping,
     Member,
+    Rules,
     Value,
     entry,
     items,
@@ -72,7 +72,7 @@ def _getter(at: Frame, call: Made) -> Value:
     name = call.argument(0, "key", "option")
     if type(call.callee) is Library and call.callee.name in (*_GETTERS, "decouple.config"):
         _note(at, name)
-    elif not at.is_python and members.library_object(at, call.receiver, "@nestjs/config", "ConfigService"):
+    elif not at.is_python and api.library_object(at, call.receiver, "@nestjs/config", "ConfigService"):
         if text(name).isupper() or text(name) == HOLE:  # other keys are those of the project's own configuration
             _note(at, name)
     elif name_of(call) == "get" and at.is_python:
@@ -107,7 +107,7 @@ def _validated(at: Frame, call: Made) -> Value:
 @rules.on_module
 def _static_imports(at: Frame) -> None:
     """SvelteKit's `import { NAME } from "$env/static/private"`."""
-    for node in () if at.is_python else at.world.code(at.path):
+    for node in () if at.is_python else api.statements_of(at, at.path):
         match node:
             case code.Assign(_, code.Imported(specifier, name), line) if specifier.startswith("$env/static/"):
                 at.line = line
@@ -117,10 +117,10 @@ def _static_imports(at: Frame) -> None:
 @rules.on_class
 def _settings(at: Frame, cls: Class) -> None:
     """Each field of pydantic's `BaseSettings` is read from a variable."""
-    if not any(classes.library_base(at, cls, package, "BaseSettings") for package in ("pydantic", "pydantic_settings")):
+    if not any(api.library_base(at, cls, package, "BaseSettings") for package in ("pydantic", "pydantic_settings")):
         return
     prefix, keeps_case = known_text(_option(at, cls, "env_prefix")), _option(at, cls, "case_sensitive") is True
-    for field in classes.inherited_declarations(at, cls):
+    for field in api.inherited_declarations(at, cls):
         is_field = field.node.annotation is not None and name_of(field.annotation) != "ClassVar"
         if is_field and not field.name.startswith("_") and field.name != "model_config":
             at.line = field.node.line if field.owner == cls else cls.node.line
@@ -129,20 +129,20 @@ def _settings(at: Frame, cls: Class) -> None:
 
 
 def _option(at: Frame, cls: Class, name: str) -> Value:
-    for ancestor in classes.ancestry(at, cls).classes:
-        config, inner = (classes.own_member(at, ancestor, holder) for holder in ("model_config", "Config"))
+    for ancestor in api.ancestry(at, cls).classes:
+        config, inner = (api.own_member(at, ancestor, holder) for holder in ("model_config", "Config"))
         for value in (
-            classes.class_keyword(at, ancestor, name),
+            api.class_keyword(at, ancestor, name),
             config.keyword(name) if type(config) is Made else entry(config, name),
-            classes.inherited_member(at, inner, name) if type(inner) is Class else None,
+            api.inherited_member(at, inner, name) if type(inner) is Class else None,
         ):
             if value is not None and value is not MISSING:
                 return value
     return None
 
 
-def _aliases(field: classes.Declared) -> Iterator[str]:
-    for mark in (*hints.markers(field.annotation), field.value):
+def _aliases(field: api.Declared) -> Iterator[str]:
+    for mark in (*api.markers(field.annotation), field.value):
         if type(mark) is Made and name_of(mark) == "Field":
             alias = mark.keyword("validation_alias", "env") or mark.keyword("alias")
             yield from filter(None, map(known_text, alias.args if type(alias) is Made else items(alias)))

@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-from archmap.lib.evaluate.classes import origin
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Made, Value, items, known_text, links, name_of
+from archmap.lib.evaluate.api import Frame, Made, Rules, Value, items, known_text, links, name_of, origin
 from archmap.lib.model.schema import Field, Operation, StoreKind
 from archmap.lib.plugins.orm.node_columns import camel_case
 from archmap.lib.plugins.services.store_uses import declare, given, maker, operations, owner_name, use

@@ -1,10 +1,7 @@
 """Jobs that run by the clock: APScheduler, schedule, node-cron, cron, node-schedule and NestJS."""
 
-from archmap.lib.evaluate import functions, modules
-from archmap.lib.evaluate.classes import origin
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Function, Made, Value, known_text, name_of, package_of
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Function, Made, Rules, Value, known_text, name_of, origin, package_of
 from archmap.lib.model.findings import Enters
 from archmap.lib.plugins.decorated import marks_named
 from archmap.lib.plugins.services.store_uses import first_function, given, maker, run_later, spelled
@@ -33,7 +30,7 @@ def _timing(call: Made, trigger: Value) -> str:
 @rules.on_call("add_job")
 def _job(at: Frame, call: Made) -> Value:
     job = call.argument(0, "func")
-    function = modules.object_named(at, known_text(job)) if known_text(job) else job
+    function = api.object_named(at, known_text(job)) if known_text(job) else job
     timing = _timing(call, call.argument(1, "trigger"))
     if timing:
         _scheduled(at, function, call.keyword("name", "id"), timing)
@@ -58,7 +55,7 @@ def _cron(at: Frame, call: Made) -> Value:
 
 @rules.on_function
 def _decorated(at: Frame, function: Function) -> None:
-    if _DECORATORS.isdisjoint(functions.decorator_names(function)):
+    if _DECORATORS.isdisjoint(api.decorator_names(function)):
         return
     for mark in marks_named(at, function, *_DECORATORS):
         if origin(at, mark) in _PACKAGES:

@@ -1,9 +1,9 @@
 """What the clients of caches, queues and other services have in common."""
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate.api import (
     Either,
     Element,
+    Frame,
     Function,
     Library,
     Made,

@@ -2,11 +2,20 @@
 
 from typing import NamedTuple
 
-from archmap.lib.evaluate import functions, modules, namespaces
-from archmap.lib.evaluate.classes import origin
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Function, Made, Mapping, Value, entry, known_text, name_of, text
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
+    Frame,
+    Function,
+    Made,
+    Mapping,
+    Rules,
+    Value,
+    entry,
+    known_text,
+    name_of,
+    origin,
+    text,
+)
 from archmap.lib.model import code
 from archmap.lib.model.findings import Enters
 from archmap.lib.plugins.decorated import marks_named
@@ -42,7 +51,7 @@ class Task(NamedTuple):
 
 
 def _task(at: Frame, function: Value) -> Task | None:
-    if type(function) is not Function or _DECORATORS.isdisjoint(functions.decorator_names(function)):
+    if type(function) is not Function or _DECORATORS.isdisjoint(api.decorator_names(function)):
         return None
     for mark in marks_named(at, function, *_DECORATORS):
         is_celery = "celery" in owner_name(mark)
@@ -65,20 +74,19 @@ def _queue_name(queue: Value) -> Value:
 def _named(at: Frame, name: Value) -> Function | None:
     """By its dotted path, or by the name that its decorator gives it."""
     dotted = known_text(name)
-    found = modules.object_named(at, dotted) if "." in dotted.strip(".") else None
+    found = api.object_named(at, dotted) if "." in dotted.strip(".") else None
     if type(found) is Function or not dotted:
         return found if type(found) is Function else None
-    return at.world.memo.get("tasks by name", lambda: _tasks_by_name(at), dict[str, Function]()).get(dotted)
+    return api.remembered(at, "tasks by name", lambda: _tasks_by_name(at), dict[str, Function]()).get(dotted)
 
 
 def _tasks_by_name(at: Frame) -> dict[str, Function]:
     found = {}
-    for path in at.world.files_matching(_TASK_FILES):
-        namespace = namespaces.module_namespace(at.world, path)
-        for node in at.world.code(path):
+    for path in api.files_matching(at, _TASK_FILES):
+        for node in api.statements_of(at, path):
             match node:
                 case code.Assign(code.Name(name), code.Function(decorators=[_, *_])):
-                    if task := _task(at, namespace.own(name)):
+                    if task := _task(at, api.top_level_value(at, path, name)):
                         found[task.name] = task.function
     return found
 
@@ -149,10 +157,9 @@ def _periodic(at: Frame, call: Made) -> Value:
 
 @rules.on_module
 def _schedule_setting(at: Frame) -> None:
-    namespace = namespaces.module_namespace(at.world, at.path)
     for name in _SCHEDULES:
-        if name in namespace.binders:
-            _beat(at, None, namespace.own(name))
+        if name in api.top_level_names(at, at.path):
+            _beat(at, None, api.top_level_value(at, at.path, name))
 
 
 @rules.on_call("update")

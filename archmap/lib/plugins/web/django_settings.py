@@ -1,9 +1,7 @@
 """Django's settings: `django.conf.settings.X` is read from the project's settings module."""
 
-from archmap.lib.evaluate import modules, namespaces
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import MISSING, Library, Module, Value, known_text
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import MISSING, Frame, Library, Module, Rules, Value, known_text
 from archmap.lib.model import code
 from archmap.lib.model.paths import folders_above
 
@@ -25,46 +23,44 @@ def setting(at: Frame, name: str) -> Value:
     if len(sites) > 1:
         above = set(folders_above(at.path))
         sites = (max(sites, key=lambda site: len(above.intersection(folders_above(site.path)))),)
-    value = modules.member(at, sites[0], name) if sites else None
+    value = api.module_member(at, sites[0], name) if sites else None
     return None if value is MISSING or type(value) is Library else value
 
 
 def root_urlconfs(at: Frame) -> frozenset[str]:
     def find() -> frozenset[str]:
-        names = ((site, known_text(modules.member(at, site, "ROOT_URLCONF"))) for site in settings_modules(at))
-        found = (modules.imported(_top_of(at, site.path), name) for site, name in names if name)
+        names = ((site, known_text(api.module_member(at, site, "ROOT_URLCONF"))) for site in settings_modules(at))
+        found = (api.imported(_top_of(at, site.path), name) for site, name in names if name)
         return frozenset(module.path for module in found if type(module) is Module)
 
-    return at.world.memo.get("root URLconfs", find, frozenset[str]())
+    return api.remembered(at, "root URLconfs", find, frozenset[str]())
 
 
 def settings_modules(at: Frame) -> tuple[Module, ...]:
     """Those that a launcher names; failing that, those under a usual name."""
 
     def find() -> tuple[Module, ...]:
-        named = (module for path in at.world.files_matching(_LAUNCHERS) for module in _named_in(at, path))
+        named = (module for path in api.files_matching(at, _LAUNCHERS) for module in _named_in(at, path))
         usual = (
             Module(path, path.removesuffix(".py").removesuffix("/__init__"))
-            for path in at.world.files_matching(_USUAL_SETTINGS)
-            if not {"ROOT_URLCONF", "INSTALLED_APPS"}.isdisjoint(namespaces.module_namespace(at.world, path).binders)
+            for path in api.files_matching(at, _USUAL_SETTINGS)
+            if not {"ROOT_URLCONF", "INSTALLED_APPS"}.isdisjoint(api.top_level_names(at, path))
         )
         return tuple(dict.fromkeys(named)) or tuple(usual)
 
-    return at.world.memo.get("Django settings", find, tuple[Module, ...]())
+    return api.remembered(at, "Django settings", find, tuple[Module, ...]())
 
 
 def _top_of(at: Frame, path: str) -> Frame:
-    return namespaces.module_namespace(at.world, path).frame(0)
+    return api.module_frame(at, path, 0)
 
 
 def _named_in(at: Frame, launcher: str) -> list[Module]:
     names: list[code.Node | None] = []
-    for node in code.walk(*at.world.code(launcher)):
-        if type(node) is code.Function:
-            at.world.read_unit(launcher, node.unit)
-        elif type(node) is code.Call and node.args[:1] == (_VARIABLE,):
+    for node in api.walk_file(at, launcher):
+        if type(node) is code.Call and node.args[:1] == (_VARIABLE,):
             names += node.args[1:2]
         elif type(node) is code.Assign and type(node.target) is code.Index and node.target.key == _VARIABLE:
             names.append(node.value)
-    found = (modules.imported(_top_of(at, launcher), str(name.value)) for name in names if type(name) is code.Const)
+    found = (api.imported(_top_of(at, launcher), str(name.value)) for name in names if type(name) is code.Const)
     return [module for module in found if type(module) is Module and module.path]

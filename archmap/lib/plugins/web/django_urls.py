@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import classes, modules, namespaces
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
+    Frame,
     Instance,
     Library,
     Made,
     Member,
     Module,
+    Rules,
     Sequence,
     Value,
     items,
@@ -69,7 +69,7 @@ def _is_pattern(value: Value) -> bool:
 
 def _router(at: Frame, path: str) -> Router:
     is_root = path in django_settings.root_urlconfs(at)
-    app_name = None if is_root else namespaces.module_namespace(at.world, path).own("app_name")
+    app_name = None if is_root else api.top_level_value(at, path, "app_name")
     namespace = "".join(python_views.namespaces_of(app_name, ":"))
     return Router(function_id(path, _NAME), "Django", is_root=is_root, namespace=namespace)
 
@@ -123,7 +123,7 @@ def _included(at: Frame, view: Value) -> Value:
     target = view.argument(0, "arg") if type(view) is Made and name_of(view) == "include" else view
     if type(target) is Sequence and target.items and any(type(item) is str for item in target.items):
         target = target.items[0]  # with the application's name
-    return modules.imported(at, dotted) if (dotted := known_text(target)) else target
+    return api.imported(at, dotted) if (dotted := known_text(target)) else target
 
 
 def _namespaces_given(at: Frame, view: Value, included: Value) -> tuple[str, ...]:
@@ -131,7 +131,7 @@ def _namespaces_given(at: Frame, view: Value, included: Value) -> tuple[str, ...
     is_include = type(view) is Made and name_of(view) == "include"
     given = list(items(view.argument(0, "arg") if is_include and type(view) is Made else view)[1:])
     given.append(view.argument(1, "namespace") if is_include and type(view) is Made else None)
-    given.append(modules.member(at, included, "app_name") if type(included) is Module else None)
+    given.append(api.module_member(at, included, "app_name") if type(included) is Module else None)
     return tuple(f"{name}:" for name in map(known_text, given) if name) or ("",)
 
 
@@ -139,12 +139,12 @@ def _is_supplied(at: Frame, patterns: Value) -> bool:
     """A library's own URLconf, or an admin site's."""
     owner = root(patterns)
     if type(owner) is Instance:
-        return classes.library_base(at, owner.cls, "django") is not None
+        return api.library_base(at, owner.cls, "django") is not None
     return bool(package_of(patterns)) and (type(patterns) is Library or package_of(patterns) == "django")
 
 
 def _call_lines(at: Frame) -> Iterator[tuple[str, int]]:
-    for statement in at.world.code(at.path) if at.statement else ():
+    for statement in api.statements_of(at, at.path) if at.statement else ():
         if not (type(statement) is code.Assign and isinstance(statement.value, code.Function | code.Class)):
             calls = (node for node in code.walk(statement) if type(node) is code.Call)
             yield from ((f"{at.path}:::{node.site}", node.line) for node in calls)

@@ -1,16 +1,16 @@
 """The endpoints that a Django or Django REST framework view gives to a path."""
 
-from archmap.lib.evaluate import classes, modules
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     Class,
     Element,
+    Frame,
     Function,
     Library,
     Made,
     Mapping,
+    Rules,
     Value,
     entry,
     items,
@@ -82,10 +82,10 @@ def serve_class(
     checks: Checks,
 ) -> None:
     """`actions` maps HTTP methods to those of a viewset, and `options` override the class's attributes."""
-    lineage = classes.ancestry(at, view)
-    inherited = {name: classes.inherited_member(at, view, name) for name in (*_POLICIES, "http_method_names")}
+    lineage = api.ancestry(at, view)
+    inherited = {name: api.inherited_member(at, view, name) for name in (*_POLICIES, "http_method_names")}
     options = {name: value for name, value in inherited.items() if value is not MISSING} | options
-    dispatch = classes.inherited_member(at, view, "dispatch")
+    dispatch = api.inherited_member(at, view, "dispatch")
     mixins = [base for base in (*lineage.classes[1:], *lineage.library_bases) if name_of(base).endswith("Mixin")]
     for part in (python_views.checks_of(mixins), *(python_views.decorator_checks(at, d) for d in (view, dispatch))):
         checks = checks.plus(part)
@@ -95,7 +95,7 @@ def serve_class(
     is_api = any("rest_" in package_of(base) for base in lineage.library_bases)
     for verb, action in actions.items():
         if not allowed or verb.upper() in allowed:
-            own = checks.plus(python_views.decorator_checks(at, classes.inherited_member(at, view, action)))
+            own = checks.plus(python_views.decorator_checks(at, api.inherited_member(at, view, action)))
             handler = generic_views.handler_of(at, view, action)
             _note(at, router, verb.upper(), path, site, handler, own, options if is_api else None)
     if not actions:
@@ -133,5 +133,5 @@ def _policy_names(at: Frame, policies: Value) -> list[str]:
         if type(policy) is Element:  # `A | B`
             names += _policy_names(at, policy.key)
         else:
-            names.append(shapes.guard_name(modules.object_named(at, policy) if type(policy) is str else policy))
+            names.append(shapes.guard_name(api.object_named(at, policy) if type(policy) is str else policy))
     return list(filter(None, names))

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import classes, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     UNKNOWN,
     Class,
+    Frame,
     Instance,
     Made,
     Member,
+    Rules,
     Sequence,
     Value,
     known_text,
@@ -37,7 +37,7 @@ _ON_ITEM = {"get": "retrieve", "put": "update", "patch": "partial_update", "dele
 
 
 def _made(at: Frame, value: Value) -> Made | None:
-    return next(filter(None, (members.library_object(at, value, package, *_CLASSES) for package in _PACKAGES)), None)
+    return next(filter(None, (api.library_object(at, value, package, *_CLASSES) for package in _PACKAGES)), None)
 
 
 def router_of(at: Frame, value: Value) -> Router | None:
@@ -47,8 +47,8 @@ def router_of(at: Frame, value: Value) -> Router | None:
 
 @rules.on_class
 def _subclass(at: Frame, cls: Class) -> None:
-    if any(classes.library_base(at, cls, package, *_CLASSES, "BaseRouter") for package in _PACKAGES) and any(
-        declared.name in _ROUTE_MAKERS for declared in classes.declarations(at, cls)
+    if any(api.library_base(at, cls, package, *_CLASSES, "BaseRouter") for package in _PACKAGES) and any(
+        declared.name in _ROUTE_MAKERS for declared in api.declarations(at, cls)
     ):
         why = N_("defines a router with routes of its own, which could not be evaluated")
         at.note(Unresolved("unresolved-route", why, name_of(cls)))
@@ -92,13 +92,13 @@ def _register(at: Frame, call: Made) -> Value:
 
 def _model_name(at: Frame, viewset: Class) -> str:
     """The default basename: the model of the viewset's `queryset`."""
-    model = root(classes.inherited_member(at, viewset, "queryset"))
+    model = root(api.inherited_member(at, viewset, "queryset"))
     return name_of(model).lower() if type(model) is Class else _written_model(at, viewset)
 
 
 def _written_model(at: Frame, viewset: Class) -> str:
     """As spelled before `.objects`, for a library's model or a query that a rule has replaced."""
-    for declared in classes.inherited_declarations(at, viewset):
+    for declared in api.inherited_declarations(at, viewset):
         for node in code.walk(declared.node) if declared.name == "queryset" else ():
             match node:
                 case code.Attr(code.Name(name) | code.Attr(_, name)) if name[:1].isupper():
@@ -115,7 +115,7 @@ def _routes(at: Frame, viewset: Class) -> Iterator[tuple[bool, str, dict[str, st
     for is_detail, usual in ((False, _ON_COLLECTION), (True, _ON_ITEM)):
         if actions := {verb: action for verb, action in usual.items() if action in offered}:
             yield is_detail, "", actions, {}
-    declared = classes.inherited_declarations(at, viewset)
+    declared = api.inherited_declarations(at, viewset)
     # `@password.mapping.delete` gives an action one more method.
     mapped = [
         (name_of(mark.owner.owner), mark.name, method.name)
@@ -135,13 +135,13 @@ def _routes(at: Frame, viewset: Class) -> Iterator[tuple[bool, str, dict[str, st
 
 def _lookup(at: Frame, viewset: Value, prefix: str) -> str:
     keys = ("lookup_url_kwarg", "lookup_field") if type(viewset) is Class else ()
-    given = (classes.inherited_member(at, viewset, key) for key in keys if type(viewset) is Class)
+    given = (api.inherited_member(at, viewset, key) for key in keys if type(viewset) is Class)
     return f"(?P<{prefix}{next(filter(None, map(known_text, given)), 'pk')}>.+)"
 
 
 def _slash(at: Frame, router: Value) -> str:
     made = _made(at, router)
-    own = members.attribute(at, router, "trailing_slash") if type(router) is Instance else MISSING
+    own = api.attribute(at, router, "trailing_slash") if type(router) is Instance else MISSING
     if type(own) is str or made is None:
         return known_text(own)
     is_nested = name_of(made).startswith("Nested")

@@ -1,9 +1,7 @@
 """Express: applications, routers and their routes."""
 
-from archmap.lib.evaluate import members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Made, Member, Unknown, Value, name_of, root, text
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Made, Member, Rules, Unknown, Value, name_of, root, text
 from archmap.lib.model.findings import Router
 from archmap.lib.plugins.web import node_routes
 
@@ -18,7 +16,7 @@ rules = Rules(*_MAKERS)
 
 def router_of(at: Frame, value: Value) -> Router | None:
     for package, names in _MAKERS.items():
-        if made := members.library_object(at, value, package, *names):
+        if made := api.library_object(at, value, package, *names):
             return Router(node_routes.key_of(made), "Express", is_root=name_of(made) in _APPLICATIONS, joins="trimmed")
     return None
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import calls, classes, expressions, functions, hints, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     UNKNOWN,
     Class,
+    Frame,
     Function,
     Instance,
     Made,
     Mapping,
     Member,
+    Rules,
     Value,
     items,
     known_text,
@@ -51,9 +51,9 @@ def behind_router(value: Value) -> Value:
 def router_of(at: Frame, value: Value) -> Router | None:
     value = behind_router(value)
     made = (
-        members.library_object(at, value, "fastapi", "FastAPI", "APIRouter")
-        or members.library_object(at, value, "fastapi_utils", "InferringRouter")
-        or members.library_object(at, value, "fastapi_restful", "InferringRouter")
+        api.library_object(at, value, "fastapi", "FastAPI", "APIRouter")
+        or api.library_object(at, value, "fastapi_utils", "InferringRouter")
+        or api.library_object(at, value, "fastapi_restful", "InferringRouter")
     )
     if made is None:
         return None
@@ -107,9 +107,9 @@ def _operation(at: Frame, call: Made, handler: Value) -> Value:
         parameters = tuple({(p.name, p.location): p for p in _parameters(at, handler, _DEPENDENCY_DEPTH)}.values())
         guards += _class_guards(at, handler)
         if model is None and handler.node.returns is not None:
-            model = expressions.evaluate(classes.header_frame(at, handler), handler.node.returns)
+            model = api.evaluate(api.header_frame(at, handler), handler.node.returns)
         if model is None or name_of(model) == "Any":
-            returns, return_fields = shapes.shape_of(at, functions.summary(at, handler).value)
+            returns, return_fields = shapes.shape_of(at, api.summary(at, handler).value)
     endpoint = Endpoint(
         router,
         tuple(methods),
@@ -136,8 +136,8 @@ def _guards(call: Made) -> tuple[str, ...]:
 def _class_guards(at: Frame, handler: Function) -> tuple[str, ...]:
     """A class-based view's fields are injected too."""
     owner = handler.definition.owner
-    fields = classes.inherited_declarations(at, owner) if owner else []
-    marks = (mark for field in fields for mark in (*hints.markers(field.annotation), field.value))
+    fields = api.inherited_declarations(at, owner) if owner else []
+    marks = (mark for field in fields for mark in (*api.markers(field.annotation), field.value))
     return tuple(filter(None, (shapes.guard_name(_dependency(mark)) for mark in marks)))
 
 
@@ -147,11 +147,11 @@ def _dependency(marker: Value) -> Value:
 
 
 def _parameters(at: Frame, function: Function, depth: int) -> Iterator[Parameter]:
-    header = classes.header_frame(at, function)
-    for parameter in functions.own_parameters(function):
+    header = api.header_frame(at, function)
+    for parameter in api.own_parameters(function):
         if parameter.kind in ("plain", "keyword"):
             annotation, default = (
-                None if node is None else expressions.evaluate(header, node)
+                None if node is None else api.evaluate(header, node)
                 for node in (parameter.annotation, parameter.default)
             )
             yield from _described(header, parameter.name, annotation, default, parameter.default is not None, depth)
@@ -161,9 +161,9 @@ def _described(
     at: Frame, name: str, annotation: Value, default: Value, has_default: bool, depth: int
 ) -> Iterator[Parameter]:
     marks = [
-        mark for mark in (*hints.markers(annotation), default) if type(mark) is Made and package_of(mark) == "fastapi"
+        mark for mark in (*api.markers(annotation), default) if type(mark) is Made and package_of(mark) == "fastapi"
     ]
-    core = hints.item_type(at, annotation) or hints.core_type(at, annotation)
+    core = api.item_type(at, annotation) or api.core_type(at, annotation)
     if marks and name_of(marks[-1]) in _INJECTORS:
         yield from _of_dependency(at, _dependency(marks[-1]) or core, depth - 1) if depth else ()
         return
@@ -172,7 +172,7 @@ def _described(
         return  # the request itself, or another object that FastAPI hands over
     structure = shapes.structure(at, annotation)
     is_structured = structure is not None and not shapes.is_enum(at, structure)
-    is_body = is_structured or hints.item_type(at, annotation) is not None or name_of(core).lower() == "dict"
+    is_body = is_structured or api.item_type(at, annotation) is not None or name_of(core).lower() == "dict"
     alias = known_text(marks[-1].keyword("alias")) if marks else ""
     yield Parameter(
         alias or (name.replace("_", "-") if location == "header" else name),
@@ -185,16 +185,13 @@ def _described(
 
 def _of_dependency(at: Frame, dependency: Value, depth: int) -> Iterator[Parameter]:
     if type(dependency) is Instance:
-        dependency = members.attribute(at, dependency, "__call__")
-    if (
-        type(dependency) is Class
-        and type(constructor := classes.inherited_member(at, dependency, "__init__")) is Function
-    ):
+        dependency = api.attribute(at, dependency, "__call__")
+    if type(dependency) is Class and type(constructor := api.inherited_member(at, dependency, "__init__")) is Function:
         dependency = constructor
     if type(dependency) is Function:
         yield from _parameters(at, dependency, depth)
     elif type(dependency) is Class:
-        for field in classes.inherited_declarations(at, dependency):
+        for field in api.inherited_declarations(at, dependency):
             if shapes.is_field(field):
                 yield from _described(
                     at, field.name, field.annotation, field.value, field.node.value is not None, depth
@@ -207,10 +204,10 @@ def _of_dependency(at: Frame, dependency: Value, depth: int) -> Iterator[Paramet
 def _injected(at: Frame, marker: Value) -> Value:
     dependency = _dependency(marker)
     if type(dependency) is Instance:
-        dependency = members.attribute(at, dependency, "__call__")
+        dependency = api.attribute(at, dependency, "__call__")
     if type(dependency) is Function:
         at.note(Called(dependency.id, "dependency"))
-        return calls.call_function(at, dependency, (), (), is_noted=False)
+        return api.call_function(at, dependency, (), (), is_noted=False)
     if (
         type(dependency) is Made
         and package_of(dependency) == "fastapi"

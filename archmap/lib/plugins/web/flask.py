@@ -1,15 +1,15 @@
 """Flask: applications, blueprints, URL rules, class-based views and `before_request`."""
 
-from archmap.lib.evaluate import classes, functions, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     UNKNOWN,
     Class,
+    Frame,
     Function,
     Library,
     Made,
     Mapping,
+    Rules,
     Sequence,
     Unknown,
     Value,
@@ -32,7 +32,7 @@ _SOME_APPLICATION = Router("", "Flask", is_root=True, joins="slashed")
 
 
 def router_of(at: Frame, value: Value) -> Router | None:
-    made = members.library_object(at, value, "flask", "Flask", "Blueprint")
+    made = api.library_object(at, value, "flask", "Flask", "Blueprint")
     if made is None:
         return None
     prefix = text(made.argument(5, "url_prefix") or "") if name_of(made) == "Blueprint" else ""
@@ -107,9 +107,9 @@ def _serve(at: Frame, router: Router, rule: Made, written: Value, methods: tuple
 def class_handlers(at: Frame, view: Class, methods: tuple[str, ...]) -> list[tuple[str, Function | Class, Checks]]:
     """What answers each HTTP method, and behind which checks."""
     defined = python_views.defined_methods(at, view)
-    dispatch = classes.inherited_member(at, view, "dispatch_request")
-    methods = methods or python_views.listed_methods(classes.inherited_member(at, view, "methods")) or tuple(defined)
-    shared = [classes.inherited_member(at, view, name) for name in ("decorators", "method_decorators")]
+    dispatch = api.inherited_member(at, view, "dispatch_request")
+    methods = methods or python_views.listed_methods(api.inherited_member(at, view, "methods")) or tuple(defined)
+    shared = [api.inherited_member(at, view, name) for name in ("decorators", "method_decorators")]
     found: list[tuple[str, Function | Class, Checks]] = []
     for method in methods or ("GET",):
         handler = defined.get(method) or (dispatch if type(dispatch) is Function else view)
@@ -133,6 +133,6 @@ def _returned(at: Frame, value: Value) -> None:
 def _is_in_view(at: Frame) -> bool:
     name = symbol_of(at.function).rpartition(".")[2]
     if at.owner is not None:
-        return name in VIEW_METHODS and classes.ancestry(at, at.owner).is_framework
+        return name in VIEW_METHODS and api.ancestry(at, at.owner).is_framework
     function = at.scope.lookup(name)
-    return type(function) is Function and not {"route", *_SHORTCUTS}.isdisjoint(functions.decorator_names(function))
+    return type(function) is Function and not {"route", *_SHORTCUTS}.isdisjoint(api.decorator_names(function))

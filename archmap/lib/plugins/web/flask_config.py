@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import expressions, members, modules, namespaces, statements
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Made, Mapping, Member, Module, Value, entry, known_text
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Made, Mapping, Member, Module, Rules, Value, entry, known_text
 from archmap.lib.model import code
 from archmap.lib.model.paths import folder_of, joined
 
@@ -35,9 +33,9 @@ def _default(at: Frame, key: str) -> str | None:
     """The last value that the frame's own file gives, or else one that looks like an application's."""
     if not (key.isupper() and _PATH_KEY.search(key)):
         return None
-    for path in (at.path, *at.world.files_matching(_FACTORIES)):
+    for path in (at.path, *api.files_matching(at, _FACTORIES)):
         for source in reversed(_sources(at, path)):
-            value = entry(source, key) if type(source) is Mapping else members.attribute(at, source, key)
+            value = entry(source, key) if type(source) is Mapping else api.attribute(at, source, key)
             if (found := _as_path(key, value)) is not None:
                 return found
     return None
@@ -50,27 +48,24 @@ def _as_path(key: str, value: Value) -> str | None:
 
 def _sources(at: Frame, path: str) -> tuple[Value, ...]:
     """The objects, modules and mappings that a file loads into a `config`."""
-    return at.world.memo.get(("Flask config", path), lambda: tuple(_read(at, path)), tuple[Value, ...]())
+    return api.remembered(at, ("Flask config", path), lambda: tuple(_read(at, path)), tuple[Value, ...]())
 
 
 def _read(at: Frame, path: str) -> Iterator[Value]:
-    body = at.world.code(path)
-    namespace = namespaces.module_namespace(at.world, path)
-    functions = [node for node in code.walk(*body) if type(node) is code.Function]
-    for function in functions:
-        at.world.read_unit(path, function.unit)
+    body = api.statements_of(at, path)
+    functions = [node for node in api.walk_file(at, path) if type(node) is code.Function]
     for parameters, block in (((), body), *((function.parameters, function.body) for function in functions)):
         steps = list(code.statements(block))
         if not any(map(_is_loading, steps)):
             continue
-        frame = namespace.frame(len(body))
+        frame = api.module_frame(at, path, len(body))
         for parameter in parameters:
-            frame.locals[parameter.name] = expressions.evaluate(frame, parameter.default or code.Const(None))
+            frame.locals[parameter.name] = api.evaluate(frame, parameter.default or code.Const(None))
         for step in steps:
             if _is_loading(step):
                 yield _loaded(frame, step)
             elif block is not body and type(step) is code.Assign and type(step.value) is code.Imported:
-                statements.run_assign(frame, step)
+                api.run_assign(frame, step)
 
 
 def _is_loading(node: code.Node) -> bool:
@@ -85,19 +80,19 @@ def _is_loading(node: code.Node) -> bool:
 def _loaded(at: Frame, node: code.Node) -> Value:
     match node:
         case code.Assign(code.Index(_, key), value) if value is not None:
-            return expressions.evaluate(at, code.Record(((key, value),)))
+            return api.evaluate(at, code.Record(((key, value),)))
         case code.Call(code.Attr(_, "setdefault"), (key, value)):
-            return expressions.evaluate(at, code.Record(((key, value),)))
+            return api.evaluate(at, code.Record(((key, value),)))
         case code.Call(code.Attr(_, "from_pyfile"), (code.Const(str(name)), *_)) if name.endswith(".py"):
             stem = joined(folder_of(at.path), name.removesuffix(".py"))
-            return Module(path, stem) if stem and (path := at.world.python_file(stem)) else None
+            return Module(path, stem) if stem and (path := api.python_file(at, stem)) else None
         case code.Call(code.Attr(_, "from_object"), (given, *_)):
-            source = expressions.evaluate(at, given)
-            if type(given) is code.Index and type(table := expressions.evaluate(at, given.owner)) is Mapping:
-                chosen = entry(table, known_text(expressions.evaluate(at, given.key)), "default")
+            source = api.evaluate(at, given)
+            if type(given) is code.Index and type(table := api.evaluate(at, given.owner)) is Mapping:
+                chosen = entry(table, known_text(api.evaluate(at, given.key)), "default")
                 source = chosen or next(iter(table.entries.values()), None)  # one class for each environment
-            return modules.object_named(at, dotted) if (dotted := known_text(source)) else source
+            return api.object_named(at, dotted) if (dotted := known_text(source)) else source
         case code.Call(_, args, keywords):
             named = ((code.Const(name) if name else None, value) for name, value in keywords)
-            return expressions.evaluate(at, code.Record((*((None, given) for given in args), *named)))
+            return api.evaluate(at, code.Record((*((None, given) for given in args), *named)))
     return None

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from archmap.lib.evaluate import classes, functions, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     UNKNOWN,
     Class,
+    Frame,
     Function,
     Instance,
     Made,
     Mapping,
+    Rules,
     Sequence,
     Value,
     items,
@@ -42,7 +42,7 @@ _MARSHALLERS = ("marshal_with", "marshal_list_with")
 def _made(at: Frame, value: Value) -> Made | None:
     if type(value) is Made and name_of(value) == "namespace" and _made(at, value.receiver):
         return value
-    found = (members.library_object(at, value, package, "Api", "Namespace") for package in _PACKAGES)
+    found = (api.library_object(at, value, package, "Api", "Namespace") for package in _PACKAGES)
     return next(filter(None, found), None)
 
 
@@ -57,8 +57,8 @@ def _router_of(at: Frame, value: Value) -> Router | None:
     return Router(made.site, "Flask", prefix.rstrip("/"), joins="slashed")
 
 
-def _attach(at: Frame, api: Value, app: Value, site: str) -> None:
-    if app is not None and (child := _router_of(at, api)) and (parent := flask.parent_of(at, app)):
+def _attach(at: Frame, rest_api: Value, app: Value, site: str) -> None:
+    if app is not None and (child := _router_of(at, rest_api)) and (parent := flask.parent_of(at, app)):
         at.note(Mount(parent, child, "", place_of(site)))
 
 
@@ -69,9 +69,9 @@ def _api(at: Frame, call: Made) -> Value:
 
 
 @rules.on_construction
-def _subclassed_api(at: Frame, api: Instance) -> None:
-    if api.call and (made := _made(at, api)) and name_of(made) == "Api":
-        _attach(at, api, made.argument(0, "app"), made.site)
+def _subclassed_api(at: Frame, rest_api: Instance) -> None:
+    if rest_api.call and (made := _made(at, rest_api)) and name_of(made) == "Api":
+        _attach(at, rest_api, made.argument(0, "app"), made.site)
 
 
 @rules.on_call("init_app")
@@ -104,7 +104,7 @@ def _resource(at: Frame, call: Made) -> Value:
     for method, handler, checks in flask.class_handlers(
         at, resource, python_views.listed_methods(rule.keyword("methods"))
     ):
-        marks = [m for d in (resource, handler) for m in classes.decorators(at, d) if type(m) is Made]
+        marks = [m for d in (resource, handler) for m in api.decorators(at, d) if type(m) is Made]
         marks = [mark for mark in marks if package_of(mark) in _PACKAGES or _made(at, mark.receiver)]
         guards, codes = shared.plus(checks)
         parameters, codes = tuple(_expected(at, marks)), (*codes, *_documented_errors(marks))
@@ -208,9 +208,9 @@ def _parse(at: Frame, call: Made) -> Value:
     if (parser := _parser_of(call)) is None:
         return None
     taken = [Takes(parameter) for parameter in _parsed(at, call.receiver)]
-    constructor = classes.inherited_member(at, at.owner, "__init__") if at.owner else None
+    constructor = api.inherited_member(at, at.owner, "__init__") if at.owner else None
     if type(constructor) is Function and parser.site.startswith(f"{constructor.id}:"):
-        taken += (note.finding for note in functions.summary(at, constructor).notes if type(note.finding) is Takes)
+        taken += (note.finding for note in api.summary(at, constructor).notes if type(note.finding) is Takes)
     for finding in taken:
         at.note(finding)
     at.note(Exit("BadRequest", 400))

@@ -4,24 +4,24 @@ A supplied method is a series of steps. Each step is looked up on the view, so t
 and their `super()` calls come back here.
 """
 
-from archmap.lib.evaluate import calls, classes, expressions, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.merging import truth
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     UNKNOWN,
     Class,
+    Frame,
     Function,
     Instance,
     Keywords,
     Library,
     Made,
     Member,
+    Rules,
     Super,
     Value,
     name_of,
     package_of,
+    truth,
 )
 from archmap.lib.model import code
 from archmap.lib.model.findings import Answers, Called, Exit, Used
@@ -64,28 +64,28 @@ _ACTION_METHODS = {action: verb.upper() for steps in _MIXINS.values() for verb, 
 
 
 def _supplied(at: Frame, view: Class) -> dict[str, str]:
-    bases = reversed(classes.ancestry(at, view).library_bases)
+    bases = reversed(api.ancestry(at, view).library_bases)
     return {name: steps for base in bases for name, steps in SUPPLIED.get(name_of(base), {}).items()}
 
 
 def offered(at: Frame, view: Class) -> set[str]:
     """The HTTP methods and standard actions that a view has."""
-    own = (name for name in (*VERBS, *_ACTIONS) if classes.inherited_member(at, view, name) not in (MISSING, None))
+    own = (name for name in (*VERBS, *_ACTIONS) if api.inherited_member(at, view, name) not in (MISSING, None))
     return {*own, *_supplied(at, view)}
 
 
 def handler_of(at: Frame, view: Class, name: str) -> str:
     """An inherited standard method is the class's own, since it works on that class's model."""
-    method = classes.inherited_member(at, view, name)
+    method = api.inherited_member(at, view, name)
     if name in VERBS and method is MISSING and (action := _supplied(at, view).get(name)) in _ACTIONS:
-        method = classes.own_member(at, view, action or "")
+        method = api.own_member(at, view, action or "")
     is_standard = name in (*VERBS, *_ACTIONS) and _is_view(at, view)
     is_kept = type(method) is Function and (method.definition.owner == view or not is_standard)
     return method.id if is_kept and type(method) is Function else f"{view.id}.{name}"
 
 
 def _is_view(at: Frame, cls: Class) -> bool:
-    names = (name_of(base) for base in classes.ancestry(at, cls).library_bases if _is_django(base))
+    names = (name_of(base) for base in api.ancestry(at, cls).library_bases if _is_django(base))
     return any(name.endswith(("View", "ViewSet", "ModelMixin")) for name in names)
 
 
@@ -96,21 +96,20 @@ def _is_django(value: Value) -> bool:
 @rules.on_class
 def _inherited_methods(at: Frame, cls: Class) -> None:
     for name in sorted(offered(at, cls)) if _is_view(at, cls) else ():
-        if classes.own_member(at, cls, name) is MISSING and handler_of(at, cls, name) == f"{cls.id}.{name}":
-            frame = Frame(at.world, at.path, f"{cls.id}.{name}", at.unit, at.scope)
-            frame.line, frame.depth_left = cls.node.line, at.depth_left
+        if api.own_member(at, cls, name) is MISSING and handler_of(at, cls, name) == f"{cls.id}.{name}":
+            frame = api.inherited_method_frame(at, cls, name)
             _step(frame, Instance(cls), name)
             at.notes += frame.notes
 
 
 def _step(at: Frame, owner: Instance, name: str, *args: Value, keywords: Keywords = ()) -> Value:
-    return calls.invoke(at, members.attribute(at, owner, name), args, keywords)
+    return api.invoke(at, api.attribute(at, owner, name), args, keywords)
 
 
 def _overrides(at: Frame, owner: Instance, *names: str) -> None:
     """Steps of which only the project's version tells anything."""
     for name in names:
-        if type(classes.inherited_member(at, owner.cls, name)) is Function:
+        if type(api.inherited_member(at, owner.cls, name)) is Function:
             _step(at, owner, name)
 
 
@@ -164,7 +163,7 @@ def _query(at: Frame, call: Made) -> Value:
         at.note(Exit("Http404", 404))
         return Instance(model) if type(model) is Class else None
     _use(at, model, "read" if name == "get_queryset" else "delete")
-    queryset = classes.inherited_member(at, view.cls, "queryset")
+    queryset = api.inherited_member(at, view.cls, "queryset")
     return queryset if name == "get_queryset" and queryset is not MISSING else None
 
 
@@ -183,15 +182,15 @@ def _serializer(at: Frame, call: Made) -> Value:
     view = _view_of(at, call)
     if view is None:
         return None
-    chooser = classes.inherited_member(at, view.cls, "get_serializer_class")
+    chooser = api.inherited_member(at, view.cls, "get_serializer_class")
     if name_of(call) == "get_serializer" and type(chooser) is Function:
         at.note(Called(chooser.id))
         chosen = _chosen(at, view.cls, chooser)
     else:
-        chosen = classes.inherited_member(at, view.cls, "serializer_class")
+        chosen = api.inherited_member(at, view.cls, "serializer_class")
     if type(chosen) is not Class:
         return None
-    return calls.invoke(at, chosen, call.args, call.keywords) if name_of(call) == "get_serializer" else chosen
+    return api.invoke(at, chosen, call.args, call.keywords) if name_of(call) == "get_serializer" else chosen
 
 
 def _chosen(at: Frame, view: Class, chooser: Function) -> Value:
@@ -199,22 +198,18 @@ def _chosen(at: Frame, view: Class, chooser: Function) -> Value:
     action = at.function.rpartition(".")[2]
     request = Instance(view, Made(view, (), (("method", _ACTION_METHODS.get(action, action.upper())),)))
     receiver = Instance(view, Made(view, (), (("action", action), ("request", request))))
-    definition = chooser.definition
-    at.world.read_unit(definition.path, chooser.node.unit)
-    frame = Frame(at.world, definition.path, chooser.id, chooser.node.unit, definition.scope)
-    frame.depth_left, frame.context = 0, action
-    frame.locals = {"self": receiver, "super": Super(receiver, definition.owner or view)}
-    return _first_return(frame, chooser.node.body)
+    variables: dict[str, Value] = {"self": receiver, "super": Super(receiver, chooser.definition.owner or view)}
+    return _first_return(api.body_frame(at, chooser, action, variables), api.body_of(at, chooser))
 
 
 def _first_return(at: Frame, body: tuple[code.Node, ...]) -> Value:
     """None if the block ends without one. A condition that the action does not settle counts as false."""
     for node in body:
         if type(node) is code.Return and node.value is not None:
-            return expressions.evaluate(at, node.value) or UNKNOWN
+            return api.evaluate(at, node.value) or UNKNOWN
         if type(node) is not code.If:
-            expressions.evaluate(at, node)
-        elif value := _first_return(at, node.body if truth(expressions.evaluate(at, node.test)) else node.otherwise):
+            api.evaluate(at, node)
+        elif value := _first_return(at, node.body if truth(api.evaluate(at, node.test)) else node.otherwise):
             return value
     return None
 
@@ -224,7 +219,7 @@ def _page(at: Frame, call: Made) -> Value:
     view, name = _view_of(at, call), name_of(call)
     if view is None:
         return None
-    form = classes.inherited_member(at, view.cls, "form_class")
+    form = api.inherited_member(at, view.cls, "form_class")
     if name == "render_to_response":
         _overrides(at, view, "get_context_data")
         at.note(Answers("HTML"))
@@ -232,7 +227,7 @@ def _page(at: Frame, call: Made) -> Value:
         python_requests.take_validated(at, form, "form")
         _step(at, Instance(form), "is_valid")
     elif name == "form_valid":
-        for base in classes.ancestry(at, view.cls).library_bases:
+        for base in api.ancestry(at, view.cls).library_bases:
             if operation := _WRITES.get(name_of(base)):
                 _use(at, _model_of(at, view.cls), operation)
         at.note(Answers("redirect"))
@@ -248,10 +243,10 @@ def _validator_call(at: Frame, call: Made) -> Value:
     if type(owner) is not Instance or not validated_fields.is_validator(at, owner.cls):
         return None
     if name_of(call) == "is_valid":
-        names = (declared.name for declared in classes.inherited_declarations(at, owner.cls))
+        names = (declared.name for declared in api.inherited_declarations(at, owner.cls))
         _overrides(at, owner, *(name for name in names if name.partition("_")[0] in ("validate", "clean")))
         return None
-    is_form = classes.library_base(at, owner.cls, "rest_framework") is None
+    is_form = api.library_base(at, owner.cls, "rest_framework") is None
     is_update = owner.call is not None and owner.call.argument(None if is_form else 0, "instance") is not None
     operation: Operation = "write" if owner.call is None else "update" if is_update else "create"
     _overrides(at, owner, *(("create", "update") if operation == "write" else (operation,)))
@@ -261,7 +256,7 @@ def _validator_call(at: Frame, call: Made) -> Value:
 
 def _model_of(at: Frame, view: Class) -> Class | Library | None:
     names = ("model", "queryset", "serializer_class", "form_class")
-    model, queryset, *editors = (classes.inherited_member(at, view, name) for name in names)
+    model, queryset, *editors = (api.inherited_member(at, view, name) for name in names)
     query = orm_queries.query_of(queryset)
     edited = (validated_fields.meta_option(at, cls, "model") for cls in editors if type(cls) is Class)
     candidates = (model, orm_queries.model_of(query) if query else None, *edited)

@@ -2,15 +2,16 @@
 
 import re
 
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Either,
+    Frame,
     Function,
     Library,
     Made,
     Mapping,
     Member,
+    Rules,
     Value,
     entry,
     links,
@@ -108,8 +109,7 @@ def _interceptor(at: Frame, call: Made) -> Value:
     """One that edits the URL leaves its beginning unknown."""
     edit = call.argument(0)
     if type(edit) is Function and name_of(call.receiver) == "request" and _is_client(call):
-        at.world.read_unit(edit.definition.path, edit.node.unit)
-        targets = (node.target for node in code.walk(edit.node) if type(node) is code.Assign)
+        targets = (node.target for node in api.walk_function(at, edit) if type(node) is code.Assign)
         if any(type(target) is code.Attr and target.name in ("url", "baseURL") for target in targets):
             at.note(BaseUrl(_client_key(call.callee), HOLE))
     return None
@@ -117,7 +117,7 @@ def _interceptor(at: Frame, call: Made) -> Value:
 
 @rules.on_module
 def _proxies(at: Frame) -> None:
-    for node in code.walk(*at.world.code(at.path)) if ".conf" in at.path and not at.is_python else ():
+    for node in api.walk_file(at, at.path) if ".conf" in at.path and not at.is_python else ():
         for key, value in node.entries if type(node) is code.Record else ():
             is_rewritten = type(value) is code.Record and any(name in _REWRITES for name, _ in value.entries)
             if is_rewritten and type(key) is code.Const and str(key.value).lstrip("^").startswith("/"):
@@ -132,7 +132,7 @@ def _is_client(call: Made) -> bool:
 
 
 def _may_be_client(at: Frame, call: Made, url: Value) -> bool:
-    is_server = package_of(call) in at.world.rules.packages and name_of(call.receiver) != "TestClient"
+    is_server = api.is_followed(at, package_of(call)) and name_of(call.receiver) != "TestClient"
     return _URL.match(text(url)) is not None and not is_server
 
 

@@ -3,16 +3,16 @@
 import re
 from http import HTTPStatus
 
-from archmap.lib.evaluate import classes, members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Function,
     Instance,
     Library,
     Made,
     Member,
+    Rules,
     Sequence,
     Value,
     entry,
@@ -84,9 +84,9 @@ def error_status(at: Frame, value: Value) -> int:
     named = [value]
     if type(value) is Instance or type(value) is Class:
         instance = value if isinstance(value, Instance) else Instance(value)
-        named = list(classes.ancestry(at, instance.cls).library_bases)
-        given += (members.attribute(at, instance, key) for key in _STATUS_KEYS)
-        if any(map(package_of, named)) and (inner := members.base_call(at, instance)) is not None:
+        named = list(api.ancestry(at, instance.cls).library_bases)
+        given += (api.attribute(at, instance, key) for key in _STATUS_KEYS)
+        if any(map(package_of, named)) and (inner := api.base_call(at, instance)) is not None:
             named.insert(0, inner)
             given += (inner.keyword(*_STATUS_KEYS), *inner.args[:2])
     statuses = (*map(status_code, given), *map(_status_by_name, named))

@@ -1,9 +1,7 @@
 """Koa: applications, koa-router and koa-mount."""
 
-from archmap.lib.evaluate import members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Made, Value, entry, name_of, package_of, text
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Made, Rules, Value, entry, name_of, package_of, text
 from archmap.lib.model.findings import Prefixed, Router
 from archmap.lib.plugins.web import node_routes
 
@@ -17,7 +15,7 @@ rules = Rules(*_MAKERS)
 
 def router_of(at: Frame, value: Value) -> Router | None:
     for package, names in _MAKERS.items():
-        if made := members.library_object(at, value, package, *names):
+        if made := api.library_object(at, value, package, *names):
             prefix = text(entry(made.argument(0), "prefix") or "")
             return Router(node_routes.key_of(made), "Koa", prefix, package == "koa", joins="trimmed")
     return None

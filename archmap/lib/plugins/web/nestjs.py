@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import classes, expressions, functions
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Function,
     Instance,
     Library,
     Made,
     Mapping,
+    Rules,
     Value,
     entry,
     items,
@@ -44,7 +44,7 @@ def versions_of(value: Value) -> tuple[str, ...]:
 
 def guard_name(at: Frame, guard: Value) -> str:
     cls = guard.cls if type(guard) is Instance else guard
-    check = classes.inherited_member(at, cls, "canActivate") if type(cls) is Class else None
+    check = api.inherited_member(at, cls, "canActivate") if type(cls) is Class else None
     return shapes.guard_name(check if type(check) is Function else guard)
 
 
@@ -52,12 +52,12 @@ def guard_name(at: Frame, guard: Value) -> str:
 def _controller(at: Frame, cls: Class) -> None:
     if at.is_python or not cls.node.decorators:
         return
-    shared = classes.decorators(at, cls)
+    shared = api.decorators(at, cls)
     controller = mark(shared, COMMON, "Controller")
     if controller is None:
         return
-    shared += tuple(found for base in classes.ancestry(at, cls).classes[1:] for found in classes.decorators(at, base))
-    for declared in classes.inherited_declarations(at, cls):
+    shared += tuple(found for base in api.ancestry(at, cls).classes[1:] for found in api.decorators(at, base))
+    for declared in api.inherited_declarations(at, cls):
         route = mark(declared.decorators, COMMON, *_METHODS)
         if route is not None and type(declared.value) is Function:
             _declare(at, cls, controller, route, declared.value, (*shared, *declared.decorators))
@@ -91,24 +91,23 @@ def _declare(at: Frame, cls: Class, controller: Made, route: Made, handler: Func
 
 def _returned(at: Frame, handler: Function) -> tuple[str, tuple[Field, ...]]:
     if handler.node.returns is not None:
-        annotation = expressions.evaluate(classes.header_frame(at, handler), handler.node.returns)
+        annotation = api.evaluate(api.header_frame(at, handler), handler.node.returns)
         if (name := shapes.type_text(annotation)) != "any":
             return name, nestjs_parameters.fields_of(at, annotation)
-    return shapes.shape_of(at, functions.summary(at, handler).value)
+    return shapes.shape_of(at, api.summary(at, handler).value)
 
 
 def _refusal(at: Frame, guard: Value) -> int:
     """Passport's guard answers 401; any other gives 403 by returning false."""
     cls = guard.cls if type(guard) is Instance else guard
-    bases = classes.ancestry(at, cls).library_bases if type(cls) is Class else (guard,)
+    bases = api.ancestry(at, cls).library_bases if type(cls) is Class else (guard,)
     for package, status in (("@nestjs/passport", 401), ("@nestjs/throttler", 429)):
         if any(package_of(base) == package for base in bases):
             return status
-    check = classes.inherited_member(at, cls, "canActivate") if type(cls) is Class else None
+    check = api.inherited_member(at, cls, "canActivate") if type(cls) is Class else None
     if type(check) is not Function:
         return 0
-    at.world.read_unit(check.definition.path, check.node.unit)
-    results = (node.value for node in code.walk(*check.node.body) if type(node) is code.Return)
+    results = (node.value for node in api.walk_function(at, check) if type(node) is code.Return)
     return 403 if any(result != code.Const(True) for result in results) else 0
 
 

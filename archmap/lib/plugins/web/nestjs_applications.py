@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from archmap.lib.evaluate import calls, classes, functions, modules
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Function,
     Made,
     Mapping,
     Module,
+    Rules,
     Unknown,
     Value,
     entry,
@@ -82,7 +82,7 @@ def _parts(at: Frame, top: Value) -> Iterator[_Part]:
             part = _Part(entry(module, "module"), module)
             pending.append(part.module)
         else:
-            declared = mark(classes.decorators(at, module), nestjs.COMMON, "Module") if type(module) is Class else None
+            declared = mark(api.decorators(at, module), nestjs.COMMON, "Module") if type(module) is Class else None
             part = _Part(module, declared and declared.argument(0))
         yield part
         pending += reversed(list(flattened([entry(part.metadata, "imports")])))
@@ -128,7 +128,7 @@ def _configured(at: Frame, call: Made) -> Value:
 @rules.on_call("then")
 def _then(at: Frame, call: Made) -> Value:
     is_application = _application(call.receiver) is not None
-    return calls.invoke(at, call.argument(0), (call.receiver,)) if is_application else None
+    return api.invoke(at, call.argument(0), (call.receiver,)) if is_application else None
 
 
 def _exclusion(route: Value) -> tuple[str, str]:
@@ -145,11 +145,11 @@ def _setting(at: Frame, value: Value) -> Value:
     if type(value) is not Made or name_of(value) not in ("get", "getOrThrow"):
         return value
     space, *keys = known_text(value.argument(0)).split(".")
-    for path in at.world.files_matching(r"(?i)config[^/]*\.[cm]?[jt]s$") if keys else ():
-        exported = modules.member(at, Module(path), "default")
+    for path in api.files_matching(at, r"(?i)config[^/]*\.[cm]?[jt]s$") if keys else ():
+        exported = api.module_member(at, Module(path), "default")
         if type(exported) is Made and name_of(exported) == "registerAs" and exported.argument(0) == space:
             factory = exported.argument(1)
-            found = functions.summary(at, factory).value if type(factory) is Function else None
+            found = api.summary(at, factory).value if type(factory) is Function else None
             for key in keys:
                 found = entry(found, key)
             return found

@@ -1,14 +1,14 @@
 """NestJS: the classes that modules bind to tokens, and the middleware that they apply."""
 
-from archmap.lib.evaluate import calls, classes, members, namespaces
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     UNKNOWN,
     Class,
+    Frame,
     Function,
     Instance,
     Made,
+    Rules,
     Value,
     entry,
     name_of,
@@ -26,16 +26,15 @@ rules = Rules()
 
 
 def _listed(at: Frame, module: Value, section: str) -> list[Value]:
-    declared = mark(classes.decorators(at, module), nestjs.COMMON, "Module") if type(module) is Class else None
+    declared = mark(api.decorators(at, module), nestjs.COMMON, "Module") if type(module) is Class else None
     return list(flattened([options_of(declared).get(section)]))
 
 
 def _bindings(at: Frame) -> dict[Value, list[Class]]:
     found: dict[Value, list[Class]] = {}
-    for path in at.world.files_matching(r"\.module\.ts$"):
-        namespace = namespaces.module_namespace(at.world, path)
-        values = (node.value for node in at.world.code(path) if type(node) is code.Assign)
-        for module in (namespace.own(value.name) for value in values if type(value) is code.Class):
+    for path in api.files_matching(at, r"\.module\.ts$"):
+        values = (node.value for node in api.statements_of(at, path) if type(node) is code.Assign)
+        for module in (api.top_level_value(at, path, value.name) for value in values if type(value) is code.Class):
             for provider in _listed(at, module, "providers"):
                 if type(bound := entry(provider, "useClass", "useExisting")) is Class:
                     found.setdefault(entry(provider, "provide"), []).append(bound)
@@ -44,7 +43,7 @@ def _bindings(at: Frame) -> dict[Value, list[Class]]:
 
 def _bound_to(at: Frame, token: Value) -> list[Class]:
     nothing: dict[Value, list[Class]] = {}
-    return at.world.memo.get("nestjs bindings", lambda: _bindings(at), nothing).get(token, [])
+    return api.remembered(at, "nestjs bindings", lambda: _bindings(at), nothing).get(token, [])
 
 
 @rules.on_injection
@@ -62,8 +61,8 @@ def _implemented(at: Frame, call: Made) -> Value:
     owner = call.receiver
     if at.is_python or type(owner) is not Instance:
         return None
-    methods = (members.attribute(at, Instance(cls), name_of(call)) for cls in _bound_to(at, owner.cls))
-    results = [calls.invoke(at, method, call.args) for method in methods if type(method) is Function]
+    methods = (api.attribute(at, Instance(cls), name_of(call)) for cls in _bound_to(at, owner.cls))
+    results = [api.invoke(at, method, call.args) for method in methods if type(method) is Function]
     return results[0] or UNKNOWN if results else None
 
 
@@ -71,7 +70,7 @@ def _implemented(at: Frame, call: Made) -> Value:
 def _applied(at: Frame, call: Made) -> Value:
     if type(applied := call.receiver) is not Made or name_of(applied) != "apply":
         return None
-    steps = (members.attribute(at, Instance(step), "use") if type(step) is Class else step for step in applied.args)
+    steps = (api.attribute(at, Instance(step), "use") if type(step) is Class else step for step in applied.args)
     guards = tuple(shapes.guard_name(step) for step in steps if type(step) is Function)
     for route in call.args:
         path = "" if type(route) is Class else text(entry(route, "path") or route)

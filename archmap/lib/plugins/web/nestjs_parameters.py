@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import classes, expressions, hints
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import Class, Function, Made, Value, items, known_text, name_of
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Class, Frame, Function, Made, Value, items, known_text, name_of
 from archmap.lib.model.index import Location, Parameter
 from archmap.lib.model.schema import Field
 from archmap.lib.plugins import shapes
@@ -26,14 +25,14 @@ _DEPTH = 6  # of classes that derive from each other
 
 def parameters_of(at: Frame, handler: Function) -> tuple[tuple[Parameter, ...], bool]:
     """And whether a pipe or a validator checks any of them."""
-    header = classes.header_frame(at, handler)
+    header = api.header_frame(at, handler)
     parameters: list[Parameter] = []
     is_validated = False
     for written in handler.node.parameters:
-        for source in marks(expressions.evaluate_all(header, written.decorators), "@nestjs/common"):
+        for source in marks(api.evaluate_all(header, written.decorators), "@nestjs/common"):
             if (location := _LOCATIONS.get(name_of(source))) is None:
                 continue
-            annotation = None if written.annotation is None else expressions.evaluate(header, written.annotation)
+            annotation = None if written.annotation is None else api.evaluate(header, written.annotation)
             name, fields = known_text(source.argument(0)), fields_of(at, annotation)
             pipes = [pipe for pipe in source.args if name_of(pipe).endswith("Pipe")]
             is_validated |= any(name_of(pipe).startswith("Parse") for pipe in pipes) or _has_validators(at, annotation)
@@ -67,12 +66,12 @@ def _has_validators(at: Frame, annotation: Value) -> bool:
     return any(any(marks(declared.decorators, "class-validator")) for declared, _ in members)
 
 
-def _members(at: Frame, source: Value, depth: int) -> Iterator[tuple[classes.Declared, bool]]:
+def _members(at: Frame, source: Value, depth: int) -> Iterator[tuple[api.Declared, bool]]:
     """Each field, and whether `PartialType` makes it optional."""
     if type(source) is Class and depth:
-        for base in classes.ancestry(at, source).library_bases:
+        for base in api.ancestry(at, source).library_bases:
             yield from _members(at, base, depth - 1)
-        yield from ((found, False) for found in classes.inherited_declarations(at, source) if _is_field(found))
+        yield from ((found, False) for found in api.inherited_declarations(at, source) if _is_field(found))
     elif type(source) is Made and (how := name_of(source)) in _MAPPED_TYPES:
         listed = [known_text(name) for name in items(source.argument(1))]
         for part in source.args:
@@ -81,11 +80,11 @@ def _members(at: Frame, source: Value, depth: int) -> Iterator[tuple[classes.Dec
                     yield declared, is_optional or how == "PartialType"
 
 
-def _is_field(declared: classes.Declared) -> bool:
+def _is_field(declared: api.Declared) -> bool:
     return type(declared.value) is not Function and bool(declared.annotation is not None or declared.decorators)
 
 
-def _field(at: Frame, declared: classes.Declared, is_optional: bool) -> Field:
+def _field(at: Frame, declared: api.Declared, is_optional: bool) -> Field:
     checks = list(marks(declared.decorators, "class-validator"))
     kind = "" if declared.annotation is None else shapes.type_text(declared.annotation)
     is_optional |= kind.endswith("| None") or any(name_of(check) in _PRESENCE for check in checks)
@@ -96,8 +95,8 @@ def _field(at: Frame, declared: classes.Declared, is_optional: bool) -> Field:
 
 
 def _check_text(at: Frame, check: Made, name: str) -> str:
-    enum = hints.core_type(at, check.argument(0)) if name_of(check) == "IsEnum" else None
+    enum = api.core_type(at, check.argument(0)) if name_of(check) == "IsEnum" else None
     if type(enum) is Class:
-        values = (shapes.literal_text(member.value) or member.name for member in classes.declarations(at, enum))
+        values = (shapes.literal_text(member.value) or member.name for member in api.declarations(at, enum))
         return f"one of {', '.join(values)}"
     return limit_text(check, name)

@@ -1,14 +1,14 @@
 """What a handler of Express or Koa reads from the request, and what it answers."""
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     UNKNOWN,
+    Frame,
     Instance,
     Library,
     Made,
     Member,
+    Rules,
     Unknown,
     Value,
     entry,
@@ -41,7 +41,7 @@ def _is(at: Frame, value: Value, role: tuple[tuple[str, ...], tuple[str, ...]]) 
         return value.name in names and not at.is_python
     if type(value) is Member:  # `ctx.request`
         return value.name in names and _is(at, value.owner, _CONTEXT)
-    promised = classes.ancestry(at, value.cls).library_bases if type(value) is Instance else (value,)
+    promised = api.ancestry(at, value.cls).library_bases if type(value) is Instance else (value,)
     return any(package_of(base) in _PACKAGES and name_of(base) in types for base in promised)
 
 

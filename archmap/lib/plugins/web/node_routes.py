@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
-from archmap.lib.evaluate import classes, functions, namespaces
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
     Either,
+    Frame,
     Function,
     Library,
     Made,
@@ -92,8 +92,7 @@ def passes_on(at: Frame, step: Value) -> bool:
     function = unwrapped(step)
     if type(function) is not Function:
         return _ACCESS_CONTROL.search(package_of(function)) is not None
-    at.world.read_unit(function.definition.path, function.node.unit)
-    calls = (node for node in code.walk(*function.node.body) if type(node) is code.Call)
+    calls = (node for node in api.walk_function(at, function) if type(node) is code.Call)
     return any(node.callee == code.Name("next") and not node.args for node in calls)
 
 
@@ -171,7 +170,7 @@ def _note_handled(at: Frame, handler: Value) -> None:
     if type(handler) is not Function:
         return
     statuses: dict[str, int] = {}
-    for note in functions.summary(at, handler).notes:
+    for note in api.summary(at, handler).notes:
         test = note.condition.rpartition(" and ")[2]
         if type(note.finding) is Exit and note.finding.status and not test.startswith(("not ", "!")):
             for cls, name in _CLASS_TEST.findall(test):
@@ -185,10 +184,9 @@ def _subclass_names(at: Frame, base: Value) -> list[str]:
     """Only those of the same file, where a project's errors usually are."""
     if type(base) is not Class:
         return []
-    namespace = namespaces.module_namespace(at.world, base.definition.path)
-    at.world.read_unit(namespace.path, "")
-    defined = map(namespace.own, namespace.binders)
-    return [name_of(cls) for cls in defined if type(cls) is Class and base in classes.ancestry(at, cls).classes]
+    path = base.definition.path
+    defined = (api.top_level_value(at, path, name) for name in api.top_level_names(at, path))
+    return [name_of(cls) for cls in defined if type(cls) is Class and base in api.ancestry(at, cls).classes]
 
 
 def _is_optional(step: Value) -> bool:
@@ -213,14 +211,14 @@ def _by_position(at: Frame, handler: Value, router: Router) -> list[Finding]:
         return []
     types = ("koa.Context",) if router.framework == "Koa" else ("express.Request", "express.Response")
     given = tuple(Made(Library(name, name.partition(".")[0])) for name in types)
-    return [note.finding for note in functions.run_with(at, handler, given, ()).notes]
+    return [note.finding for note in api.run_with(at, handler, given, ()).notes]
 
 
 def _whole_body(at: Frame, handler: Function) -> tuple[Parameter, ...]:
     """For a handler that passes the body on without naming a field."""
-    findings = (note.finding for note in functions.summary(at, handler).notes)
+    findings = (note.finding for note in api.summary(at, handler).notes)
     if any(type(found) is Takes and found.parameter.location == "body" for found in findings):
         return ()
     requests = ("req", "request", "ctx.request")
-    reads = (node for node in code.walk(*handler.node.body) if type(node) is code.Attr and node.name == "body")
+    reads = (node for node in api.walk_function(at, handler) if type(node) is code.Attr and node.name == "body")
     return (Parameter("body", "body"),) if any(code.spelled(node.owner) in requests for node in reads) else ()

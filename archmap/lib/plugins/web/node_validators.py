@@ -4,17 +4,7 @@ from collections.abc import Iterator
 
 import inflection
 
-from archmap.lib.evaluate.values import (
-    Function,
-    Made,
-    Mapping,
-    Value,
-    items,
-    known_text,
-    links,
-    name_of,
-    package_of,
-)
+from archmap.lib.evaluate.api import Function, Made, Mapping, Value, items, known_text, links, name_of, package_of
 from archmap.lib.model.index import Location, Parameter
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.decorated import options_of

@@ -1,15 +1,15 @@
 """What a view reads from the request and what it answers, in Django, Django REST framework, Flask and Starlette."""
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Instance,
     Library,
     Made,
     Mapping,
     Member,
+    Rules,
     Value,
     known_text,
     name_of,
@@ -83,7 +83,7 @@ def _validated(at: Frame, made: Instance) -> None:
         return
     given = (made.call.keyword("data", "formdata"), *made.call.args[:2])
     location = next(filter(None, map(location_of, given)), None)
-    if location is None and classes.library_base(at, made.cls, "flask_wtf"):
+    if location is None and api.library_base(at, made.cls, "flask_wtf"):
         location = "form"  # it fills itself
     if location:
         take_validated(at, made.cls, location, is_partial=made.call.keyword("partial") is True)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from archmap.lib.evaluate import classes, expressions, namespaces
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     Class,
+    Frame,
     Function,
     Made,
     Member,
+    Rules,
     Value,
     items,
     known_text,
@@ -83,16 +83,16 @@ def _maker_name(mark: Value) -> str:
 def decorator_checks(at: Frame, view: Value) -> Checks:
     if not isinstance(view, Function | Class):
         return Checks()
-    header, marks = classes.header_frame(at, view), []
+    header, marks = api.header_frame(at, view), []
     for node in view.node.decorators:
-        maker = expressions.evaluate(header, node.callee) if type(node) is code.Call else None
-        marks.append(maker if isinstance(maker, Function | Class) else expressions.evaluate(header, node))
+        maker = api.evaluate(header, node.callee) if type(node) is code.Call else None
+        marks.append(maker if isinstance(maker, Function | Class) else api.evaluate(header, node))
     return checks_of(marks)
 
 
 def defined_methods(at: Frame, view: Class) -> dict[str, Function]:
     """The methods of a class, own or inherited in the project, that are named after an HTTP method."""
-    found = {name: classes.inherited_member(at, view, name) for name in VIEW_METHODS}
+    found = {name: api.inherited_member(at, view, name) for name in VIEW_METHODS}
     return {name.upper(): method for name, method in found.items() if type(method) is Function}
 
 
@@ -130,11 +130,10 @@ def top_level_calls(at: Frame, made: Made, method: str, receiver: Value) -> Iter
     """The statements `receiver.method(...)` of the file that made an object, since its value does not record them."""
     if not made.site:
         return
-    namespace = namespaces.module_namespace(at.world, file_of(made.site))
-    at.world.read_unit(namespace.path, "")
-    for position, node in enumerate(namespace.body):
+    path = file_of(made.site)
+    for position, node in enumerate(api.statements_of(at, path)):
         if type(node) is code.Call and type(node.callee) is code.Attr and node.callee.name == method:
-            frame = namespace.frame(position)
-            if expressions.evaluate(frame, node.callee.owner) == receiver:
-                keywords = tuple((name, expressions.evaluate(frame, value)) for name, value in node.keywords)
-                yield Made(Member(receiver, method), expressions.evaluate_all(frame, node.args), keywords)
+            frame = api.module_frame(at, path, position)
+            if api.evaluate(frame, node.callee.owner) == receiver:
+                keywords = tuple((name, api.evaluate(frame, value)) for name, value in node.keywords)
+                yield Made(Member(receiver, method), api.evaluate_all(frame, node.args), keywords)

@@ -1,9 +1,7 @@
 """The endpoints of Redux Toolkit's RTK Query."""
 
-from archmap.lib.evaluate import functions
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import Function, Made, Mapping, Value, entry, links, name_of, text
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Function, Made, Mapping, Rules, Value, entry, links, name_of, text
 from archmap.lib.model.facts import HOLE
 from archmap.lib.plugins.web.http_clients import note_request
 
@@ -13,12 +11,12 @@ rules = Rules()
 @rules.on_call("createApi", "injectEndpoints")
 def _endpoints(at: Frame, call: Made) -> Value:
     build = entry(call.argument(0), "endpoints")
-    built = functions.summary(at, build).value if type(build) is Function else None
+    built = api.summary(at, build).value if type(build) is Function else None
     line, function, base = at.line, at.function, _base_url(call)
     for endpoint in built.entries.values() if type(built) is Mapping else ():
         query = entry(endpoint.argument(0), "query") if type(endpoint) is Made else None
         if type(endpoint) is Made and type(query) is Function:
-            asked = functions.summary(at, query).value
+            asked = api.summary(at, query).value
             url = entry(asked, "url") if type(asked) is Mapping else asked
             at.function, at.line = (query.id, query.node.line) if query.definition.path == at.path else (function, line)
             note_request(at, endpoint, entry(asked, "method") or "GET", url, base)

@@ -1,15 +1,15 @@
 """Starlette: lists of routes, mounts and endpoint classes, also inside and around FastAPI applications."""
 
-from archmap.lib.evaluate import members
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.rules import Rules
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     UNKNOWN,
     Class,
+    Frame,
     Function,
     Instance,
     Made,
     Member,
+    Rules,
     Value,
     items,
     known_text,
@@ -27,7 +27,7 @@ _PACKAGES = ("starlette", "fastapi")
 
 
 def _own_router(at: Frame, value: Value) -> Router | None:
-    made = members.library_object(at, fastapi.behind_router(value), "starlette", "Starlette", "Router")
+    made = api.library_object(at, fastapi.behind_router(value), "starlette", "Starlette", "Router")
     return Router(made.site, "Starlette", is_root=name_of(made) == "Starlette") if made else None
 
 
@@ -50,7 +50,7 @@ def _made(at: Frame, call: Made) -> Value:
 @rules.on_construction
 def _subclassed(at: Frame, app: Instance) -> None:
     for package, *names in (("starlette", "Starlette", "Router"), ("fastapi", "FastAPI", "APIRouter")):
-        if made := members.library_object(at, app, package, *names):
+        if made := api.library_object(at, app, package, *names):
             _fill(at, app, made)
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.evaluate import classes
-from archmap.lib.evaluate.frame import Frame
-from archmap.lib.evaluate.values import (
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import (
     MISSING,
     Class,
+    Frame,
     Instance,
     Made,
     Mapping,
@@ -39,13 +39,13 @@ Options = dict[str, Value]
 
 
 def is_validator(at: Frame, cls: Class) -> bool:
-    bases = classes.ancestry(at, cls).library_bases
+    bases = api.ancestry(at, cls).library_bases
     return any(package_of(base) in _PACKAGES and name_of(base).endswith(("Form", "Serializer")) for base in bases)
 
 
 def meta_option(at: Frame, cls: Class, name: str) -> Value:
-    meta = classes.inherited_member(at, cls, "Meta")
-    value = classes.inherited_member(at, meta, name) if type(meta) is Class else None
+    meta = api.inherited_member(at, cls, "Meta")
+    value = api.inherited_member(at, meta, name) if type(meta) is Class else None
     return None if value is MISSING else value
 
 
@@ -66,7 +66,7 @@ def _fields(at: Frame, cls: Class) -> list[tuple[str, str, Options]]:
         declared, model = _declared(at, cls), meta_option(at, cls, "model")
         columns = _declared(at, model) if type(model) is Class else {}
         listed, left_out = meta_option(at, cls, "fields"), items(meta_option(at, cls, "exclude"))
-        implicit = ["id"] if model and classes.library_base(at, cls, "rest_framework") else []
+        implicit = ["id"] if model and api.library_base(at, cls, "rest_framework") else []
         names = map(known_text, listed.items) if type(listed) is Sequence else [*implicit, *columns, *declared]
         return [
             (name, *(declared.get(name) or _of_column(at, cls, name, columns.get(name))))
@@ -74,12 +74,12 @@ def _fields(at: Frame, cls: Class) -> list[tuple[str, str, Options]]:
             if name and name not in left_out
         ]
 
-    return at.world.memo.get((cls, "validated fields"), find, [])
+    return api.remembered(at, (cls, "validated fields"), find, [])
 
 
 def _declared(at: Frame, cls: Class) -> dict[str, tuple[str, Options]]:
     found: dict[str, tuple[str, Options]] = {}
-    for declared in classes.inherited_declarations(at, cls):
+    for declared in api.inherited_declarations(at, cls):
         value = declared.value
         call = value.call if type(value) is Instance else value
         is_field = name_of(value).endswith(("Field", "Serializer", "ForeignKey"))

@@ -1,0 +1,173 @@
+"""All of the evaluator that a plug-in may use.
+
+A plug-in registers functions on a `Rules`. Each is called with `at`, where evaluation stands, and with values.
+It inspects the values, asks about the project through the functions here, and records what it finds with `at.note`.
+
+Every function here that takes `at` records what it read, so a file is evaluated again exactly when an answer changes.
+A rule therefore keeps no state of its own (`remembered` is its cache), and enters a function's syntax only through
+`body_of`, `walk_function` or `walk_file`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterator
+from typing import TypeVar
+
+from archmap.lib.evaluate.calls import call_function, invoke
+from archmap.lib.evaluate.classes import (
+    Declared,
+    ancestry,
+    bases,
+    class_keyword,
+    declarations,
+    decorators,
+    header_frame,
+    inherited_declarations,
+    inherited_member,
+    library_base,
+    origin,
+    own_member,
+)
+from archmap.lib.evaluate.expressions import evaluate, evaluate_all
+from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.functions import decorator_names, own_parameters, run_with, summary
+from archmap.lib.evaluate.hints import core_type, item_type, markers, type_named
+from archmap.lib.evaluate.members import attribute, base_call, library_object
+from archmap.lib.evaluate.merging import truth
+from archmap.lib.evaluate.modules import imported, object_named
+from archmap.lib.evaluate.modules import member as module_member
+from archmap.lib.evaluate.namespaces import module_namespace
+from archmap.lib.evaluate.rules import Rules
+from archmap.lib.evaluate.standard import rules as standard_rules
+from archmap.lib.evaluate.statements import run_assign
+from archmap.lib.evaluate.values import (
+    MISSING,
+    UNKNOWN,
+    Class,
+    Either,
+    Element,
+    Function,
+    Instance,
+    Keywords,
+    Library,
+    Made,
+    Mapping,
+    Member,
+    Module,
+    Sequence,
+    Super,
+    Unknown,
+    Value,
+    entry,
+    items,
+    known_text,
+    links,
+    name_of,
+    package_of,
+    place_of,
+    root,
+    text,
+    texts,
+)
+from archmap.lib.model import code
+
+__all__ = [  # noqa: RUF022 (grouped by purpose)
+    # The hooks, those of the standard libraries, and where evaluation stands
+    "Rules", "standard_rules", "Frame",
+    # Values: the project's objects, terms built on a library, plain data, and what is not known
+    "Value", "Keywords", "Class", "Function", "Instance", "Module", "Super",
+    "Library", "Made", "Member", "Element", "Sequence", "Mapping", "Either", "Unknown", "UNKNOWN", "MISSING",
+    # Looking into a value
+    "name_of", "package_of", "root", "links", "place_of", "text", "texts", "known_text", "items", "entry", "truth",
+    "attribute", "origin", "library_object", "is_followed",
+    # Classes
+    "ancestry", "bases", "library_base", "base_call", "class_keyword", "decorators",
+    "Declared", "declarations", "inherited_declarations", "own_member", "inherited_member",
+    # Functions
+    "decorator_names", "own_parameters", "summary", "run_with", "invoke", "call_function",
+    # Annotations
+    "core_type", "item_type", "markers", "type_named",
+    # Other files
+    "files_matching", "python_file", "imported", "object_named", "module_member", "top_level_names", "top_level_value",
+    # Syntax, and its evaluation in a frame of one's choice
+    "statements_of", "body_of", "walk_file", "walk_function", "evaluate", "evaluate_all", "run_assign",
+    "header_frame", "module_frame", "body_frame", "inherited_method_frame",
+    # Caching
+    "remembered",
+]  # fmt: skip
+
+T = TypeVar("T")
+
+
+def remembered(at: Frame, key: Hashable, compute: Callable[[], T], fallback: T) -> T:
+    """`compute()`, once for the whole project: it must depend on `key` alone. A cycle or a limit gives `fallback`."""
+    return at.world.memo.get(key, compute, fallback)
+
+
+def is_followed(at: Frame, package: str) -> bool:
+    """Whether some plug-in has the objects of a package followed into the project's functions."""
+    return package in at.world.rules.packages
+
+
+def files_matching(at: Frame, pattern: str) -> list[str]:
+    """The business files whose path holds a regular expression."""
+    return at.world.files_matching(pattern)
+
+
+def python_file(at: Frame, stem: str) -> str | None:
+    """The file of a module such as "shop/apps"; empty for a namespace package, None if there is none."""
+    return at.world.python_file(stem)
+
+
+def top_level_names(at: Frame, path: str) -> Collection[str]:
+    """The names that a file binds, none of which is evaluated."""
+    return module_namespace(at.world, path).binders.keys()
+
+
+def top_level_value(at: Frame, path: str, name: str) -> Value:
+    """The last value that a file itself gives a name, or `MISSING`."""
+    return module_namespace(at.world, path).own(name)
+
+
+def statements_of(at: Frame, path: str) -> tuple[code.Node, ...]:
+    """A file's top level."""
+    return at.world.code(path)
+
+
+def body_of(at: Frame, function: Function) -> tuple[code.Node, ...]:
+    at.world.read_unit(function.definition.path, function.node.unit)
+    return function.node.body
+
+
+def walk_function(at: Frame, function: Function) -> Iterator[code.Node]:
+    """Every node of a function's body, in source order."""
+    return code.walk(*body_of(at, function))
+
+
+def walk_file(at: Frame, path: str) -> Iterator[code.Node]:
+    """Every node of a file, those inside its functions too, in source order."""
+    for node in code.walk(*at.world.code(path)):
+        if type(node) is code.Function:
+            at.world.read_unit(path, node.unit)
+        yield node
+
+
+def module_frame(at: Frame, path: str, position: int) -> Frame:
+    """For evaluating an expression as the statement at this position of a file's top level would."""
+    return module_namespace(at.world, path).frame(position)
+
+
+def body_frame(at: Frame, function: Function, context: str, variables: dict[str, Value]) -> Frame:
+    """For evaluating a part of a function's body with these variables. Its calls use their callees' summaries."""
+    definition = function.definition
+    at.world.read_unit(definition.path, function.node.unit)
+    frame = Frame(at.world, definition.path, function.id, function.node.unit, definition.scope)
+    frame.depth_left, frame.context, frame.locals = 0, context, variables
+    return frame
+
+
+def inherited_method_frame(at: Frame, cls: Class, name: str) -> Frame:
+    """For noting what a method does that a class of this file inherits from a library."""
+    frame = Frame(at.world, at.path, f"{cls.id}.{name}", at.unit, at.scope)
+    frame.line, frame.depth_left = cls.node.line, at.depth_left
+    return frame
