@@ -39,23 +39,25 @@ def imports(run: Run) -> None:
 def findings(run: Run) -> None:
     """Evaluate the business files that an edit could have affected."""
     from archmap.lib.evaluate.analysis import Update
-    from archmap.lib.plugins.registry import all_rules
+    from archmap.lib.plugins.registry import plugins_used, rules_of
 
-    update = Update(run.facts, resolver_of(run), run.previous(FINDINGS))
+    plugins = plugins_used(run.facts)
+    update = Update(run.facts, resolver_of(run), run.previous(FINDINGS), tuple(plugin.name for plugin in plugins))
     with run.progress(run.translate("Linking"), len(update.pending)) as advance:
-        run.save(FINDINGS, update.finished(all_rules, advance))
+        run.save(FINDINGS, update.finished(partial(rules_of, plugins), advance))
 
 
 def index(run: Run) -> None:
     """Link modules, routes, calls and stores."""
     from archmap.lib.model.secrets.constants import without_constants
+    from archmap.lib.plugins.idioms import IDIOMS
     from archmap.lib.symbols.assemble.index import assemble
     from archmap.lib.symbols.assemble.modules import find_modules
 
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
     configs = Configs(manifest.inputs, run.scan.read)
     modules = find_modules(manifest, run.facts, graph, run.settings, configs)
-    linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts, configs, run.settings)
+    linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts, configs, run.settings, IDIOMS)
     secrets = {text for path in manifest.with_role("business") for text in run.facts.secrets(path)}
     run.save(INDEX, without_constants(_layered(run, linked, flows), Index, secrets))
     run.save(FLOWS, without_constants(flows, Flows, secrets))
@@ -107,9 +109,11 @@ def module_hashes(run: Run) -> None:
 
 
 def _layered(run: Run, linked: Index, flows: Flows) -> Index:
+    from archmap.lib.plugins.idioms import IDIOMS
     from archmap.lib.symbols.assemble.layers import with_layers
 
-    return with_layers(linked, flows, run.facts, {name: Patterns(lines) for name, lines in run.settings.layers.items()})
+    claims = {name: Patterns(lines) for name, lines in run.settings.layers.items()}
+    return with_layers(linked, flows, run.facts, claims, IDIOMS)
 
 
 def _resolution(run: Run) -> object:

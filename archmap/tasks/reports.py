@@ -29,6 +29,7 @@ _READS: dict[str, list[File]] = {
 @lru_cache(maxsize=1)
 def atlas_of(run: Run) -> "Atlas":
     """One for the run, so that its reports share what they work out."""
+    from archmap.lib.plugins.registry import headline_frameworks
     from archmap.lib.render.reports.atlas import Atlas
 
     return Atlas(
@@ -37,6 +38,7 @@ def atlas_of(run: Run) -> "Atlas":
         facts=lambda: run.facts,
         imports=lambda: run.load(IMPORTS),
         flows=lambda: run.load(FLOWS),
+        frameworks=headline_frameworks(),
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from archmap.lib.evaluate.world import Inputs, World, unit_question
+from archmap.lib.languages.registry import Language
 from archmap.lib.languages.resolver import Resolver
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Analysis, FileNotes
@@ -16,8 +17,11 @@ if TYPE_CHECKING:
 
 
 class Update:
-    def __init__(self, facts: Facts, resolver: Resolver, previous: Analysis | None) -> None:
-        previous = previous or Analysis("", {}, {})
+    def __init__(self, facts: Facts, resolver: Resolver, previous: Analysis | None, plugins: tuple[str, ...]) -> None:
+        """`plugins` names those that run. Any of them may find something in any file, so a change voids all."""
+        if previous is None or previous.plugins != plugins:
+            previous = Analysis("", {}, {}, plugins)
+        self._plugins = plugins
         self._inputs = Inputs(facts, resolver)
         self._layout = resolver.layout()
         self._digests = {path: packed.digest for path, packed in facts.packed.items() if "code" in packed.parts}
@@ -42,12 +46,12 @@ class Update:
         }
         self.pending = [path for path in self._digests if path not in self._files]
 
-    def finished(self, rules: Callable[[], Rules], advance: Callable[[int], None]) -> Analysis:
+    def finished(self, rules: Callable[[], dict[Language, Rules]], advance: Callable[[int], None]) -> Analysis:
         if self.pending:
             self._evaluate(rules(), advance)
-        return Analysis(self._layout, self._answers, {path: self._files[path] for path in self._digests})
+        return Analysis(self._layout, self._answers, {path: self._files[path] for path in self._digests}, self._plugins)
 
-    def _evaluate(self, rules: Rules, advance: Callable[[int], None]) -> None:
+    def _evaluate(self, rules: dict[Language, Rules], advance: Callable[[int], None]) -> None:
         from archmap.lib.evaluate.files import evaluate_files
 
         positions = {question: position for position, question in enumerate(self._answers)}

@@ -69,11 +69,14 @@ from archmap.lib.evaluate.values import (
     text,
     texts,
 )
+from archmap.lib.languages.registry import PYTHON, SCRIPT
 from archmap.lib.model import code
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
     # The hooks, those of the standard libraries, and where evaluation stands
     "Rules", "standard_rules", "Frame",
+    # What `at.language` may be, for a plug-in that serves several
+    "PYTHON", "SCRIPT",
     # Values: the project's objects, terms built on a library, plain data, and what is not known
     "Value", "Keywords", "Class", "Function", "Instance", "Module", "Super",
     "Library", "Made", "Member", "Element", "Sequence", "Mapping", "Either", "Unknown", "UNKNOWN", "MISSING",
@@ -101,12 +104,12 @@ T = TypeVar("T")
 
 def remembered(at: Frame, key: Hashable, compute: Callable[[], T], fallback: T) -> T:
     """`compute()`, once for the whole project: it must depend on `key` alone. A cycle or a limit gives `fallback`."""
-    return at.world.memo.get(key, compute, fallback)
+    return at.world.memo.get((key, at.language), compute, fallback)
 
 
 def is_followed(at: Frame, package: str) -> bool:
     """Whether some plug-in has the objects of a package followed into the project's functions."""
-    return package in at.world.rules.packages
+    return package in at.rules.packages
 
 
 def files_matching(at: Frame, pattern: str) -> list[str]:

@@ -52,7 +52,7 @@ def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Valu
     value = invoke(at, callee, args, keywords, is_awaited=node.awaited, is_wanted=is_wanted)
     if type(callee) is Function and any(isinstance(given, str | Mapping) for given in args[:2]):
         written = Made(Unknown(target.name if type(target) is code.Attr else name_of(callee)), args, keywords, at.site)
-        for rule in at.world.rules.project_calls:
+        for rule in at.rules.project_calls:
             rule(at, written)
     return value
 
@@ -77,15 +77,15 @@ def invoke(
     if type(callee) is Element and type(callee.owner) is Class:
         callee = callee.owner
     elif type(callee) is Super:
-        if at.is_python:
+        if not at.language.super_is_constructor:
             return callee
-        callee = members.attribute(at, callee, "constructor")
+        callee = members.attribute(at, callee, at.language.constructor)
     elif type(callee) is Instance and type(method := members.attribute(at, callee, "__call__")) is Function:
         callee = method
     if type(callee) is Function:
         note_callbacks(at, args, keywords)
         result = call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
-        return args[0] if not at.is_python and _only_wraps(callee, args, result) else result
+        return args[0] if at.language.decorates_by_call and _only_wraps(callee, args, result) else result
     depth = depth_of(callee)
     for given in args:
         depth = max(depth, depth_of(given))
@@ -99,10 +99,10 @@ def invoke(
     if type(callee) is Member and type(callee.owner) is Super:
         at.sets[members.BASE_CALL] = call
     name = callee.name if type(callee) is Member else name_of(callee) + ("()" if type(callee) is Made else "")
-    rules = at.world.rules.calls.get(name)
+    rules = at.rules.calls.get(name)
     value = first_value(rules, at, call) if rules else None
     if value is None and type(owner := call.receiver) is Instance and not classes.ancestry(at, owner.cls).library_bases:
-        value = first_value(at.world.rules.abstract_calls, at, call)
+        value = first_value(at.rules.abstract_calls, at, call)
     if value is None:
         note_callbacks(at, args, keywords)
     return call if value is None else value
@@ -124,7 +124,7 @@ def call_function(
     if is_noted:
         at.note(Called(function.id, "awaited" if is_awaited else ""))
     is_own = is_noted and at.receiver is not None and function.receiver == at.receiver
-    is_constructor = is_own and name_of(function) == members.constructor_name(at)
+    is_constructor = is_own and name_of(function) == at.language.constructor
     is_handed_up = is_constructor and any(widen(value) is not UNKNOWN for value in (*args, *dict(keywords).values()))
     if at.depth_left and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
         outcome = functions.run_with(at, function, args, keywords)
@@ -136,7 +136,7 @@ def call_function(
             lifting.lift(at, function, outcome.notes, position)
     elif is_wanted or is_constructor:
         outcome = functions.summary(at, function)
-        if at.depth_left and is_noted and _makes_bare_router(function, outcome):
+        if at.depth_left and is_noted and _makes_bare_router(at, function, outcome):
             outcome = functions.run_with(at, function, args, (*keywords, ("<caller>", at.site)))
             lifting.lift(at, function, outcome.notes, position)
     else:
@@ -172,12 +172,10 @@ def _class_only(value: Value) -> Value:
     return Instance(value.cls, None, tuple(map(_class_only, value.others))) if type(value) is Instance else value
 
 
-def _makes_bare_router(function: Function, outcome: functions.Outcome) -> bool:
+def _makes_bare_router(at: Frame, function: Function, outcome: functions.Outcome) -> bool:
     """Each caller of such a factory gets a router of its own to fill."""
     made = outcome.value
-    is_fresh = (
-        type(made) is Made and made.site.startswith(f"{function.id}:") and name_of(made).lower().endswith("router")
-    )
+    is_fresh = type(made) is Made and made.site.startswith(f"{function.id}:") and at.rules.names_router(name_of(made))
     return is_fresh and not any(isinstance(note.finding, Endpoint | Mount) for note in outcome.notes)
 
 
@@ -188,7 +186,7 @@ def _only_wraps(callee: Function, args: tuple[Value, ...], result: Value) -> boo
 
 
 def _is_plain_method(at: Frame, function: Function) -> bool:
-    return at.is_python and not {"classmethod", "staticmethod"} & set(functions.decorator_names(function))
+    return not at.language.receiver and not {"classmethod", "staticmethod"} & set(functions.decorator_names(function))
 
 
 def _is_worth_following(
@@ -227,12 +225,12 @@ def _construct(at: Frame, cls: Class, call: Made) -> Value:
         call = Made(cls, tuple(map(widen, call.args)), keywords, "", call.depth)
     instance = Instance(cls, call)
     note_callbacks(at, call.args, call.keywords)
-    constructor = classes.inherited_member(at, cls, members.constructor_name(at))
+    constructor = classes.inherited_member(at, cls, at.language.constructor)
     if type(constructor) is Function:
         call_function(at, Function(constructor.definition, Instance(cls)), call.args, call.keywords, is_wanted=False)
     elif cls.node.decorators:
         dispatch.call_special(at, instance, "__post_init__")
-    for rule in at.world.rules.constructions if lineage.is_framework else ():
+    for rule in at.rules.constructions if lineage.is_framework else ():
         rule(at, instance)
     return instance
 
@@ -254,5 +252,5 @@ def note_callbacks(at: Frame, args: tuple[Value, ...], keywords: Keywords) -> No
             for option in alternatives(value):
                 if type(option) is Function:
                     at.note(Called(option.id, "callback"))
-        elif type(value) is Mapping and not at.is_python:
+        elif type(value) is Mapping and at.language.records_are_objects:
             note_callbacks(at, tuple(inner for inner in value.entries.values() if type(inner) is Function), ())

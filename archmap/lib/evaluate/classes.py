@@ -134,7 +134,7 @@ def _ancestry(at: Frame, cls: Class) -> Ancestry:
             outside.append(base)
     # A shared ancestor comes after all that inherit from it.
     ordered = reversed(dict.fromkeys(reversed([ancestor for ancestor in above if ancestor != cls])))
-    rules = at.world.rules
+    rules = at.world.rules[cls.definition.language]
     marks = (mark for ancestor in (cls, *above) if ancestor.node.decorators for mark in decorators(at, ancestor))
     is_model = any(origin(at, value) in rules.models for value in (*outside, *marks))
     is_framework = is_model or any(package_of(base) in rules.packages for base in outside)

@@ -104,7 +104,7 @@ def _search(at: Frame, cls: Class, owner: Class, node: code.Function) -> bool:
         owner, node = pending.pop()
         path, usual = owner.definition.path, classes.ancestry(at, owner).classes
         used = _attributes_used(at, path, node)
-        receiver = node.parameters[0].name if at.world.is_python(path) and node.parameters else code.SELF
+        receiver = at.world.language_of(path).receiver or (node.parameters[0].name if node.parameters else code.SELF)
         after = lineage[lineage.index(owner) + 1 :] if owner in lineage else ()
         for holder, actual, expected in ((receiver, lineage, usual), (_SUPER, after, usual[1:])):
             for name in used.get(holder, ()):

@@ -14,7 +14,7 @@ def file_notes(world: World, path: str) -> tuple[Note, ...]:
     namespace = namespaces.module_namespace(world, path)
     at = namespace.frame(len(namespace.body))
     _explore_namespace(at, namespace)
-    for rule in world.rules.modules:
+    for rule in at.rules.modules:
         at.line = 1
         rule(at)
     return tuple(dict.fromkeys(at.notes))
@@ -30,12 +30,12 @@ def explore(at: Frame, defined: list[Function | Class]) -> None:
         if isinstance(value, Function):
             at.notes += functions.summary(at, value, is_optional=False).notes
             _decorate(header, value)
-            for function_rule in at.world.rules.functions:
+            for function_rule in at.rules.functions:
                 function_rule(header, value)
         else:
             _explore_namespace(at, namespaces.class_namespace(at.world, value))
             _decorate(header, value)
-            for class_rule in at.world.rules.classes if value.node.bases or value.node.decorators else ():
+            for class_rule in at.rules.classes if value.node.bases or value.node.decorators else ():
                 class_rule(header, value)
         at.notes += header.notes
 

@@ -81,11 +81,15 @@ def element(at: Frame, owner: Value, key: Value) -> Value:
         return table_entry(owner, key, UNKNOWN)
     if type(owner) is Sequence and type(key) is not str and (item := any_of(owner.items)) is not UNKNOWN:
         return item
-    if not at.is_python and HOLE in text(key) and (found := dispatch.members_matching(at, owner, text(key))) != UNKNOWN:
+    if (
+        at.language.records_are_objects
+        and HOLE in text(key)
+        and (found := dispatch.members_matching(at, owner, text(key))) != UNKNOWN
+    ):
         return found
-    if not at.is_python and known_text(key) and type(owner) is not Library:
+    if at.language.records_are_objects and known_text(key) and type(owner) is not Library:
         return members.attribute(at, owner, known_text(key))
-    rules = at.world.rules.elements.get(name_of(owner)) if type(key) is str or _is_environment(owner) else None
+    rules = at.rules.elements.get(name_of(owner)) if type(key) is str or _is_environment(owner) else None
     if rules and (given := first_value(rules, at, owner, text(key))) is not None:
         return given
     depth = max(depth_of(owner), depth_of(key)) + 1
@@ -191,7 +195,7 @@ def _record(at: Frame, node: code.Record) -> Value:
     entries: dict[str, Value] = {}
     for key_node, value_node in node.entries:
         key = None if key_node is None else text(evaluate(at, key_node))
-        is_method = type(value_node) is code.Function and not at.is_python
+        is_method = type(value_node) is code.Function and at.language.records_are_objects
         value = _define(at, value_node, entries) if is_method else evaluate(at, value_node)
         if key is not None:
             put(entries, key, value)
@@ -225,7 +229,7 @@ def _define(at: Frame, node: Any, siblings: dict[str, Value] | None = None) -> V
     if siblings is not None:
         scope = ObjectLiteral(scope, at, node.name, siblings)
     definition: Definition[Any] = Definition(
-        name, at.path, node, header, scope, owner, at.context + at.iteration, at.depth_left
+        name, at.path, at.language, node, header, scope, owner, at.context + at.iteration, at.depth_left
     )
     if statement is not None:  # definitions compare by identity, so a statement that runs again reuses its own
         definition = statement.namespace.definitions.setdefault(node.name, definition)

@@ -45,7 +45,8 @@ class Frame:
     def __init__(self, world: World, path: str, function: str, unit: str, scope: Scope) -> None:
         self.world = world
         self.path = path
-        self.is_python = world.is_python(path)
+        self.language = world.language_of(path)
+        self.rules = world.rules[self.language]
         self.function = function
         self.unit = unit
         self.scope = scope

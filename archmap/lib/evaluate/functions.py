@@ -63,7 +63,7 @@ def own_parameters(function: Function) -> tuple[code.Parameter, ...]:
     """Less Python's `self` or `cls`."""
     definition, parameters = function.definition, function.node.parameters
     takes_receiver = (
-        definition.owner and definition.path.endswith(".py") and parameters and parameters[0].kind == "plain"
+        definition.owner and not definition.language.receiver and parameters and parameters[0].kind == "plain"
     )
     return parameters[1:] if takes_receiver and "staticmethod" not in decorator_names(function) else parameters
 
@@ -91,12 +91,12 @@ def _bind_receiver(frame: Frame, function: Function, is_named: bool) -> None:
     if receiver is None or owner is None:
         return
     names = decorator_names(function)
-    is_for_class = "classmethod" in names or "declared_attr" in names or "directive" in names
+    is_for_class = "classmethod" in names or not frame.rules.class_properties.isdisjoint(names)
     if is_for_class and type(receiver) is Instance:
         receiver = receiver.cls
     frame.receiver, frame.owner = receiver, owner
-    if is_named or not frame.is_python:
-        frame.locals[function.node.parameters[0].name if is_named else code.SELF] = receiver
+    if is_named or frame.language.receiver:
+        frame.locals[function.node.parameters[0].name if is_named else frame.language.receiver] = receiver
         frame.locals["super"] = Super(receiver, owner)
 
 
@@ -123,10 +123,10 @@ def _bind_parameters(
 
 def _undetermined(header: Frame, parameter: code.Parameter, *, is_omitted: bool) -> Value:
     if parameter.default is None and parameter.annotation is None and not parameter.decorators:
-        return None if is_omitted and not header.is_python else UNKNOWN
+        return None if is_omitted and header.language.arguments_are_optional else UNKNOWN
     default = UNKNOWN if parameter.default is None else expressions.evaluate(header, parameter.default)
     is_literal = not isinstance(parameter.default, code.Call | code.Name | code.Attr)
-    if is_omitted and is_literal and (parameter.default is not None or not header.is_python):
+    if is_omitted and is_literal and (parameter.default is not None or header.language.arguments_are_optional):
         return None if parameter.default is None else default
     if not is_omitted and is_literal and not relevance.is_relevant(header, default):
         default = UNKNOWN  # callers may pass anything else

@@ -23,10 +23,6 @@ from archmap.lib.evaluate.values import (
 )
 from archmap.lib.model import code
 
-_WRAPPERS = frozenset(
-    {"Optional", "Union", "Annotated", "Final", "ClassVar", "Mapped", "Awaitable", "Promise", "Readonly", "Partial"}
-    | {"Generator", "AsyncGenerator", "AsyncIterator", "ContextManager", "Observable", "Relation"}
-)
 _COLLECTIONS = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection", "Array", "ReadonlyArray"})
 
 
@@ -44,7 +40,7 @@ def type_named(at: Frame, annotation: Value) -> Value:
 def core_type(at: Frame, annotation: Value) -> Value:
     """A type less `Optional`, `Annotated`, `Promise` and the like."""
     annotation = type_named(at, annotation)
-    while type(annotation) is Element and name_of(annotation) in _WRAPPERS:
+    while type(annotation) is Element and name_of(annotation) in at.rules.type_wrappers:
         annotation = type_named(at, next((inner for inner in items(annotation.key) if inner is not None), None))
     return annotation
 
@@ -56,12 +52,12 @@ def item_type(at: Frame, annotation: Value) -> Value:
     return core_type(at, core.key) if is_collection and type(core) is Element else None
 
 
-def markers(annotation: Value) -> tuple[Value, ...]:
+def markers(at: Frame, annotation: Value) -> tuple[Value, ...]:
     """The metadata of `Annotated`, however deep in other wrappers."""
-    if type(annotation) is not Element or name_of(annotation) not in _WRAPPERS:
+    if type(annotation) is not Element or name_of(annotation) not in at.rules.type_wrappers:
         return ()
     first, *rest = items(annotation.key) or (None,)
-    return (*markers(first), *(rest if name_of(annotation) == "Annotated" else ()))
+    return (*markers(at, first), *(rest if name_of(annotation) == "Annotated" else ()))
 
 
 def instance_of(at: Frame, annotation: Value, levels: int = limits.LEVELS_INSPECTED) -> Value:
@@ -88,8 +84,8 @@ def declared_value(at: Frame, annotation: Value, default: Value, decorators: tup
     """Of a parameter or field: what is injected, else its default, else any instance of its type."""
     promised = instance_of(at, annotation) if annotation is not None else UNKNOWN
     value = default
-    for marker in (*markers(annotation), *decorators, default):
-        if type(marker) is Made and (injected := first_value(at.world.rules.injections, at, marker)) is not None:
+    for marker in (*markers(at, annotation), *decorators, default):
+        if type(marker) is Made and (injected := first_value(at.rules.injections, at, marker)) is not None:
             value = injected
     value = promised if promised is not UNKNOWN and precision(promised) > precision(value) else value
     return Unknown(name) if type(value) is Unknown else value

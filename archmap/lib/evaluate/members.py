@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from functools import reduce
 
 from archmap.lib.evaluate import calls, classes, expressions, functions, hints, limits, modules, namespaces
@@ -27,27 +28,25 @@ from archmap.lib.evaluate.values import (
     name_of,
     package_of,
 )
+from archmap.lib.languages.registry import SCRIPT
 from archmap.lib.model import code
 
 BASE_CALL = "<base>"  # the key in `Frame.sets` for a constructor's call of its library base class
 SETTER = frozenset({"setter"})
 _STATIC = frozenset({"classmethod", "classproperty"})
-_PROPERTIES = frozenset(
-    {"property", "cached_property", "classproperty", "declared_attr", "directive", "computed_field"}
-)
 
 
 def read(at: Frame, owner: Value, name: str) -> Value:
     """An attribute as the project's code reads it, which runs a property's getter."""
     value = attribute(at, owner, name)
     if type(owner) is Instance or type(owner) is Class:
-        call_accessor(at, owner, name, _PROPERTIES)
+        call_accessor(at, owner, name, at.rules.properties)
     elif type(owner) is Mapping and type(value) is Function and "property" in functions.decorator_names(value):
         return calls.invoke(at, value)
     return value
 
 
-def call_accessor(at: Frame, owner: Instance | Class, name: str, marks: frozenset[str], *args: Value) -> None:
+def call_accessor(at: Frame, owner: Instance | Class, name: str, marks: Set[str], *args: Value) -> None:
     """Calls the method of this name that has one of these decorators, if there is one."""
     for option in alternatives(owner):
         if isinstance(option, Instance | Class) and (cls := classes.binder(at, _class_of(option), name)):
@@ -57,7 +56,7 @@ def call_accessor(at: Frame, owner: Instance | Class, name: str, marks: frozense
                 calls.call_function(at, Function(accessor.definition, option), args, (), is_wanted=False)
 
 
-def _accessor(namespace: namespaces.Namespace, name: str, marks: frozenset[str]) -> Function | None:
+def _accessor(namespace: namespaces.Namespace, name: str, marks: Set[str]) -> Function | None:
     for position in namespace.binders[name]:
         node = namespace.body[position]
         if type(node) is code.Assign and type(node.value) is code.Function and node.value.decorators:
@@ -74,26 +73,26 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
         return reduce(merged, [attribute(at, option, name) for option in alternatives(owner)])
     value: Value = MISSING
     if type(owner) is Library:
-        rules = at.world.rules.library_attributes.get(owner.name)
+        rules = at.rules.library_attributes.get(owner.name)
         if rules and (given := first_value(rules, at, owner, name)) is not None:
             return given
-        is_redundant = name == "default" and not at.is_python
+        is_redundant = name == "default" and at.language.has_exports
         return owner if is_redundant else Library(f"{owner.name[-200:]}.{name}", owner.package)
     if type(owner) is Instance or type(owner) is Class:
         value = _of_object(at, owner, name)
-        if type(value) is Made and type(owner) is Instance and not at.is_python:
+        if type(value) is Made and type(owner) is Instance and at.language is SCRIPT:
             value = _subclass_own(at, owner.cls, name, value)
     elif type(owner) is Module:
         value = modules.member(at, owner, name)
-    elif type(owner) is Mapping and not at.is_python:
+    elif type(owner) is Mapping and at.language.records_are_objects:
         value = owner.entries.get(name, MISSING)
     elif type(owner) is Super:
         lineage = classes.ancestry(at, _class_of(owner.receiver)).classes
         above = lineage[lineage.index(owner.after) + 1 :] if owner.after in lineage else ()
         value = _from_classes(at, owner.receiver, above, name)
-        owner = owner if name == constructor_name(at) else owner.receiver
+        owner = owner if name == at.language.constructor else owner.receiver
     elif type(owner) is Member:
-        for rule in at.world.rules.parts.get(owner.name, ()):
+        for rule in at.rules.parts.get(owner.name, ()):
             rule(at, owner, name)
     elif type(owner) is Unknown and owner.name == code.SELF:
         value = at.lookup(OWN_ENTRY + name)
@@ -101,14 +100,10 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
         return owner  # of an enum's member
     if value is not MISSING:
         return value
-    if (rules := at.world.rules.members.get(name)) and (given := first_value(rules, at, owner, name)) is not None:
+    if (rules := at.rules.members.get(name)) and (given := first_value(rules, at, owner, name)) is not None:
         return given
     depth = depth_of(owner) + 1
     return Member(owner, name, depth) if depth < limits.TERM_DEPTH else Unknown(name)
-
-
-def constructor_name(at: Frame) -> str:
-    return "__init__" if at.is_python else "constructor"
 
 
 def library_object(at: Frame, value: Value, package: str, *names: str) -> Made | None:
@@ -140,7 +135,7 @@ def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
     if name in ("__name__", "__class__"):
         return name_of(cls) if name == "__name__" else cls
     lineage = classes.ancestry(at, cls)
-    if lineage.is_framework and (given := first_value(at.world.rules.attributes, at, owner, name)) is not None:
+    if lineage.is_framework and (given := first_value(at.rules.attributes, at, owner, name)) is not None:
         return given
     in_cycle: Value = MISSING
     key = (owner, name, at.depth_left, _is_constructing(at))  # all that the look-up takes from the frame
@@ -149,12 +144,7 @@ def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
 
 def _looked_up(at: Frame, owner: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:
     declared = _from_classes(at, owner, lineage, name)
-    if (
-        name == "name"
-        and type(owner) is Class
-        and type(declared) is Unknown
-        and not owner.definition.path.endswith(".py")
-    ):
+    if type(owner) is Class and name == owner.definition.language.class_name and type(declared) is Unknown:
         return name_of(owner)
     if type(declared) is Function or type(owner) is not Instance:
         return declared
@@ -178,7 +168,7 @@ def _from_classes(at: Frame, receiver: Instance | Class, lineage: tuple[Class, .
         position = namespace.binders[name][0]
         node, value = namespace.body[position], namespace.own(name)
         if type(value) is Function and value.definition.owner is not None:
-            if getter := _accessor(namespace, name, _PROPERTIES):
+            if getter := _accessor(namespace, name, at.rules.properties):
                 return calls.call_function(at, Function(getter.definition, receiver), (), (), is_noted=False)
             return Function(value.definition, receiver)
         if type(receiver) is Instance and type(node) is code.Assign:
@@ -206,12 +196,11 @@ def _assigned(at: Frame, instance: Instance, lineage: tuple[Class, ...], name: s
 
 
 def _is_constructing(at: Frame) -> bool:
-    return at.function.endswith(("__init__", "constructor"))
+    return at.function.endswith(at.language.constructor)
 
 
 def _constructed(at: Frame, instance: Instance) -> dict[str, Value]:
-    name = "__init__" if instance.cls.definition.path.endswith(".py") else "constructor"
-    constructor = classes.inherited_member(at, instance.cls, name)
+    constructor = classes.inherited_member(at, instance.cls, instance.cls.definition.language.constructor)
     if type(constructor) is not Function:
         return {}
     if instance.call and not _is_constructing(at) and Class in map(type, instance.call.args):

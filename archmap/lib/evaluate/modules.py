@@ -6,15 +6,15 @@ from archmap.lib.evaluate import members, namespaces
 from archmap.lib.evaluate.bindings import starred_specifiers
 from archmap.lib.evaluate.frame import Frame
 from archmap.lib.evaluate.values import MISSING, UNKNOWN, Library, Module, Unknown, Value
+from archmap.lib.languages.registry import PYTHON, SCRIPT
 from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
 from archmap.lib.model.paths import child, folder_of
-from archmap.lib.model.python_names import BUILTINS
 
 
 def imported(at: Frame, specifier: str, name: str = "") -> Value:
     """What the frame's file gets by importing a module, or one name from it."""
-    return _from_python(at, specifier, name) if at.is_python else _from_script(at, specifier, name)
+    return _IMPORTERS[at.language](at, specifier, name)
 
 
 def object_named(at: Frame, dotted: str) -> Value:
@@ -49,8 +49,8 @@ def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
             source = imported(at, specifier)
             if type(source) is Module and (value := member(at, source, name)) is not MISSING:
                 return value
-            is_guessable = type(source) is Library and at.is_python and name not in BUILTINS
-            if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.world.rules.packages):
+            is_guessable = type(source) is Library and not at.language.has_exports and name not in at.language.builtins
+            if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.rules.packages):
                 fallback = members.attribute(at, source, name)
         return fallback
 
@@ -60,7 +60,7 @@ def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
 
 def _stars_to_search(at: Frame, namespace: namespaces.Namespace, name: str) -> list[str]:
     positions = namespace.binders.get(EVERY_NAME, ())
-    if positions and not at.is_python:
+    if positions and at.language.has_exports:
         return at.world.stars_offering(namespace.path, name)
     return starred_specifiers(*(namespace.body[position] for position in positions))
 
@@ -68,7 +68,7 @@ def _stars_to_search(at: Frame, namespace: namespaces.Namespace, name: str) -> l
 def _from_python(at: Frame, specifier: str, name: str) -> Value:
     world = at.world
     dotted = f"{specifier}.{name}" if name else specifier
-    stem = None if f"{dotted}.".startswith(world.rules.opaque) else world.python_stem(folder_of(at.path), specifier)
+    stem = None if f"{dotted}.".startswith(at.rules.opaque) else world.python_stem(folder_of(at.path), specifier)
     if stem is None:
         if specifier.startswith("."):
             return Unknown(name)
@@ -101,3 +101,6 @@ def _from_script(at: Frame, specifier: str, name: str) -> Value:
         return module if whole is MISSING else whole
     value = member(at, module, name) if name else module
     return (module if name == "default" else Unknown(name)) if value is MISSING else value
+
+
+_IMPORTERS = {PYTHON: _from_python, SCRIPT: _from_script}

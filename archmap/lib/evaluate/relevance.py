@@ -23,6 +23,7 @@ from archmap.lib.evaluate.values import (
     links,
     text,
 )
+from archmap.lib.languages.registry import SCRIPT
 from archmap.lib.model import code
 
 _PATH_OR_QUERY = re.compile(r"[^\s/]*/\S*$|\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH)\s", re.IGNORECASE)
@@ -37,7 +38,7 @@ def is_relevant(at: Frame, value: Value, levels: int = limits.LEVELS_INSPECTED) 
     if type(value) is int:
         return 400 <= value < 600  # an HTTP error
     if type(value) is Library:
-        return value.package in at.world.rules.packages
+        return value.package in at.rules.packages
     if type(value) is Class:
         return at.world.memo.get((value, "relevance"), lambda: _is_relevant_class(at, value), False)
     if type(value) is Function:
@@ -73,7 +74,7 @@ def widen(value: Value) -> Value:
 
 def _kept_arguments(at: Frame, cls: Class, call: Made) -> tuple[Value, ...]:
     """Those that can be read back from the instance: without a constructor, only keywords become attributes."""
-    has_constructor = call.args and classes.binder(at, cls, "__init__" if at.is_python else "constructor")
+    has_constructor = call.args and classes.binder(at, cls, at.language.constructor)
     return (*(call.args if has_constructor else ()), *(value for _, value in call.keywords))
 
 
@@ -82,7 +83,7 @@ def _is_relevant_class(at: Frame, cls: Class) -> bool:
     lineage = classes.ancestry(at, cls)
     if lineage.is_framework or any(is_relevant(at, mark) for mark in classes.decorators(at, cls)):
         return True
-    if not cls.definition.path.endswith(".py") and any(_holds_router(at, ancestor) for ancestor in lineage.classes):
+    if cls.definition.language is SCRIPT and any(_holds_router(at, ancestor) for ancestor in lineage.classes):
         return True
     if len(lineage.classes) == 1:
         return False
@@ -99,7 +100,7 @@ def _is_relevant_class(at: Frame, cls: Class) -> bool:
 
 def _holds_router(at: Frame, cls: Class) -> bool:
     namespace = namespaces.class_namespace(at.world, cls)
-    return any(name.lower().endswith("router") for name in (*namespace.binders, *namespace.setters))
+    return any(map(at.rules.names_router, (*namespace.binders, *namespace.setters)))
 
 
 def _passes_class_up(at: Frame, cls: Class) -> bool:

@@ -1,4 +1,4 @@
-"""How a framework plugs into the evaluator: one `Rules` a file, listed in `link/frameworks/__init__.py`.
+"""How a framework plugs into the evaluator: one `Rules` a file, listed in `plugins/registry.py`.
 
 A rule takes notes with `at.note(...)`. One that may give a value returns None to leave the value alone.
 """
@@ -20,13 +20,29 @@ R = TypeVar("R")
 
 
 class Rules:
-    def __init__(self, *packages: str, opaque: Iterable[str] = (), models: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        *packages: str,
+        opaque: Iterable[str] = (),
+        models: Iterable[str] = (),
+        properties: Iterable[str] = (),
+        class_properties: Iterable[str] = (),
+        type_wrappers: Iterable[str] = (),
+        router_endings: Iterable[str] = (),
+    ) -> None:
         # Objects and subclasses from these packages are followed into the functions that they are passed to.
         self.packages = set(packages)
         # Of these, only the classes that extend them or that they decorate are followed: models, but not sessions.
         self.models = set(models)
         # Python modules that count as a library even in a project that holds their source.
         self.opaque = tuple(f"{module}." for module in opaque)
+        # Decorators that make a method an attribute: of an instance, or of the class.
+        self.class_properties = set(class_properties)
+        self.properties = {*properties, *self.class_properties}
+        # Generic types that stand for their first argument, as `Optional[User]` does.
+        self.type_wrappers = set(type_wrappers)
+        # How the names of routers end, in lower case. Each call of a factory, and each subclass, gets its own router.
+        self.router_endings = tuple(router_endings)
         self.calls: dict[str, list[CallRule]] = {}
         self.assignments: dict[str, list[AssignmentRule]] = {}
         self.changes: list[Callable[[Frame, Instance, str], None]] = []
@@ -50,15 +66,17 @@ class Rules:
     def merged(cls, parts: Iterable[Rules]) -> Rules:
         whole = cls()
         for part in parts:
-            whole.packages |= part.packages
-            whole.models |= part.models
-            whole.opaque += part.opaque
             for name, rules in vars(part).items():
-                if isinstance(rules, list):
-                    getattr(whole, name).extend(rules)
+                if isinstance(rules, set):
+                    getattr(whole, name).update(rules)
+                elif isinstance(rules, list | tuple):
+                    setattr(whole, name, getattr(whole, name) + rules)
                 for key, keyed in rules.items() if isinstance(rules, dict) else ():
                     getattr(whole, name).setdefault(key, []).extend(keyed)
         return whole
+
+    def names_router(self, name: str) -> bool:
+        return name.lower().endswith(self.router_endings)
 
     def on_call(self, *names: str) -> Callable[[CallRule], CallRule]:
         """A call of something outside the project, by its last name. "get()" is a call of the result of `get(...)`.

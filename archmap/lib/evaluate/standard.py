@@ -29,9 +29,16 @@ from archmap.lib.evaluate.values import (
     text,
     texts,
 )
+from archmap.lib.languages.registry import PYTHON, SCRIPT
 from archmap.lib.model.facts import HOLE
 
-rules = Rules()
+rules = Rules(
+    properties=("property", "cached_property", "classproperty"),
+    type_wrappers=(
+        *("Optional", "Union", "Annotated", "Final", "ClassVar", "Awaitable", "Promise", "Readonly", "Partial"),
+        *("Generator", "AsyncGenerator", "AsyncIterator", "ContextManager"),
+    ),
+)
 _NO_ITEMS = Sequence(())
 _SPECIAL_METHODS = {"len": "__len__", "next": "__next__", "iter": "__iter__", "repr": "__repr__", "str": "__str__"}
 _SPECIAL_METHODS |= dict.fromkeys(("list", "tuple", "set", "sorted", "sum", "any", "all", "enumerate"), "__iter__")
@@ -39,7 +46,6 @@ _FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)[^{}]*\}")
 # A repeated group, or many repeats or alternatives, could take for ever.
 _MAY_BACKTRACK = re.compile(r"\)[*+{]|\(\?\w*x|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
 _SAME_TEXT = {"toLowerCase": "lower", "toUpperCase": "upper", "trim": "strip", "replaceAll": "replace"}
-_FIELD_PACKAGES = ("pydantic", "dataclasses", "attrs")
 _PATH_JOINERS = ("os.path.join", "posixpath.join", "path.join", "path.posix.join", "path.resolve")
 
 
@@ -125,7 +131,7 @@ def _join(at: Frame, call: Made) -> Value:
     receiver, first = call.receiver, call.argument(0)
     if _full_name(call) in _PATH_JOINERS:
         return re.sub(r"(?<!:)//+", "/", "/".join(map(text, call.args)))[: limits.TEXT_LENGTH]
-    separator, parts = (receiver, first) if at.is_python else (first, receiver)
+    separator, parts = (receiver, first) if at.language is PYTHON else (first, receiver)
     if type(separator) is str and type(parts) is Sequence:
         return separator.join(map(text, parts.items[: limits.JOINED_ITEMS]))[: limits.TEXT_LENGTH]
     return None
@@ -143,7 +149,7 @@ def _concat(at: Frame, call: Made) -> Value:
 def _absolute_url(at: Frame, call: Made) -> Value:
     if len(call.args) != 2:
         return call.args[0] if call.args and type(call.args[0]) is str else None
-    base, path = call.args if at.is_python else call.args[::-1]
+    base, path = call.args if at.language is PYTHON else call.args[::-1]
     return expressions.concatenated((text(base).rstrip("/"), "" if text(path).startswith("/") else "/", path))
 
 
@@ -155,7 +161,7 @@ def _same_text(at: Frame, call: Made) -> Value:
 
 @rules.on_call("getenv", "get")
 def _lookup(at: Frame, call: Made) -> Value:
-    if type(call.receiver) is Mapping and at.is_python:
+    if type(call.receiver) is Mapping and at.language is PYTHON:
         value = expressions.table_entry(call.receiver, call.argument(0), call.argument(1))
         return UNKNOWN if value is None else value
     if pairs := _map_pairs(call.receiver):
@@ -165,14 +171,6 @@ def _lookup(at: Frame, call: Made) -> Value:
         found = any_of([expressions.table_entry(Mapping(entries), call.argument(0), None)])
         return None if found is UNKNOWN else found
     return call.argument(1, "default") if _full_name(call) in ("os.getenv", "os.environ.get") else None
-
-
-@rules.on_injection
-def _field_default(at: Frame, marker: Value) -> Value:
-    if type(marker) is not Made or name_of(marker).lower() != "field" or package_of(marker) not in _FIELD_PACKAGES:
-        return None
-    factory, default = marker.keyword("default_factory"), marker.argument(0, "default")
-    return calls.invoke(at, factory) if factory is not None else UNKNOWN if default is None else default
 
 
 @rules.on_call("list", "tuple", "set", "frozenset", "sorted", "freeze", "cast")
@@ -223,7 +221,7 @@ def _getattr(at: Frame, call: Made) -> Value:
 
 @rules.on_call("call", "apply")
 def _call_indirectly(at: Frame, call: Made) -> Value:
-    if at.is_python or type(call.receiver) is not Function:
+    if at.language is not SCRIPT or type(call.receiver) is not Function:
         return None
     args = call.args[1:] if name_of(call) == "call" else items(call.argument(1))
     value = calls.invoke(at, call.receiver, args)
@@ -245,7 +243,7 @@ def _type(at: Frame, call: Made) -> Value:
 @rules.on_call("import_module")
 def _import_module(at: Frame, call: Made) -> Value:
     name = known_text(call.argument(0, "name"))
-    return modules.imported(at, name) if name and at.is_python else None
+    return modules.imported(at, name) if name and at.language is PYTHON else None
 
 
 @rules.on_call("partial", "bind", "wraps()", "sync_to_async", "async_to_sync")

@@ -65,7 +65,7 @@ def run_return(at: Frame, node: code.Return) -> Value:
     at.line = node.line
     if type(value) is Function and value in at.defined:
         at.note(Called(value.id, "callback"))
-    for rule in at.world.rules.returns:
+    for rule in at.rules.returns:
         rule(at, value)
     return UNKNOWN
 
@@ -74,7 +74,7 @@ def run_raise(at: Frame, node: code.Raise) -> Value:
     if node.value is not None:
         value = expressions.evaluate(at, node.value)
         at.line = node.line
-        for rule in at.world.rules.raises:
+        for rule in at.rules.raises:
             rule(at, value)
     return UNKNOWN
 
@@ -90,11 +90,11 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
                 at.sets[name] = merged(value, at.sets.get(name, MISSING))
             elif type(owner) is Mapping and type(owner_node) is code.Name:
                 at.locals[owner_node.id] = expressions.bounded(at, Mapping(owner.entries | {name: value}))
-            for rule in at.world.rules.assignments.get(name, ()):
+            for rule in at.rules.assignments.get(name, ()):
                 rule(at, owner, value)
             if type(owner) is Instance:
                 members.call_accessor(at, owner, name, members.SETTER, value)
-                for change_rule in at.world.rules.changes:
+                for change_rule in at.rules.changes:
                     change_rule(at, owner, name)
         case code.Index(owner_node, key_node):
             owner, key = expressions.evaluate(at, owner_node), expressions.evaluate(at, key_node)
@@ -134,7 +134,7 @@ def iterate(at: Frame, source: Value) -> Iterator[Value]:
             yield item
         at.iteration = outer
     elif source != Sequence(()) or not at.context:  # the summary has already run the body
-        yield (type(source) is Made and first_value(at.world.rules.iterations, at, source)) or UNKNOWN
+        yield (type(source) is Made and first_value(at.rules.iterations, at, source)) or UNKNOWN
 
 
 def _run_loop(at: Frame, node: code.Loop) -> None:
@@ -181,7 +181,7 @@ def _run_try(at: Frame, node: code.Try) -> None:
     at.caught, arms = caught, [at.locals]
     for handler in node.handlers:
         at.conditions, at.locals = (
-            (*conditions, f"{'except' if at.is_python else 'catch'} {handler.text}".strip()),
+            (*conditions, f"{at.language.catch} {handler.text}".strip()),
             dict(arms[0]),
         )
         at.locals[handler.name] = Unknown(handler.name)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.evaluate import limits
+from archmap.lib.languages.registry import Language
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 
@@ -105,6 +106,7 @@ class Module(_Value, frozen=True):
 class Definition(Generic[N]):
     id: str  # `path::dotted.name`
     path: str
+    language: Language
     node: N
     header: Scope  # where decorators, bases, annotations and defaults are evaluated
     scope: Scope  # where the body is

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import TYPE_CHECKING
 
 from archmap.lib.evaluate.bindings import bound_names, starred_specifiers
 from archmap.lib.evaluate.memo import Memo
 from archmap.lib.graph import closure
+from archmap.lib.languages.registry import Language
 from archmap.lib.languages.resolver import Resolver
 from archmap.lib.model.code import EXPORT, WHOLE_MODULE, Node
 from archmap.lib.model.facts import Facts
@@ -30,7 +32,7 @@ class Inputs:
     def __init__(self, facts: Facts, resolver: Resolver) -> None:
         self.facts = facts
         self.answers: dict[str, str] = {}
-        self.is_python = resolver.is_python
+        self.language_of = cache(resolver.language_of)
         self._resolver = resolver
         self._stars: dict[str, dict[str, list[tuple[int, str]]]] = {}
 
@@ -84,11 +86,11 @@ class Inputs:
 
 
 class World:
-    def __init__(self, inputs: Inputs, rules: Rules) -> None:
+    def __init__(self, inputs: Inputs, rules: dict[Language, Rules]) -> None:
         self.rules = rules
         self.memo = Memo()
         self.namespaces: dict[object, Namespace] = {}  # by path or class
-        self.is_python = inputs.is_python  # by the first line, where a file has no extension
+        self.language_of = inputs.language_of
         self._inputs = inputs
 
     def forget(self) -> None:

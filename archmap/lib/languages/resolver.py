@@ -11,13 +11,14 @@ from xxhash import xxh3_64_hexdigest
 from archmap.lib.graph import closure
 from archmap.lib.languages.python.imports import PythonModules
 from archmap.lib.languages.python.projects import Root, declared_roots, dependencies
+from archmap.lib.languages.registry import PYTHON, SCRIPT, Language, language_at
 from archmap.lib.languages.script.imports import ScriptModules
 from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model.code import Node
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts, Import
 from archmap.lib.model.imports import ImportGraph
-from archmap.lib.model.manifest import Manifest, ReadText, is_python, language_of
+from archmap.lib.model.manifest import Manifest, ReadText
 from archmap.lib.model.paths import child, folder_of, joined, name_of
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.python_names import STANDARD_MODULES
@@ -32,7 +33,6 @@ _ASSET = re.compile(
 _NO_FILE = re.compile(
     r"\w+:|//|\$(?:app|env|service-worker)\b|#(?:app|imports|components|build)\b|.*/(?:\$types\b|\+types/)"
 )
-_WITH_IMPORTS = ("Python", "TypeScript", "JavaScript", "Vue", "Svelte")
 _STEERING_NAMES = ("setup.py", "pnpm-workspace.yaml")
 
 
@@ -56,12 +56,13 @@ class Resolver:
         self._configs = Configs(manifest.inputs, read)
         self._parsed = code_of
 
-    def is_python(self, path: str) -> bool:
-        return is_python(self._manifest.programs.get(path, path))
+    def language_of(self, path: str) -> Language:
+        """By its first line, where a file has no extension."""
+        return language_at(self._manifest.programs.get(path, path))
 
     @cached_property
     def python(self) -> PythonModules:
-        paths = [path for path in self._manifest.files if is_python(path)]
+        paths = [path for path in self._manifest.files if language_at(path) is PYTHON]
         roots = [Root("", joined("", root)) for root in self._settings.source_roots]
         roots += declared_roots(self._configs, {path: self.code(path) for path in paths if name_of(path) == "setup.py"})
         return PythonModules(paths, self._manifest.links, roots, dependencies(self._configs))
@@ -83,13 +84,13 @@ class Resolver:
         files, packages, problems = {}, {}, []
         possible: dict[str, set[str]] = {}
         left_out = {problem.file for problem in self._manifest.skipped}  # each has been reported itself
+        resolvers = {PYTHON: self._python_answers, SCRIPT: self._script_answers}
         for path, source in self._manifest.files.items():
-            if language_of(self._manifest.programs.get(path, path)) not in _WITH_IMPORTS:
+            if (resolve := resolvers.get(self.language_of(path))) is None:
                 continue
             imported: set[str] = set()
             possible[path] = set()
             outside = set()
-            resolve = self._python_answers if self.is_python(path) else self._script_answers
             for statement in self._facts.outline(path).imports:
                 found, others = resolve(folder_of(path), statement)
                 imported.update(filter(None, found))
@@ -115,7 +116,7 @@ class Resolver:
     def modules_named(self, importer: str, specifier: str) -> list[tuple[str, str]]:
         """Every file that can answer an import, with its Python stem. A namespace package has a stem and no file."""
         folder = folder_of(importer)
-        if not self.is_python(importer):
+        if self.language_of(importer) is not PYTHON:
             sure, doubtful, _ = self.scripts.answers(folder, specifier)
             return [(file, "") for file in dict.fromkeys((*sure, *doubtful)) if file in self._manifest.files]
         stem = self.python.find(folder, specifier)
@@ -129,7 +130,7 @@ class Resolver:
 
     def _add_bundled(self, possible: dict[str, set[str]]) -> None:
         """A built file of unknown source may hold any code of its package, for which a few files stand."""
-        scripts = [path for path in possible if not self.is_python(path)]
+        scripts = [path for path in possible if self.language_of(path) is SCRIPT]
         importers: dict[str, set[str]] = defaultdict(set)
         for path in scripts:
             for statement in self._facts.outline(path).imports:
@@ -179,7 +180,7 @@ class Resolver:
 
     def _package(self, path: str, specifier: str) -> str | None:
         """The third-party package of an unresolved import; "" for one of no interest; None for a missing file."""
-        if self.is_python(path):
+        if self.language_of(path) is PYTHON:
             top = specifier.partition(".")[0]
             if not top or self.python.find(folder_of(path), top) in self.python.files:
                 return None

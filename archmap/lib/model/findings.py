@@ -235,6 +235,7 @@ class Analysis(Struct, frozen=True):
     layout: str
     answers: dict[str, str]  # see `world.Inputs`
     files: dict[str, FileNotes]
+    plugins: tuple[str, ...]  # the names of those that ran
 
 
 def qualified(namespaces: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:

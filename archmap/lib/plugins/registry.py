@@ -1,71 +1,144 @@
-"""One file a framework. Each has `rules`, which turn the evaluator's terms into findings."""
+"""Every framework, one row each, and which of them a project uses."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+from archmap.lib.languages.registry import DATA, LANGUAGES, PYTHON, SCRIPT, Language
+from archmap.lib.model.facts import Facts
 
 if TYPE_CHECKING:
     from archmap.lib.evaluate.api import Rules
 
-# Where two rules give a value for one call, the earlier wins.
-FRAMEWORKS = (
-    "orm.sql_strings",  # gives no value
-    "web.http_errors",  # gives no value, so it sees every call
-    # Python web frameworks
-    "web.python_requests",
-    "web.python_views",
-    "web.fastapi",
-    "web.starlette",
-    "web.flask",
-    "web.flask_config",
-    "web.flask_restful",
-    "web.django_settings",
-    "web.django_urls",
-    "web.django_views",
-    "web.drf_routers",
-    "web.generic_views",
-    # JS web frameworks
-    "web.node_messages",
-    "web.express",
-    "web.koa",
-    "web.nestjs",
-    "web.nestjs_applications",
-    "web.nestjs_modules",
-    # Python ORMs
-    "orm.orm_queries",
-    "orm.sqlalchemy_models",
-    "orm.sqlalchemy_queries",
-    "orm.django_models",
-    "orm.django_queries",
-    "orm.tortoise",
-    # JS ORMs
-    "orm.prisma",
-    "orm.typeorm_entities",
-    "orm.typeorm_queries",
-    "orm.sequelize_models",
-    "orm.sequelize_queries",
-    "orm.mongoose",
-    # Caches, queues, other stores and entry points
-    "orm.alembic",
-    "services.caches",
-    "services.task_queues",
-    "services.brokers",
-    "services.named_stores",
-    "orm.mongodb",
-    "services.data_files",
-    "services.schedules",
-    "services.commands",
-    "services.background",
-    # Outgoing HTTP
-    "web.rtk_query",
-    "web.http_clients",
+
+class Plugin(NamedTuple):
+    name: str
+    languages: tuple[Language, ...]  # its rules see only code in these
+    # It runs where an import holds one of these: "flask" also stands for `apiflask` and `flask_restx`.
+    # One with no packages always runs, as must rules that go by how a call looks, whatever made its receiver.
+    packages: tuple[str, ...]
+    rules: tuple[str, ...]  # modules under `plugins/`, each with a `rules`
+    # It also runs where the code holds one of these: what its rules recognise when a wrapper hides the package.
+    words: tuple[str, ...] = ()
+    is_headline: bool = False  # the overview names it as soon as its first package is imported
+
+
+_PYTHON, _SCRIPT, _BOTH = (PYTHON,), (SCRIPT,), (PYTHON, SCRIPT)
+_STANDARD = "standard"  # the evaluator's own rules, for the languages' standard libraries
+_DJANGO = (
+    "django",
+    "rest_framework",
+    "django_extensions",
+    "model_utils",
+    "mptt",
+    "treebeard",
+    "polymorphic",
+    "wagtail",
 )
 
+# Where two rules give a value for one call, the earlier row wins. Rules that give none come first, to see every call.
+PLUGINS = (
+    Plugin("Environment variables", _BOTH, (), ("services.environment",)),
+    Plugin("Standard libraries", LANGUAGES, (), (_STANDARD, "common_libraries")),
+    Plugin("SQL in strings", _BOTH, (), ("orm.sql_strings",)),
+    Plugin("HTTP errors", _BOTH, (), ("web.http_errors",)),
+    # Python web frameworks
+    Plugin("Python requests and views", _PYTHON, (), ("web.python_requests", "web.python_views")),
+    Plugin("FastAPI", _PYTHON, ("fastapi",), ("web.fastapi",), words=("add_task",), is_headline=True),
+    Plugin("Starlette", _PYTHON, ("starlette", "fastapi"), ("web.starlette",)),
+    Plugin(
+        "Flask", _PYTHON, ("flask", "wtforms"), ("web.flask", "web.flask_config", "web.flask_restful"),
+        words=("add_url_rule", "register_blueprint"), is_headline=True,
+    ),
+    Plugin(
+        "Django", _PYTHON, _DJANGO,
+        ("web.django_settings", "web.django_urls", "web.django_views", "web.drf_routers", "web.generic_views"),
+        words=("urlpatterns",), is_headline=True,
+    ),
+    # JS web frameworks
+    Plugin("Node requests and responses", _SCRIPT, (), ("web.node_messages",)),
+    # Express always runs: `app.get("/x", (req, res) => ...)` is a route even where nothing shows what `app` is.
+    Plugin("Express", _SCRIPT, (), ("web.express",)),
+    Plugin("Express", _SCRIPT, ("express",), (), is_headline=True),
+    Plugin("Koa", _SCRIPT, ("koa",), ("web.koa",), is_headline=True),
+    Plugin(
+        "NestJS", _SCRIPT, ("@nestjs/core", "nestjs"), ("web.nestjs", "web.nestjs_applications", "web.nestjs_modules"),
+        is_headline=True,
+    ),
+    # Python ORMs
+    Plugin(
+        "SQLAlchemy", _PYTHON, ("sqlalchemy", "sqlmodel", "flask_appbuilder"),
+        ("orm.orm_queries", "orm.sqlalchemy_models", "orm.sqlalchemy_queries"), is_headline=True,
+    ),
+    Plugin(
+        "Django's ORM", _PYTHON, (*_DJANGO, "tortoise"), ("orm.orm_queries", "orm.django_models", "orm.django_queries"),
+    ),
+    Plugin("Tortoise", _PYTHON, ("tortoise",), ("orm.orm_queries", "orm.tortoise")),
+    # JS ORMs
+    Plugin("Prisma", (SCRIPT, DATA), (), ("orm.prisma",)),  # a schema imports nothing, and its client is generated
+    Plugin("TypeORM", _SCRIPT, ("typeorm",), ("orm.typeorm_entities", "orm.typeorm_queries")),
+    Plugin(
+        "Sequelize", _SCRIPT, ("sequelize",), ("orm.sequelize_models", "orm.sequelize_queries"),
+        words=("sequelize", "Sequelize", "DataTypes", "define"),
+    ),
+    Plugin("Mongoose", _SCRIPT, ("mongoose",), ("orm.mongoose",), words=("mongoose",)),
+    Plugin("Alembic", _PYTHON, ("alembic",), ("orm.alembic",), words=("down_revision",)),
+    # Other stores and entry points. Their clients are mostly handed in, so they are known by their methods' names.
+    Plugin("Caches", _BOTH, (), ("services.caches",)),
+    Plugin("Task queues", _PYTHON, (), ("services.task_queues",)),
+    Plugin("Message brokers", _BOTH, (), ("services.brokers",)),
+    Plugin("Vector and object stores", _BOTH, (), ("services.named_stores",)),
+    Plugin("MongoDB", _BOTH, (), ("orm.mongodb",)),
+    Plugin("Data files", _BOTH, (), ("services.data_files",)),
+    Plugin("Schedules", _BOTH, (), ("services.schedules",)),
+    Plugin("Commands", _BOTH, (), ("services.commands",)),
+    Plugin("Background work", _BOTH, (), ("services.background",)),
+    # Outgoing HTTP
+    Plugin("RTK Query", _SCRIPT, ("@reduxjs/toolkit",), ("web.rtk_query",), words=("createApi", "injectEndpoints")),
+    Plugin("HTTP clients", _BOTH, (), ("web.http_clients",)),
+    # These have no rules of their own, and are only named.
+    Plugin("Angular", _SCRIPT, ("@angular/core",), (), is_headline=True),
+    Plugin("Celery", _PYTHON, ("celery",), (), is_headline=True),
+    Plugin("Click", _PYTHON, ("click",), (), is_headline=True),
+    Plugin("Next.js", _SCRIPT, ("next",), (), is_headline=True),
+    Plugin("Nuxt", _SCRIPT, ("nuxt",), (), is_headline=True),
+    Plugin("React", _SCRIPT, ("react",), (), is_headline=True),
+    Plugin("Typer", _PYTHON, ("typer",), (), is_headline=True),
+    Plugin("Vue", _SCRIPT, ("vue",), (), is_headline=True),
+)  # fmt: skip
 
-def all_rules() -> "Rules":
+
+def headline_frameworks() -> dict[str, str]:
+    """Their names, by package."""
+    return {plugin.packages[0]: plugin.name for plugin in PLUGINS if plugin.is_headline}
+
+
+def plugins_used(facts: Facts) -> list[Plugin]:
+    """Decided for the whole project, since a framework's objects travel to files that do not import it.
+
+    An import counts as it is written, so also where the project holds the package's source or a copy of it.
+    """
+    lowered = {path: packed.parts["code"] for path, packed in facts.packed.items() if "code" in packed.parts}
+    imports = "\n".join({found.specifier for path in lowered for found in facts.outline(path).imports})
+
+    def is_used(plugin: Plugin) -> bool:
+        if not plugin.packages or any(package in imports for package in plugin.packages):
+            return True
+        return any(word in code for word in map(str.encode, plugin.words) for code in lowered.values())
+
+    return [plugin for plugin in PLUGINS if plugin.rules and is_used(plugin)]
+
+
+def rules_of(plugins: Iterable[Plugin]) -> dict[Language, Rules]:
+    """Imports the plug-ins. A module that several of them list runs once, in its first place."""
     from archmap.lib.evaluate.api import Rules, standard_rules
-    from archmap.lib.plugins.services import environment
 
-    # The environment's rules give no value, and must see `os.getenv` before the standard rules give its default.
-    return Rules.merged(
-        [environment.rules, standard_rules, *(import_module(f"{__package__}.{name}").rules for name in FRAMEWORKS)]
-    )
+    modules: dict[Language, dict[str, Rules]] = {language: {} for language in LANGUAGES}
+    for plugin in plugins:
+        for name in plugin.rules:
+            rules = standard_rules if name == _STANDARD else import_module(f"{__package__}.{name}").rules
+            for language in plugin.languages:
+                modules[language].setdefault(name, rules)
+    return {language: Rules.merged(found.values()) for language, found in modules.items()}

@@ -2,6 +2,7 @@
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
+    SCRIPT,
     UNKNOWN,
     Class,
     Either,
@@ -58,9 +59,9 @@ def literal_text(value: Value, name: str = "") -> str:
     return str(value) if isinstance(value, int | float) else ""
 
 
-def constraints(name: str, annotation: Value, default: Value, *, has_default: bool) -> tuple[str, ...]:
+def constraints(at: Frame, name: str, annotation: Value, default: Value, *, has_default: bool) -> tuple[str, ...]:
     """Of a Python parameter or field, from its default and from markers such as `Field(ge=1)` and `Query(...)`."""
-    marks = [mark for mark in (*api.markers(annotation), _bare_type(annotation), default) if type(mark) is Made]
+    marks = [mark for mark in (*api.markers(at, annotation), _bare_type(annotation), default) if type(mark) is Made]
     limits = [
         f"{key.replace('_', ' ')} {literal_text(value)}"
         for mark in marks
@@ -100,7 +101,7 @@ def fields_of(at: Frame, annotation: Value) -> tuple[Field, ...]:
         Field(
             declared.name,
             type_text(declared.annotation),
-            constraints(declared.name, declared.annotation, declared.value, has_default=_may_be_omitted(declared))
+            constraints(at, declared.name, declared.annotation, declared.value, has_default=_may_be_omitted(declared))
             + choices(at, declared.annotation),
         )
         for declared in (api.inherited_declarations(at, cls) if cls else ())
@@ -115,7 +116,7 @@ def is_field(declared: api.Declared) -> bool:
 
 
 def _may_be_omitted(declared: api.Declared) -> bool:
-    is_script = not declared.owner.definition.path.endswith(".py")
+    is_script = declared.owner.definition.language is SCRIPT
     return declared.node.value is not None or (is_script and type_text(declared.annotation).endswith("| None"))
 
 

@@ -5,7 +5,18 @@ import re
 from msgspec.structs import replace
 
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import Frame, Function, Made, Rules, Value, items, known_text, name_of, package_of
+from archmap.lib.evaluate.api import (
+    PYTHON,
+    Frame,
+    Function,
+    Made,
+    Rules,
+    Value,
+    items,
+    known_text,
+    name_of,
+    package_of,
+)
 from archmap.lib.model import code
 from archmap.lib.model.findings import Migrated, Revises
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
@@ -20,7 +31,7 @@ def is_way_back(at: Frame) -> bool:
     """Whether the frame is a migration's `downgrade` or `down`, or a function that only `downgrade` calls."""
     if _WAY_BACK.search(at.unit):
         return True
-    return at.is_python and _calls(at, "downgrade") and not _calls(at, "upgrade")
+    return at.language is PYTHON and _calls(at, "downgrade") and not _calls(at, "upgrade")
 
 
 def _calls(at: Frame, caller: str) -> bool:
@@ -30,9 +41,7 @@ def _calls(at: Frame, caller: str) -> bool:
 
 @rules.on_module
 def _revision(at: Frame) -> None:
-    if at.is_python and any(
-        type(n) is code.Assign and n.target == code.Name("down_revision") for n in api.statements_of(at, at.path)
-    ):
+    if any(type(n) is code.Assign and n.target == code.Name("down_revision") for n in api.statements_of(at, at.path)):
         at.note(Revises(known_text(at.lookup("revision")), tuple(map(known_text, items(at.lookup("down_revision"))))))
 
 

@@ -175,7 +175,7 @@ def _configured(at: Frame, stem: str) -> str:
 
 @rules.on_class
 def _define(at: Frame, cls: Class) -> None:
-    found = model(at, cls) if at.is_python else None
+    found = model(at, cls)
     if found and (found.columns or found.parents):
         active_records.define(at, cls, found, "Django", model)
         for declared in api.inherited_declarations(at, cls):

@@ -137,7 +137,7 @@ def _named_model(at: Frame, call: Made) -> Value:
 def _save_untyped(at: Frame, call: Made) -> Value:
     """Typed instances are dealt with as attributes. Of the others, only a name may tell."""
     receiver = call.receiver
-    if not at.is_python or call.args or type(receiver) is Instance:
+    if call.args or type(receiver) is Instance:
         return None
     operation: Operation = "update" if "save" in name_of(call) else "delete"
     if type(receiver) is Element and (query := query_of(receiver)):

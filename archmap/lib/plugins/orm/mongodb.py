@@ -1,6 +1,6 @@
 """MongoDB's own drivers: PyMongo, Motor and the one for Node."""
 
-from archmap.lib.evaluate.api import Element, Frame, Library, Made, Member, Rules, Value, links, name_of, origin
+from archmap.lib.evaluate.api import PYTHON, Element, Frame, Library, Made, Member, Rules, Value, links, name_of, origin
 from archmap.lib.plugins.services.store_uses import declare, operations, use
 
 _DRIVERS = ("pymongo", "motor", "flask_pymongo", "mongodb")
@@ -27,9 +27,9 @@ def _method(at: Frame, call: Made) -> Value:
     owner: Value = None
     if type(collection) is Made and name_of(collection) in ("collection", "get_collection"):
         name, owner = collection.argument(0, "name"), collection.receiver
-    elif at.is_python and type(collection) is Element:
+    elif at.language is PYTHON and type(collection) is Element:
         name, owner = collection.key, collection.owner
-    elif at.is_python and type(collection) is Member:
+    elif at.language is PYTHON and type(collection) is Member:
         name, owner = collection.name, collection.owner
     if origin(at, call) in _DRIVERS:
         is_driver = not any(type(link) is Made and name_of(link) in _METHODS for link in links(call.callee))

@@ -89,7 +89,7 @@ def _registered(at: Frame, call: Made) -> Value:
 
 @rules.on_class
 def _schema_class(at: Frame, cls: Class) -> None:
-    if not at.is_python and mark(api.decorators(at, cls), _NEST, "Schema"):
+    if mark(api.decorators(at, cls), _NEST, "Schema"):
         at.note(Locates(_key(name_of(cls))))
 
 
@@ -175,8 +175,6 @@ def _model_behind(value: Value) -> str:
 
 @rules.on_call(*_OPERATIONS)
 def _query(at: Frame, call: Made) -> Value:
-    if at.is_python:
-        return None
     if type(call.callee) is Library:  # `mongoose.models.User.find`
         registry, model, _ = ["", "", *call.callee.name.split(".")][-3:]
         model = model if registry == "models" and package_of(call) == "mongoose" else ""

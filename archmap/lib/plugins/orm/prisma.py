@@ -139,8 +139,6 @@ def _relation(member: code.Assign, block: code.Class, target: code.Class) -> Rel
 @rules.on_call(*_OPERATIONS)
 def _query(at: Frame, call: Made) -> Value:
     delegate, options = call.receiver, call.argument(0)
-    if at.is_python:
-        return None
     if type(call.callee) is Library:  # `globalThis.prisma.user.findMany`
         client, model, _ = ["", "", *call.callee.name.split(".")][-3:]
     elif type(delegate) is Member:

@@ -180,8 +180,7 @@ def _field(at: Frame, name: str, own: Options) -> Field:
 
 @rules.on_call(*_ASSOCIATIONS)
 def _associated(at: Frame, call: Made) -> Value:
-    if not at.is_python:
-        _associate(at, name_of(call), model_name(at, call.receiver), call.argument(0), _options(call.argument(1)))
+    _associate(at, name_of(call), model_name(at, call.receiver), call.argument(0), _options(call.argument(1)))
     return None
 
 
@@ -211,7 +210,7 @@ def _key_column(given: Value, stem: str, options: Options) -> Field:
 
 @rules.on_class
 def _decorated(at: Frame, cls: Class) -> None:
-    table = None if at.is_python else mark(api.decorators(at, cls), TYPESCRIPT, "Table")
+    table = mark(api.decorators(at, cls), TYPESCRIPT, "Table")
     if table is None:
         return
     model, options = known_text(options_of(table).get("modelName")) or name_of(cls), options_of(table)

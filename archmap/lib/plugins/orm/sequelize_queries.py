@@ -51,7 +51,7 @@ def _model_of(at: Frame, call: Made) -> Value:
 
 @rules.on_call(*_OPERATIONS, "build")
 def _query(at: Frame, call: Made) -> Value:
-    model, how = None if at.is_python else _model_of(at, call), name_of(call)
+    model, how = _model_of(at, call), name_of(call)
     name = model_name(at, model)
     # A bare name tells little: `user.update()` may be anything, unlike `User.update()` or `db.user.update()`.
     is_vague = type(model) is Unknown or (type(model) is Member and name_of(model.owner) not in ("", "db", "models"))

@@ -49,7 +49,7 @@ def declared_column(at: Frame, name: str, value: Value, annotation: Value, *, is
             return None
         value = wrapper.argument(0)
     names = (*COLUMNS, "Field") if is_sqlmodel else COLUMNS
-    calls = [call for mark in (*api.markers(annotation), value) if (call := call_of(at, mark, *names))]
+    calls = [call for mark in (*api.markers(at, annotation), value) if (call := call_of(at, mark, *names))]
     if is_sqlmodel and annotation is not None:
         if name.startswith("_") or name_of(annotation) == "ClassVar" or call_of(at, value, *RELATIONSHIPS):
             return None

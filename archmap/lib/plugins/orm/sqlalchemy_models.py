@@ -9,6 +9,7 @@ from msgspec import structs
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
+    PYTHON,
     Class,
     Frame,
     Function,
@@ -27,7 +28,7 @@ from archmap.lib.plugins.orm import orm_columns
 from archmap.lib.plugins.orm import sqlalchemy_columns as columns
 from archmap.lib.plugins.orm.sqlalchemy_columns import PACKAGES, Column, call_of
 
-rules = Rules(models=PACKAGES)
+rules = Rules(models=PACKAGES, class_properties=("declared_attr", "directive"), type_wrappers=("Mapped",))
 
 _ROOT_BASES = ("DeclarativeBase", "DeclarativeBaseNoMeta")
 _BASES = (*_ROOT_BASES, "declarative_base", "generate_base", "Model")
@@ -52,7 +53,7 @@ class Model(NamedTuple):
 
 
 def model(at: Frame, cls: Class) -> Model | None:
-    if not (cls.node.bases or cls.node.decorators) or not cls.definition.path.endswith(".py"):
+    if not (cls.node.bases or cls.node.decorators) or cls.definition.language is not PYTHON:
         return None
     return api.remembered(at, (cls, "sqlalchemy"), lambda: _model(api.header_frame(at, cls), cls), None)
 

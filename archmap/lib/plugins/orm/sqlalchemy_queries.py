@@ -80,7 +80,7 @@ def _select(at: Frame, call: Made) -> Value:
     first = call.argument(0)
     if type(first) is Class and len(call.args) == 1 and _may_be_mapped(at, first, call):
         return orm_queries.started(at, first)
-    given = [inner for value in call.args or (call.receiver,) for inner in items(value)] if at.is_python else []
+    given = [inner for value in call.args or (call.receiver,) for inner in items(value)]
     subjects = list(dict.fromkeys(subject for value in given for subject in _subjects(at, value)))
     main = next((subject for subject in subjects if type(subject) is Class), None)
     for subject in subjects:
@@ -91,7 +91,7 @@ def _select(at: Frame, call: Made) -> Value:
 
 @rules.on_call("join", "outerjoin", "join_from", "select_from", "add_columns", "add_entity", *_LOADERS)
 def _join(at: Frame, call: Made) -> Value:
-    for value in call.args[: 2 if name_of(call) == "join_from" else 1] if at.is_python else ():
+    for value in call.args[: 2 if name_of(call) == "join_from" else 1]:
         for subject in _subjects(at, value):
             _note(at, subject, "read")
     return call.receiver if query_of(call.receiver) else None
@@ -117,7 +117,7 @@ def _get(at: Frame, call: Made) -> Value:
 @rules.on_call(*_STATEMENTS)
 def _statement(at: Frame, call: Made) -> Value:
     first, how = call.argument(0), name_of(call)
-    if not at.is_python or type(call.receiver) is Sequence:
+    if type(call.receiver) is Sequence:
         return None
     if type(first) is Instance:
         if how == "delete" and _may_be_mapped(at, first.cls, call):

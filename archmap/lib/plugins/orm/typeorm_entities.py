@@ -6,6 +6,7 @@ from inflection import underscore
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
+    SCRIPT,
     Class,
     Frame,
     Function,
@@ -28,7 +29,7 @@ from archmap.lib.plugins.decorated import mark, marks, options_of, referred
 from archmap.lib.plugins.orm import node_columns, orm_columns
 from archmap.lib.plugins.orm.node_columns import camel_case
 
-rules = Rules(models=("typeorm",))
+rules = Rules(models=("typeorm",), type_wrappers=("Relation",))
 
 _ENTITIES = ("Entity", "ChildEntity", "ViewEntity")
 _COLUMNS = (
@@ -49,7 +50,7 @@ _MOST_EMBEDDED = 4
 
 
 def entity_mark(at: Frame, cls: Class) -> Made | None:
-    is_possible = cls.node.decorators and not cls.definition.path.endswith(".py")
+    is_possible = cls.node.decorators and cls.definition.language is SCRIPT
     return mark(api.decorators(at, cls), "typeorm", *_ENTITIES) if is_possible else None
 
 

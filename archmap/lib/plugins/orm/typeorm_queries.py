@@ -79,7 +79,7 @@ def _entity_behind(at: Frame, value: Value) -> Value:
 
 
 def _entity_of(at: Frame, call: Made) -> Value:
-    if at.is_python or type(call.callee) is not Member:
+    if type(call.callee) is not Member:
         return None
     found = next(filter(None, (_entity_behind(at, owner) for owner in receivers(call))), None)
     is_manager = package_of(call) == "typeorm" or name_of(call.receiver).lower().endswith(("manager", "em"))
@@ -112,7 +112,7 @@ def _query(at: Frame, call: Made) -> Value:
 
 @rules.on_call("execute")
 def _executed(at: Frame, call: Made) -> Value:
-    if not at.is_python and _is_builder(call):
+    if _is_builder(call):
         steps = (_OPERATIONS.get(name_of(link)) for link in links(call.callee))
         _note(at, _entity_of(at, call), next(filter(None, steps), "read"))
     return None
@@ -121,7 +121,7 @@ def _executed(at: Frame, call: Made) -> Value:
 @rules.on_call(*_NARROWING)
 def _narrowed(at: Frame, call: Made) -> Value:
     """Gives the builder back, or a long chain would grow too deep to keep its entity."""
-    if at.is_python or not _is_builder(call):
+    if not _is_builder(call):
         return None
     if "Join" in name_of(call):
         _note(at, _as_entity(at, call.argument(0)), "read")

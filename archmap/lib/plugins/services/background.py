@@ -1,7 +1,7 @@
 """Calls that are not waited for: asyncio's tasks, threads, pools and timers."""
 
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import Frame, Instance, Library, Made, Rules, Value, name_of, origin
+from archmap.lib.evaluate.api import PYTHON, Frame, Instance, Library, Made, Rules, Value, name_of, origin
 from archmap.lib.plugins.services.store_uses import first_function, run_later
 
 rules = Rules()
@@ -22,7 +22,7 @@ def _coroutine(at: Frame, call: Made) -> Value:
 
 @rules.on_call(*_PYTHON_STARTERS, *_SCRIPT_TIMERS)
 def _function(at: Frame, call: Made) -> Value:
-    is_starter = type(call.callee) is Library if name_of(call) in _SCRIPT_TIMERS else at.is_python
+    is_starter = type(call.callee) is Library if name_of(call) in _SCRIPT_TIMERS else at.language is PYTHON
     candidates = (call.keyword("target", "function", "func"), *call.args[:2]) if is_starter else ()
     function = first_function(*candidates)
     run_later(at, function)

@@ -2,6 +2,8 @@
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
+    PYTHON,
+    SCRIPT,
     Class,
     Either,
     Frame,
@@ -82,7 +84,7 @@ def _kafka_batch(at: Frame, call: Made) -> Value:
 def _kafka_subscribed(at: Frame, call: Made) -> Value:
     topics = given(call, 0, "topics", "topic", "pattern") if name_of(call) == "subscribe" else Sequence(call.args)
     if items(topics) and origin(at, call) in _KAFKA:
-        if at.is_python:
+        if at.language is PYTHON:
             _consumes(at, topics, "Kafka")
         else:
             use(at, topics, "read", "queue", "Kafka")
@@ -169,7 +171,11 @@ def _sqs(at: Frame, call: Made) -> Value:
 
 @rules.on_call("add", "addBulk", "upsertJobScheduler", "process", "Worker")
 def _bull(at: Frame, call: Made) -> Value:
-    if at.is_python or package_of(call) not in _BULL or not (made := maker(call, "Queue", "bull", "Worker")):
+    if (
+        at.language is not SCRIPT
+        or package_of(call) not in _BULL
+        or not (made := maker(call, "Queue", "bull", "Worker"))
+    ):
         return None
     queue = made.argument(0)
     if name_of(call) in ("process", "Worker"):
@@ -187,7 +193,7 @@ def _injected_queue(at: Frame, marker: Value) -> Value:
 
 @rules.on_class
 def _processor(at: Frame, cls: Class) -> None:
-    for mark in marks_named(at, cls, "Processor") if not at.is_python else ():
+    for mark in marks_named(at, cls, "Processor") if at.language is SCRIPT else ():
         if package_of(mark) in _NEST_BULL:
             for declared in api.declarations(at, cls):
                 is_handler = declared.name == "process" or "Process" in map(name_of, declared.decorators)

@@ -1,6 +1,7 @@
 """Redis and other caches. A store is a key's pattern, such as `cart:{}`."""
 
 from archmap.lib.evaluate.api import (
+    SCRIPT,
     Frame,
     Library,
     Made,
@@ -86,7 +87,7 @@ def _message(at: Frame, call: Made) -> Value:
     if _technology(at, call) == "Redis":
         method = name_of(call).lower()
         names = call.argument(2 if method == "xreadgroup" else 0, "channel", "name", "streams")
-        if method.startswith("xread") and not at.is_python:  # `{key, id}`, or what follows the word STREAMS
+        if method.startswith("xread") and at.language is SCRIPT:  # `{key, id}`, or what follows the word STREAMS
             after = (name for word, name in zip(call.args, call.args[1:], strict=False) if word == "STREAMS")
             names = next(after, entry(names, "key"))
         use(at, _keys(names), _MESSAGES[name_of(call)], "queue", "Redis")

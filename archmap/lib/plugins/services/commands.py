@@ -4,6 +4,8 @@ import re
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
+    PYTHON,
+    SCRIPT,
     Class,
     Frame,
     Function,
@@ -53,14 +55,14 @@ def _words(at: Frame, function: Function, kind: str, levels: int) -> list[str]:
 
 @rules.on_call("set_defaults", "action")
 def _subcommand(at: Frame, call: Made) -> Value:
-    if at.is_python or package_of(call) == "commander":
+    if at.language is PYTHON or package_of(call) == "commander":
         names = [
             known_text(link.argument(0, "name")).partition(" ")[0]
             for link in links(call)
             if type(link) is Made and name_of(link) in ("add_parser", "command", "Command")
         ]
         for handler in (*call.args, *dict(call.keywords).values()):
-            if type(handler) is Function and (names or not at.is_python):
+            if type(handler) is Function and (names or at.language is SCRIPT):
                 at.note(Enters("command", " ".join(filter(None, reversed(names))) or at.path, handler.id))
     return None
 

@@ -2,7 +2,7 @@
 
 import re
 
-from archmap.lib.evaluate.api import Either, Frame, Made, Rules, Value, name_of, package_of, text, texts
+from archmap.lib.evaluate.api import PYTHON, Either, Frame, Made, Rules, Value, name_of, package_of, text, texts
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.schema import Operation
 from archmap.lib.plugins.services.store_uses import operations, use
@@ -44,7 +44,7 @@ def _method(at: Frame, call: Made) -> Value:
 @rules.on_call("open")
 def _open(at: Frame, call: Made) -> Value:
     is_on_path = isinstance(call.receiver, str | Either)
-    if is_on_path or (at.is_python and call.receiver is None and package_of(call) != "webbrowser"):
+    if is_on_path or (at.language is PYTHON and call.receiver is None and package_of(call) != "webbrowser"):
         mode = text(call.argument(0 if is_on_path else 1, "mode"))
         path = call.receiver if is_on_path else call.argument(0, *_PATH_KEYWORDS)
         _note(at, path, "read" if set(mode).isdisjoint("wax+") else "write")

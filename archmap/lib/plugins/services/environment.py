@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     MISSING,
+    PYTHON,
+    SCRIPT,
     Class,
     Frame,
     Library,
@@ -72,10 +74,10 @@ def _getter(at: Frame, call: Made) -> Value:
     name = call.argument(0, "key", "option")
     if type(call.callee) is Library and call.callee.name in (*_GETTERS, "decouple.config"):
         _note(at, name)
-    elif not at.is_python and api.library_object(at, call.receiver, "@nestjs/config", "ConfigService"):
+    elif at.language is SCRIPT and api.library_object(at, call.receiver, "@nestjs/config", "ConfigService"):
         if text(name).isupper() or text(name) == HOLE:  # other keys are those of the project's own configuration
             _note(at, name)
-    elif name_of(call) == "get" and at.is_python:
+    elif name_of(call) == "get" and at.language is PYTHON:
         _from_reader(at, call)
     return None
 
@@ -107,7 +109,7 @@ def _validated(at: Frame, call: Made) -> Value:
 @rules.on_module
 def _static_imports(at: Frame) -> None:
     """SvelteKit's `import { NAME } from "$env/static/private"`."""
-    for node in () if at.is_python else api.statements_of(at, at.path):
+    for node in api.statements_of(at, at.path) if at.language is SCRIPT else ():
         match node:
             case code.Assign(_, code.Imported(specifier, name), line) if specifier.startswith("$env/static/"):
                 at.line = line
@@ -124,7 +126,7 @@ def _settings(at: Frame, cls: Class) -> None:
         is_field = field.node.annotation is not None and name_of(field.annotation) != "ClassVar"
         if is_field and not field.name.startswith("_") and field.name != "model_config":
             at.line = field.node.line if field.owner == cls else cls.node.line
-            for name in list(_aliases(field)) or [prefix + field.name]:
+            for name in list(_aliases(at, field)) or [prefix + field.name]:
                 _note(at, name if keeps_case else name.upper())
 
 
@@ -141,8 +143,8 @@ def _option(at: Frame, cls: Class, name: str) -> Value:
     return None
 
 
-def _aliases(field: api.Declared) -> Iterator[str]:
-    for mark in (*api.markers(field.annotation), field.value):
+def _aliases(at: Frame, field: api.Declared) -> Iterator[str]:
+    for mark in (*api.markers(at, field.annotation), field.value):
         if type(mark) is Made and name_of(mark) == "Field":
             alias = mark.keyword("validation_alias", "env") or mark.keyword("alias")
             yield from filter(None, map(known_text, alias.args if type(alias) is Made else items(alias)))

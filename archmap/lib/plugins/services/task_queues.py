@@ -133,7 +133,7 @@ def _rq_queue(at: Frame, call: Made) -> Value:
 def _enqueued(at: Frame, call: Made) -> Value:
     job = call.argument(int(name_of(call) in ("enqueue_in", "enqueue_at")), "f", "func")
     is_job = type(job) is Function or "." in text(job)
-    if not at.is_python or not (origin(at, call) in ("rq", "django_rq") or (is_job and "queue" in owner_name(call))):
+    if not (origin(at, call) in ("rq", "django_rq") or (is_job and "queue" in owner_name(call))):
         return None
     queue = "default" if owner_name(call) == "django_rq" else _queue_name(call.receiver)
     use(at, queue, "write", "queue", "RQ")

@@ -35,7 +35,7 @@ _PATTERNS = ("path", "re_path", "url")
 
 @rules.on_module
 def _urlconf(at: Frame) -> None:
-    patterns = at.lookup(_NAME) if at.is_python else MISSING
+    patterns = at.lookup(_NAME)
     if patterns is not MISSING and type(patterns) is not Library:
         _Reader(at).read(patterns, "")
 

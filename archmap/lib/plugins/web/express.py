@@ -23,7 +23,7 @@ def router_of(at: Frame, value: Value) -> Router | None:
 
 @rules.on_call(*node_routes.METHODS)
 def _route(at: Frame, call: Made) -> Value:
-    if at.is_python or not call.args:
+    if not call.args:
         return None
     owner = call.receiver
     if type(owner) is Made and name_of(owner) == "route":

@@ -137,7 +137,7 @@ def _class_guards(at: Frame, handler: Function) -> tuple[str, ...]:
     """A class-based view's fields are injected too."""
     owner = handler.definition.owner
     fields = api.inherited_declarations(at, owner) if owner else []
-    marks = (mark for field in fields for mark in (*api.markers(field.annotation), field.value))
+    marks = (mark for field in fields for mark in (*api.markers(at, field.annotation), field.value))
     return tuple(filter(None, (shapes.guard_name(_dependency(mark)) for mark in marks)))
 
 
@@ -161,7 +161,7 @@ def _described(
     at: Frame, name: str, annotation: Value, default: Value, has_default: bool, depth: int
 ) -> Iterator[Parameter]:
     marks = [
-        mark for mark in (*api.markers(annotation), default) if type(mark) is Made and package_of(mark) == "fastapi"
+        mark for mark in (*api.markers(at, annotation), default) if type(mark) is Made and package_of(mark) == "fastapi"
     ]
     core = api.item_type(at, annotation) or api.core_type(at, annotation)
     if marks and name_of(marks[-1]) in _INJECTORS:
@@ -178,7 +178,7 @@ def _described(
         alias or (name.replace("_", "-") if location == "header" else name),
         location or ("body" if is_body else "query"),
         "" if annotation is None else shapes.type_text(annotation),
-        shapes.constraints(name, annotation, default, has_default=has_default) + shapes.choices(at, annotation),
+        shapes.constraints(at, name, annotation, default, has_default=has_default) + shapes.choices(at, annotation),
         shapes.fields_of(at, annotation),
     )
 

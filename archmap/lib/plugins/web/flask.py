@@ -124,7 +124,7 @@ def class_handlers(at: Frame, view: Class, methods: tuple[str, ...]) -> list[tup
 def _returned(at: Frame, value: Value) -> None:
     """A view may return its body as it is, or with a status."""
     parts = items(value)
-    if parts and type(parts[0]) is Mapping and at.is_python and _is_in_view(at):
+    if parts and type(parts[0]) is Mapping and _is_in_view(at):
         status = http_errors.status_code(parts[1]) if parts[1:] else 0
         if status < 400:
             python_requests.answer(at, parts[0] if status else value)

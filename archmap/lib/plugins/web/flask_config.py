@@ -22,7 +22,7 @@ def _element(at: Frame, owner: Value, key: str) -> Value:
 
 @rules.on_call("get")
 def _get(at: Frame, call: Made) -> Value:
-    if not (at.is_python and type(call.receiver) is Member and call.receiver.name == "config"):
+    if not (type(call.receiver) is Member and call.receiver.name == "config"):
         return None
     key = known_text(call.argument(0))
     found = _default(at, key)

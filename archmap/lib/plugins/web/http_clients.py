@@ -4,6 +4,8 @@ import re
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
+    PYTHON,
+    SCRIPT,
     Either,
     Frame,
     Function,
@@ -45,7 +47,7 @@ def _fetch(at: Frame, call: Made) -> Value:
     if type(url) is Made and name_of(url) == "Request":
         options = url.argument(1)
         url = url.argument(0)
-    if not at.is_python:
+    if at.language is SCRIPT:
         default = "POST" if name_of(call) == "sendBeacon" else "GET"
         note_request(at, call, _method(options, default), url, text(entry(options, *_BASE_KEYS) or ""))
     return None
@@ -70,7 +72,7 @@ def _configured(at: Frame, call: Made) -> Value:
     if config is not None:
         method, url = _method(config, "GET"), entry(config, "url")
     else:
-        method, url = (first, second) if at.is_python else (_method(second, "GET"), first)
+        method, url = (first, second) if at.language is PYTHON else (_method(second, "GET"), first)
     if isinstance(url, str | Either) and (_is_client(call) or _may_be_client(at, call, url)):
         _client_request(at, call, method, url, entry(config, *_BASE_KEYS))
     return None
@@ -95,7 +97,7 @@ def _wrapped(at: Frame, call: Made) -> None:
         return
     followed = (note.finding for note in at.notes[at.notes_before_arguments :])
     if not any(type(found) is Requested and found.method and _spells_path(found.url) for found in followed):
-        note_request(at, call, method, url, HOLE, expects_route=not at.is_python)
+        note_request(at, call, method, url, HOLE, expects_route=at.language is SCRIPT)
 
 
 @rules.on_assignment("baseURL")
@@ -117,7 +119,7 @@ def _interceptor(at: Frame, call: Made) -> Value:
 
 @rules.on_module
 def _proxies(at: Frame) -> None:
-    for node in api.walk_file(at, at.path) if ".conf" in at.path and not at.is_python else ():
+    for node in api.walk_file(at, at.path) if ".conf" in at.path and at.language is SCRIPT else ():
         for key, value in node.entries if type(node) is code.Record else ():
             is_rewritten = type(value) is code.Record and any(name in _REWRITES for name, _ in value.entries)
             if is_rewritten and type(key) is code.Const and str(key.value).lstrip("^").startswith("/"):
@@ -143,7 +145,7 @@ def _client_key(client: Value) -> str:
 
 def _client_request(at: Frame, call: Made, method: Value, url: Value, own_base: Value = None) -> None:
     if not _is_client(call):
-        is_likely = not at.is_python and _CLIENT_NAME.search(
+        is_likely = at.language is SCRIPT and _CLIENT_NAME.search(
             name_of(call.receiver or call.callee) or _library_owner(call)
         )
         note_request(at, call, method, url, HOLE, expects_route=bool(is_likely))
@@ -155,7 +157,13 @@ def _client_request(at: Frame, call: Made, method: Value, url: Value, own_base: 
     is_plain = base is None and not is_opaque
     client = "" if own_base is not None else _client_key(call.callee)
     note_request(
-        at, call, method, url, "" if is_plain else text(base), expects_route=is_plain or not at.is_python, client=client
+        at,
+        call,
+        method,
+        url,
+        "" if is_plain else text(base),
+        expects_route=is_plain or at.language is SCRIPT,
+        client=client,
     )
 
 

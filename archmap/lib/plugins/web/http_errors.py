@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
+    PYTHON,
     Class,
     Frame,
     Function,
@@ -111,7 +112,7 @@ def _raised(at: Frame, value: Value) -> None:
 
 @rules.on_return
 def _returned(at: Frame, value: Value) -> None:
-    if type(value) is Sequence and at.is_python and 2 <= len(value.items) <= 3:
+    if type(value) is Sequence and at.language is PYTHON and 2 <= len(value.items) <= 3:
         status = status_code(value.items[1])  # `return body, 404`
         if status >= 400:
             at.note(Exit("response", status, is_raised=False))

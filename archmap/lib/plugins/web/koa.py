@@ -23,7 +23,7 @@ def router_of(at: Frame, value: Value) -> Router | None:
 
 @rules.on_call(*node_routes.METHODS)
 def _route(at: Frame, call: Made) -> Value:
-    router = None if at.is_python or len(call.args) < 2 else router_of(at, call.receiver)
+    router = None if len(call.args) < 2 else router_of(at, call.receiver)
     if router is None:
         return None
     paths, *chain = call.args[1:] if node_routes.is_path(call.args[1]) else call.args  # a name may come first

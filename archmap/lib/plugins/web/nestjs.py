@@ -50,7 +50,7 @@ def guard_name(at: Frame, guard: Value) -> str:
 
 @rules.on_class
 def _controller(at: Frame, cls: Class) -> None:
-    if at.is_python or not cls.node.decorators:
+    if not cls.node.decorators:
         return
     shared = api.decorators(at, cls)
     controller = mark(shared, COMMON, "Controller")

@@ -59,7 +59,7 @@ def _injected(at: Frame, marker: Value) -> Value:
 def _implemented(at: Frame, call: Made) -> Value:
     """Where settings choose between several bindings, each may run."""
     owner = call.receiver
-    if at.is_python or type(owner) is not Instance:
+    if type(owner) is not Instance:
         return None
     methods = (api.attribute(at, Instance(cls), name_of(call)) for cls in _bound_to(at, owner.cls))
     results = [api.invoke(at, method, call.args) for method in methods if type(method) is Function]

@@ -38,7 +38,7 @@ _CHAINED = ("status", "set", "header", "type", "contentType", "cookie", "clearCo
 def _is(at: Frame, value: Value, role: tuple[tuple[str, ...], tuple[str, ...]]) -> bool:
     names, types = role
     if type(value) is Unknown:
-        return value.name in names and not at.is_python
+        return value.name in names
     if type(value) is Member:  # `ctx.request`
         return value.name in names and _is(at, value.owner, _CONTEXT)
     promised = api.ancestry(at, value.cls).library_bases if type(value) is Instance else (value,)
@@ -123,6 +123,6 @@ def _thrown(at: Frame, call: Made) -> Value:
 @rules.on_call("next", "NextFunction()", "reject")
 def _passed_on(at: Frame, call: Made) -> Value:
     error = call.argument(0)
-    if not at.is_python and isinstance(error, Made | Instance) and type(call.callee) is not Member:
+    if isinstance(error, Made | Instance) and type(call.callee) is not Member:
         at.note(Exit(name_of(error), error_status(at, error), is_raised=False))
     return None

@@ -56,7 +56,7 @@ def location_of(value: Value) -> Location | None:
 def _read(at: Frame, call: Made) -> Value:
     callee = call.callee
     part = Library(callee.name.rpartition(".")[0]) if type(callee) is Library else call.receiver
-    if at.is_python and location_of(part) and (name := known_text(call.argument(0, "key"))):
+    if location_of(part) and (name := known_text(call.argument(0, "key"))):
         kind = "list" if name_of(call) == "getlist" else name_of(call.keyword("type"))
         default = shapes.literal_text(call.argument(1, "default"), name)
         _take(at, part, name, kind, (f"default {default}",) if default else ())

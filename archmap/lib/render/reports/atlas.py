@@ -30,6 +30,7 @@ class Atlas:
     facts: Callable[[], Facts]
     imports: Callable[[], ImportGraph]
     flows: Callable[[], Flows]
+    frameworks: dict[str, str]  # by package: those that an import is enough to name, with no route or store
 
     @cached_property
     def modules(self) -> dict[str, Module]:

@@ -14,24 +14,6 @@ _LIBRARIES = 8
 _FILES = 3
 _FOLDERS = 5
 _DOMINANT_SHARE = 0.7
-# Those that show through imports alone, since they need not define a route or a store.
-_FRAMEWORKS = {
-    "@angular/core": "Angular",
-    "@nestjs/core": "NestJS",
-    "celery": "Celery",
-    "click": "Click",
-    "django": "Django",
-    "express": "Express",
-    "fastapi": "FastAPI",
-    "flask": "Flask",
-    "koa": "Koa",
-    "next": "Next.js",
-    "nuxt": "Nuxt",
-    "react": "React",
-    "sqlalchemy": "SQLAlchemy",
-    "typer": "Typer",
-    "vue": "Vue",
-}
 
 
 def view(atlas: Atlas, _: Translator) -> dict[str, object]:
@@ -41,9 +23,9 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         lines[language_of(file)] += facts.outline(file).line_count
     packages = Counter(name for names in atlas.imports().packages.values() for name in names)
     found = [api.framework for api in index.apis] + [s.technology for s in index.storages if s.kind != "file"]
-    found += [_FRAMEWORKS[name] for name in sorted(packages) if name in _FRAMEWORKS]
+    found += [atlas.frameworks[name] for name in sorted(packages) if name in atlas.frameworks]
     frameworks = {name.lower(): name for name in reversed(found) if name and name not in lines}
-    libraries = sorted(packages.keys() - _FRAMEWORKS.keys() - frameworks.keys(), key=lambda n: (-packages[n], n))
+    libraries = sorted(packages.keys() - atlas.frameworks.keys() - frameworks.keys(), key=lambda n: (-packages[n], n))
     central = sorted(atlas.modules, key=lambda path: -len(atlas.dependents[path]))[:_CENTRAL_MODULES]
     return {
         "endings": LANGUAGES,

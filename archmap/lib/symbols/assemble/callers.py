@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
+from archmap.lib.languages.registry import PYTHON, language_at
 from archmap.lib.model.facts import BY_NAME, HOLE, Facts, Mention
 from archmap.lib.model.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
 from archmap.lib.model.index import RouteCall, UnmatchedCall, file_of
-from archmap.lib.model.manifest import Manifest, is_python
+from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.symbols.assemble.matching import RouteKey, RouteTable, Target, has_literal, target_of
 from archmap.lib.symbols.assemble.mounting import Served, shown
@@ -50,7 +51,7 @@ class Callers:
         if target.is_foreign and target.literals < _LITERALS_FOR_TRUST:
             return []
         # A server that calls an unknown base most often calls another service; a page calls its own back end.
-        is_open = (target.is_open or (not url.startswith("/") and "//" not in url)) and not is_python(path)
+        is_open = (target.is_open or (not url.startswith("/") and "//" not in url)) and language_at(path) is not PYTHON
         found = self._match(request.method, target._replace(is_open=is_open))
         for prefix in self._proxied:
             if not found and url.startswith(f"{prefix}/"):
@@ -96,7 +97,7 @@ class Callers:
         declared = set(self._declared_texts())
         for path, source in manifest.files.items():
             is_business = source.role == "business"
-            has_links = is_python(path) or bool(facts.links(path))
+            has_links = language_at(path) is PYTHON or bool(facts.links(path))
             for mention in facts.links(path) if has_links else facts.mentions(path):
                 text = mention.text
                 if has_links and "/" not in text:

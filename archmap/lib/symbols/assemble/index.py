@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Analysis, Called, Enters, Exit, Unresolved
+from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.index import EntryPoint, Flows, Index, Module, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import Problem
@@ -28,11 +29,12 @@ def assemble(
     facts: Facts,
     configs: Configs,
     settings: Settings,
+    idioms: Idioms,
 ) -> tuple[Index, Flows]:
     module_ids = Index(tuple(modules)).module_ids()
     every_note = [note for file in analysis.files.values() for note in file.notes]
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
-    mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts)
+    mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts, idioms)
     routes = routes_of(mounting.served)
     callers = Callers(routes, notes)
     if routes:

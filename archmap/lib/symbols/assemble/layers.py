@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from archmap.lib.model.facts import Facts, Symbol
+from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.index import Evidence, Flows, Index, Module, file_of, symbol_of
 from archmap.lib.model.paths import suffix_of
 from archmap.lib.model.problems import N_
@@ -53,13 +54,14 @@ _NAMED = {
     for name in names.split()
 }
 _CHECK_NAME = re.compile(r"[Vv]alidat|[Pp]ermission|[Aa]uthori[sz]|Guard$|Policy$|^_?(?:check|verify)(?![a-z])")
-_DATA_BASE = re.compile(r"(?:\wModel|Settings|Schema|Serializer|Enum|TypedDict|NamedTuple|Protocol|Struct)\b")
 _BY_SETTING = Evidence(N_("the `layers` setting"))
 
 
-def with_layers(index: Index, flows: Flows, facts: Facts, settings: Mapping[str, Callable[[str], bool]]) -> Index:
+def with_layers(
+    index: Index, flows: Flows, facts: Facts, settings: Mapping[str, Callable[[str], bool]], idioms: Idioms
+) -> Index:
     """`settings` tells, for a layer, whether the user put a file in it."""
-    signs = _Signs(index, flows, facts)
+    signs = _Signs(index, flows, facts, idioms)
     paths = [path for module in index.modules for path in module.paths]
     claims = {layer: set(filter(matches, paths)) for layer, matches in settings.items()}
     return replace(index, modules=tuple(_claimed(module, claims) or signs.judged(module) for module in index.modules))
@@ -73,7 +75,8 @@ def _claimed(module: Module, claims: Mapping[str, set[str]]) -> Module | None:
 
 
 class _Signs:
-    def __init__(self, index: Index, flows: Flows, facts: Facts) -> None:
+    def __init__(self, index: Index, flows: Flows, facts: Facts, idioms: Idioms) -> None:
+        self._idioms = idioms
         self._facts = facts
         self._declared = (
             (_ROUTES, Counter(api.file for api in index.apis)),
@@ -100,12 +103,11 @@ class _Signs:
         for sign, counts in self._declared:
             if path in counts:
                 return sign, counts[path]
-        suffix, symbols = suffix_of(path), self._facts.symbols(path)
+        suffix, symbols, idioms = suffix_of(path), self._facts.symbols(path), self._idioms
         outer = [symbol for symbol in symbols if "." not in symbol.name]
-        names = {symbol.name for symbol in outer}
-        if suffix in (".vue", ".tsx", ".jsx"):
+        if suffix in idioms.component_suffixes:
             return _SCREENS, 1
-        if suffix in (".sql", ".prisma") or names >= {"upgrade", "downgrade"} or _is_migration(outer):
+        if suffix in idioms.schema_suffixes or _is_migration(outer, idioms):
             return _SCHEMAS, 1
         if not symbols and self._facts.units(path).keys() <= {""}:
             return _DATA, 1
@@ -116,7 +118,9 @@ class _Signs:
             return _CHECKS, checks
         with_methods = {symbol.name.partition(".")[0] for symbol in symbols if symbol.kind == "function"}
         classes = (symbol for symbol in outer if symbol.kind == "class")
-        data = [symbol for symbol in classes if symbol.name not in with_methods or _DATA_BASE.search(symbol.signature)]
+        data = [
+            symbol for symbol in classes if symbol.name not in with_methods or idioms.data_base.search(symbol.signature)
+        ]
         if types := _prevailing(data, outer):
             return _TYPES, types
         *folders, name = path.lower().split("/")
@@ -124,8 +128,10 @@ class _Signs:
         return next(((_NAMED[word], 1) for word in words if word in _NAMED), (_LOGIC, functions or 1))
 
 
-def _is_migration(outer: list[Symbol]) -> bool:
-    return any(symbol.kind == "class" and "Migration" in symbol.signature for symbol in outer[-1:])
+def _is_migration(outer: list[Symbol], idioms: Idioms) -> bool:
+    if idioms.migration_functions <= {symbol.name for symbol in outer}:
+        return True
+    return any(symbol.kind == "class" and idioms.migration_base in symbol.signature for symbol in outer[-1:])
 
 
 def _prevailing(some: list[Symbol], every: list[Symbol]) -> int:

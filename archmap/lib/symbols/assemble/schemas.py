@@ -9,8 +9,6 @@ from msgspec.structs import replace
 
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
 
-_NUMBERED_MIGRATION = re.compile(r"(?i)(?:^|/)(?:_?migrations?|migrate)/(?:[^/]+/)*?[mv]?\d")
-_SQL_MIGRATION = re.compile(r"(?i)(?:migrat|(?:^|/)(?:(?:alembic|drizzle|changelog|evolutions)/|v[\d._]+__)).*\.sql$")
 _WAY_BACK = re.compile(r"(?i)(?:[/._-]|^)(?:down|undo|rollback|revert)(?:\.\w+$|/)|(?:^|/)u[\d._]+__[^/]*$")
 
 
@@ -33,8 +31,9 @@ class Table:
 class Migrations:
     """Which files are migrations, and their order."""
 
-    def __init__(self, revisions: Mapping[str, tuple[str, tuple[str, ...]]]) -> None:
-        """`revisions` gives each Alembic file's revision and those that it follows."""
+    def __init__(self, revisions: Mapping[str, tuple[str, tuple[str, ...]]], paths: re.Pattern[str]) -> None:
+        """`revisions` gives, for each file that declares a revision, its own and those that it follows."""
+        self._paths = paths
         files = {revision: path for path, (revision, _) in revisions.items()}
         self._ranks: dict[str, int] = {}
         pending, seen = sorted(revisions, reverse=True), set()
@@ -47,7 +46,7 @@ class Migrations:
                 pending += [files[r] for r in revisions[path][1] if r in files and files[r] not in seen]
 
     def __contains__(self, path: str) -> bool:
-        return path in self._ranks or bool(_NUMBERED_MIGRATION.search(path) or _SQL_MIGRATION.search(path))
+        return path in self._ranks or bool(self._paths.search(path))
 
     def in_order(self, changes: Iterable[Change]) -> list[Change]:
         """Plain schemas first. `V2` comes before `V10`, and a file's changes keep their order."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from archmap.lib.model.facts import HOLE, Facts
 from archmap.lib.model.findings import Defined, Finding, Migrated, Note, Revises, Used
+from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.index import Storage, StoreUse, file_of, function_id
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import N_, Problem
@@ -31,7 +32,7 @@ class Draft:
 
 
 class Stores:
-    def __init__(self, notes: Sequence[Note], facts: Facts) -> None:
+    def __init__(self, notes: Sequence[Note], facts: Facts, idioms: Idioms) -> None:
         self.problems: list[Problem] = []
         self._drafts: dict[tuple[StoreKind, str], Draft] = {}
         self._by_key: dict[str, Draft] = {}
@@ -40,7 +41,8 @@ class Stores:
         self._temporary: set[str] = set()
         notes = [*notes, *_notes_of_sql_files(facts)]
         migrations = Migrations(
-            {file_of(n.function): (n.finding.revision, n.finding.follows) for n in notes if type(n.finding) is Revises}
+            {file_of(n.function): (n.finding.revision, n.finding.follows) for n in notes if type(n.finding) is Revises},
+            idioms.migration_path,
         )
         # A proxy or subclass that shares a table must not pass for the model that defines it.
         for note in sorted(notes, key=lambda note: not _has_key(note.finding)):

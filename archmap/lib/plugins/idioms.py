@@ -1,0 +1,17 @@
+"""The names by which frameworks mark components, migrations and data classes."""
+
+import re
+
+from archmap.lib.model.idioms import Idioms
+
+IDIOMS = Idioms(
+    component_suffixes=(".vue", ".tsx", ".jsx"),
+    schema_suffixes=(".sql", ".prisma"),
+    migration_functions=frozenset({"upgrade", "downgrade"}),  # Alembic
+    migration_base="Migration",  # Django, TypeORM
+    migration_path=re.compile(
+        r"(?i)(?:^|/)(?:_?migrations?|migrate)/(?:[^/]+/)*?[mv]?\d"  # numbered, in any language
+        r"|(?:migrat|(?:^|/)(?:(?:alembic|drizzle|changelog|evolutions)/|v[\d._]+__)).*\.sql$"
+    ),
+    data_base=re.compile(r"(?:\wModel|Settings|Schema|Serializer|Enum|TypedDict|NamedTuple|Protocol|Struct)\b"),
+)
