@@ -77,6 +77,11 @@ def test_a_half_edited_file_keeps_its_edges(project):
     assert selected(project(LIBRARY), "lib/money.py", "amount * 100", "round(amount") == ["tests/test_other.py"]
 
 
+def test_a_script_that_is_a_template_does_not_stop_the_selection(project):
+    script = '== map.js\n{% extends "base.js" %}\n{% block layer %}new Layers.Street("Map");{% endblock %}\n'
+    assert selected(project(LIBRARY).add(script), "lib/text.py", "upper", "lower") == ["tests/test_other.py"]
+
+
 def test_an_autouse_fixture_reaches_every_test_below(project):
     conftest = "== tests/conftest.py\nimport lib\n@pytest.fixture(autouse=True)\ndef price():\n    lib.cents(1)"
     assert selected(project(LIBRARY).add(conftest), "lib/money.py", "100", "10") == ["tests/test_other.py"]

@@ -80,7 +80,7 @@ class Resolver:
         return tuple(found)
 
     def root(self, path: str, root: str) -> Values:
-        if root in (UNKNOWN, PLAIN):
+        if root in (UNKNOWN, PLAIN, ""):  # the parser makes up an empty name to get past a syntax error
             return _ANYTHING if root == UNKNOWN else ()
         if root[0] == DEFINED:
             return (self._defined(path, root[1:]),)
