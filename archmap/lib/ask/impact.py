@@ -161,7 +161,7 @@ class Comparison:
     def _changed_settings(self) -> list[str]:
         suites = (path for suite in self._tree.manifest.suites for path in suite.settings)
         known = {*(self._old.settings or ()), *(self._new.settings or ()), *suites}
-        return [path for path in self._changed if path in known or is_toolchain_setting(path)]
+        return [path for path in self._changed if path in known or is_toolchain_setting(path, self._tree.conventions)]
 
     def _identity(self) -> str:
         sides = [

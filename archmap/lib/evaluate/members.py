@@ -28,7 +28,6 @@ from archmap.lib.evaluate.values import (
     name_of,
     package_of,
 )
-from archmap.lib.languages.registry import SCRIPT
 from archmap.lib.model import code
 
 BASE_CALL = "<base>"  # the key in `Frame.sets` for a constructor's call of its library base class
@@ -80,7 +79,7 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
         return owner if is_redundant else Library(f"{owner.name[-200:]}.{name}", owner.package)
     if type(owner) is Instance or type(owner) is Class:
         value = _of_object(at, owner, name)
-        if type(value) is Made and type(owner) is Instance and at.language is SCRIPT:
+        if type(value) is Made and type(owner) is Instance and at.language.fields_are_per_instance:
             value = _subclass_own(at, owner.cls, name, value)
     elif type(owner) is Module:
         value = modules.member(at, owner, name)

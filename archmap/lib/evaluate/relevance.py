@@ -23,7 +23,6 @@ from archmap.lib.evaluate.values import (
     links,
     text,
 )
-from archmap.lib.languages.registry import SCRIPT
 from archmap.lib.model import code
 
 _PATH_OR_QUERY = re.compile(r"[^\s/]*/\S*$|\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH)\s", re.IGNORECASE)
@@ -83,7 +82,7 @@ def _is_relevant_class(at: Frame, cls: Class) -> bool:
     lineage = classes.ancestry(at, cls)
     if lineage.is_framework or any(is_relevant(at, mark) for mark in classes.decorators(at, cls)):
         return True
-    if cls.definition.language is SCRIPT and any(_holds_router(at, ancestor) for ancestor in lineage.classes):
+    if cls.definition.language.fields_are_per_instance and any(_holds_router(at, c) for c in lineage.classes):
         return True
     if len(lineage.classes) == 1:
         return False

@@ -5,11 +5,12 @@ from archmap.lib.languages.python.language import PYTHON
 from archmap.lib.languages.script.language import SCRIPT
 from archmap.lib.model.manifest import language_of
 
-__all__ = ["DATA", "LANGUAGES", "PYTHON", "SCRIPT", "Language", "language_at"]
+__all__ = ["COMPONENT_FILE_TYPES", "DATA", "LANGUAGES", "PYTHON", "SCRIPT", "Language", "language_at"]
 
 DATA = Language("data")  # declarations that nothing runs or imports, such as a schema
 LANGUAGES = (PYTHON, SCRIPT, DATA)
-_BY_FILE_TYPE = {"Python": PYTHON, **dict.fromkeys(("TypeScript", "JavaScript", "Vue", "Svelte"), SCRIPT)}
+COMPONENT_FILE_TYPES = ("Vue", "Svelte")  # markup around a script
+_BY_FILE_TYPE = {"Python": PYTHON, **dict.fromkeys(("TypeScript", "JavaScript", *COMPONENT_FILE_TYPES), SCRIPT)}
 
 
 def language_at(path: str) -> Language:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from functools import cache
 
 
 @dataclass(frozen=True)
 class Conventions:
-    """Each field holds regular expressions. A library's name is dotted from its package: `pytest.fixture`."""
+    """Fields hold regular expressions, unless they say "plain". A library's name is dotted from its package."""
 
     # Decorators
     wrappers: tuple[str, ...] = ()  # hand the definition back, and leave it nowhere else
@@ -28,10 +29,38 @@ class Conventions:
     protocols: tuple[str, ...] = ()  # methods that libraries call on any object that they are given
     # Files
     data_modules: tuple[str, ...] = ()  # paths of code whose strings never name a method
+    settings_files: tuple[str, ...] = ()  # names of those that list dependencies or configure a test runner
+    toolchain_files: tuple[str, ...] = ()  # names of those that decide how code is compiled, or by what
+    generated_clients: tuple[str, ...] = ()  # endings of schemas from which the code that queries them is generated
+    # Code that is loaded without an import
+    app_lists: tuple[str, ...] = ()  # settings that list packages for a framework to load
+    app_parts: tuple[str, ...] = ()  # plain names: the modules that it loads from each
+    idle_app_parts: tuple[str, ...] = ()  # those of which loading calls nothing
+    helper_folders: tuple[str, ...] = ()  # plain names: their modules are loaded by templates
+    global_components: tuple[str, ...] = ()  # plain endings of files that markup can use by their name alone
+    command_calls: tuple[str, ...] = ()  # run `commands/NAME.py`, given the name
+    command_imports: tuple[str, ...] = ()  # plain names, of which a file that makes such a call imports one
+    importing_calls: tuple[str, ...] = ()  # import the module that a string names
+    plugin_loaders: tuple[str, ...] = ()  # packages that load what packaging declares as an entry point
+    process_starters: tuple[str, ...] = ()  # packages
+    file_runners: tuple[str, ...] = ()  # text by which a test shows that it runs a file
     # Tests
+    fixture_files: tuple[str, ...] = ()  # plain names: loaded for every test at or below their folder
+    fixture_runners: tuple[str, ...] = ()  # plain names: the runners that load them, and that run doctests
+    snapshot_marks: tuple[str, ...] = ()  # what the name of a test's snapshot adds to that of the test
+    patching_calls: tuple[str, ...] = ()  # replace the object that a dotted name leads to
+    mocking_calls: tuple[str, ...] = ()  # replace the module that a specifier leads to
+    optional_imports: tuple[str, ...] = ()  # import a module by name, or skip the test
     runner_hooks: tuple[str, ...] = ()  # functions that a runner calls unasked
     library_fixtures: tuple[str, ...] = ()  # asked for by libraries' own fixtures
     fixture_requests: tuple[str, ...] = ()  # names of libraries' fixtures, then that of one which they ask for
+    # Requests
+    client_names: tuple[str, ...] = ()  # of the objects through which a test sends one
+    url_builders: tuple[str, ...] = ()  # how the names start of functions that give the URL of a named route
+    redirect_assertions: tuple[str, ...] = ()  # request their second argument
+    unlisted_requests: tuple[str, ...] = ()  # text by which a test may reach any route
+    browser_calls: tuple[str, ...] = ()  # methods that open a page
+    browser_drivers: tuple[str, ...] = ()  # packages
     request_settings: tuple[str, ...] = ()  # top-level variables that only a request makes use of
     follows_redirects: tuple[str, ...] = ()  # words by which a test does
     typed_clients: tuple[str, ...] = ()  # packages through which an imported type stands for a server
@@ -45,3 +74,9 @@ class Conventions:
 def matches(patterns: tuple[str, ...], name: str) -> bool:
     """A pattern may leave out the start of a dotted name."""
     return re.fullmatch(rf"(?:.*\.)?(?:{'|'.join(patterns)})(?:\(\))*", name) is not None
+
+
+@cache
+def one_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """Its `pattern` is a group, to be put inside a longer expression. With no patterns, it matches nothing."""
+    return re.compile(f"(?:{'|'.join(patterns) or '(?!)'})")

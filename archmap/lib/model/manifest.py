@@ -1,6 +1,5 @@
 """The list of a project's inputs."""
 
-import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -30,9 +29,6 @@ LANGUAGES = {
     ".yml": "YAML",
 }
 RUNNERS = ("pytest", "django", "unittest", "jest", "vitest", "mocha", "node", "playwright", "cypress")
-SCRIPT_RUNNER_CONFIG = re.compile(
-    r"(?:jest|vitest|vite|playwright|cypress)(?:[.-][\w-]+)?\.(?:config|workspace)\.[cm]?[jt]s"
-)
 
 
 def language_of(path: str) -> str:

@@ -19,10 +19,41 @@ _STANDARD = Conventions(
         r"read(?:line|lines|into)?|write(?:lines)?|flush|close|a?send|seek|tell|fileno|isatty|keys|items|get|filter",
         r"find_spec|exec_module|create_module|toString|toJSON|valueOf|then|next|handleEvent|\[.*",
     ),
+    importing_calls=("import_module|__import__",),
+    plugin_loaders=("importlib|importlib_metadata|pkg_resources|stevedore",),
+    process_starters=("subprocess|pexpect",),
+    file_runners=(r"subprocess|child_process|execa|runpy|spec_from_file|os\.system|Worker\(|(?:import|require)\(\w",),
+    patching_calls=("patch|dict|multiple",),
 )
+_BUILD_TOOLS = Conventions(
+    settings_files=(
+        r"(?i:package(?:-lock)?\.json|[tj]sconfig.*\.json|pnpm-(?:lock|workspace)\.yaml|babel\.config\.[cm]?js)",
+        r"(?i:pyproject\.toml|setup\.(?:cfg|py)|tox\.ini|noxfile\.py|Pipfile|environment\.ya?ml|.*\.(?:txt|in|lock))",
+    ),
+    toolchain_files=(
+        r"\.(?:babelrc|swcrc|npmrc|yarnrc|nvmrc|(?:node|python)-version|tool-versions)(?:\.\w+)?",
+        r"babel\.config\.json|bun\.lockb|npm-shrinkwrap\.json|pylock\.toml|uv\.toml",
+    ),
+)
+_SCRIPT_RUNNERS = Conventions(
+    settings_files=(
+        r"(?:jest|vitest|vite|playwright|cypress)(?:[.-][\w-]+)?\.(?:config|workspace)\.[cm]?[jt]s",
+        r"(?i:jest\.config\.json)",
+    ),
+    snapshot_marks=(r"(?:\.snap|-snapshots|\.snapshot)$",),
+    mocking_calls=("mock|doMock|unstable_mockModule",),
+)
+_BROWSERS = Conventions(browser_calls=("goto|visit",), browser_drivers=("selenium|playwright|puppeteer",))
 _PYTEST = Conventions(
     wrappers=(r"pytest\.mark\..*|skip(?:If|Unless)?",),
     fixtures=(r"(?:pytest|pytest_asyncio|pytest_cases)\.(?:yield_)?fixture",),
+    settings_files=(r"(?i:\.?pytest\.(?:ini|toml))",),
+    file_runners=("pytester",),
+    fixture_files=("conftest.py",),
+    fixture_runners=("pytest",),
+    snapshot_marks=(r"\.ambr$", r"^snap_"),  # syrupy, snapshottest
+    patching_calls=("setattr|delattr",),
+    optional_imports=("importorskip",),
     runner_hooks=(r"pytest_\w+|(?:setup|teardown)_module|(?:setUp|tearDown)Module|load_tests",),
     library_fixtures=(
         r"django_\w+|celery_\w+|anyio_backend|event_loop\w*|tmp_?(?:path|dir)\w*|monkeypatch|cache|doctest_namespace",
@@ -30,7 +61,7 @@ _PYTEST = Conventions(
         r"\w+_(?:options|config|args|kwargs)|capabilities",
     ),
 )
-_PLUGGY = Conventions(called_by_name=(r"HookimplMarker|HookspecMarker",))
+_PLUGGY = Conventions(called_by_name=(r"HookimplMarker|HookspecMarker",), plugin_loaders=("pluggy",))
 _DJANGO = Conventions(
     wrappers=(r"django\.(?:views\.decorators|contrib\.auth\.decorators|utils|test|db\.transaction)\..*|stringfilter",),
     called_by_name=(r"template\.Library\(\)\.\w+",),
@@ -58,6 +89,17 @@ _DJANGO = Conventions(
     fixture_requests=("admin_client admin_user", "django_db admin_client admin_user live_server db"),
     unlisted_views=(r"admin\..*(?:Admin|Inline)",),
     data_modules=(r"(?:.*/)?(?:migrations/[^/]*|settings(?:/\w+)?\.py)",),
+    app_lists=("INSTALLED_APPS",),
+    app_parts=("apps", "models", "admin", "templatetags", "migrations"),
+    idle_app_parts=("models|admin|templatetags",),
+    helper_folders=("templatetags",),
+    command_calls=("call_command",),
+    command_imports=("call_command", "management"),
+    importing_calls=("import_string",),  # also Werkzeug's
+    url_builders=("reverse",),
+    redirect_assertions=("assertRedirects",),
+    # The administration site's routes are not in the map, and a catch-all route may seem to serve them.
+    unlisted_requests=(r"""["'`]/?admin[/:]""", "live_server"),
     request_settings=("MIDDLEWARE", "ROOT_URLCONF"),
     follows_redirects=("follow",),
 )
@@ -67,14 +109,22 @@ _FLASK = Conventions(
     request_hooks=(r"(?:app_)?errorhandler|(?:before|after)_(?:app_)?request",),
     fixture_requests=("client client_class live_server config cli app",),
     models=(r"SQLAlchemy\(\)\.Model",),
+    url_builders=("url_for",),
+    unlisted_requests=(r"\.(?:\w+_(?:dispatch_request|exception)|preprocess_request)\(",),
     follows_redirects=("follow_redirects",),
 )
 _INJECTORS = Conventions(annotation_readers=("fastapi", "litestar", "ninja", "pydantic", "typer", "injector", "dishka"))
 _CLICK = Conventions(wrappers=(r"click\.\w+",))
-_STARLETTE = Conventions(request_hooks=(r"(?:FastAPI|Starlette)\(\)\.(?:middleware|exception_handler)",))
+_STARLETTE = Conventions(
+    request_hooks=(r"(?:FastAPI|Starlette)\(\)\.(?:middleware|exception_handler)",), url_builders=("url_path_for",)
+)
 _SQLALCHEMY = Conventions(models=(r"declarative_base|DeclarativeBase|AsyncAttrs|MappedAsDataclass",))
 _TASK_QUEUES = Conventions(called_by_name=(r"Celery\(\)\.task|shared_task|dramatiq\.actor",))
+_VUE = Conventions(global_components=(".vue",))
+_PRISMA = Conventions(generated_clients=(r"\.prisma",))
 _HTTP_CLIENTS = Conventions(
+    client_names=(r"\w*(?:client|agent|app|api|server|browser|driver)\w*|requests?|httpx?|axios|got|fastify|c",),
+    unlisted_requests=("schemathesis",),
     follows_redirects=("TestClient", "requests", "fetch", "redirects", "axios"),
     typed_clients=(r"@trpc/\w+|hono/client|@elysiajs/eden|@ts-rest/\w+|@orpc/client",),
 )
@@ -82,6 +132,9 @@ _HTTP_CLIENTS = Conventions(
 CONVENTIONS = Conventions.merged(
     (
         _STANDARD,
+        _BUILD_TOOLS,
+        _SCRIPT_RUNNERS,
+        _BROWSERS,
         _PYTEST,
         _PLUGGY,
         _DJANGO,
@@ -90,6 +143,8 @@ CONVENTIONS = Conventions.merged(
         _CLICK,
         _STARLETTE,
         _SQLALCHEMY,
+        _VUE,
+        _PRISMA,
         _TASK_QUEUES,
         _HTTP_CLIENTS,
     )

@@ -38,6 +38,7 @@ class Definitions:
         self._tree = tree
         self._conventions = tree.conventions
         self._path = edges.path
+        self._language = tree.language(edges.path)
         self._load, self._everything = f"{self._path}::", f"{self._path}::{EVERYTHING}"
         self._is_business = tree.role(self._path) == "business"
         self.fixtures: list[str] = []
@@ -60,7 +61,7 @@ class Definitions:
         """`path::*` stands for a file that is used as a whole: as a value, by its path, or as a test."""
         edges, resolver = self._edges, self._resolver
         for name, expressions in self._interface.names.items():
-            is_public = self._tree.is_python(self._path) or name.startswith(EXPORT) or expressions[0][0][0] == DEFINED
+            is_public = not self._language.has_exports or name.startswith(EXPORT) or expressions[0][0][0] == DEFINED
             if "." in name or not (is_public or self._tree.has_markup(self._path)):
                 continue
             for value in resolver.values(self._path, expressions):
@@ -68,9 +69,7 @@ class Definitions:
                     continue
                 if name in self._conventions.request_settings:
                     edges.add(SOME_REQUEST, value.node, "references", when=self._load)
-                elif (
-                    value.kind != "module" or self._path.endswith("__init__.py") or not self._tree.is_python(self._path)
-                ):
+                elif value.kind != "module" or self._path.endswith("__init__.py") or self._language.has_exports:
                     edges.add(self._everything, value.node, "exposes")
         for specifier in self._interface.stars:
             for path, _ in self._tree.modules_named(self._path, specifier):
@@ -98,7 +97,7 @@ class Definitions:
             edges.add(
                 self._load, node, "defines" if name == "__getattr__" else "registers"
             )  # importing probes a module
-        elif not self._tree.is_python(self._path) and name.isidentifier() and (not is_bound or "." in scope.name):
+        elif self._language.records_are_objects and name.isidentifier() and (not is_bound or "." in scope.name):
             edges.add(by_name(name), node, "dispatches", sure=False, when=node)  # of an object, which leads to it too
         for decorator in scope.decorators:
             self._decorator(scope, node, decorator)
@@ -206,7 +205,7 @@ class Definitions:
 
     def _only_wraps(self, mark: Value, spelled: str) -> bool:
         if mark.kind == "function":
-            return not self._resolver.scope(mark).keeps_argument and self._tree.is_python(mark.path)
+            return not self._resolver.scope(mark).keeps_argument and self._tree.language(mark.path).decorators_wrap
         return matches((*self._conventions.wrappers, *self._conventions.properties), spelled)
 
     def _subjects(self, decorator: Decorator) -> list[str]:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from archmap.lib.model.changes import Digested, Digests, FileState, Link, ServedRoute, Snapshot
+from archmap.lib.model.conventions import one_of
 from archmap.lib.model.index import Api, file_of
 from archmap.lib.model.manifest import language_of
+from archmap.lib.model.paths import suffix_of
 from archmap.lib.symbols.runners import Runners
 from archmap.lib.symbols.settings import settings_of
 from archmap.lib.symbols.strings import Strings
@@ -54,7 +56,7 @@ def _table_links(tree: Tree) -> Iterator[tuple[str, Link]]:
     for storage in tree.index.storages:
         places = users.setdefault(storage.name.lower(), set())
         places.update((file_of(use.function), use.line) for use in storage.uses)
-        if storage.file and language_of(storage.file) == "Prisma":
+        if storage.file and one_of(tree.conventions.generated_clients).fullmatch(suffix_of(storage.file)):
             yield from ((file, Link(storage.file, "table", line)) for file, line in sorted(places))
         if storage.file and language_of(storage.file) != "SQL":
             places.add((storage.file, storage.line or 0))
@@ -83,4 +85,4 @@ def snapshot_of(tree: Tree, digests: Digests, links: Links, watched: dict[str, s
         )
         for api in tree.index.apis
     )
-    return Snapshot(files, routes, settings_of(tree.manifest), watched, tuple(tree.tests))
+    return Snapshot(files, routes, settings_of(tree.manifest, tree.conventions), watched, tuple(tree.tests))

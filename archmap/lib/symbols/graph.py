@@ -111,7 +111,7 @@ class Graph:
                 source = f"{link.file}::"
             if not is_code:
                 yield Edge(source, path, "renders" if is_template(path) else "reads", link.line, sure)
-            elif link.kind in _LOADS_ONLY or (is_template(link.file) and "templatetags/" in path):
+            elif link.kind in _LOADS_ONLY or (is_template(link.file) and self._holds_helpers(path)):
                 yield Edge(source, f"{path}::", "imports", link.line, sure)
             elif link.kind in ("file", "guess") and not self._may_run(link.file, path):
                 yield Edge(source, path, "reads", link.line, sure)
@@ -128,6 +128,9 @@ class Graph:
                 kind: EdgeKind = "references" if is_idle else "loads"
                 yield from (Edge(source, target, kind, link.line, sure) for target in self._named_by(link, path))
 
+    def _holds_helpers(self, path: str) -> bool:
+        return any(f"{folder}/" in path for folder in self.tree.conventions.helper_folders)
+
     def _only_names(self, path: str) -> bool:
         imports = self.tree.facts.outline(path).imports
         names = (
@@ -138,8 +141,8 @@ class Graph:
     def _may_run(self, user: str, path: str) -> bool:
         """A page or a server only hands a script out; it takes a browser to run it."""
         tree = self.tree
-        is_served = is_template(user) or (tree.role(user) == "business" and tree.is_python(user))
-        return tree.is_python(path) or not is_served
+        is_served = is_template(user) or (tree.role(user) == "business" and tree.language(user).is_server_only)
+        return tree.language(path).is_server_only or not is_served
 
     def _named_by(self, link: Link, path: str) -> list[str]:
         bound = self.interface(path).names.get(link.name, ()) if self.tree.role(path) != "test" else ()

@@ -107,11 +107,8 @@ class Uses:
         objects = [value for value in values if value.kind in OBJECTS]
         takers = self._resolver.values(self._edges.path, [use.receiver]) if objects else ()
         takers = tuple(t for t in takers if not matches(self._tree.conventions.carriers, t.name))
-        if any(
-            taker.kind in ("library", "package")
-            and "." in taker.name + "." * (not self._tree.is_python(self._edges.path))
-            for taker in takers
-        ):
+        has_host_globals = self._tree.language(self._edges.path).has_host_globals
+        if any(taker.kind in ("library", "package") and (has_host_globals or "." in taker.name) for taker in takers):
             for value in objects:
                 self._edges.add(source, self._node(value) + LENT, "exposes", use.line, sure=False)
 
@@ -121,7 +118,7 @@ class Uses:
             is_type = (
                 use.how == "types"
                 and not self._reads_types
-                and not (value.kind == "variable" and self._tree.is_python(value.path))
+                and not (value.kind == "variable" and self._tree.language(value.path).evaluates_annotations)
             )
             how = "references" if use.how == "types" or step else use.how
             kind: EdgeKind = "calls" if step == CALL else "types" if is_type else how
@@ -189,7 +186,7 @@ class Uses:
         """Whether an attribute that its class does not have can still be a method of the project."""
         resolver = self._resolver
         is_proxy = resolver.members(owner, "__getattr__") or resolver.has_base(owner, self._tree.conventions.proxies)
-        return bool(is_proxy) or not self._tree.is_python(owner.path) or resolver.has_base(owner, ("",))
+        return bool(is_proxy) or self._tree.language(owner.path).has_open_objects or resolver.has_base(owner, ("",))
 
     def _objects(self, value: Value, name: str) -> Values:
         resolver = self._resolver

@@ -2,26 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec import Struct
 
+from archmap.lib.model.conventions import Conventions, one_of
 from archmap.lib.model.lines import with_lines
 from archmap.lib.model.symbols import ANY_ROUTE, BROWSER, FOLLOWS_REDIRECTS
 from archmap.lib.symbols.limits import MOST_URL_VARIABLES
 
 _VERBS = "get|post|put|patch|delete|del|head|options|open|request|generic|inject|stream|fetch|w\\w+_connect"
-_CLIENT = r"(?i:\w*(?:client|agent|app|api|server|browser|driver)\w*|requests?|httpx?|axios|got|fastify|c)"
-_SEND = re.compile(
-    rf"""(?:\b{_CLIENT}(?:\([^\n]*?\))?\s*\.(?:{_VERBS})|\bfetch|\burlopen|getattr\([\w.]*client[^)]*\))\(\s*"""
-    r"""(?:["'][A-Z]+["'],\s*|\{[^}]*?\b(?:url|path):\s*|(?:url|path)=)?"""
-)
-_EXPECTS_REDIRECT = re.compile(r"assertRedirects\(\s*[\w.]*,?\s*")
-_BROWSES = re.compile(r"\.(?:goto|visit)\(|\b(?:selenium|playwright|puppeteer)\b")
-# An administration site's routes are not in the map, and a catch-all route may seem to serve them.
-_ROAMS = re.compile(
-    r"""\.(?:\w+_(?:dispatch_request|exception)|preprocess_request)\(|live_server|schemathesis|["'`]/?admin[/:]"""
-)
-_SPELLED = re.compile(r"""\(?\s*(?:[\w.]*(?:reverse|url_for|url_path_for)\w*\(|[rbf]?["'`](?!\$?\{[\w.]+\}[?"'`]))""")
+_LITERAL = r"""[rbf]?["'`](?!\$?\{[\w.]+\}[?"'`])"""  # the start of a string that is more than one variable
 _VARIABLE = re.compile(
     r"""(?:f?["'`]\$?\{)?(?:(?:self|cls|this)\.)?(\w+)(?:\}[?"'`]| *[,)%;\n]| \+ f?["'`]\?|\.format)"""
 )
@@ -36,19 +27,39 @@ class Send(Struct, frozen=True, array_like=True, gc=False):
     otherwise: str = ANY_ROUTE  # the node that it leads to when one does not
 
 
-def sends_in(text: str) -> Iterator[Send]:
-    for pattern, node in ((_BROWSES, BROWSER), (_ROAMS, ANY_ROUTE)):
+class _Patterns:
+    def __init__(self, conventions: Conventions) -> None:
+        client = f"(?i:{one_of(conventions.client_names).pattern})"
+        self.send = re.compile(
+            rf"""(?:\b{client}(?:\([^\n]*?\))?\s*\.(?:{_VERBS})|\bfetch|\burlopen|getattr\([\w.]*client[^)]*\))\(\s*"""
+            r"""(?:["'][A-Z]+["'],\s*|\{[^}]*?\b(?:url|path):\s*|(?:url|path)=)?"""
+        )
+        self.expects_redirect = re.compile(rf"{one_of(conventions.redirect_assertions).pattern}\(\s*[\w.]*,?\s*")
+        calls, drivers = one_of(conventions.browser_calls).pattern, one_of(conventions.browser_drivers).pattern
+        self.browses = re.compile(rf"\.{calls}\(|\b{drivers}\b")
+        self.unlisted = one_of(conventions.unlisted_requests)
+        builder = one_of(conventions.url_builders).pattern
+        self.spelled = re.compile(rf"\(?\s*(?:[\w.]*{builder}\w*\(|{_LITERAL})")
+
+
+_patterns_of = cache(_Patterns)
+
+
+def sends_in(text: str, conventions: Conventions) -> Iterator[Send]:
+    patterns = _patterns_of(conventions)
+    for pattern, node in ((patterns.browses, BROWSER), (patterns.unlisted, ANY_ROUTE)):
         yield from (Send(line, (0,), node) for line, _ in with_lines(pattern, text))
     origins: _Origins | None = None
-    for pattern, node in ((_SEND, ANY_ROUTE), (_EXPECTS_REDIRECT, FOLLOWS_REDIRECTS)):
+    for pattern, node in ((patterns.send, ANY_ROUTE), (patterns.expects_redirect, FOLLOWS_REDIRECTS)):
         for line, match in with_lines(pattern, text):
-            origins, line = origins or _Origins(text), line + match[0].count("\n")
+            origins, line = origins or _Origins(text, patterns.spelled), line + match[0].count("\n")
             yield Send(line, tuple(sorted(origins.of(match.end(), line, MOST_URL_VARIABLES), key=str)), node)
 
 
 class _Origins:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, spelled: re.Pattern[str]) -> None:
         self._text = text
+        self._spelled = spelled
         self._values: dict[str, list[tuple[int, int]]] = {}  # by variable: where each value starts, and its line
         self._known: dict[str, set[int | str]] = {}
         for line, match in with_lines(_ASSIGNMENT, text):
@@ -58,7 +69,7 @@ class _Origins:
     def of(self, start: int, line: int, variables_left: int) -> set[int | str]:
         if start < 0 or not variables_left:
             return {0}
-        variable = None if _SPELLED.match(self._text, start) else _VARIABLE.match(self._text, start)
+        variable = None if self._spelled.match(self._text, start) else _VARIABLE.match(self._text, start)
         if variable is None:
             return {line}
         name = variable[1]

@@ -182,9 +182,10 @@ class Resolver:
         interface = self.interface(path)
         if name in interface.names:
             return self.values(path, interface.names[name])
-        if not self._tree.is_python(path) and EXPORT + name in interface.names:
+        has_exports = self._tree.language(path).has_exports
+        if has_exports and EXPORT + name in interface.names:
             return self.values(path, interface.names[EXPORT + name])
-        starred = self._starred(path, name) if self._tree.is_python(path) else ()
+        starred = () if has_exports else self._starred(path, name)
         return starred or (Value("package", "", name),)
 
     def _imported(self, path: str, root: str) -> Values:
@@ -195,7 +196,7 @@ class Resolver:
             return (Value("package", "", specifier) if is_whole else Value("library", "", f"{specifier}.{name}"),)
         found: list[Value] = []
         for module in modules:
-            is_own_package = module.path == path and self._tree.is_python(path)
+            is_own_package = module.path == path and self._tree.language(path).has_packages
             own = (self._submodule(module, name) if is_own_package else ()) or (
                 self.exported(module, name) if name else ()
             )
@@ -205,9 +206,10 @@ class Resolver:
     def _exported(self, module: Value, name: str) -> Values:
         path = module.path
         names = self.interface(path).names if path else {}
-        if self._tree.role(path) == "test" and not (name in names and self._tree.is_python(path)):
+        has_exports = self._tree.language(path).has_exports
+        if self._tree.role(path) == "test" and (has_exports or name not in names):
             return self._submodule(module, name) or (Value("everything", path),)
-        if not path or self._tree.is_python(path):
+        if not has_exports:
             own = self.values(path, names[name]) if name in names else ()
             return own or self._submodule(module, name) or (self._starred(path, name) if path else ())
         if bound := names.get(EXPORT + name) or names.get(name):
@@ -222,7 +224,8 @@ class Resolver:
         return tuple(o for o in owners if o.path and f"{o.name}.{name}" not in self.interface(o.path).names)
 
     def _submodule(self, module: Value, name: str) -> Values:
-        found = self._tree.submodule(module.name, name) if self._tree.is_python(module.path or ".py") else None
+        may_be_package = not module.path or self._tree.language(module.path).has_packages  # a namespace has no file
+        found = self._tree.submodule(module.name, name) if may_be_package else None
         return (Value("module", *found),) if found else ()
 
     def _starred(self, path: str, name: str) -> Values:

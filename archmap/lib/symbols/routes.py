@@ -51,7 +51,8 @@ class RouteEdges:
         yield from (Edge(ANY_ROUTE, SOME_REQUEST, "calls"), Edge(BROWSER, ANY_ROUTE, "requests", sure=False))
         for call in index.route_calls:
             # On a server, a URL that is only spelled is a link, or the target of a redirect.
-            is_link = not call.function and graph.tree.role(call.file) == "business" and graph.tree.is_python(call.file)
+            is_on_server = graph.tree.role(call.file) == "business" and graph.tree.language(call.file).is_server_only
+            is_link = is_on_server and not call.function
             source, route = graph.node_at(call.file, call.line), route_node(call.method, call.route)
             yield Edge(source, route, "requests", call.line, when=FOLLOWS_REDIRECTS if is_link else "")
         for path, shard in graph.shards.items():

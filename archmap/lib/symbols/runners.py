@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from archmap.lib.graph import reverse
+from archmap.lib.languages.registry import DATA, SCRIPT, language_at
 from archmap.lib.model.changes import Link
-from archmap.lib.model.conventions import matches
+from archmap.lib.model.conventions import matches, one_of
 from archmap.lib.model.manifest import Suite, is_python
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
 from archmap.lib.symbols.tree import Tree
 
-_BROWSER_CALLS = ("goto", "visit")
 _DOCTEST_IMPORT = re.compile(r"(?m)^\s*(?:>>>|\.\.\.) +(?:from ([\w.]+) )?import \(?([\w., ]*)")
 
 
@@ -26,25 +26,30 @@ class Runners:
         self._above: dict[str, list[Link]] = {}
 
     def links(self, path: str) -> list[Link]:
-        """Those of a test, a conftest.py, or a helper that drives a browser. Other files have none."""
+        """Those of a test, a file of fixtures, or a helper that drives a browser. Other files have none."""
         tree, suites = self._tree, self._tree.manifest.suites
         numbers, role = self._suites.get(path, []), tree.role(path)
         if role == "test" and not numbers:  # named in the settings: any suite around it may be its own
             numbers = [n for n, s in enumerate(suites) if path.startswith(child(s.home, "")) and _fits(s, path)]
         links = [link for number in numbers for link in self._loaded[number]]
-        is_pytests = any(suites[number].runner == "pytest" for number in numbers) or path not in self._suites
-        if (is_python(path) and role == "test") or (numbers and is_pytests) or name_of(path) == "conftest.py":
-            links += (link for link in self._set_up(folder_of(path)) if is_pytests or self._is_loaded(link, numbers))
-        if numbers and is_pytests and role != "test":
+        conventions = tree.conventions
+        has_fixtures = any(suites[n].runner in conventions.fixture_runners for n in numbers) or path not in self._suites
+        if (is_python(path) and role == "test") or (numbers and has_fixtures) or self._holds_fixtures(path):
+            links += (link for link in self._set_up(folder_of(path)) if has_fixtures or self._is_loaded(link, numbers))
+        if numbers and has_fixtures and role != "test":
             links += self._doctest_imports(path)
-        is_script = role in ("test", "support") and not is_python(path)
-        if is_script and any(found.callee in _BROWSER_CALLS for found in tree.facts.mentions(path)):
+        is_script = role in ("test", "support") and tree.language(path) is SCRIPT
+        opens_page = one_of(conventions.browser_calls).fullmatch
+        if is_script and any(opens_page(found.callee) for found in tree.facts.mentions(path)):
             links += (Link(page, "runner") for page in self._pages(path))
         return [link for link in dict.fromkeys(links) if link.file != path]
 
+    def _holds_fixtures(self, path: str) -> bool:
+        return name_of(path) in self._tree.conventions.fixture_files
+
     def _is_loaded(self, link: Link, numbers: list[int]) -> bool:
-        """Of a test that pytest is not known to collect."""
-        return name_of(link.file) != "conftest.py" or any(not self._tree.manifest.suites[n].runner for n in numbers)
+        """For a test whose known runners load no file of fixtures. An unknown runner may."""
+        return not self._holds_fixtures(link.file) or any(not self._tree.manifest.suites[n].runner for n in numbers)
 
     def _loaded_by(self, suite: Suite) -> Iterator[Link]:
         tree = self._tree
@@ -64,10 +69,10 @@ class Runners:
                 yield file
 
     def _set_up(self, folder: str) -> list[Link]:
-        """Each conftest.py above a folder, and each package that sets itself up."""
+        """Each file of fixtures above a folder, and each package that sets itself up."""
         if folder not in self._above:
-            tree, conftest, package = self._tree, child(folder, "conftest.py"), child(folder, "__init__.py")
-            files = [conftest] if tree.role(conftest) else []
+            tree, package = self._tree, child(folder, "__init__.py")
+            files = [file for name in tree.conventions.fixture_files if tree.role(file := child(folder, name))]
             if tree.role(package):
                 names = {name for statement in tree.facts.outline(package).imports for _, name in statement.names}
                 names.update(symbol.name for symbol in tree.facts.symbols(package))
@@ -96,11 +101,11 @@ class Runners:
         scripts = {
             path: imported
             for path, imported in tree.imports.files.items()
-            if not is_python(path) and tree.role(path) == "business"
+            if not tree.language(path).is_server_only and tree.role(path) == "business"
         }
         importers = reverse(scripts)
         return [path for path in scripts if path not in importers and ".config." not in path and ".d.ts" not in path]
 
 
 def _fits(suite: Suite, path: str) -> bool:
-    return any(is_python(test) == is_python(path) for test in suite.tests[:1])
+    return any(language_at(path) in (language_at(test), DATA) for test in suite.tests[:1])

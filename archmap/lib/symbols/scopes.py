@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from archmap.lib.languages.registry import Language
 from archmap.lib.model import code
 from archmap.lib.model.code import EVERY_NAME, EXPORT, SELF, Node
 from archmap.lib.model.symbols import (
@@ -65,15 +66,15 @@ class _Place:
     owner: str = ""  # the class or object whose members are assigned through the receiver
 
 
-def scopes_of(body: Sequence[Node], line_count: int, *, is_python: bool) -> tuple[Interface, Usage]:
-    reader = _Reader(is_python)
+def scopes_of(body: Sequence[Node], line_count: int, language: Language) -> tuple[Interface, Usage]:
+    reader = _Reader(language)
     reader.read(body, line_count)
     return Interface(reader.scopes, reader.names, tuple(reader.stars)), reader.usage
 
 
 class _Reader:
-    def __init__(self, is_python: bool) -> None:
-        self._is_python = is_python
+    def __init__(self, language: Language) -> None:
+        self._language = language
         self.scopes = {"": Scope("", "module")}
         self.names: dict[str, list[Expression]] = {}
         self.stars: list[str] = []
@@ -118,11 +119,11 @@ class _Reader:
                     self._use(node, at)
 
     def _inner_block(self, body: Iterable[Node], at: _Place, target: Node | None = None) -> None:
-        before = set() if self._is_python else set(at.locals)
+        before = set(at.locals) if self._language.has_block_scope else set()
         if target is not None and at.prefix is None:
             self._bind(target, [(UNKNOWN,)], at)
         self._block(body, at)
-        for name in () if self._is_python else at.locals.keys() - before:
+        for name in at.locals.keys() - before if self._language.has_block_scope else ():
             if name in self.names:  # a block's variable no longer hides the file's
                 at.locals[name] = [*at.locals[name], (name,)]
 
@@ -158,7 +159,7 @@ class _Reader:
         match node:
             case code.Index(owner, key):
                 self._use(key, at, "types" if how == "types" else "references")
-                step = ITEM if self._is_python else self._attribute_name(key, at)
+                step = self._attribute_name(key, at) if self._language.records_are_objects else ITEM
                 return self._step(self._meanings(owner, at), step, at)
             case code.Choice(test, then, otherwise):
                 self._use(test, at)
@@ -188,8 +189,8 @@ class _Reader:
             case _:
                 for part in operands(node):  # what a collection holds goes where it goes
                     self._use(part, at, "passes" if how == "calls" else how)
-        is_plain = isinstance(node, code.Template | code.Items) or (type(node) is code.Record and self._is_python)
-        return _PLAIN if is_plain else _ANYTHING
+        is_table = type(node) is code.Record and not self._language.records_are_objects
+        return _PLAIN if is_table or isinstance(node, code.Template | code.Items) else _ANYTHING
 
     def _attribute_name(self, key: Node, at: _Place) -> str:
         return computed_name(key, is_built_here=type(key) is code.Name and (PLAIN,) in at.locals.get(key.id, ()))
@@ -209,8 +210,9 @@ class _Reader:
         name, args = last_name(node.callee), node.args
         self._line = node.line
         if type(node.callee) is code.Name and name == "super" and "super" in at.locals:
-            constructor = self._step(self._meanings(node.callee, at), "constructor", at)
-            callee = self._meanings(node.callee, at) if self._is_python else self._step(constructor, CALL, at)
+            callee = self._meanings(node.callee, at)
+            if self._language.super_is_constructor:
+                callee = self._step(self._step(callee, self._language.constructor, at), CALL, at)
         elif name == "getattr" and len(args) > 1:
             callee, args = self._step(self._meanings(args[0], at), self._attribute_name(args[1], at), at), args[1:]
         elif name in ("dir", "getmembers", "getOwnPropertyNames") and args:
@@ -254,7 +256,7 @@ class _Reader:
             return
         holder = self._holder(targets[-1]) if at.prefix == "" else None
         inner = _Place(holder, None) if holder else at
-        if type(value) is code.Record and holder and not self._is_python:
+        if type(value) is code.Record and holder and self._language.records_are_objects:
             values = self._object(value, inner)
         else:
             is_kept = (
@@ -343,7 +345,7 @@ class _Reader:
         """Frameworks act on the annotations under a decorator, and on those of a Python class's fields."""
         if annotation is None:
             return []
-        how: How = "references" if is_read or (self._is_python and at.prefix) else "types"
+        how: How = "references" if is_read or (self._language.evaluates_annotations and at.prefix) else "types"
         self._use(annotation, at, how)
         values: list[Expression] = []
         for node, is_instance in annotated_types(annotation):
@@ -374,7 +376,7 @@ class _Reader:
 
     def _function(self, node: code.Function, at: _Place, receiver: Expression | None = None) -> list[Meaning]:
         scope = self._define(node, at)
-        scope.keeps_argument = self._is_python and keeps_argument(node)
+        scope.keeps_argument = self._language.decorators_wrap and keeps_argument(node)
         self._bodies.append((node, scope, at, receiver))
         return [((DEFINED + node.name,), 0)]
 
@@ -393,11 +395,11 @@ class _Reader:
             for decorator in parameter.decorators:
                 self._use(decorator, at)
             values = typed if parameter.kind in ("plain", "keyword") and typed else _united([(UNKNOWN,)], given)
-            if self._is_python and receiver and not position and "staticmethod" not in marks:
+            if receiver and not self._language.receiver and not position and "staticmethod" not in marks:
                 values = [receiver]
             at.locals.pop(parameter.name, None)
             self._bind(parameter.pattern or code.Name(parameter.name), values, at)
-        if receiver and not self._is_python:
+        if receiver and self._language.receiver:
             at.locals[SELF] = [receiver]
         at.locals.setdefault(SELF, [(UNKNOWN,)])
         self.usage.parameters[scope.name] = tuple(parameter.name for parameter in node.parameters)

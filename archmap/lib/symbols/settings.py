@@ -1,24 +1,14 @@
 """Dependency manifests and test runners' settings: the files whose change can affect any test."""
 
-import re
-
 from archmap.lib.model.changes import Snapshot
-from archmap.lib.model.manifest import SCRIPT_RUNNER_CONFIG, Manifest
+from archmap.lib.model.conventions import Conventions, one_of
+from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.paths import name_of
 
-_SETTING = re.compile(
-    r"(?i)package(?:-lock)?\.json|jest\.config\.json|[tj]sconfig.*\.json|pyproject\.toml|setup\.(?:cfg|py)|tox\.ini"
-    r"|noxfile\.py|\.?pytest\.(?:ini|toml)|.*\.(?:txt|in)|Pipfile|.*\.lock"
-    r"|pnpm-(?:lock|workspace)\.yaml|environment\.ya?ml|babel\.config\.[cm]?js"
-)
-_TOOLCHAIN = re.compile(
-    r"\.(?:babelrc|swcrc|npmrc|yarnrc|nvmrc|(?:node|python)-version|tool-versions)(?:\.\w+)?"
-    r"|babel\.config\.json|bun\.lockb|npm-shrinkwrap\.json|pylock\.toml|uv\.toml"
-)
 _TRACKED_SETTINGS = ("setup.py", "noxfile.py", ".yaml", ".yml")
 
 
-def settings_of(manifest: Manifest) -> dict[str, str]:
+def settings_of(manifest: Manifest, conventions: Conventions) -> dict[str, str]:
     """Their digests. The only .txt and .in files that a manifest lists are requirements."""
     tracked = {
         path: source.digest
@@ -29,13 +19,13 @@ def settings_of(manifest: Manifest) -> dict[str, str]:
     return {
         path: digest
         for path, digest in sorted((manifest.inputs | tracked).items())
-        if _SETTING.fullmatch(name_of(path)) or SCRIPT_RUNNER_CONFIG.fullmatch(name_of(path))
+        if one_of(conventions.settings_files).fullmatch(name_of(path))
     }
 
 
-def is_toolchain_setting(path: str) -> bool:
+def is_toolchain_setting(path: str, conventions: Conventions) -> bool:
     """A watched file that decides how code is compiled, or by what."""
-    return _TOOLCHAIN.fullmatch(name_of(path)) is not None
+    return one_of(conventions.toolchain_files).fullmatch(name_of(path)) is not None
 
 
 def is_snapshot_of(snapshot: Snapshot, manifest: Manifest, watched: dict[str, str]) -> bool:

@@ -66,12 +66,13 @@ def _read(tree: Tree, path: str, known: Shard | None) -> Shard:
         if source.role == "test" and tree.is_python(path):
             interface, usage = lexed_scopes(text, outline)
         else:
-            interface, usage = scopes_of(tree.code(path), outline.line_count, is_python=tree.is_python(path))
+            interface, usage = scopes_of(tree.code(path), outline.line_count, tree.language(path))
     except RecursionError:
         interface, usage = Interface(), Usage()
     unplaced = [replace(scope, line=0, last_line=0) for scope in interface.scopes.values()]
     interface_digest = xxh3_64_hexdigest(msgpack.encode((unplaced, interface.names, interface.stars)))
-    return Shard(digest, msgpack.encode(interface), interface_digest, msgpack.encode(usage), tuple(sends_in(text)))
+    sends = tuple(sends_in(text, tree.conventions))
+    return Shard(digest, msgpack.encode(interface), interface_digest, msgpack.encode(usage), sends)
 
 
 def _linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> Shard:
@@ -92,12 +93,13 @@ def _import_edges(tree: Tree, edges: FileEdges, interface: Interface) -> Iterato
     # What could not be read may use anything that it imports; so may a client that is typed after its server.
     is_opaque = bool(outline.fault) or not interface.scopes
     has_typed_client = any(matches(tree.conventions.typed_clients, found.specifier) for found in outline.imports)
+    has_packages = tree.language(path).has_packages
     for statement in outline.imports:
         scope = scope_at(interface, statement.line, kinds=("function",))
         source = load if edges.is_test else edges.node(scope)
         modules = tree.modules_named(path, statement.specifier)
         parts = (tree.submodule(stem, name) for _, stem in modules for name, _ in statement.names)
-        for file, _ in filter(None, (*modules, *(parts if tree.is_python(path) else ()))):
+        for file, _ in filter(None, (*modules, *(parts if has_packages else ()))):
             unexplained.discard(file)
             if is_opaque or (has_typed_client and statement.kind == "type"):
                 yield Edge(load, f"{file}::{EVERYTHING}", "loads", statement.line, sure=False)
@@ -108,6 +110,6 @@ def _import_edges(tree: Tree, edges: FileEdges, interface: Interface) -> Iterato
     yield from (Edge(load, f"{file}::{EVERYTHING}", "loads", sure=False) for file in sorted(unexplained))
     if is_opaque:
         yield Edge(load, f"{path}::{EVERYTHING}", "loads", sure=False)
-    packages = (child(folder, "__init__.py") for folder in folders_above(path)) if tree.is_python(path) else ()
+    packages = (child(folder, "__init__.py") for folder in folders_above(path)) if has_packages else ()
     if parent := next((package for package in packages if package != path and tree.role(package)), None):
         yield Edge(load, f"{parent}::", "imports")

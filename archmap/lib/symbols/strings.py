@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from archmap.lib.model.changes import Link
+from archmap.lib.model.conventions import one_of
 from archmap.lib.model.facts import COMPONENT_TAG, HOLE, Mention
 from archmap.lib.model.lines import with_lines
 from archmap.lib.model.manifest import LANGUAGES, is_python, language_of
@@ -15,13 +16,7 @@ from archmap.lib.symbols.tree import Tree
 _BLANK = re.compile(rf"{HOLE}|%s|%\(\w+\)s|\{{\w*\}}")
 _DOTTED = re.compile(r"\.*[^\W\d][\w.]*(?::[\w.]+(?:\(\))?)?")
 _FAMILY = re.compile(rf"({HOLE}?[\w.]*)\.(\w*){HOLE}[\w.:{HOLE}]*")
-_PATCHING_CALLS = frozenset({"patch", "setattr", "delattr", "dict", "multiple", "importorskip"})
-_MOCKING_CALLS = frozenset({"mock", "doMock", "unstable_mockModule"})
-_RUNS_FILES = re.compile(
-    r"subprocess|child_process|execa|runpy|pytester|spec_from_file|os\.system|Worker\(|(?:import|require)\(\w"
-)
 _RUNS_ARGUMENT = re.compile(r"(?i)run|load|exec|spawn|fork|build|bundle|import|compile")
-_IMPORTING_CALLS = frozenset({"import_module", "__import__", "import_string"})
 _SCRIPT_PATH = re.compile(r"(?:\.{1,2}|[@~#][\w-]*)/")
 _ENTRY_POINT = re.compile(r"""=\s*["']?([A-Za-z_]\w*(?:\.\w+)*)(:[\w.]+)?(?=["' ]|$)""")
 _ENTRY_POINT_GROUP = re.compile(r"""^\s*\[|=\s*$|["']\s*:|scripts""")
@@ -31,14 +26,15 @@ _PACKAGING = ("pyproject.toml", "setup.cfg")
 _LISTS_PACKAGE = re.compile(r"\b(?:iter_modules|walk_packages|find_modules)\(")
 _LOADS_ENTRY_POINTS = re.compile(r"entry_?points\(|\w+Manager\(")
 _STARTS_PROCESS = re.compile(r"\b(?:Popen|run|call|check_call|check_output|spawn)\(")
-_RUNS_COMMAND = re.compile(r"""\bcall_command\(\s*["'](\w+)""")
-_PLUGIN_LIBRARIES = frozenset({"importlib", "importlib_metadata", "pkg_resources", "pluggy", "stevedore"})
-_DJANGO_APP_PARTS = ("apps", "models", "admin", "templatetags", "migrations")
 
 
 class Strings:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._conventions = conventions = tree.conventions
+        self._replaces = one_of(conventions.patching_calls + conventions.mocking_calls).fullmatch
+        self._takes_module = one_of(conventions.patching_calls + conventions.optional_imports).fullmatch
+        self._imports = one_of(conventions.importing_calls).fullmatch
 
     def links(self, path: str) -> set[Link]:
         links = {
@@ -56,13 +52,12 @@ class Strings:
     def _link(self, path: str, mention: Mention, target: str) -> Link:
         if self._is_weak(path, mention, target):
             return Link(target, "name", mention.line)
-        is_replaced = mention.callee in _PATCHING_CALLS | _MOCKING_CALLS and "__mocks__/" not in target
-        if is_replaced and mention.callee != "importorskip":
+        if self._replaces(mention.callee) and "__mocks__/" not in target:
             return Link(target, "load", mention.line)
         module = name_of(target.removesuffix("/__init__.py")).removesuffix(".py")
         member = re.search(rf"(?:^|\.){re.escape(module)}[.:](\w+)", mention.text) if is_python(target) else None
-        if member is None and _may_install_apps(path):
-            return _app_link(target, mention.line)
+        if member is None and self._may_install_apps(path):
+            return self._app_link(target, mention.line)
         return Link(target, "string", mention.line, member[1] if member else "")
 
     def _is_weak(self, path: str, mention: Mention, target: str) -> bool:
@@ -71,7 +66,8 @@ class Strings:
         is_imported = target in self._tree.importers or name_of(target).startswith("index.")
         if is_path and is_imported and self._tree.role(path) == "test" and not _RUNS_ARGUMENT.search(mention.callee):
             helpers = (file for file in self._tree.imported[path] if self._tree.role(file) == "support")
-            return not any(_RUNS_FILES.search(self._tree.read(file)) for file in (path, *helpers))
+            runs_files = one_of(self._conventions.file_runners).search
+            return not any(runs_files(self._tree.read(file)) for file in (path, *helpers))
         if mention.text != name_of(target) or not is_python(target) or self._tree.role(path) != "business":
             return False
         libraries = {statement.specifier for statement in self._tree.facts.outline(path).imports}
@@ -83,11 +79,12 @@ class Strings:
             return self._components(path, text)
         if "://" in text:
             return ()
-        if language_of(path) not in ("Python", "YAML") and (found := self._scripts(folder, mention)):
+        has_dotted_names = language_of(path) in ("Python", "YAML")
+        if not has_dotted_names and (found := self._scripts(folder, mention)):
             return found
         if suffix_of(text.partition("::")[0]) in LANGUAGES and (found := self._files_named(folder, text)):
             return found
-        if "/" in text or language_of(path) not in ("Python", "YAML"):
+        if "/" in text or not has_dotted_names:
             return ()
         return self._modules(path, mention)
 
@@ -107,9 +104,9 @@ class Strings:
         return nearest(folder, found) if ending != "__init__.py" else []
 
     def _scripts(self, folder: str, mention: Mention) -> list[str]:
-        """`jest.mock("./api")`, `new Worker("./worker")`, and the patterns of `import.meta.glob` and `import()`."""
+        """`mock("./api")`, `new Worker("./worker")`, and the patterns of `import.meta.glob` and `import()`."""
         text = mention.text
-        if mention.callee == "glob" and text.startswith("/"):  # from Vite's root
+        if mention.callee == "glob" and text.startswith("/"):  # from the bundler's root
             homes = (
                 f for f in (folder, *folders_above(folder)) if child(f, "package.json") in self._tree.manifest.inputs
             )
@@ -135,57 +132,65 @@ class Strings:
             return []
         if family := _FAMILY.fullmatch(_BLANK.sub(HOLE, text + HOLE if text.endswith(".") else text)):
             package, start = family.groups()
-            if (package[:1] in (HOLE, "") or not package.strip(".")) and mention.callee not in _IMPORTING_CALLS:
+            if (package[:1] in (HOLE, "") or not package.strip(".")) and not self._imports(mention.callee):
                 return []
             home = self._tree.find_module(folder, f"{package.removeprefix(HOLE) or '.'}")
-            if home and name_of(home) == "__init__.py" and ("." in package or mention.callee in _IMPORTING_CALLS):
+            if home and name_of(home) == "__init__.py" and ("." in package or self._imports(mention.callee)):
                 return [file for file in self._modules_in(folder_of(home)) if name_of(file).startswith(start)]
         if not _DOTTED.fullmatch(text) or (
-            text.startswith(".") and mention.callee not in _IMPORTING_CALLS and ":" not in text and not text.strip(".")
+            text.startswith(".") and not self._imports(mention.callee) and ":" not in text and not text.strip(".")
         ):
             return []
         dotted, colon, _ = text.partition(":")
         parts = dotted.split(".")
-        fewest = 1 if colon or mention.callee in _PATCHING_CALLS else 2
+        fewest = 1 if colon or self._takes_module(mention.callee) else 2
         for count in range(len(parts), fewest - 1, -1):
             if parts[count - 1] and (found := self._tree.find_module(folder, ".".join(parts[:count]))):
-                return [found, *self._django_app(path, found)]
+                return [found, *self._installed_app(path, found)]
         # `tasks.send` names a module's member, but `shop.users`, of a package, is as often a logger or a key.
         found = self._tree.find_module(folder, parts[0]) if len(parts) == 2 and parts[0] else None
         return [found] if found and (name_of(found) != "__init__.py" or parts[1][:1].isupper()) else []
 
-    def _django_app(self, path: str, named: str) -> list[str]:
-        """What Django loads of an app that the settings install."""
-        if name_of(named) not in ("__init__.py", "apps.py") or not _may_install_apps(path):
+    def _installed_app(self, path: str, named: str) -> list[str]:
+        """What a framework loads of an app that the settings install."""
+        if name_of(named) not in ("__init__.py", "apps.py") or not self._may_install_apps(path):
             return []
         return self._app_parts(folder_of(named))
 
     def _app_parts(self, app: str) -> list[str]:
-        stems = [child(app, part) for part in _DJANGO_APP_PARTS]
+        stems = [child(app, part) for part in self._conventions.app_parts]
         return [file for stem in stems for file in (f"{stem}.py", *self._modules_in(stem)) if self._tree.role(file)]
+
+    def _app_link(self, part: str, line: int) -> Link:
+        is_only_loaded = re.search(rf"(?:^|/){one_of(self._conventions.idle_app_parts).pattern}(?:/|\.py$)", part)
+        return Link(part, "load" if is_only_loaded else "string", line)
+
+    def _may_install_apps(self, path: str) -> bool:
+        return "settings" in path or name_of(path) in self._conventions.fixture_files
 
     def _loaded(self, path: str) -> Iterator[Link]:
         """Only the few files whose imports allow it are read again."""
-        tree, folder = self._tree, folder_of(path)
+        tree, conventions, folder = self._tree, self._conventions, folder_of(path)
         statements = tree.facts.outline(path).imports
         libraries = {statement.specifier.partition(".")[0] for statement in statements}
         names = {name for statement in statements for name, _ in statement.names}
         if "pkgutil" in libraries or "find_modules" in names:
             packages = [folder, *(folder_of(file) for file in tree.imports.files[path] if file.endswith("__init__.py"))]
             yield from self._at(_LISTS_PACKAGE, path, (file for home in packages for file in self._modules_in(home)))
-        if not libraries.isdisjoint(_PLUGIN_LIBRARIES):
+        if any(map(one_of(conventions.plugin_loaders).fullmatch, libraries)):
             yield from self._at(_LOADS_ENTRY_POINTS, path, nearest(folder, self._entry_points["plugins"]))
-        if not libraries.isdisjoint(("subprocess", "pexpect")) and tree.role(path) != "business":
+        if any(map(one_of(conventions.process_starters).fullmatch, libraries)) and tree.role(path) != "business":
             programs = [file for file in self._entry_points["programs"] if tree.role(file) == "business"]
             yield from self._at(_STARTS_PROCESS, path, nearest(folder, programs))
-        if "call_command" in names or "management" in names:
-            for line, match in with_lines(_RUNS_COMMAND, tree.read(path)):
+        if not names.isdisjoint(conventions.command_imports):
+            runs_command = re.compile(rf"""\b{one_of(conventions.command_calls).pattern}\(\s*["'](\w+)""")
+            for line, match in with_lines(runs_command, tree.read(path)):
                 commands = self._files_named(folder, f"commands/{match[1]}.py")
                 yield from (Link(command, "string", line) for command in commands)
-        if _may_install_apps(path) and "INSTALLED_APPS" in (text := tree.read(path)):
+        if self._may_install_apps(path) and one_of(conventions.app_lists).search(text := tree.read(path)):
             for line, match in with_lines(re.compile(r"""["'](\w+)["']"""), text):
                 if app := tree.find_module(folder, match[1]):
-                    yield from (_app_link(part, line) for part in self._django_app(path, app))
+                    yield from (self._app_link(part, line) for part in self._installed_app(path, app))
         for statement in statements:
             package, _, inner = statement.specifier.partition(".")
             home = inner and statement.names == (("", package),) and tree.find_module(folder, package)
@@ -256,23 +261,14 @@ class Strings:
 
     @cached_property
     def _components_by_tag(self) -> dict[str, list[str]]:
-        """A component goes by its name, and under Nuxt by its folders below components/ and its name."""
+        """A component goes by its name, or by its folders below components/ and its name."""
         files: dict[str, list[str]] = {}
         for path in self._tree.manifest.files:
-            if language_of(path) == "Vue":
-                stem = path[:-4].removesuffix("/index")
+            if suffix_of(path) in self._conventions.global_components:
+                stem = path.rpartition(".")[0].removesuffix("/index")
                 for tag in {_tag(name_of(stem)), _tag(stem.rpartition("components/")[2])}:
                     files.setdefault(tag, []).append(path)
         return files
-
-
-def _app_link(part: str, line: int) -> Link:
-    is_only_loaded = re.search(r"(?:^|/)(?:models|admin|templatetags)(?:/|\.py$)", part)
-    return Link(part, "load" if is_only_loaded else "string", line)
-
-
-def _may_install_apps(path: str) -> bool:
-    return "settings" in path or name_of(path) == "conftest.py"
 
 
 def _tag(name: str) -> str:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from archmap.lib.graph import reverse
+from archmap.lib.languages.registry import COMPONENT_FILE_TYPES, PYTHON, Language, language_at
 from archmap.lib.model.code import Node
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.conventions import Conventions
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Index
-from archmap.lib.model.manifest import Manifest, ReadText, is_python, language_of
+from archmap.lib.model.manifest import Manifest, ReadText, language_of
 
 Find = Callable[[str, str], str | None]  # a folder and a specifier that is used in it, to a file
 
@@ -49,12 +50,16 @@ class Tree:
     def importers(self) -> dict[str, list[str]]:
         return reverse(self.imported)
 
+    def language(self, path: str) -> Language:
+        return language_at(self.manifest.programs.get(path, path))
+
     def is_python(self, path: str) -> bool:
-        return is_python(self.manifest.programs.get(path, path))
+        """For what only Python has. What languages do in different ways is a trait of `language`."""
+        return self.language(path) is PYTHON
 
     def has_markup(self, path: str) -> bool:
         """Its template can use any name of its script."""
-        return language_of(path) in ("Vue", "Svelte")
+        return language_of(path) in COMPONENT_FILE_TYPES
 
     def role(self, path: str) -> str:
         """Empty for a file that is only watched, or no longer there."""

@@ -8,10 +8,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from archmap.lib.languages.registry import DATA
 from archmap.lib.model.changes import Link, LinkKind
+from archmap.lib.model.conventions import one_of
 from archmap.lib.model.facts import COMPONENT_TAG, OWN_FILE, Reference
 from archmap.lib.model.file_kinds import TEMPLATE_FOLDERS, is_among_tests, is_template
-from archmap.lib.model.manifest import is_python, language_of
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest
 from archmap.lib.symbols.naming import Naming, Namings, naming, stems_of
 from archmap.lib.symbols.packages import Packages
@@ -19,8 +20,6 @@ from archmap.lib.symbols.tree import Tree
 
 _MAY_BE_PATH = re.compile(r"[^/]/[^/]|\.[^./]+$")
 _SOURCE_FOLDERS = ("src", "lib", "app")
-# Jest and Vitest, Playwright, syrupy and snapshottest; cassettes and data folders bear the bare name.
-_SNAPSHOT_MARKS = re.compile(r"^snap_|(?:\.snap|-snapshots|\.ambr|\.snapshot|\.py)$")
 
 
 class Users:
@@ -70,7 +69,7 @@ class Users:
         return self._is_code(path) and any(c.spells(p) for c in commands for p in (path, module, *stems_of(path)))
 
     def _is_code(self, path: str) -> bool:
-        return bool(self._tree.role(path)) and language_of(path) not in ("YAML", "SQL", "Prisma")
+        return bool(self._tree.role(path)) and self._tree.language(path) is not DATA
 
     def _is_imported(self, path: str) -> bool:
         return any(self._tree.role(importer) == "business" for importer in self._tree.importers.get(path, ()))
@@ -164,7 +163,8 @@ class Users:
 
     def _owners(self, path: str) -> Iterable[str]:
         """The tests whose name a snapshot, a cassette or their folder bears."""
-        names = (_SNAPSHOT_MARKS.sub("", name) for name in path.split("/"))
+        marks = one_of((*self._tree.conventions.snapshot_marks, r"\.py$"))
+        names = (marks.sub("", name) for name in path.split("/"))
         tests = (test for name in names for test in self._tests_by_name.get(name, ()))
         return (test for test in tests if test != path and path.startswith(child(folder_of(test), "")))
 
@@ -206,7 +206,7 @@ class Users:
         tree = self._tree
         importers: dict[str, list[Link]] = {}
         for path in tree.imports.files:
-            for statement in () if is_python(path) else tree.facts.outline(path).imports:
+            for statement in tree.facts.outline(path).imports if tree.language(path).imports_assets else ():
                 if tree.find_script(folder_of(path), statement.specifier) is None:
                     for place in tree.script_places(folder_of(path), statement.specifier):
                         for meant in (place, child(place, "index")):

@@ -5,12 +5,17 @@ from archmap.lib.model.code import SELF
 
 SCRIPT = Language(
     "JavaScript",
+    has_exports=True,
+    imports_assets=True,
+    has_host_globals=True,
+    has_block_scope=True,
+    arguments_are_optional=True,
+    decorates_by_call=True,
     constructor="constructor",
     receiver=SELF,
     class_name="name",
-    has_exports=True,
-    records_are_objects=True,
-    arguments_are_optional=True,
     super_is_constructor=True,
-    decorates_by_call=True,
+    fields_are_per_instance=True,
+    records_are_objects=True,
+    has_open_objects=True,
 )

@@ -1,5 +1,6 @@
 """Report 09: modules of an awkward size, and what the map lacks."""
 
+from archmap.lib.languages.registry import DATA, language_at
 from archmap.lib.model.index import Module, file_of
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import name_of
@@ -10,7 +11,6 @@ from archmap.lib.render.reports.atlas import Atlas
 LARGE_LINES = 5_000
 LARGE_FILES = 40
 SMALL_LINES = 20
-_DATA_LANGUAGES = ("SQL", "Prisma", "YAML")
 
 
 def view(atlas: Atlas, _: Translator) -> dict[str, object]:
@@ -41,7 +41,7 @@ def too_large(atlas: Atlas) -> list[Module]:
 
 def _holds_code(module: Module) -> bool:
     """A folder of data, or one that only marks a package, is meant to be small and alone."""
-    files = [file for file in module.files if language_of(file) not in _DATA_LANGUAGES]
+    files = [file for file in module.files if not language_of(file) or language_at(file) is not DATA]
     return bool(files) and (module.lines >= SMALL_LINES or any(name_of(file) != "__init__.py" for file in files))
 
 

@@ -51,7 +51,8 @@ class Callers:
         if target.is_foreign and target.literals < _LITERALS_FOR_TRUST:
             return []
         # A server that calls an unknown base most often calls another service; a page calls its own back end.
-        is_open = (target.is_open or (not url.startswith("/") and "//" not in url)) and language_at(path) is not PYTHON
+        has_unknown_base = target.is_open or (not url.startswith("/") and "//" not in url)
+        is_open = has_unknown_base and not language_at(path).is_server_only
         found = self._match(request.method, target._replace(is_open=is_open))
         for prefix in self._proxied:
             if not found and url.startswith(f"{prefix}/"):
