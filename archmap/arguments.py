@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from archmap.lib.model.answers import LIST_KINDS, QUESTION_MODES, Question
 from archmap.lib.model.manifest import RUNNERS
 from archmap.lib.model.problems import N_, InputError, Message, did_you_mean
 from archmap.lib.model.settings import MODE_WORDS
@@ -24,7 +25,8 @@ _COMMANDS = (
 )
 # argparse has no catalogue of its own, so its refusals are recognised and said again.
 _REFUSALS = {
-    r"argument (?P<option>\S+): expected one argument": N_("{option} needs a value."),
+    r"argument (?P<option>\S+): expected (?:one|1) argument": N_("{option} needs a value."),
+    r"argument (?P<option>\S+): expected 2 arguments": N_("{option} needs two values."),
     r"argument (?P<option>\S+): not allowed with argument (?P<other>\S+)": N_("{option} does not go with {other}."),
     r"argument (?P<option>\S+): ignored explicit argument .*": N_("{option} takes no value."),
 }
@@ -100,12 +102,16 @@ def _parser(_: Translator) -> argparse.ArgumentParser:
         metavar=_("REV"),
         help=_("with diff: compare with a git revision; REV... is where the branch left it"),
     )
+    ask = options.add_mutually_exclusive_group().add_argument
+    ask("--about", nargs=1, metavar=_("NAME"), help=_("what uses a function, class, file, route, table or column"))
+    ask("--why", nargs=2, metavar=("A", "B"), help=_("a shortest way by which A depends on B"))
+    ask("--list", nargs=1, metavar=_("KIND"), help=_("list {kinds}", kinds=", ".join(LIST_KINDS)))
     add("--check", action="store_true", help=_("change nothing; exit 1 if sync would change an artifact"))
     add("--output", metavar=_("DIR"), help=_("where the artifacts go (default: PATH/archmap)"))
     add("--language", metavar="en|fr", help=_("the language of reports, summaries, errors and help"))
     add("--embedder", metavar=_("auto|hash|MODEL"), help=_("what turns modules into vectors"))
     add("-q", "--quiet", action="store_true", help=_("print no summary or progress"))
-    add("-v", "--verbose", action="store_true", help=_("print every warning, task and written file"))
+    add("-v", "--verbose", action="store_true", help=_("print whole answers, and every warning, task and written file"))
     add("--version", action="store_true", help=_("show the version and exit"))
     add("-h", "--help", action="store_true", help=_("show this help and exit"))
     return parser
@@ -152,3 +158,23 @@ def mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
             known=", ".join(RUNNERS),
         )
     return "sync" if options.check else mode or ("lite" if options.tests else ""), text
+
+
+def question_of(options: argparse.Namespace) -> Question | None:
+    mode = next((mode for mode in QUESTION_MODES if getattr(options, mode) is not None), None)
+    if mode is None:
+        return None
+    subjects = tuple(word.encode(errors="replace").decode().strip() for word in getattr(options, mode))
+    if options.words or options.check or options.tests:
+        text = N_('--{option} goes with no mode, requirement, --check or --tests. Quote a name with a space: "GET /x".')
+        raise InputError(text, option=mode)
+    if not all(subjects):
+        raise _misuse(Message(N_("{option} needs a value."), option=f"--{mode}"))
+    if mode == "list" and (subjects := (subjects[0].lower().replace("_", "-"),))[0] not in LIST_KINDS:
+        raise InputError(
+            N_("'{name}' cannot be listed.{hint} The kinds are: {known}."),
+            name=subjects[0],
+            hint=did_you_mean(subjects[0], LIST_KINDS),
+            known=", ".join(LIST_KINDS),
+        )
+    return Question(mode, subjects, is_brief=not (options.verbose or options.json))

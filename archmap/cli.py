@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 from archmap import __version__
-from archmap.arguments import help_lines, mode_and_text, parse, translator_for
+from archmap.arguments import help_lines, mode_and_text, parse, question_of, translator_for
 from archmap.lib.model.problems import InputError
 from archmap.lib.model.secrets import masked_data
 from archmap.lib.render.terminal import CLOSED_PIPE, show, show_names
@@ -33,13 +33,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.help or options.version:
             show(help_lines(translator_for(arguments)) if options.help else [f"archmap {__version__}"], sys.stdout)
             return 0
+        question = question_of(options)
         mode, text = mode_and_text(options)
         from archmap.tasks.execute import execute
         from archmap.tasks.run import Request
 
         overrides = {"output": options.output, "language": options.language, "embedder": options.embedder}
         request = Request(
-            options.path, mode, text, overrides, check=options.check, since=options.since or "", quiet=options.quiet
+            options.path,
+            question.mode if question else mode,
+            text,
+            overrides,
+            check=options.check,
+            since=options.since or "",
+            quiet=options.quiet,
+            question=question,
         )
         return _report(execute(request), options)
     except InputError as error:
@@ -83,6 +91,6 @@ def _report(run: "Run", options: argparse.Namespace) -> int:
     elif options.check:
         verdict = _("These artifacts are stale; run sync:") if stale else _("The map is up to date.")
         show([verdict, *(f"  {name}" for name in stale)] if stale or not options.quiet else [], sys.stdout)
-    elif not options.quiet:
+    elif not options.quiet or run.request.question:
         show(summary_lines(run), sys.stdout)
     return 1 if stale else 0

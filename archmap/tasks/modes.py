@@ -48,7 +48,9 @@ MODES = {
 
 
 def plan(run: Run) -> list[str]:
-    """Settles the run's mode, and returns the modes to carry out."""
+    """Settles the run's mode, and returns the modes to carry out. A question needs only the index, in the cache."""
+    if run.request.question:
+        return ["index"]
     has_baseline = run.folder.exists(FULL_INDEX)
     asked = run.request.mode
     if has_baseline or asked in ("full", "diff") or run.request.check:
@@ -62,7 +64,7 @@ def plan(run: Run) -> list[str]:
 
 def doit_tasks(run: Run, modes: list[str]) -> Iterator[dict[str, Any]]:
     """The whole graph. Order-only edges differ by mode, so only the given modes have them."""
-    targets = list(dict.fromkeys(target for mode in modes for target in MODES[mode]))
+    targets = list(dict.fromkeys(target for mode in modes for target in MODES.get(mode, ())))
     previous = dict(zip(targets[1:], targets, strict=False))
     for group, doc in _GROUPS.items():
         yield {"basename": group, "name": None, "doc": doc}
@@ -86,6 +88,10 @@ def conclude(run: Run) -> None:
     """Fills in the run's summary and headline figures."""
     if run.mode:
         reading.conclude(run)
+    if run.request.question:
+        from archmap.tasks.questions import answer
+
+        answer(run, run.request.question)
     if run.mode in ("full", "sync", "lite"):
         figures = run.load(linking.FIGURES)
         run.figures |= asdict(figures)

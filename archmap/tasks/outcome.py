@@ -45,6 +45,8 @@ def tests_to_run(run: Run, runner: str | None) -> list[str]:
 def summary_lines(run: Run) -> Iterator[str]:
     yield from run.notices
     yield from run.summary
+    if run.request.question:
+        return
     output, here = run.folder.path, run.request.working_folder
     place = output.relative_to(here) if output.is_relative_to(here) else output
     yield run.translate("Artifacts: {folder}", folder=f"{place}{os.sep}")

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from archmap.lib.model.answers import Question
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.problems import Problem
 from archmap.lib.render.language import Translator
@@ -32,6 +33,7 @@ class Request:
     check: bool = False
     since: str = ""
     quiet: bool = False
+    question: Question | None = None
 
 
 class Run:

@@ -1,7 +1,8 @@
 """Gathers a state of the project for the `changes` stage: the present one, or a git revision's."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from msgspec import msgpack
 from xxhash import xxh3_64_hexdigest
@@ -12,8 +13,13 @@ from archmap.lib.model.problems import Problem
 from archmap.lib.plugins.conventions import CONVENTIONS
 from archmap.lib.store.cache import Cached
 from archmap.lib.symbols.dependencies import Links, digests_of, links_of, snapshot_of
+from archmap.lib.symbols.dependents import Dependents
+from archmap.lib.symbols.graph import Graph
+from archmap.lib.symbols.packages import Packages
+from archmap.lib.symbols.settings import settings_of
 from archmap.lib.symbols.shards import Shards, refreshed
 from archmap.lib.symbols.tree import Tree
+from archmap.lib.symbols.users import Users
 from archmap.tasks import linking, reading
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
@@ -52,7 +58,25 @@ class State:
         digests = digests_of(self.tree, context, run.previous(_DIGESTS))
         run.save(_DIGESTS, digests)
         self.links: Links = links_of(self.tree, digests)
-        self.snapshot: Snapshot = snapshot_of(self.tree, digests, self.links, run.load(LISTED).watched)
+        self._run, self._digests = run, digests
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return snapshot_of(self.tree, self._digests, self.links, self._run.load(LISTED).watched)
+
+    @cached_property
+    def shards(self) -> Shards:
+        return shards_of(self._run, self.tree)
+
+    @cached_property
+    def packages(self) -> Packages:
+        return Packages(self.tree, settings_of(self.tree.manifest))
+
+    def graph(self, asked_about: Collection[str]) -> Graph:
+        """The files that are asked about are linked as changed ones are."""
+        tree, references = self.tree, references_of_watched(self._run)
+        users = Users(tree, self.packages, references, {*tree.manifest.files, *self._run.load(LISTED).watched})
+        return Graph(tree, self.shards, Dependents(tree, self.links, (), asked_about, users), references)
 
 
 def shards_of(run: Run, tree: Tree) -> Shards:

@@ -20,6 +20,7 @@ class Conventions:
     listened_calls: tuple[str, ...] = ()  # methods that may set off a listener
     # Base classes
     plain_bases: tuple[str, ...] = ()  # call no method of a subclass, other than special ones
+    data_bases: tuple[str, ...] = ()  # keep no list of their subclasses, so that one which no code names is unused
     models: tuple[str, ...] = ()  # instances come from a database, and the library calls only `model_hooks`
     model_hooks: tuple[str, ...] = ()
     unlisted_views: tuple[str, ...] = ()  # served by a library, under routes that are not in the map

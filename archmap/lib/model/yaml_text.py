@@ -85,7 +85,7 @@ def _guarded(text: str) -> Iterator[None]:
         cause = next((cause for sign, cause in _CAUSES.items() if sign in words), words)
         near = "\n".join(text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]) if mark else ""
         cause = next((leftover for sign, leftover in _LEFTOVERS.items() if re.search(sign, near)), cause)
-        raise Malformed(Message(cause), mark.line + 1 if mark else 0) from error
+        raise Malformed(Message(cause), min(mark.line, text.rstrip().count("\n")) + 1 if mark else 0) from error
 
 
 def _measure(text: str) -> None:

@@ -11,6 +11,7 @@ _STANDARD = Conventions(
     ),
     properties=(r"\w*property|computed_field|declared_attr|reify",),
     plain_bases=(r"object|ABC|Generic|Protocol|NamedTuple|TypedDict|\w*(?:Error|Exception|Warning)",),
+    data_bases=(r"(?:Int|Str)?(?:Enum|Flag)|pydantic\.BaseModel|msgspec\.Struct|str|int|dict|list|tuple",),
     proxies=(
         r"\w*(?:Proxy|Lazy|Mock|Namespace|Local|Var|Ref|Wrapper)\w*|typing\w*\.\w+|object|any|unknown|type|[A-Z]|Partial|Pick|Omit|Record|ReturnType|InstanceType|Awaited",
     ),

@@ -1,0 +1,1 @@
+"""Answers `--about`, `--why` and `--list` from the symbol graph."""

@@ -1,0 +1,73 @@
+"""`--why`: a shortest way by which one thing depends on another."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from archmap.lib.ask.questions.about import About, nodes_of
+from archmap.lib.ask.selection import Selector
+from archmap.lib.model.answers import Match, Use
+from archmap.lib.model.symbols import path_of, public_id
+from archmap.lib.symbols.calls import LIKELY, POSSIBLE, SURE, Call, Calls
+
+
+def way_between(calls: Calls, about: About, users: Sequence[Match], used: Sequence[Match]) -> list[Use]:
+    """Each step is placed where it uses the next, and the last where it is defined. Sure ways come before guesses."""
+    if all(match.kind == "file" for match in (*users, *used)):
+        return _by_files(calls, about, users, used)
+    ends = {node: (match, use) for match in used for node, use in _starts(calls, about, match)}
+    goals = {inner for match in users for node in nodes_of(calls, match) for inner in calls.members(node)}
+    for doubt in (SURE, LIKELY, POSSIBLE):
+        reaching = calls.reaching(ends, doubt, crosses_routes=True)
+        if node := next((node for node in reaching if node in goals and node not in ends), ""):
+            way = [reaching[node]]
+            while reaching[way[-1].target].target:
+                way.append(reaching[way[-1].target])
+            return _steps(calls, way, *ends[way[-1].target])
+        if node := next((node for node, (_, use) in ends.items() if node in goals and use), ""):
+            return _steps(calls, [], *ends[node])
+    ways = Selector(calls.graph, {"": ends}, by_files=False).ways
+    for edges in (ways[match.file].edges for match in users if match.file in ways and ways[match.file].edges):
+        way = [Call(e.source, e.target, e.line, SURE if e.sure else LIKELY) for e in reversed(edges)]
+        return _steps(calls, way, *ends[way[-1].target])
+    return []
+
+
+def _starts(calls: Calls, about: About, match: Match) -> Iterator[tuple[str, Use | None]]:
+    """A store, a column or a variable of the environment is reached through the code that uses it."""
+    yield from ((node, None) for node in nodes_of(calls, match))
+    if match.kind in ("store", "column", "env"):
+        known = about.with_users(match)
+        for use in reversed((*(known.readers or ()), *(known.writers or ()))):
+            yield from ((node, use) for node in calls.members(use.id) if public_id(node) == use.id)
+
+
+def _steps(calls: Calls, way: list[Call], end: Match, use: Use | None) -> list[Use]:
+    steps: dict[str, Use] = {}
+    for call in way:
+        if name := public_id(call.source):
+            is_sure = call.doubt == SURE and steps.get(name, Use("", "", 0)).sure
+            steps[name] = Use(name, path_of(call.source) or _route_file(calls, name), call.line or 1, is_sure)
+    if use:
+        steps[use.id] = use
+    steps[end.id] = Use(end.id, end.file or "", end.line or 0)
+    return list(steps.values())
+
+
+def _route_file(calls: Calls, key: str) -> str:
+    return next(api.file for api in calls.graph.tree.index.apis if api.key == key)
+
+
+def _by_files(calls: Calls, about: About, users: Sequence[Match], used: Sequence[Match]) -> list[Use]:
+    goals = {match.id for match in users}
+    onward = dict.fromkeys((match.id for match in used if match.id not in goals), "")
+    queue = list(onward)
+    for path in queue:
+        if path in goals:
+            files = [path]
+            while onward[files[-1]]:
+                files.append(onward[files[-1]])
+            return [*(about.use_of(user, file) for user, file in pairwise(files)), Use(files[-1], files[-1], 1)]
+        fresh = [file for file in calls.graph.dependents.files_of(path) if file not in onward]
+        onward |= dict.fromkeys(fresh, path)
+        queue += fresh
+    return []

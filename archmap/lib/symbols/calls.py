@@ -1,0 +1,217 @@
+"""Who uses whom in business code, as a reader would say it: without the graph's helper nodes, and with few guesses.
+
+Test selection follows every edge, since it must lose nothing. An answer that did so would name most of the project.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from archmap.lib.model.index import EntryPoint, Flows, Step
+from archmap.lib.model.symbols import BY_NAME, ROUTE, SOME_REQUEST, VALUE, Edge, Scope, path_of, public_id
+from archmap.lib.symbols.graph import Graph
+
+SURE, LIKELY, POSSIBLE = range(3)  # a guess is likely when the name is rare, or the user imports the definition's file
+_DIRECT = frozenset({"calls", "passes", "references", "types", "extends", "loads", "renders", "reads"})
+_THROUGH_NAME = frozenset({"calls", "references", "dispatches"})
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
+_MOST_NAMESAKES = 3
+# Most objects that have these are not the project's.
+_COMMON_METHODS = frozenset(
+    {name for kind in (str, dict, list, set) for name in dir(kind)}
+    | {"push", "map", "filter", "has", "set", "delete", "then", "on", "emit", "log", "error", "info", "warn", "test"}
+    | {"read", "write", "open", "close", "run", "start", "send", "save", "all", "first", "query", "parse", "match"}
+    | {"id", "name", "value", "type", "data", "path", "url", "json", "text", "status", "create", "load", "execute"}
+)
+
+
+class Call(NamedTuple):
+    source: str
+    target: str
+    line: int
+    doubt: int = SURE
+    is_call: bool = True  # rather than a mention, such as an annotation or a callback that is handed on
+
+
+class Calls:
+    def __init__(self, graph: Graph, flows: Flows) -> None:
+        self.graph = graph
+        self._tree = graph.tree
+        self._flows = flows
+        self._edges_by_source = cache(self._edges_in)
+
+    def scope(self, node: str) -> Scope | None:
+        path, separator, name = node.partition("::")
+        return self.graph.interface(path).scopes.get(name) if separator else None
+
+    def members(self, node: str) -> list[str]:
+        """A definition and all that is defined inside it; for a path, all of the file."""
+        path, separator, name = node.partition("::")
+        names = self.graph.interface(path).scopes
+        inner = (n for n in names if not separator or n.startswith((f"{name}.", name + VALUE)))
+        return [node, *(f"{path}::{n}" for n in inner)]
+
+    def callers(self, node: str) -> list[Call]:
+        found = [*self._written_callers(node), *self._evaluated_callers.get(node, ())]
+        return [call for call in found if self._is_business(call.source)]
+
+    def callees(self, node: str) -> list[Call]:
+        """Of the guesses, only the likely ones."""
+        edges = self._edges_by_source(path_of(node)).get(node, ())
+        found = [Call(node, step.target, step.line) for step in self._flows.get(node, ()) if _is_own_call(step)]
+        for edge in (edge for edge in edges if edge.kind in _DIRECT or edge.kind == "dispatches"):
+            if not edge.target.startswith(BY_NAME):
+                found.append(_call(edge))
+            elif edge.kind != "dispatches":
+                guesses = (self._guess(edge, method) for method in self._methods.get(edge.target, ()))
+                found += (guess for guess in guesses if guess.doubt == LIKELY)
+        return [call for call in found if self.scope(call.target) and self._is_business(call.target)]
+
+    def reaching(self, nodes: Iterable[str], doubt: int = LIKELY, *, crosses_routes: bool = False) -> dict[str, Call]:
+        """All that can run the nodes or uses their names, breadth first, each with its next step towards them."""
+
+        def steps(node: str) -> Iterator[tuple[str, Call]]:
+            if crosses_routes or not public_id(node) or not node.startswith(ROUTE):
+                yield from ((call.source, call) for call in self._steps_back(node) if call.doubt <= doubt)
+
+        return _walk(nodes, steps)
+
+    def reached(self, nodes: Iterable[str]) -> dict[str, Call]:
+        """All that the nodes can run."""
+
+        def steps(node: str) -> Iterator[tuple[str, Call]]:
+            for call in self.callees(node):
+                scope = self.scope(call.target)
+                if scope and scope.kind == "function":
+                    yield from ((inner, call) for inner in self.members(call.target))
+                elif scope and scope.kind == "class" and call.is_call:
+                    yield from ((f"{call.target}.{name}", call) for name in _CONSTRUCTORS)
+
+        return _walk(nodes, steps)
+
+    def ways_in(self, nodes: Iterable[str]) -> tuple[list[str], list[EntryPoint]]:
+        """The routes (`METHOD /route`) and the entry points that can run the nodes or use their names."""
+        reaching = self.reaching(nodes)
+        routes = [key for node in reaching if node.startswith(ROUTE) and (key := public_id(node))]
+        named = {*reaching, *(f"{path_of(node)}::" for node in reaching if node.endswith(f"::__main__{VALUE}"))}
+        return sorted(routes, key=route_order), [e for e in self._tree.index.entry_points if e.function in named]
+
+    def _steps_back(self, node: str) -> Iterator[Call]:
+        """Besides its callers, what holds a node: the function around it, its class, or its route."""
+        if node.endswith("::"):  # whatever imports the file does not thereby use what ran then
+            return
+        callers, edges, scope = self.callers(node), self.graph.users(node), self.scope(node)
+        yield from callers
+        yield from (_call(e)._replace(doubt=SURE) for e in edges if e.source.startswith(ROUTE) and _is_served(e))
+        yield from (_call(e) for e in edges if e.kind == "requests" and e.sure and self._is_business(e.source))
+        if any(edge.when == SOME_REQUEST for edge in edges):
+            yield Call(SOME_REQUEST, node, 0)
+        if scope is None:
+            return
+        path = path_of(node)
+        if scope.kind == "variable" and self.scope(owner := node.removesuffix(VALUE)) and owner != node:
+            yield Call(owner, node, scope.line)  # the statements of a class's body
+        elif scope.owner and not any(e.kind == "serves" for e in edges):
+            is_left_to_library = any(e.kind in ("exposes", "owns") for e in self.graph.linked.get(node, ()))
+            if is_left_to_library and all(call.doubt for call in callers):
+                yield Call(f"{path}::{scope.owner}", node, scope.line, LIKELY)
+        elif scope.parent and not scope.owner and not any(e.kind == "serves" for e in edges):
+            yield Call(f"{path}::{scope.parent}", node, scope.line)
+
+    def _written_callers(self, node: str, seen: tuple[str, ...] = ()) -> Iterator[Call]:
+        owner, _, name = node.rpartition(".")
+        if name in _CONSTRUCTORS and self.scope(owner):
+            yield from (call._replace(target=node) for call in self._makers(owner, name))
+        for edge in self.graph.users(node):
+            if edge.source.startswith(BY_NAME):
+                kinds = _THROUGH_NAME if edge.kind == "dispatches" else {*_THROUGH_NAME, "names"}
+                uses = (use for use in self.graph.users(edge.source) if use.kind in kinds)
+                yield from (self._guess(use, node) for use in uses if self._may_mean(use, node))
+            elif edge.kind == "overrides" and edge.source not in seen:
+                inherited = self._written_callers(edge.source, (*seen, node))
+                for call in (call for call in inherited if call.source != node):
+                    yield call._replace(target=node, doubt=max(call.doubt, LIKELY))
+            elif edge.kind in _DIRECT:
+                yield _call(edge)
+
+    def _makers(self, cls: str, constructor: str, seen: tuple[str, ...] = ()) -> Iterator[Call]:
+        for edge in self.graph.users(cls):
+            if edge.kind == "calls":
+                yield _call(edge)
+            elif edge.kind == "extends" and edge.source not in seen and not self.scope(f"{edge.source}.{constructor}"):
+                yield from self._makers(edge.source, constructor, (*seen, cls))
+
+    def _may_mean(self, use: Edge, method: str) -> bool:
+        """A name means nothing in another language, nor where its use is already known to mean something else."""
+        tree, path = self._tree, path_of(use.source)
+        if path in self.graph.shards and tree.is_python(path) != tree.is_python(path_of(method)):
+            return False
+        ending = "." + use.target.removeprefix(BY_NAME)
+        own = self._edges_by_source(path).get(use.source, ()) if use.kind == "dispatches" else ()
+        return not any(edge.sure and edge.target.endswith(ending) for edge in own)
+
+    def _guess(self, use: Edge, method: str) -> Call:
+        path, home, name = path_of(use.source), path_of(method), use.target.removeprefix(BY_NAME)
+        is_near = path == home or home in self._tree.imported.get(path, ())
+        is_rare = len(self._methods.get(use.target, ())) <= _MOST_NAMESAKES
+        is_same_language = path not in self.graph.shards or self._tree.is_python(path) == self._tree.is_python(home)
+        is_likely = name not in _COMMON_METHODS and (is_near or is_rare) and is_same_language
+        return Call(use.source, method, use.line, LIKELY if is_likely else POSSIBLE, use.kind != "references")
+
+    def _is_business(self, node: str) -> bool:
+        """Templates count."""
+        path = path_of(node)
+        return bool(path) and self._tree.role(path) in ("business", "")
+
+    def _edges_in(self, path: str) -> dict[str, list[Edge]]:
+        edges: dict[str, list[Edge]] = {}
+        for edge in self.graph.edges_of(path):
+            edges.setdefault(edge.source, []).append(edge)
+        return edges
+
+    @cached_property
+    def _methods(self) -> dict[str, list[str]]:
+        """By the node of their name."""
+        methods: dict[str, list[str]] = {}
+        for node, edges in self.graph.linked.items():
+            for edge in edges:
+                if edge.source.startswith(BY_NAME) and self._is_business(node):
+                    methods.setdefault(edge.source, []).append(node)
+        return methods
+
+    @cached_property
+    def _evaluated_callers(self) -> dict[str, list[Call]]:
+        """The evaluator knows calls that the syntax does not show, such as those through a table of functions."""
+        callers: dict[str, list[Call]] = {}
+        for function, steps in self._flows.items():
+            for step in filter(_is_own_call, steps):
+                callers.setdefault(step.target, []).append(Call(function, step.target, step.line))
+        return callers
+
+
+def route_order(key: str) -> tuple[str, str]:
+    method, _, route = key.partition(" ")
+    return route, method
+
+
+def _is_own_call(step: Step) -> bool:
+    return step.kind == "call" and not step.via
+
+
+def _is_served(edge: Edge) -> bool:
+    return edge.kind == "serves" or (edge.sure and edge.kind in ("calls", "references"))
+
+
+def _call(edge: Edge) -> Call:
+    return Call(edge.source, edge.target, edge.line, SURE if edge.sure else LIKELY, edge.kind == "calls")
+
+
+def _walk(starts: Iterable[str], steps: Callable[[str], Iterable[tuple[str, Call]]]) -> dict[str, Call]:
+    reached = {node: Call(node, "", 0) for node in starts}
+    queue = list(reached)
+    for node in queue:
+        for found, call in steps(node):
+            if found not in reached:
+                reached[found] = call
+                queue.append(found)
+    return reached

@@ -1,0 +1,85 @@
+"""Answers a question from the tree as it is now. That writes no artifact, so it needs no task of its own."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec import to_builtins
+
+from archmap.lib.ask.questions.about import About
+from archmap.lib.ask.questions.lists import FROM_INDEX
+from archmap.lib.ask.questions.names import Names
+from archmap.lib.model.answers import Listing, Match, Question
+from archmap.lib.model.problems import N_, InputError, Message, Problem
+from archmap.lib.render.answers import MATCHES_IN_FULL, Answers
+from archmap.lib.symbols.calls import Calls
+from archmap.tasks.run import Run
+from archmap.tasks.trees import State
+from archmap.tasks.values import FLOWS, INDEX, LISTED, MANIFEST
+
+
+def answer(run: Run, question: Question) -> None:
+    answering: dict[str, Callable[[Run, Question, Answers], None]] = {"about": _about, "why": _why, "list": _list}
+    answering[question.mode](run, question, Answers(run.translate, is_brief=question.is_brief))
+    run.warn(_blind_spots(run))
+
+
+def _about(run: Run, question: Question, shown: Answers) -> None:
+    (name,), state = question.subjects, State(run)
+    names = _names(run, state)
+    matches = names.matches(name)
+    if matches:
+        _, about = _asking(run, state, matches)
+        is_outline = question.is_brief and len(matches) > MATCHES_IN_FULL
+        matches = [*map(about.with_users if is_outline else about.in_full, matches)]
+        run.summary += shown.about(matches)
+    else:
+        run.figures["nearest"] = nearest = names.nearest(name)
+        run.summary += shown.no_match(name, nearest)
+    run.figures["matches"] = to_builtins(matches)
+
+
+def _why(run: Run, question: Question, shown: Answers) -> None:
+    from archmap.lib.ask.questions.why import way_between
+
+    state = State(run)
+    names = _names(run, state)
+    users, used = (_required(names, name) for name in question.subjects)
+    steps = way_between(*_asking(run, state, used), users, used)
+    run.figures |= {"chain": [step.id for step in steps], "steps": to_builtins(steps)}
+    run.summary += shown.why(question.subjects[0], question.subjects[1], steps)
+
+
+def _list(run: Run, question: Question, shown: Answers) -> None:
+    (kind,) = question.subjects
+    if kind in FROM_INDEX:
+        found = Listing(tuple(FROM_INDEX[kind](run.load(INDEX))))
+    else:
+        from archmap.lib.ask.questions.unused import Unused
+
+        found = Unused(Calls(State(run).graph(()), run.load(FLOWS)), run.load(LISTED).watched).listing()
+    run.figures |= to_builtins(found)
+    run.summary += shown.listing(kind, found)
+
+
+def _names(run: Run, state: State) -> Names:
+    return Names(state.tree, state.shards, run.load(LISTED).watched, run.root.as_posix())
+
+
+def _required(names: Names, name: str) -> list[Match]:
+    """A folder stands for its files."""
+    if found := names.matches(name) or [Match("file", path, path, 1) for path in names.below(name)]:
+        return found
+    nearest = names.nearest(name)
+    hint = Message(N_(" The nearest names are: {names}."), names=", ".join(nearest)) if nearest else ""
+    raise InputError(N_("Nothing is called '{name}'.{hint}"), name=name, hint=hint)
+
+
+def _asking(run: Run, state: State, matches: Iterable[Match]) -> tuple[Calls, About]:
+    flows = run.load(FLOWS)
+    calls = Calls(state.graph({match.file for match in matches if match.file}), flows)
+    return calls, About(calls, flows, state.links, run.load(LISTED).watched, state.packages, run.settings)
+
+
+def _blind_spots(run: Run) -> list[Problem]:
+    """Said with every answer, not only when the file is parsed."""
+    limits = (p for p in run.load(INDEX).unresolved if p.slug in ("not-evaluated", "evaluation-limit"))
+    return [*run.facts.faults(run.load(MANIFEST).with_role("business")), *limits]
