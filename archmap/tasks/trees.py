@@ -70,7 +70,7 @@ class State:
 
     @cached_property
     def packages(self) -> Packages:
-        return Packages(self.tree, settings_of(self.tree.manifest))
+        return Packages(self.tree, settings_of(self.tree.manifest, self.tree.conventions))
 
     def graph(self, asked_about: Collection[str]) -> Graph:
         """The files that are asked about are linked as changed ones are."""
