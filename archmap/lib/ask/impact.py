@@ -13,8 +13,8 @@ from archmap.lib.ask.routes import broken_calls, removed_routes
 from archmap.lib.ask.selection import Selector, Way, changed_nodes
 from archmap.lib.ask.tiers import Tiers
 from archmap.lib.model.changes import (
+    AffectedFiles,
     ChangedFile,
-    Closure,
     Impact,
     OtherChange,
     Selection,
@@ -89,7 +89,7 @@ class Comparison:
             deleted_files=tuple(self._deleted),
             other_changes=tuple(self._others),
             changed_settings=tuple(manifests),
-            affected_closure=Closure(tuple(files), tuple(changed), tuple(f for f in files if f not in changed)),
+            affected_closure=AffectedFiles(tuple(files), tuple(changed), tuple(f for f in files if f not in changed)),
             direct_dependents={path: tuple(sorted(dependents.files_of(path))) for path in changed},
             test_selection=replace(selection, unplaced=tuple(unplaced), run_everything=bool(unplaced or manifests)),
             broken_calls=tuple(sorted(set(broken_calls(removed, tree, self._diffs)))),

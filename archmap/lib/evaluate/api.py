@@ -156,12 +156,12 @@ def walk_file(at: Frame, path: str) -> Iterator[code.Node]:
 
 
 def module_frame(at: Frame, path: str, position: int) -> Frame:
-    """For evaluating an expression as the statement at this position of a file's top level would."""
+    """A frame that sees what the statement at this position of a file's top level sees."""
     return module_namespace(at.world, path).frame(position)
 
 
 def body_frame(at: Frame, function: Function, context: str, variables: dict[str, Value]) -> Frame:
-    """For evaluating a part of a function's body with these variables. Its calls use their callees' summaries."""
+    """A frame inside a function's body, with these variables. Its calls use their callees' summaries."""
     definition = function.definition
     at.world.read_unit(definition.path, function.node.unit)
     frame = Frame(at.world, definition.path, function.id, function.node.unit, definition.scope)
@@ -170,7 +170,7 @@ def body_frame(at: Frame, function: Function, context: str, variables: dict[str,
 
 
 def inherited_method_frame(at: Frame, cls: Class, name: str) -> Frame:
-    """For noting what a method does that a class of this file inherits from a library."""
+    """A frame whose notes belong to a method that a class of this file inherits from a library."""
     frame = Frame(at.world, at.path, f"{cls.id}.{name}", at.unit, at.scope)
     frame.line, frame.depth_left = cls.node.line, at.depth_left
     return frame

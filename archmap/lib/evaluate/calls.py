@@ -156,7 +156,7 @@ def _computed_reads(outcome: functions.Outcome) -> list[Note]:
 def _for_dispatch(
     at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords
 ) -> tuple[Function, tuple[Value, ...], Keywords] | None:
-    """The call, if classes decide which methods it runs. All else is dropped from it, so that callers share a run."""
+    """The call reduced to its objects' classes, if those decide which methods run. Callers then share one run."""
     objects = dispatch.calls_method_of(at, function, args, keywords)
     if not objects and not dispatch.reaches_override(at, function):
         return None
@@ -173,7 +173,7 @@ def _class_only(value: Value) -> Value:
 
 
 def _makes_bare_router(at: Frame, function: Function, outcome: functions.Outcome) -> bool:
-    """Each caller of such a factory gets a router of its own to fill."""
+    """Whether a function returns a new router with no routes. Each caller must then get a separate one."""
     made = outcome.value
     is_fresh = type(made) is Made and made.site.startswith(f"{function.id}:") and at.rules.names_router(name_of(made))
     return is_fresh and not any(isinstance(note.finding, Endpoint | Mount) for note in outcome.notes)

@@ -40,7 +40,7 @@ class Declared(NamedTuple):
 
 
 def header_frame(at: Frame, defined: Class | Function) -> Frame:
-    """For evaluating a definition's decorators, bases, annotations and defaults."""
+    """A frame for evaluating a definition's decorators, bases, annotations and defaults."""
     definition = defined.definition
     at.world.read_unit(definition.path, "")
     frame = Frame(at.world, definition.path, defined.id, defined.node.name, definition.header)
@@ -53,12 +53,12 @@ def decorators(at: Frame, defined: Class | Function) -> tuple[Value, ...]:
 
 
 def bases(at: Frame, cls: Class) -> tuple[Value, ...]:
-    """As written, type arguments included."""
+    """A class's bases as they are written, type arguments included."""
     return expressions.evaluate_all(header_frame(at, cls), cls.node.bases)
 
 
 def class_keyword(at: Frame, cls: Class, name: str) -> Value:
-    """As in `class Item(SQLModel, table=True)`."""
+    """The value of a keyword among the bases, as in `class Item(Base, table=True)`."""
     return next(
         (expressions.evaluate(header_frame(at, cls), node) for key, node in cls.node.keywords if key == name), None
     )
@@ -85,12 +85,12 @@ def origin(at: Frame, value: Value) -> str:
 
 
 def own_member(at: Frame, cls: Class, name: str) -> Value:
-    """From this class's own body, or `MISSING`."""
+    """A member that this class's own body binds, or `MISSING`."""
     return namespaces.class_namespace(at.world, cls).own(name)
 
 
 def inherited_member(at: Frame, cls: Class, name: str) -> Value:
-    """From the nearest class of the project that gives it, or `MISSING`."""
+    """A member from the nearest ancestor in the project that binds it, or `MISSING`."""
     values = (own_member(at, ancestor, name) for ancestor in ancestry(at, cls).classes)
     return next((value for value in values if value is not MISSING), MISSING)
 
@@ -102,7 +102,7 @@ def binder(at: Frame, cls: Class, name: str) -> Class | None:
 
 
 def declarations(at: Frame, cls: Class) -> Iterator[Declared]:
-    """Of this class's own body, in order."""
+    """What this class's own body declares, in order."""
     namespace = namespaces.class_namespace(at.world, cls)
     at.world.read_unit(namespace.path, "")
     for position, node in enumerate(namespace.body):
@@ -116,7 +116,7 @@ def declarations(at: Frame, cls: Class) -> Iterator[Declared]:
 
 
 def inherited_declarations(at: Frame, cls: Class) -> list[Declared]:
-    """Those of the farthest ancestor first; a name that is declared again keeps its place."""
+    """All that a class declares or inherits, the farthest ancestor's first. An override keeps the first position."""
     ancestors = reversed(ancestry(at, cls).classes)
     return list({declared.name: declared for ancestor in ancestors for declared in declarations(at, ancestor)}.values())
 

@@ -48,7 +48,7 @@ def evaluate(at: Frame, node: code.Node) -> Value:
 
 
 def evaluate_all(at: Frame, nodes: Iterable[code.Node]) -> tuple[Value, ...]:
-    """A spread contributes its items."""
+    """Evaluates a list of expressions, in which a spread contributes its items."""
     values: list[Value] = []
     for node in nodes:
         if type(node) is code.Spread:
@@ -110,7 +110,7 @@ def table_entry(table: Mapping, key: Value, default: Value) -> Value:
 
 
 def put(entries: dict[str, Value], key: str, value: Value) -> None:
-    """Keys that are not known, such as classes, look alike: their objects are all kept."""
+    """Stores an entry. Unknown keys, such as classes, are all spelled alike, so their values are all kept."""
     both = any_of((entries[key], value)) if HOLE in key and key in entries else UNKNOWN
     entries[key] = value if both is UNKNOWN else both
 
@@ -168,7 +168,7 @@ def _binary(at: Frame, node: code.Binary) -> Value:
     if operator in ("==", "!=", "is", "is not") and _is_plain(left) and _is_plain(right):
         return (left == right) == (operator in ("==", "is"))
     if operator in ("in", "not in") and _is_environment(right):
-        element(at, right, left)  # for its rules
+        element(at, right, left)  # `"NAME" in environ` reads a key, which rules must see
     if operator in ("in", "not in") and type(right) is Sequence and right.items:
         is_known = all(map(_is_plain, (left, *right.items)))
         return (left in right.items) == (operator == "in") if is_known else UNKNOWN

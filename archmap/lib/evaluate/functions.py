@@ -60,7 +60,7 @@ def run_with(at: Frame, function: Function, args: tuple[Value, ...], keywords: K
 
 
 def own_parameters(function: Function) -> tuple[code.Parameter, ...]:
-    """Less Python's `self` or `cls`."""
+    """A function's parameters, without the one that takes the receiver (`self` or `cls`)."""
     definition, parameters = function.definition, function.node.parameters
     takes_receiver = (
         definition.owner and not definition.language.receiver and parameters and parameters[0].kind == "plain"

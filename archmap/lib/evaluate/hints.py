@@ -38,7 +38,7 @@ def type_named(at: Frame, annotation: Value) -> Value:
 
 
 def core_type(at: Frame, annotation: Value) -> Value:
-    """A type less `Optional`, `Annotated`, `Promise` and the like."""
+    """A type without `Optional`, `Annotated`, `Promise` and the like."""
     annotation = type_named(at, annotation)
     while type(annotation) is Element and name_of(annotation) in at.rules.type_wrappers:
         annotation = type_named(at, next((inner for inner in items(annotation.key) if inner is not None), None))
@@ -81,7 +81,7 @@ def refined(at: Frame, value: Value, annotation: code.Node) -> Value:
 
 
 def declared_value(at: Frame, annotation: Value, default: Value, decorators: tuple[Value, ...], name: str) -> Value:
-    """Of a parameter or field: what is injected, else its default, else any instance of its type."""
+    """The value of a parameter or field: what is injected, else its default, else any instance of its type."""
     promised = instance_of(at, annotation) if annotation is not None else UNKNOWN
     value = default
     for marker in (*markers(at, annotation), *decorators, default):

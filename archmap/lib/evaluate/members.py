@@ -66,7 +66,7 @@ def _accessor(namespace: namespaces.Namespace, name: str, marks: Set[str]) -> Fu
 
 
 def attribute(at: Frame, owner: Value, name: str) -> Value:
-    """An attribute that the project does not define is a `Member`."""
+    """The value of `owner.name`. One that the project does not define is a `Member` term."""
     if isinstance(owner, ProjectObject) and owner.others:
         at.world.memo.spend(len(owner.others))
         return reduce(merged, [attribute(at, option, name) for option in alternatives(owner)])

@@ -24,7 +24,7 @@ def object_named(at: Frame, dotted: str) -> Value:
 
 
 def member(at: Frame, module: Module, name: str) -> Value:
-    """`MISSING` if the module has none of that name."""
+    """What a module offers under a name, or `MISSING`."""
     namespace = namespaces.module_namespace(at.world, module.path) if module.path else None
     if module.stem is not None:
         value = namespace.own(name) if namespace else MISSING

@@ -34,7 +34,7 @@ class Namespace:
                     self.setters.setdefault(attribute, []).append(name)
 
     def lookup(self, name: str) -> Value:
-        """As the body of a function defined here sees it."""
+        """A name's value, as the body of a function that is defined here sees it."""
         if self.owner is not None:
             return self.owner.definition.scope.lookup(name)
         value = self.own(name)
@@ -97,7 +97,7 @@ class StatementScope:
 
     @property
     def header(self) -> Scope:
-        """For a definition here: one inside a block also sees what that block binds."""
+        """The scope of a definition's header. One inside a block also sees what that block binds."""
         is_compound = isinstance(self.namespace.body[self.position], _COMPOUND)
         return StatementScope(self.namespace, self.position + 1) if is_compound else self
 

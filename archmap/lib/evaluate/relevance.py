@@ -72,13 +72,13 @@ def widen(value: Value) -> Value:
 
 
 def _kept_arguments(at: Frame, cls: Class, call: Made) -> tuple[Value, ...]:
-    """Those that can be read back from the instance: without a constructor, only keywords become attributes."""
+    """The arguments that an instance may keep. Without a constructor, only keywords become attributes."""
     has_constructor = call.args and classes.binder(at, cls, at.language.constructor)
     return (*(call.args if has_constructor else ()), *(value for _, value in call.keywords))
 
 
 def _is_relevant_class(at: Frame, cls: Class) -> bool:
-    """One that a framework gives meaning to, or that holds a path or a model for the methods that it inherits."""
+    """Whether a framework gives a class meaning, or it holds a path or a model for the methods that it inherits."""
     lineage = classes.ancestry(at, cls)
     if lineage.is_framework or any(is_relevant(at, mark) for mark in classes.decorators(at, cls)):
         return True

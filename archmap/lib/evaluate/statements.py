@@ -28,7 +28,7 @@ from archmap.lib.model.findings import Called
 
 
 def run_block(at: Frame, body: tuple[code.Node, ...]) -> bool:
-    """Whether every way through it returns or raises."""
+    """Runs statements, and tells whether every way through them returns or raises."""
     at.world.memo.spend(len(body))
     for node in body:
         kind, at.line = type(node), getattr(node, "line", at.line)

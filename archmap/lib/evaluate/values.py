@@ -47,7 +47,7 @@ class Mapping(_Value, frozen=True):
 
 
 class Library(_Value, frozen=True):
-    """A name from outside the project: "fastapi.APIRouter", "@nestjs/common.Get". A global has no package."""
+    """A name from outside the project: "os.getenv", "@scope/package.Name". A global has no package."""
 
     name: str
     package: str = ""
@@ -143,7 +143,7 @@ class Class(_Value, frozen=True):
 
 
 class Instance(_Value, frozen=True):
-    """Of a project's class. With no `call`, any instance of it."""
+    """An instance of one of the project's classes. With no `call`, it stands for any instance."""
 
     cls: Class
     call: Made | None = None
@@ -241,7 +241,7 @@ def depth_of(value: Value) -> int:
 
 
 def place_of(site: str) -> str:
-    """A site less its context: the same for every run of one call in the source."""
+    """A site without its `@context` part: the same for every run of one call in the source."""
     place, mark, context = site.rpartition("@")
     return place if mark and context.isalnum() else site
 

@@ -111,7 +111,7 @@ class World:
         return self._ask(f"python\n{folder}\n{specifier}")
 
     def python_file(self, stem: str) -> str | None:
-        """Empty for a namespace package."""
+        """The file of a Python module: empty for a namespace package, None if there is none."""
         return self._ask(f"stem\n{stem}\n")
 
     def stars_offering(self, path: str, name: str) -> list[str]:

@@ -72,7 +72,7 @@ class OtherChange(Struct, frozen=True):
     change_type: Literal["modified", "added", "deleted"]
 
 
-class Closure(Struct, frozen=True):
+class AffectedFiles(Struct, frozen=True):
     files: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
     propagated: tuple[str, ...] = ()
@@ -108,7 +108,7 @@ class Impact(Struct, frozen=True):
     deleted_files: tuple[str, ...] = ()
     other_changes: tuple[OtherChange, ...] = ()
     changed_settings: tuple[str, ...] = ()
-    affected_closure: Closure = Closure()
+    affected_closure: AffectedFiles = AffectedFiles()
     direct_dependents: dict[str, tuple[str, ...]] = {}
     test_selection: Selection = Selection()
     broken_calls: tuple[BrokenCall, ...] = ()

@@ -61,5 +61,5 @@ class Dependents:
 
 
 def _below(paths: list[str], folder: str) -> list[str]:
-    """Of sorted paths, in which "0" follows "/"."""
+    """The paths inside a folder, by bisection of sorted paths: "0" is the character after "/"."""
     return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")] if folder else paths

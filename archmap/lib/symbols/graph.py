@@ -53,7 +53,7 @@ class Graph:
                 self.linked.setdefault(edge.target, []).append(edge)
 
     def edges_of(self, path: str) -> list[Edge]:
-        """Those that linking a file gave."""
+        """The edges in a file's shard."""
         return msgpack.decode(self.shards[path].edges, type=list[Edge]) if path in self.shards else []
 
     def users(self, node: str) -> list[Edge]:
@@ -68,7 +68,7 @@ class Graph:
         return self._users[node]
 
     def node_at(self, path: str, line: int) -> str:
-        """With no line, all of the file."""
+        """The node that holds a line. Line 0 stands for all of the file."""
         if path not in self.shards:
             return path
         is_whole = not line or self.tree.role(path) == "test"

@@ -148,7 +148,7 @@ class Uses:
                 )
 
     def _condition(self, value: Value) -> str:
-        """A declared type makes no object."""
+        """A method that is called on a merely declared type runs only if its class is used somewhere."""
         owner = self._resolver.scope(value).owner if self._is_declared and value.kind == "function" else ""
         return self._node(value._replace(name=owner)) if owner else ""
 

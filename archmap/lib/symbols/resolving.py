@@ -84,7 +84,7 @@ class Resolver:
             return _ANYTHING if root == UNKNOWN else ()
         if root[0] == DEFINED:
             return (self._defined(path, root[1:]),)
-        return self._kept(
+        return self._memoized(
             (path, root), lambda: self._imported(path, root) if root[0] == IMPORTED else self._named(path, root)
         )
 
@@ -107,7 +107,7 @@ class Resolver:
             above = [a for base in bases for a in (self.lineage(base) if base.kind == "class" else (base,))]
             return (cls, *reversed(dict.fromkeys(a for a in reversed(above) if a != cls)))
 
-        return self._kept(("lineage", cls), find)
+        return self._memoized(("lineage", cls), find)
 
     def members(self, value: Value, name: str) -> Values:
         """What the project's classes give an object under a name."""
@@ -126,14 +126,14 @@ class Resolver:
 
     def exported(self, module: Value, name: str) -> Values:
         """Empty when neither the module nor what it imports with a star has the name."""
-        return self._kept((module, name), lambda: self._exported(module, name), ())
+        return self._memoized((module, name), lambda: self._exported(module, name), ())
 
     def _step(self, value: Value, step: str) -> Values:
         if value.kind == "unknown":
             return _ANYTHING
         if value.kind in ("package", "library"):
             return (self._in_library(value, step),)
-        return self._kept((value, step, None), lambda: self._own_step(value, step) or _ANYTHING)
+        return self._memoized((value, step, None), lambda: self._own_step(value, step) or _ANYTHING)
 
     def _in_library(self, value: Value, step: str) -> Value:
         name, last = value.name + (CALL if step in (CALL, INSTANCE) else f".{step}"), value.name.rpartition(".")[2]
@@ -172,7 +172,7 @@ class Resolver:
 
     def _result(self, value: Value) -> Values:
         """What a function returns, or a variable holds."""
-        return self._kept(("result", value), lambda: self.held(self.values(value.path, self.scope(value).values)))
+        return self._memoized(("result", value), lambda: self.held(self.values(value.path, self.scope(value).values)))
 
     def _defined(self, path: str, name: str) -> Value:
         scope = self.interface(path).scopes.get(name)
@@ -229,7 +229,7 @@ class Resolver:
         return (Value("module", *found),) if found else ()
 
     def _starred(self, path: str, name: str) -> Values:
-        modules = self._kept(("stars", path), lambda: tuple(self._star_sources(path)))
+        modules = self._memoized(("stars", path), lambda: tuple(self._star_sources(path)))
         return tuple(
             found for module in modules if self._may_offer(module, name) for found in self.exported(module, name)
         )
@@ -243,7 +243,7 @@ class Resolver:
         for specifier in self.interface(path).stars:
             yield from (Value("module", *found) for found in self._tree.modules_named(path, specifier))
 
-    def _kept(self, key: object, find: Callable[[], Values], when_cut: Values = _ANYTHING) -> Values:
+    def _memoized(self, key: object, find: Callable[[], Values], when_cut: Values = _ANYTHING) -> Values:
         if known := self._known.get(key):
             self.consulted |= known[1]
             return known[0]

@@ -26,7 +26,7 @@ class Runners:
         self._above: dict[str, list[Link]] = {}
 
     def links(self, path: str) -> list[Link]:
-        """Those of a test, a file of fixtures, or a helper that drives a browser. Other files have none."""
+        """What is loaded for a test, a file of fixtures, or a helper that drives a browser. Other files get none."""
         tree, suites = self._tree, self._tree.manifest.suites
         numbers, role = self._suites.get(path, []), tree.role(path)
         if role == "test" and not numbers:  # named in the settings: any suite around it may be its own

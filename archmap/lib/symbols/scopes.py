@@ -45,7 +45,7 @@ from archmap.lib.symbols.syntax import (
     operands,
 )
 
-Meaning = tuple[Expression, int]  # and its first step that is written here
+Meaning = tuple[Expression, int]  # and the index of its first step that is written here, not in a variable
 _ANYTHING: list[Meaning] = [((UNKNOWN,), 1)]
 _PLAIN: list[Meaning] = [((PLAIN,), 1)]
 _RESULTS = (CALL, ITEM, INSTANCE, RECEIVER, SUPER)
@@ -59,8 +59,10 @@ _HIGHER_ORDER = frozenset(
 
 
 @dataclass
-class _Place:
-    scope: Scope  # which takes the uses
+class _Context:
+    """Where the reader stands."""
+
+    scope: Scope  # to which the uses found here are attributed
     prefix: str | None = ""  # of the names that are bound here; None in a function
     locals: dict[str, list[Expression]] = field(default_factory=dict)
     owner: str = ""  # the class or object whose members are assigned through the receiver
@@ -80,14 +82,14 @@ class _Reader:
         self.stars: list[str] = []
         self.usage = Usage()
         self._seen: set[tuple[str, Use]] = set()
-        self._bodies: list[tuple[code.Function, Scope, _Place, Expression | None]] = []
-        self._around: dict[str, _Place] = {}  # by class: the place whose variables its methods see
+        self._bodies: list[tuple[code.Function, Scope, _Context, Expression | None]] = []
+        self._around: dict[str, _Context] = {}  # by class: the context whose variables its methods see
         self._variables: Counter[str] = Counter()
         self._line = 1
         self._starts: list[int] = []  # of the top-level statements
 
     def read(self, body: Sequence[Node], line_count: int) -> None:
-        self._block(body, _Place(self.scopes[""]))
+        self._block(body, _Context(self.scopes[""]))
         ends = dict(zip(starts := sorted({*self._starts}), [*starts[1:], line_count + 1], strict=False))
         for scope in self.scopes.values():
             if scope.kind == "variable" and not scope.last_line:
@@ -95,13 +97,13 @@ class _Reader:
         for pending in self._bodies:  # read last, so that a closure sees all the variables around it
             self._function_body(*pending)
 
-    def _block(self, body: Iterable[Node], at: _Place) -> None:
+    def _block(self, body: Iterable[Node], at: _Context) -> None:
         for node in body:
             self._line = getattr(node, "line", self._line)
             self._starts += [self._line] * (at.prefix == "")
             match node:
                 case code.If(_, text, inner, otherwise) if at.prefix == "" and is_main_guard(text):
-                    self._block(inner, _Place(self._variable(MAIN), None))
+                    self._block(inner, _Context(self._variable(MAIN), None))
                     self._block(otherwise, at)
                 case code.If(test, _, inner, otherwise):
                     self._use(test, at)
@@ -118,7 +120,7 @@ class _Reader:
                 case _:
                     self._use(node, at)
 
-    def _inner_block(self, body: Iterable[Node], at: _Place, target: Node | None = None) -> None:
+    def _inner_block(self, body: Iterable[Node], at: _Context, target: Node | None = None) -> None:
         before = set(at.locals) if self._language.has_block_scope else set()
         if target is not None and at.prefix is None:
             self._bind(target, [(UNKNOWN,)], at)
@@ -127,12 +129,12 @@ class _Reader:
             if name in self.names:  # a block's variable no longer hides the file's
                 at.locals[name] = [*at.locals[name], (name,)]
 
-    def _use(self, node: Node | None, at: _Place, how: How = "references") -> list[Expression]:
+    def _use(self, node: Node | None, at: _Context, how: How = "references") -> list[Expression]:
         meanings = self._meanings(node, at, how) if node is not None else _ANYTHING
         self._record(meanings, at, how)
         return [expression for expression, _ in meanings]
 
-    def _record(self, meanings: list[Meaning], at: _Place, how: How, receiver: Expression = ()) -> None:
+    def _record(self, meanings: list[Meaning], at: _Context, how: How, receiver: Expression = ()) -> None:
         name = at.scope.name
         for expression, start in meanings:
             is_object = how == "passes" and receiver and expression[-1] in (CALL, INSTANCE, RECEIVER)
@@ -143,7 +145,7 @@ class _Reader:
                 self._seen.add(key)
                 self.usage.uses.setdefault(name, []).append(use)
 
-    def _meanings(self, node: Node, at: _Place, how: How = "references") -> list[Meaning]:
+    def _meanings(self, node: Node, at: _Context, how: How = "references") -> list[Meaning]:
         """Records the uses inside an expression, and leaves the expression's own to the caller."""
         if type(node) is code.Name:
             return [(e, len(e)) for e in at.locals[node.id]] if node.id in at.locals else [((node.id,), 0)]
@@ -180,7 +182,7 @@ class _Reader:
                     at.scope.values = _united(at.scope.values, returned)
             case code.Comprehension(element, target, source, tests, key):
                 self._use(source, at, "passes")
-                inner = _Place(at.scope, None, dict(at.locals), at.owner)
+                inner = _Context(at.scope, None, dict(at.locals), at.owner)
                 self._bind(target, [(UNKNOWN,)], inner)
                 for part in (element, key, *tests):
                     self._use(part, inner)
@@ -192,21 +194,21 @@ class _Reader:
         is_table = type(node) is code.Record and not self._language.records_are_objects
         return _PLAIN if is_table or isinstance(node, code.Template | code.Items) else _ANYTHING
 
-    def _attribute_name(self, key: Node, at: _Place) -> str:
+    def _attribute_name(self, key: Node, at: _Context) -> str:
         return computed_name(key, is_built_here=type(key) is code.Name and (PLAIN,) in at.locals.get(key.id, ()))
 
-    def _either(self, at: _Place, *nodes: Node) -> list[Meaning]:
+    def _either(self, at: _Context, *nodes: Node) -> list[Meaning]:
         meanings = [meaning for node in nodes for meaning in self._meanings(node, at)]
         self._record(meanings[MOST_VALUES:], at, "passes")
         return meanings[:MOST_VALUES] + _ANYTHING * (len(meanings) > MOST_VALUES)
 
-    def _step(self, meanings: list[Meaning], step: str, at: _Place) -> list[Meaning]:
+    def _step(self, meanings: list[Meaning], step: str, at: _Context) -> list[Meaning]:
         if any(len(expression) >= LONGEST_EXPRESSION for expression, _ in meanings):
             self._record(meanings, at, "references")
             meanings = _ANYTHING
         return [((*e, step), start) if e[0] != PLAIN else ((UNKNOWN,), 1) for e, start in meanings]
 
-    def _call(self, node: code.Call, at: _Place) -> list[Meaning]:
+    def _call(self, node: code.Call, at: _Context) -> list[Meaning]:
         name, args = last_name(node.callee), node.args
         self._line = node.line
         if type(node.callee) is code.Name and name == "super" and "super" in at.locals:
@@ -232,7 +234,7 @@ class _Reader:
             self.usage.words.setdefault(at.scope.name, {}).setdefault(f"{keyword}=", node.line)
         return [(expression, len(expression)) for expression, _ in callee]
 
-    def _assign(self, node: code.Assign, at: _Place) -> None:
+    def _assign(self, node: code.Assign, at: _Context) -> None:
         targets, value, self._line = [node.target], node.value, node.line
         while type(value) is code.Assign:
             targets, value = [*targets, value.target], value.value
@@ -255,7 +257,7 @@ class _Reader:
                 self._bind(target, aliased, at, is_read=False)
             return
         holder = self._holder(targets[-1]) if at.prefix == "" else None
-        inner = _Place(holder, None) if holder else at
+        inner = _Context(holder, None) if holder else at
         if type(value) is code.Record and holder and self._language.records_are_objects:
             values = self._object(value, inner)
         else:
@@ -288,20 +290,20 @@ class _Reader:
         if own is None or (own.kind == "variable" and own.values not in ([(PLAIN,)], [(UNKNOWN,)])):
             return None
         added = self._variable(last_name(owner))
-        self._record([((DEFINED + added.name,), 0)], _Place(own), "references")
+        self._record([((DEFINED + added.name,), 0)], _Context(own), "references")
         if type(target) is code.Attr and (member := f"{own.name}.{target.name}") in self.names:
             self.names[member] = _united(self.names[member], [(DEFINED + added.name,)])
         return added
 
     def _variable(self, name: str) -> Scope:
-        """One for each statement, so that a name that is assigned again has several."""
+        """A new scope for each assignment, so that a name that is assigned again has several."""
         name = name.removeprefix(EXPORT).replace(VALUE, "exports")
         self._variables[name] += 1
         name += f"#{self._variables[name]}{VALUE}" if name + VALUE in self.scopes else VALUE
         self.scopes[name] = Scope(name, "variable", self._line)
         return self.scopes[name]
 
-    def _bind(self, target: Node, values: list[Expression], at: _Place, *, is_read: bool = True) -> None:
+    def _bind(self, target: Node, values: list[Expression], at: _Context, *, is_read: bool = True) -> None:
         match target:
             case code.Name(name):
                 if at.prefix is not None:
@@ -327,7 +329,7 @@ class _Reader:
                 for inner in operands(target):
                     self._bind(inner, [(*e, ITEM) if e[0][0] == DEFINED else (UNKNOWN,) for e in values], at)
 
-    def _object(self, node: code.Record, at: _Place) -> list[Expression]:
+    def _object(self, node: code.Record, at: _Context) -> list[Expression]:
         """A top-level object literal is a namespace: `api.get()` uses one member, not all."""
         for key, value in node.entries:
             if type(value) is code.Function:
@@ -341,7 +343,7 @@ class _Reader:
                 self.names[f"{at.scope.name}.{key.value}"] = values
         return [(UNKNOWN,)]
 
-    def _typed(self, annotation: Node | None, at: _Place, *, is_read: bool = False) -> list[Expression]:
+    def _typed(self, annotation: Node | None, at: _Context, *, is_read: bool = False) -> list[Expression]:
         """Frameworks act on the annotations under a decorator, and on those of a Python class's fields."""
         if annotation is None:
             return []
@@ -353,14 +355,14 @@ class _Reader:
             values += ((*e, INSTANCE) if is_instance and e[0] not in (UNKNOWN, PLAIN) else e for e in found)
         return values[:MOST_VALUES]
 
-    def _define(self, node: code.Function | code.Class, at: _Place) -> Scope:
+    def _define(self, node: code.Function | code.Class, at: _Context) -> Scope:
         is_function = type(node) is code.Function
         scope = self.scopes[node.name] = Scope(
             node.name, "function" if is_function else "class", node.line, node.last_line
         )
         scope.owner = at.prefix[:-1] if at.prefix else ""
         scope.parent = at.scope.name
-        header = _Place(scope, None, at.locals)
+        header = _Context(scope, None, at.locals)
         for decorator in node.decorators:
             call = decorator if type(decorator) is code.Call else code.Call(decorator, (), (), 0, 0)
             given = (*call.args, *(value for _, value in call.keywords))
@@ -374,24 +376,24 @@ class _Reader:
         self._line = node.line
         return scope
 
-    def _function(self, node: code.Function, at: _Place, receiver: Expression | None = None) -> list[Meaning]:
+    def _function(self, node: code.Function, at: _Context, receiver: Expression | None = None) -> list[Meaning]:
         scope = self._define(node, at)
         scope.keeps_argument = self._language.decorators_wrap and keeps_argument(node)
         self._bodies.append((node, scope, at, receiver))
         return [((DEFINED + node.name,), 0)]
 
-    def _function_body(self, node: code.Function, scope: Scope, outer: _Place, receiver: Expression | None) -> None:
+    def _function_body(self, node: code.Function, scope: Scope, outer: _Context, receiver: Expression | None) -> None:
         self._line = node.line
         around = self._around.get(scope.owner, outer) if scope.owner else outer
-        at = _Place(scope, None, dict(around.locals), scope.owner or around.owner)
+        at = _Context(scope, None, dict(around.locals), scope.owner or around.owner)
         marks = {last_name(mark) for mark in node.decorators}
         if scope.owner:
             own = DEFINED + scope.owner
             receiver, at.locals["super"] = (own, RECEIVER), [(own, SUPER)]
         is_read = bool(marks - _PLAIN_DECORATORS or (scope.owner and self.scopes[scope.owner].decorators))
         for position, parameter in enumerate(node.parameters):
-            typed = self._typed(parameter.annotation, _Place(scope, None, outer.locals), is_read=is_read)
-            given = self._use(parameter.default, _Place(scope, None, outer.locals)) if parameter.default else []
+            typed = self._typed(parameter.annotation, _Context(scope, None, outer.locals), is_read=is_read)
+            given = self._use(parameter.default, _Context(scope, None, outer.locals)) if parameter.default else []
             for decorator in parameter.decorators:
                 self._use(decorator, at)
             values = typed if parameter.kind in ("plain", "keyword") and typed else _united([(UNKNOWN,)], given)
@@ -407,11 +409,11 @@ class _Reader:
         self._block(node.body, at)
         scope.values = promised or scope.values
 
-    def _class(self, node: code.Class, at: _Place) -> list[Meaning]:
+    def _class(self, node: code.Class, at: _Context) -> list[Meaning]:
         scope = self._define(node, at)
         statements = self.scopes[node.name + VALUE] = Scope(node.name + VALUE, "variable", node.line, node.last_line)
         statements.parent = scope.parent
-        inner = _Place(statements, f"{node.name}.", dict(at.locals))
+        inner = _Context(statements, f"{node.name}.", dict(at.locals))
         self._around[node.name] = self._around.get(at.prefix[:-1], at) if at.prefix else at
         for base in node.bases:
             self._use(base, inner)

@@ -9,7 +9,7 @@ _TRACKED_SETTINGS = ("setup.py", "noxfile.py", ".yaml", ".yml")
 
 
 def settings_of(manifest: Manifest, conventions: Conventions) -> dict[str, str]:
-    """Their digests. The only .txt and .in files that a manifest lists are requirements."""
+    """The digest of each settings file. The only .txt and .in files that a manifest lists are requirements."""
     tracked = {
         path: source.digest
         for path, source in manifest.files.items()

@@ -94,6 +94,6 @@ def keeps_argument(function: code.Function) -> bool:
 
 
 def scope_at(interface: Interface, line: int, kinds: tuple[str, ...] = ("function", "variable")) -> str:
-    """The innermost one around a line, else the top level."""
+    """The name of the innermost scope around a line; empty for the top level."""
     around = (s for s in interface.scopes.values() if s.line <= line <= s.last_line and s.kind in kinds)
     return min(around, key=lambda s: (s.last_line - s.line, s.kind != "function"), default=Scope("", "module")).name

@@ -58,10 +58,10 @@ class Tree:
         return self.language(path) is PYTHON
 
     def has_markup(self, path: str) -> bool:
-        """Its template can use any name of its script."""
+        """Whether a file is a component, whose markup can use any name of its script."""
         return language_of(path) in COMPONENT_FILE_TYPES
 
     def role(self, path: str) -> str:
-        """Empty for a file that is only watched, or no longer there."""
+        """A file's role: empty for one that is only watched, or no longer there."""
         source = self.manifest.files.get(path)
         return source.role if source else ""
