@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from archmap.lib.graph import chain, closure
 from archmap.lib.model.changes import Range
+from archmap.lib.model.conventions import one_of
 from archmap.lib.model.paths import folder_of
 from archmap.lib.model.symbols import EVERYTHING, Edge, path_of, public_id
 from archmap.lib.symbols.graph import Graph
@@ -14,10 +15,7 @@ from archmap.lib.symbols.reach import IN_FULL, ON_IMPORT, Reach
 from archmap.lib.symbols.syntax import scope_at
 
 _TYPE_TEST = re.compile(r"[.-](?:test-d|spec-d|tst|types?\.test)\.|(?:^|/)(?:test-d|(?:tests?/)types?|type-?tests?)/")
-_MOCK = re.compile(
-    r"""(?m)^(?:vi|vitest|jest)\.mock\(\s*(?:import\()?["']([^"']+)["']\)?\s*(\)|,\s*(?:async )?\(\) =>)"""
-)
-_UNDOES_MOCKS = re.compile(r"(?:import|require)Actual|[uU]nmock|dontMock")
+_MOCK_ARGUMENTS = r"""\(\s*(?:import\()?["']([^"']+)["']\)?\s*(\)|,\s*(?:async )?\(\) =>)"""
 
 
 class Way(NamedTuple):
@@ -67,11 +65,13 @@ class Selector:
     def _mocks(self) -> Iterator[tuple[tuple[str, int], int]]:
         """A module that a factory replaces is never loaded. One that is mocked automatically is, but is not called."""
         tree, barred = self._graph.tree, dict[tuple[str, int], int]()
+        mock = re.compile(f"(?m)^{one_of(tree.conventions.hoisted_mocks).pattern}{_MOCK_ARGUMENTS}")
+        is_undone = one_of(tree.conventions.mock_undoers).search
         for number, test in enumerate(tree.tests):
             if test not in tree.manifest.files or tree.is_python(test):
                 continue
             text = tree.read(test) if any(found.callee == "mock" for found in tree.facts.mentions(test)) else ""
-            for specifier, rest in () if _UNDOES_MOCKS.search(text) else _MOCK.findall(text):
+            for specifier, rest in () if is_undone(text) else mock.findall(text):
                 file = tree.find_script(folder_of(test), specifier)
                 has_stand_in = file and tree.role(re.sub(r"[^/]*$", r"__mocks__/\g<0>", file, count=1))
                 for way in (IN_FULL,) if rest == ")" else (IN_FULL, ON_IMPORT):

@@ -51,6 +51,8 @@ class Conventions:
     snapshot_marks: tuple[str, ...] = ()  # what the name of a test's snapshot adds to that of the test
     patching_calls: tuple[str, ...] = ()  # replace the object that a dotted name leads to
     mocking_calls: tuple[str, ...] = ()  # replace the module that a specifier leads to
+    hoisted_mocks: tuple[str, ...] = ()  # calls that do so before the test's imports run
+    mock_undoers: tuple[str, ...] = ()  # text by which a test gets the real module after all
     optional_imports: tuple[str, ...] = ()  # import a module by name, or skip the test
     runner_hooks: tuple[str, ...] = ()  # functions that a runner calls unasked
     library_fixtures: tuple[str, ...] = ()  # asked for by libraries' own fixtures

@@ -43,6 +43,8 @@ _SCRIPT_RUNNERS = Conventions(
     ),
     snapshot_marks=(r"(?:\.snap|-snapshots|\.snapshot)$",),
     mocking_calls=("mock|doMock|unstable_mockModule",),
+    hoisted_mocks=(r"(?:vi|vitest|jest)\.mock",),
+    mock_undoers=("(?:import|require)Actual|[uU]nmock|dontMock",),
 )
 _BROWSERS = Conventions(browser_calls=("goto|visit",), browser_drivers=("selenium|playwright|puppeteer",))
 _PYTEST = Conventions(
