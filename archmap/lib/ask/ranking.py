@@ -9,6 +9,7 @@ from archmap.lib.ask.selection import Way
 from archmap.lib.model.changes import ChangedFile
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.plugins.conventions import CONVENTIONS
 
 _TESTS_READ = 60  # only those that lead by their place are searched
 _SYMBOLS_SOUGHT = 5
@@ -41,7 +42,7 @@ def _by_place(chain: Sequence[str]) -> tuple[float, ...]:
     own, changed = _name_words(chain[-1]), _name_words(chain[0])
     likeness = len(own & changed) / len(own | changed) if own else 0
     shared = (_path_words(chain[-1]) & _path_words(chain[0])) - own
-    return 2 / len(chain), likeness, len(shared), any(name_of(file) == "conftest.py" for file in chain[-2:])
+    return 2 / len(chain), likeness, len(shared), any(name_of(file) in CONVENTIONS.fixture_files for file in chain[-2:])
 
 
 class _Texts:
