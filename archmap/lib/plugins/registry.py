@@ -75,6 +75,7 @@ PLUGINS = (
     Plugin(
         "Django's ORM", _PYTHON, (*_DJANGO, "tortoise"), ("orm.orm_queries", "orm.django_models", "orm.django_queries"),
     ),
+    Plugin("Saves of untyped records", _PYTHON, (), ("orm.untyped_saves",)),
     Plugin("Tortoise", _PYTHON, ("tortoise",), ("orm.orm_queries", "orm.tortoise")),
     # JS ORMs
     Plugin("Prisma", (SCRIPT, DATA), (), ("orm.prisma",)),  # a schema imports nothing, and its client is generated

@@ -241,3 +241,18 @@ def test_sqlmodel(project):
     assert column(hero, "active") == ["bool", "not null", "default True"]
     assert relations(hero) == {"boss_id": "many-to-one superhero"}
     assert uses(stores) == {"create": "create superhero", "change": "read superhero, update superhero"}
+
+
+def test_an_untyped_variable_is_deleted_from_the_table_that_it_is_named_after(project):
+    stores = project("""
+        == app.py
+        from flask_sqlalchemy import SQLAlchemy
+        db = SQLAlchemy()
+        class Group(db.Model):
+            __tablename__ = "groups"
+            id = db.Column(db.Integer, primary_key=True)
+        def purge(found):
+            for group in found:
+                group.delete()
+    """).stores()
+    assert [(use["operation"], use["function"]) for use in stores["groups"]["uses"]] == [("delete", "app.py::purge")]

@@ -12,7 +12,6 @@ from archmap.lib.evaluate.api import (
     Member,
     Rules,
     Sequence,
-    Unknown,
     Value,
     known_text,
     links,
@@ -21,7 +20,7 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model.findings import Used
 from archmap.lib.model.schema import Operation
-from archmap.lib.plugins.orm import active_records, orm_queries
+from archmap.lib.plugins.orm import active_records, orm_queries, untyped_saves
 from archmap.lib.plugins.orm.django_models import model, setting
 from archmap.lib.plugins.orm.orm_queries import query_of, store_of
 
@@ -133,20 +132,17 @@ def _named_model(at: Frame, call: Made) -> Value:
     return active_records.resolved(at, ".".join(map(known_text, call.args[:2])), "", model)
 
 
-@rules.on_call("save", "asave", "delete", "adelete")
+@rules.on_call(*untyped_saves.METHODS)
 def _save_untyped(at: Frame, call: Made) -> Value:
-    """Typed instances are dealt with as attributes. Of the others, only a name may tell."""
+    """Typed instances are dealt with as attributes. These come from a query, a library or the request."""
     receiver = call.receiver
     if call.args or type(receiver) is Instance:
         return None
-    operation: Operation = "update" if "save" in name_of(call) else "delete"
+    operation = untyped_saves.operation_of(call)
     if type(receiver) is Element and (query := query_of(receiver)):
         at.note(Used(store_of(orm_queries.model_of(query)), operation))
     elif type(receiver) is Made and type(receiver.callee) is Library and store_of(receiver.callee):
         at.note(Used(store_of(receiver.callee), "create" if receiver.site and operation == "update" else operation))
-    elif type(receiver) is Member and receiver.name == "user" and name_of(receiver.owner).endswith("equest"):
-        if user := _as_model(at, _user_model(at, call)):
-            at.note(Used(store_of(user), operation))
-    elif isinstance(receiver, Unknown | Member) and receiver.name:
-        at.note(Used(receiver.name.replace("_", ""), operation, if_defined=True))
+    elif untyped_saves.is_request_user(receiver) and (user := _as_model(at, _user_model(at, call))):
+        at.note(Used(store_of(user), operation))
     return None
