@@ -10,6 +10,7 @@ from typing import NoReturn
 from archmap.lib.model.answers import LIST_KINDS, QUESTION_MODES, Question
 from archmap.lib.model.manifest import RUNNERS
 from archmap.lib.model.problems import N_, InputError, Message, did_you_mean
+from archmap.lib.model.review import REVIEW_KINDS
 from archmap.lib.model.settings import MODE_WORDS
 from archmap.lib.render.language import Translator
 
@@ -79,7 +80,7 @@ def _parser(_: Translator) -> argparse.ArgumentParser:
         prog="archmap",
         usage=argparse.SUPPRESS,
         description=f"{_('Maps a Python, JS, TS, Vue or SQL project without running it.')}\n{commands}",
-        epilog=_("Exit status: 0 done, 1 --check found stale artifacts, 2 bad usage or input."),
+        epilog=_("Exit status: 0 done, 1 --check found stale artifacts or --fail-on a finding, 2 bad usage or input."),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
         add_help=False,
@@ -90,6 +91,17 @@ def _parser(_: Translator) -> argparse.ArgumentParser:
     add, add_one_of = options.add_argument, options.add_mutually_exclusive_group().add_argument
     add_one_of("--json", action="store_true", help=_("print the outcome as one JSON object"))
     add_one_of("--tests", action="store_true", help=_("with diff or lite: print only the selected test files"))
+    add_one_of(
+        "--markdown", action="store_true", help=_("with diff or lite: print the review as a pull request comment")
+    )
+    add(
+        "--fail-on",
+        metavar=_("KINDS"),
+        action="extend",
+        type=lambda kinds: re.split(r"[\s,]+", kinds.lower().strip(", ")),
+        default=[],
+        help=_("with diff or lite: exit 1 on a finding of these kinds, such as broken-import,guard-removed"),
+    )
     add(
         "--runner",
         metavar=_("NAME"),
@@ -157,7 +169,18 @@ def mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
             hint=hint,
             known=", ".join(RUNNERS),
         )
-    return "sync" if options.check else mode or ("lite" if options.tests else ""), text
+    is_review = options.markdown or bool(options.fail_on)
+    if is_review and (mode not in ("", "diff", "lite") or options.check or question_of(options)):
+        raise InputError(N_("--markdown and --fail-on need diff or lite: archmap PATH diff --markdown."))
+    for kind in options.fail_on:
+        if kind not in REVIEW_KINDS:
+            raise InputError(
+                N_("'{name}' is not a kind of finding.{hint} The kinds are: {known}."),
+                name=kind,
+                hint=did_you_mean(kind, REVIEW_KINDS),
+                known=", ".join(REVIEW_KINDS),
+            )
+    return "sync" if options.check else mode or ("lite" if options.tests or is_review else ""), text
 
 
 def question_of(options: argparse.Namespace) -> Question | None:

@@ -48,6 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             since=options.since or "",
             quiet=options.quiet,
             question=question,
+            verbose=options.verbose,
         )
         return _report(execute(request), options)
     except InputError as error:
@@ -63,6 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _report(run: "Run", options: argparse.Namespace) -> int:
+    from archmap.lib.render.review import failure_lines
     from archmap.tasks.outcome import show_warnings, summary_lines, tests_to_run, warning_lines
 
     _ = run.translate
@@ -88,9 +90,16 @@ def _report(run: "Run", options: argparse.Namespace) -> int:
         tests = tests_to_run(run, options.runner)
         show(run.notices, sys.stderr)
         show_names(tests, "\0" if options.z else "\n", sys.stdout)
+    elif options.markdown:
+        from archmap.lib.render.comment import comment
+
+        show(run.notices, sys.stderr)
+        show_names([comment(run.impact, _)], "", sys.stdout)
     elif options.check:
         verdict = _("These artifacts are stale; run sync:") if stale else _("The map is up to date.")
         show([verdict, *(f"  {name}" for name in stale)] if stale or not options.quiet else [], sys.stdout)
     elif not options.quiet or run.request.question:
         show(summary_lines(run), sys.stdout)
-    return 1 if stale else 0
+    failures = failure_lines(run.impact, options.fail_on, _)
+    show(failures, sys.stderr)
+    return 1 if stale or failures else 0

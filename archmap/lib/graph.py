@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 
 Edges = Mapping[str, Iterable[str]]
 
@@ -73,3 +74,21 @@ def cycles(edges: Edges) -> list[list[str]]:
     """Groups of nodes that all reach each other, the largest first."""
     groups = [sorted(members) for members in components(edges) if len(members) > 1]
     return sorted(groups, key=lambda members: (-len(members), members))
+
+
+def edges_of(links: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    edges: dict[str, list[str]] = {}
+    for start, end in sorted(set(links)):
+        edges.setdefault(start, []).append(end)
+    return edges
+
+
+def loops(edges: Edges, through: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
+    """The shortest way round through each of these links that lies on one, unless an earlier way holds it."""
+    groups = {node: number for number, members in enumerate(cycles(edges)) for node in members}
+    told: set[tuple[str, str]] = set()
+    for start, end in through:
+        if start in groups and groups[start] == groups.get(end) and (start, end) not in told:
+            way = [start, *chain(closure(edges, [end]), start)]
+            told.update(pairwise(way))
+            yield way

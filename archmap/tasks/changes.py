@@ -21,6 +21,7 @@ from archmap.lib.render.changes import (
     unchanged_lite,
     widening_warnings,
 )
+from archmap.lib.render.review import review_warnings
 from archmap.lib.source.upgrade import upgraded, within_checkout
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.conflicts import has_markers
@@ -30,7 +31,7 @@ from archmap.lib.store.snapshot import MERGED, read_snapshot, write_snapshot
 from archmap.lib.symbols.settings import is_snapshot_of
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
-from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
+from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, LISTED, MANIFEST
 
 if TYPE_CHECKING:
     from archmap.tasks.trees import State
@@ -78,14 +79,15 @@ def impact(run: Run) -> None:
         return
     tiers, manifest = _tiers(run), run.load(MANIFEST)
     old, caveats = _former(run)
-    run.save(_CAVEATS, caveats)
+    run.save(_CAVEATS, caveats + _idle_policies(run))
     if old is not None and not is_snapshot_of(old, manifest, run.load(LISTED).watched):
         from archmap.lib.ask.impact import Comparison
-        from archmap.tasks.trees import references_of_watched, shards_of
+        from archmap.tasks.trees import references_of_watched
 
         new = _present(run)
         comparison = Comparison(old, new.snapshot, new.tree, new.links)
-        run.save(IMPACT, comparison.impact(run.settings, tiers, shards_of(run, new.tree), references_of_watched(run)))
+        references = references_of_watched(run)
+        run.save(IMPACT, comparison.impact(run.settings, tiers, new.shards, references, run.load(FLOWS)))
         return
     tests = tuple(manifest.tests())
     selected, skipped = (tests, ()) if MERGED in caveats else ((), tests)
@@ -110,6 +112,14 @@ def _former(run: Run) -> tuple[Snapshot | None, list[Problem]]:
         "predates watched files, so a pending edit to a template or to data goes unreported. lite or sync renews it"
     )
     return upgraded(old, _present(run).snapshot, run.scan, run.root), [Problem("old-snapshot", text, SNAPSHOT)]
+
+
+def _idle_policies(run: Run) -> list[Problem]:
+    if not run.settings.policies or not (design := _present(run).snapshot.design):
+        return []
+    from archmap.lib.ask.policies import idle_policies
+
+    return list(idle_policies(design, run.settings.policies))
 
 
 def _tiers(run: Run) -> Tiers:
@@ -166,12 +176,13 @@ def conclude(run: Run) -> None:
     """Says what changed, even when the tasks were up to date."""
     _, result = run.translate, run.load(IMPACT)
     run.selected_tests = result.test_selection.selected + (result.test_selection.skipped if result.is_first else ())
+    run.impact = result
     run.figures |= impact_figures(result)
     run.warn((*run.load(_CAVEATS), *run.load(MANIFEST).doubts))
     run.warn(_tiers(run).problems(run.scan.names()))
-    run.warn(widening_warnings(result))
+    run.warn((*widening_warnings(result), *review_warnings(result)))
     if result.change_id:
-        run.summary += impact_summary(result, _, shows_closure=run.mode == "diff")
+        run.summary += impact_summary(result, _, shows_closure=run.mode == "diff", in_full=run.request.verbose)
     elif run.mode == "full" or MERGED in run.load(_CAVEATS):
         return
     elif result.is_first:
@@ -190,7 +201,7 @@ def _compared_with(run: Run) -> object:
 
 _TREE = (LISTED, MANIFEST, FACTS, IMPORTS, INDEX)
 TASKS = (
-    Declaration("impact", impact, reads=_TREE, writes=[IMPACT, _CAVEATS], key=_compared_with),
+    Declaration("impact", impact, reads=[*_TREE, FLOWS], writes=[IMPACT, _CAVEATS], key=_compared_with),
     Declaration(
         "diff_impact",
         diff_impact,

@@ -7,7 +7,7 @@ from msgspec import to_builtins
 from archmap.lib.ask.questions.about import About
 from archmap.lib.ask.questions.lists import FROM_INDEX
 from archmap.lib.ask.questions.names import Names
-from archmap.lib.model.answers import Listing, Match, Question
+from archmap.lib.model.answers import Item, Listing, Match, Question
 from archmap.lib.model.problems import N_, InputError, Message, Problem
 from archmap.lib.render.answers import MATCHES_IN_FULL, Answers
 from archmap.lib.symbols.calls import Calls
@@ -52,12 +52,25 @@ def _list(run: Run, question: Question, shown: Answers) -> None:
     (kind,) = question.subjects
     if kind in FROM_INDEX:
         found = Listing(tuple(FROM_INDEX[kind](run.load(INDEX))))
+    elif kind == "violations":
+        found = _violations(run)
     else:
         from archmap.lib.ask.questions.unused import Unused
 
         found = Unused(Calls(State(run).graph(()), run.load(FLOWS)), run.load(LISTED).watched).listing()
     run.figures |= to_builtins(found)
     run.summary += shown.listing(kind, found)
+
+
+def _violations(run: Run) -> Listing:
+    from archmap.lib.ask.policies import check, idle_policies
+    from archmap.lib.symbols.design import design_of
+
+    design, policies = design_of(State(run).tree), run.settings.policies
+    run.warn(idle_policies(design, policies))
+    if not policies:
+        run.notices.append(run.translate("archmap.yaml sets no `policies`, so there is nothing to violate."))
+    return Listing(tuple(Item(v.policy, v.file, v.line, v.detail) for v in check(design, policies)))
 
 
 def _names(run: Run, state: State) -> Names:

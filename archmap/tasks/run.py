@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from archmap.lib.model.answers import Question
+from archmap.lib.model.changes import Impact
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.problems import Problem
 from archmap.lib.render.language import Translator
@@ -34,6 +35,7 @@ class Request:
     since: str = ""
     quiet: bool = False
     question: Question | None = None
+    verbose: bool = False
 
 
 class Run:
@@ -53,6 +55,7 @@ class Run:
         self.notices: list[str] = []  # translated lines that open the summary
         self.figures: dict[str, object] = {}  # the mode's headline figures, for --json
         self.selected_tests: tuple[str, ...] = ()  # for --tests
+        self.impact = Impact()  # for --markdown and --fail-on
         self.summary: list[str] = []
         self.unsettled: list[str] = []  # files of the output folder that still hold conflict markers
         self.restless: frozenset[str] = frozenset()  # the files that changed under an earlier attempt

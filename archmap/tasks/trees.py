@@ -129,4 +129,7 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     linking.imports(past)
     linking.findings(past)
     linking.index(past)
-    return State(past).snapshot, revision.problems
+    snapshot = State(past).snapshot
+    if snapshot.design:
+        snapshot.design.gaps.update({p.file: (p.slug,) for p in revision.problems if p.slug == "partial-clone"})
+    return snapshot, revision.problems

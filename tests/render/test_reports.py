@@ -59,11 +59,11 @@ async def place(cart: Cart, later: BackgroundTasks) -> int | None:
 CREATE TABLE buyers (id INT PRIMARY KEY);
 CREATE TABLE purchases (cents INT NOT NULL, buyer INT REFERENCES buyers (id));
 == shop/money/prices.py
+from shop.orders import api
 FREE_FROM = 100
 
 def total(items: list[int]) -> int:
     """Adds up, with postage."""
-    from shop.orders import api
     if sum(items) >= FREE_FROM:
         return sum(items)
     return sum(items) + 5

@@ -6,9 +6,11 @@ from msgspec import msgpack
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
+from archmap.lib.ask.affected import Affected
 from archmap.lib.ask.doubts import Doubts
-from archmap.lib.ask.ranges import LineDiff, symbols_in
+from archmap.lib.ask.ranges import LineDiff, innermost
 from archmap.lib.ask.ranking import ranked
+from archmap.lib.ask.review.compare import gravest_first, review
 from archmap.lib.ask.routes import broken_calls, removed_routes
 from archmap.lib.ask.selection import Selector, Way, changed_nodes
 from archmap.lib.ask.tiers import Tiers
@@ -23,7 +25,10 @@ from archmap.lib.model.changes import (
     Stats,
 )
 from archmap.lib.model.facts import Reference
+from archmap.lib.model.index import Flows
+from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.settings import Settings
+from archmap.lib.symbols.calls import Calls
 from archmap.lib.symbols.dependencies import Links
 from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.graph import Graph
@@ -51,7 +56,11 @@ class Comparison:
         ]
         self._changed = dict.fromkeys(sorted((*self._edited, *self._deleted, *(c.path for c in self._others))))
         self._diffs = {
-            path: LineDiff(old.files[path].lines if path in before else b"", new.files[path].lines)
+            path: LineDiff(
+                old.files[path].lines if path in before else b"",
+                new.files[path].lines,
+                {symbol.first_line for symbol in tree.facts.symbols(path)},
+            )
             for path in self._edited
         }
 
@@ -61,6 +70,7 @@ class Comparison:
         tiers: Tiers,
         shards: Shards,
         references: Mapping[str, Sequence[Reference]],
+        flows: Flows,
     ) -> Impact:
         """`references` are those of the watched files."""
         tree, changed = self._tree, self._changed
@@ -83,6 +93,11 @@ class Comparison:
         loading = (file for way in selector.ways.values() for file in way.files)
         files = sorted({*self._depending(dependents), *loading, *self._called(), *selection.selected})
         ranges = sum(len(change.changed_ranges) for change in changes.values())
+        calls = list(broken_calls(removed, tree, self._diffs))
+        reviewed = review(self._old, self._new, tree, calls, settings.policies)
+        untested = (ReviewFinding("untested-change", path, "", path) for path in selection.untested_changes)
+        affected = Affected(Calls(graph, flows), self._old, self._diffs, [c.path for c in self._others])
+        routes, entry_points = affected.ways_in(reviewed.findings)
         return Impact(
             change_id=self._identity(),
             changed_files=tuple(changes.values()),
@@ -92,13 +107,19 @@ class Comparison:
             affected_closure=AffectedFiles(tuple(files), tuple(changed), tuple(f for f in files if f not in changed)),
             direct_dependents={path: tuple(sorted(dependents.files_of(path))) for path in changed},
             test_selection=replace(selection, unplaced=tuple(unplaced), run_everything=bool(unplaced or manifests)),
-            broken_calls=tuple(sorted(set(broken_calls(removed, tree, self._diffs)))),
+            broken_calls=tuple(sorted({call for call, _ in calls})),
             stats=Stats(len(changes), ranges, len(files), len(selection.selected), len(selection.skipped)),
+            review=gravest_first((*reviewed.findings, *untested)),
+            unreviewed=reviewed.unreviewed,
+            design_compared=reviewed.design_compared,
+            affected_routes=routes,
+            affected_entry_points=entry_points,
         )
 
     def _change(self, path: str, tiers: Tiers) -> ChangedFile:
         ranges = self._diffs[path].ranges()
-        symbols = symbols_in(ranges, self._tree.facts.symbols(path))
+        extents = ((s.name.partition("#")[0], s.first_line, s.last_line) for s in self._tree.facts.symbols(path))
+        symbols = tuple(innermost(self._diffs[path].spots(), extents))
         return ChangedFile(path, "modified" if path in self._old.files else "added", tiers.of(path), ranges, symbols)
 
     def _keeps_frame(self, path: str) -> bool:

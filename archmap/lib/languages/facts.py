@@ -5,7 +5,9 @@ import sys
 from msgspec import msgpack
 from xxhash import xxh3_64_digest
 
+from archmap.lib.languages.offers import offers_of
 from archmap.lib.languages.reading import Reading
+from archmap.lib.languages.registry import language_at
 from archmap.lib.model.facts import Code, Fault, Outline, PackedFacts
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import suffix_of
@@ -29,10 +31,10 @@ def extract(path: str, text: str, digest: str, *, is_business: bool, fault: Faul
     try:
         if fault != "crashed":
             _read(path, text, reading, is_business)
-        parts = _encoded(reading, is_business)
+        parts = _encoded(path, reading, is_business)
     except RecursionError:
         reading.code, fault = (), "too-deep"
-        parts = _encoded(reading, is_business)
+        parts = _encoded(path, reading, is_business)
     finally:
         sys.setrecursionlimit(limit)
     if language_of(path) in ("Vue", "Svelte"):
@@ -74,7 +76,7 @@ def _read(path: str, text: str, reading: Reading, is_business: bool) -> None:
             yaml_file.read(text, reading)
 
 
-def _encoded(reading: Reading, is_business: bool) -> dict[str, bytes]:
+def _encoded(path: str, reading: Reading, is_business: bool) -> dict[str, bytes]:
     parts: dict[str, object] = {
         "symbols": reading.symbols,
         "mentions": reading.mentions,
@@ -84,4 +86,5 @@ def _encoded(reading: Reading, is_business: bool) -> dict[str, bytes]:
     if is_business:
         parts |= {"code": reading.code and Code(reading.code), "units": reading.units, "schema": reading.schema}
         parts["secrets"] = reading.secrets
+        parts["offers"] = offers_of(reading.code, reading.exported, language_at(path))
     return {name: msgpack.encode(part) for name, part in parts.items() if part}

@@ -30,6 +30,7 @@ class Reading:
     code: tuple[Node, ...] = ()
     units: dict[str, str] = field(default_factory=dict)
     schema: list[SchemaChange] = field(default_factory=list)
+    exported: list[str] = field(default_factory=list)  # by a declaration, which `code` keeps as a plain one
     secrets: list[str] = field(default_factory=list)
 
     def mention(self, text: str, line: int, callee: str = "") -> None:

@@ -17,7 +17,7 @@ from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model.code import Node
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts, Import
-from archmap.lib.model.imports import ImportGraph
+from archmap.lib.model.imports import FileImports, ImportGraph
 from archmap.lib.model.manifest import Manifest, ReadText
 from archmap.lib.model.paths import child, folder_of, joined, name_of
 from archmap.lib.model.problems import N_, Problem
@@ -81,7 +81,7 @@ class Resolver:
         return xxh3_64_hexdigest(msgpack.encode((listed, roles, steering, settings.source_roots, settings.aliases)))
 
     def graph(self) -> ImportGraph:
-        files, packages, problems = {}, {}, []
+        files, packages, business, problems = {}, {}, {}, []
         possible: dict[str, set[str]] = {}
         left_out = {problem.file for problem in self._manifest.skipped}  # each has been reported itself
         resolvers = {PYTHON: self._python_answers, SCRIPT: self._script_answers}
@@ -91,8 +91,10 @@ class Resolver:
             imported: set[str] = set()
             possible[path] = set()
             outside = set()
+            answered = []
             for statement in self._facts.outline(path).imports:
                 found, others = resolve(folder_of(path), statement)
+                answered.append((statement, found))
                 imported.update(filter(None, found))
                 possible[path].update(others)
                 if found or source.role != "business":
@@ -103,6 +105,8 @@ class Resolver:
                     text = N_("imports something that was not found")
                     problems.append(Problem("unresolved-import", text, path, statement.line, statement.specifier))
             files[path] = tuple(sorted(imported - {path}))
+            if answered and source.role == "business":
+                business[path] = self._by_timing(path, answered)
             if outside:
                 packages[path] = tuple(sorted(outside))
         self._add_bundled(possible)
@@ -111,7 +115,25 @@ class Resolver:
         }
         alternatives = {path: tuple(sorted(found)) for path, found in others.items() if found}
         layout = self.layout()  # reads settings, so it comes before their problems are listed
-        return ImportGraph(files, packages, tuple(sorted({*problems, *self._configs.problems})), alternatives, layout)
+        unresolved = tuple(sorted({*problems, *self._configs.problems}))
+        return ImportGraph(files, packages, unresolved, alternatives, layout, business)
+
+    def _by_timing(self, path: str, answered: Iterable[tuple[Import, Sequence[str]]]) -> FileImports:
+        lines: dict[str, dict[str, int]] = {"": {}, "lazy": {}, "type": {}, "library": {}}
+        has_packages = self.language_of(path).has_packages
+        for statement, found in answered:
+            specifier = statement.specifier
+            timing = {"type": "type", "dynamic": "lazy"}.get(statement.kind, statement.deferred)
+            if not any(found) and specifier[:1] not in "./":
+                # What is taken from a Python library in lower case may be a module, as in `from django import forms`.
+                parts = [f"{specifier}.{name}" for name, _ in statement.names if name.islower() and has_packages]
+                timing, found = "library", parts or [specifier.removeprefix("node:")]
+            for target in found:
+                if target not in ("", path):
+                    lines[timing].setdefault(target, statement.line)
+        eager, lazy, types, libraries = lines.values()
+        types = {file: line for file, line in types.items() if file not in eager and file not in lazy}
+        return FileImports(eager, {file: line for file, line in lazy.items() if file not in eager}, types, libraries)
 
     def modules_named(self, importer: str, specifier: str) -> list[tuple[str, str]]:
         """Every file that can answer an import, with its Python stem. A namespace package has a stem and no file."""

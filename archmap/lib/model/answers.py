@@ -6,7 +6,7 @@ from msgspec import Struct
 
 QuestionMode = Literal["about", "why", "list"]
 QUESTION_MODES: tuple[QuestionMode, ...] = ("about", "why", "list")
-LIST_KINDS = ("routes", "unguarded", "stores", "entry-points", "env", "unused")
+LIST_KINDS = ("routes", "unguarded", "stores", "entry-points", "env", "unused", "violations")
 MatchKind = Literal["function", "class", "variable", "file", "route", "store", "column", "env"]
 
 

@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from archmap.lib.model.design import Design
+from archmap.lib.model.review import ReviewFinding
+
 Range = tuple[int, int]  # 1-based and inclusive
 # A "name" is too weak a string to pass a change on: it counts only when the named file itself has changed.
 # A "load" imports a file and calls nothing in it.
@@ -55,6 +58,7 @@ class Snapshot(Struct, frozen=True):
     settings: dict[str, str] | None = None  # digests of dependency manifests and runner settings
     watched: dict[str, str] | None = None  # digests of the files that are not tracked; release 1.0 kept none
     tests: tuple[str, ...] = ()
+    design: Design | None = None  # release 1.0 kept none
 
 
 class ChangedFile(Struct, frozen=True):
@@ -113,6 +117,11 @@ class Impact(Struct, frozen=True):
     test_selection: Selection = Selection()
     broken_calls: tuple[BrokenCall, ...] = ()
     stats: Stats = Stats()
+    review: tuple[ReviewFinding, ...] = ()  # the gravest first
+    unreviewed: tuple[str, ...] = ()  # files that only one side reads in full, so that findings there are withheld
+    design_compared: bool = True  # False when the snapshot holds no design of this release
+    affected_routes: tuple[str, ...] = ()
+    affected_entry_points: tuple[str, ...] = ()
 
     @property
     def is_first(self) -> bool:

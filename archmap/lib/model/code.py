@@ -109,6 +109,7 @@ class Parameter(_Node, frozen=True):
     kind: Literal["plain", "keyword", "rest", "keywords"] = "plain"  # a; *, a; *a; **a
     pattern: Node | None = None
     decorators: tuple[Node, ...] = ()
+    is_optional: bool = False  # TypeScript's `a?`
 
 
 class Function(_Node, frozen=True, tag=13):

@@ -35,6 +35,8 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     line: int
     names: tuple[tuple[str, str], ...] = ()  # (imported, bound as); the imported name is empty for the module itself
     kind: Literal["static", "type", "dynamic"] = "static"
+    # Of a static one that does not run as the file loads: it is in a function, or its names only serve as types.
+    deferred: Literal["", "lazy", "type"] = ""
 
 
 class Symbol(Struct, frozen=True, array_like=True, gc=False):
@@ -116,6 +118,10 @@ class Facts:
     def units(self, path: str) -> dict[str, str]:
         """A digest for each outermost function, and under "" one for all the rest. Moving a unit changes none."""
         return self.part(path, "units", dict[str, str], {})
+
+    def offers(self, path: str) -> str:
+        """See `languages.offers`."""
+        return self.part(path, "offers", str, "")
 
     def schema(self, path: str) -> tuple[SchemaChange, ...]:
         return self.part(path, "schema", tuple[SchemaChange, ...], ())

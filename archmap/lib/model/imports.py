@@ -5,6 +5,19 @@ from msgspec import Struct
 from archmap.lib.model.problems import Problem
 
 
+class FileImports(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a business file imports, each with its first line. A file stands under the earliest way to load it."""
+
+    eager: dict[str, int] = {}
+    lazy: dict[str, int] = {}  # inside a function, or by `import()`
+    types: dict[str, int] = {}  # only for a type checker
+    libraries: dict[str, int] = {}  # the language's own too
+
+    @property
+    def files(self) -> dict[str, int]:
+        return self.eager | self.lazy | self.types
+
+
 class ImportGraph(Struct, frozen=True):
     files: dict[
         str, tuple[str, ...]
@@ -14,3 +27,4 @@ class ImportGraph(Struct, frozen=True):
     # importer -> the other files that can answer its imports: a declaration's script, another condition or platform
     alternatives: dict[str, tuple[str, ...]] = {}
     layout: str = ""  # a digest of all that decides how a name resolves
+    business: dict[str, FileImports] = {}

@@ -87,6 +87,7 @@ class Api(Struct, frozen=True):
     return_fields: tuple[Field, ...] = ()
     function: str = ""  # the handler's function; empty when the framework supplies the code
     guards: tuple[str, ...] = ()  # dependencies, middleware and permissions: a function, or a library's name for one
+    guard_codes: tuple[int, ...] = ()  # those of `error_codes` that a guard may give
     declared_in: tuple[str, ...] = ()  # every file that gives a part of the path
     names: tuple[str, ...] = ()  # as `reverse` or `url_for` takes them, with their namespaces
 

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from archmap.lib.model.index import EntryKind
+from archmap.lib.model.review import Policy
 
 SETTINGS_FILE = "archmap.yaml"
 REGISTRY_STEM = "etl_rule_registry"
@@ -35,3 +36,4 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     always_run: tuple[str, ...] = ()
     triggers: dict[str, tuple[str, ...]] = {}
     inert: tuple[str, ...] = ()
+    policies: tuple[Policy, ...] = ()

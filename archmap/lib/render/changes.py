@@ -1,15 +1,19 @@
 """What diff and lite say when they end, and report 10."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import asdict
 
 from archmap.lib.model.changes import ChangedFile, Impact, Range, Recorded
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.render.language import Translator
+from archmap.lib.render.review import KIND_LABELS, design_findings, detail_of, finding_line, headline
 from archmap.lib.render.terminal import Heading
 
 _LINES_SHOWN = 5
+_FINDINGS_SHOWN = 15
 _ITEMS_SHOWN = 4
 ENTRIES_IN_FULL = 20
 _ENTRIES_LISTED = 200
@@ -27,6 +31,9 @@ def impact_figures(impact: Impact) -> dict[str, object]:
         "other_changes": len(impact.other_changes),
         "unplaced": len(impact.test_selection.unplaced),
         "broken_calls": len(impact.broken_calls),
+        "findings": dict(Counter(finding.kind for finding in impact.review)),
+        "affected_routes": len(impact.affected_routes),
+        "affected_entry_points": len(impact.affected_entry_points),
         "run_everything": impact.test_selection.run_everything,
     }
 
@@ -59,32 +66,28 @@ def unchanged_lite(written: int, _: Translator) -> str:
     return _.count(written, "No source change; {n} artifact refreshed", "No source change; {n} artifacts refreshed")
 
 
-def impact_summary(impact: Impact, _: Translator, *, shows_closure: bool) -> Iterator[str]:
-    selection, stats = impact.test_selection, impact.stats
-    edited = len(impact.affected_closure.changed)
-    tests = _(
-        "test files to run: {selected} of {total}",
-        selected=_.number(stats.tests_selected),
-        total=_.number(stats.tests_selected + stats.tests_skipped),
-    )
-    changed = _.count(edited, "{n} file changed", "{n} files changed")
-    yield Heading(_("{changed}; {tests}", changed=changed, tests=tests))
+def impact_summary(impact: Impact, _: Translator, *, shows_closure: bool, in_full: bool) -> Iterator[str]:
+    selection, section = impact.test_selection, partial(_section, _=_, in_full=in_full)
+    yield Heading(headline(impact, _))
+    findings = [finding_line(finding, _) for finding in design_findings(impact)]
+    yield from section(_("Findings, the gravest first"), findings, most=_FINDINGS_SHOWN)
+    yield from section(_("Affected routes"), impact.affected_routes)
+    yield from section(_("Affected entry points"), impact.affected_entry_points)
     changes = {change.path: _change_line(change, _) for change in impact.changed_files}
     changes |= {path: f"{path}  {_('deleted')}" for path in impact.deleted_files}
     changes |= {change.path: f"{change.path}  {_(_KINDS[change.change_type])}" for change in impact.other_changes}
     wide = {*impact.changed_settings, *selection.unplaced}
     marked = [f"{line}  ({_('can affect any test')})" for path, line in changes.items() if path in wide]
-    yield from _listed([*marked, *(line for path, line in changes.items() if path not in wide)], _)
-    broken = [f"{call.file}  {call.method} {call.route}" for call in impact.broken_calls]
-    yield from _section(_("Calls to a route that is no longer served"), broken, _)
+    yield from section(_("Changed files"), [*marked, *(line for path, line in changes.items() if path not in wide)])
     direct = {file for files in impact.direct_dependents.values() for file in files}
     others = set(impact.affected_closure.propagated if shows_closure else direct)
     others -= {*impact.affected_closure.changed, *selection.selected, *selection.skipped}
     title = _("Also affected") if shows_closure else _("Direct dependents")
-    yield from _section(title, sorted(others, key=lambda file: (file not in direct, file)), _)
+    most = 0 if shows_closure and len(others) > _LINES_SHOWN else _LINES_SHOWN  # a few of hundreds tell nothing
+    yield from section(title, sorted(others, key=lambda file: (file not in direct, file)), most=most)
     chains = [_chain_line(selection.reasons[test], _) for test in selection.selected]
-    yield from _section(_("Tests, the likeliest first"), chains, _)
-    yield from _section(_("No test reaches"), selection.untested_changes, _)
+    yield from section(_("Tests, the likeliest first"), chains)
+    yield from section(_("No test reaches"), selection.untested_changes)
 
 
 def _change_line(change: ChangedFile, _: Translator) -> str:
@@ -102,17 +105,16 @@ def _few(items: Sequence[str], separator: str) -> str:
     return separator.join([*items[:_ITEMS_SHOWN], *["…"][: len(items) > _ITEMS_SHOWN]])
 
 
-def _section(title: str, lines: Sequence[str], _: Translator) -> Iterator[str]:
-    if lines:
+def _section(
+    title: str, lines: Sequence[str], *, _: Translator, in_full: bool, most: int = _LINES_SHOWN
+) -> Iterator[str]:
+    shown = lines if in_full or len(lines) <= most + 1 else lines[:most]
+    if shown:
         yield Heading(f"{title} ({_.number(len(lines))})")
-        yield from _listed(lines, _)
-
-
-def _listed(lines: Sequence[str], _: Translator) -> Iterator[str]:
-    shown = lines if len(lines) <= _LINES_SHOWN + 1 else lines[:_LINES_SHOWN]
-    yield from (f"  {line}" for line in shown)
+        yield from (f"  {line}" for line in shown)
     if hidden := len(lines) - len(shown):
-        yield "  " + _("… and {number} more, in diff_impact.json", number=_.number(hidden))
+        more = "  " + _("… and {number} more; -v lists them", number=_.number(hidden))
+        yield more if shown else Heading(_("{title} ({number}); -v lists them", title=title, number=_.number(hidden)))
 
 
 def journal(entries: Sequence[Recorded], latest: Sequence[Impact], _: Translator, to_project: str) -> str:
@@ -130,4 +132,7 @@ def journal(entries: Sequence[Recorded], latest: Sequence[Impact], _: Translator
         unlisted=len(entries) - len(numbered),
         most=_ITEMS_IN_REPORT,
         spelled_ranges=spelled_ranges,
+        design_findings=design_findings,
+        detail_of=detail_of,
+        labels=KIND_LABELS,
     )

@@ -24,6 +24,7 @@ from archmap.lib.model.problems import (
 )
 from archmap.lib.model.settings import REGISTRY_STEM, SETTINGS_FILE, Settings
 from archmap.lib.model.written_paths import ELSEWHERE
+from archmap.lib.source.policies import read_policies
 from archmap.lib.source.setting_paths import checked, with_plain_paths
 from archmap.lib.source.text import read_text
 
@@ -164,6 +165,8 @@ def _read_file(root: Path) -> tuple[dict[str, Any], list[Problem]]:
         values["entry_points"] = {_entry_kind(str(kind)): _as_list(names or []) for kind, names in entries.items()}
     if isinstance(triggers := values.get("triggers"), dict):
         values["triggers"] = {str(files): _as_list(tests or []) for files, tests in triggers.items()}
+    if "policies" in values:
+        values["policies"] = read_policies(values["policies"], root)
     if isinstance(output := values.get("output"), str):
         values["output"] = _output(checked(output), root)
     return values, problems

@@ -7,6 +7,7 @@ from archmap.lib.model.conventions import one_of
 from archmap.lib.model.index import Api, file_of
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import suffix_of
+from archmap.lib.symbols.design import design_of
 from archmap.lib.symbols.runners import Runners
 from archmap.lib.symbols.settings import settings_of
 from archmap.lib.symbols.strings import Strings
@@ -85,4 +86,6 @@ def snapshot_of(tree: Tree, digests: Digests, links: Links, watched: dict[str, s
         )
         for api in tree.index.apis
     )
-    return Snapshot(files, routes, settings_of(tree.manifest, tree.conventions), watched, tuple(tree.tests))
+    return Snapshot(
+        files, routes, settings_of(tree.manifest, tree.conventions), watched, tuple(tree.tests), design_of(tree)
+    )

@@ -74,6 +74,13 @@ def scopes_of(body: Sequence[Node], line_count: int, language: Language) -> tupl
     return Interface(reader.scopes, reader.names, tuple(reader.stars)), reader.usage
 
 
+def calls_of(body: Sequence[Node], language: Language) -> list[tuple[code.Call, list[Expression]]]:
+    """Each call as it is written, with what it may call."""
+    reader = _Reader(language)
+    reader.read(body, 0)
+    return [(call, [expression[:-1] for expression, _ in callee]) for call, callee in reader.calls]
+
+
 class _Reader:
     def __init__(self, language: Language) -> None:
         self._language = language
@@ -81,6 +88,7 @@ class _Reader:
         self.names: dict[str, list[Expression]] = {}
         self.stars: list[str] = []
         self.usage = Usage()
+        self.calls: list[tuple[code.Call, list[Meaning]]] = []
         self._seen: set[tuple[str, Use]] = set()
         self._bodies: list[tuple[code.Function, Scope, _Context, Expression | None]] = []
         self._around: dict[str, _Context] = {}  # by class: the context whose variables its methods see
@@ -223,6 +231,7 @@ class _Reader:
             callee = [((DEFINED + EVERY_NAME,), 0)]
         else:
             callee = self._step(self._meanings(node.callee, at), CALL, at)
+            self.calls.append((node, callee))
         self._line = node.line
         self._record(callee, at, "references")
         # What a constructor gives to its own object stays there.

@@ -40,6 +40,8 @@ _DEFINES_OR_IMPORTS = re.compile(rb"def\s|class\s|import\b")
 _IMPORTING_CALLS = ("import_module", "__import__", "importorskip", "run_module")
 _RENAMED_CALL = re.compile(r"import_module as (\w+)")
 _OWN_PACKAGE = re.compile(r"^\{__(?:package|name)__\}(?=\.)")
+_TYPE_CHECKING = re.compile(r"(?:\w+\.)?TYPE_CHECKING")
+_IS_MAIN = re.compile(r"__name__ ?== ?.__main__.")
 _AFTER_MODULE = re.compile(r"""\s*(?:\)|,(?:\s*(?:package\s*=\s*)?["']([\w.]+)["'])?)""")
 
 
@@ -91,7 +93,7 @@ def _module_named(argument: str, following: re.Match[str] | None) -> str:
 
 
 class PythonLowering(PythonExpressions):
-    _typing_only = False
+    _typing_only = _main_only = False
 
     def block(self, node: Syntax | None) -> tuple[Node, ...]:
         return tuple(lowered for part in parts_of(node) for lowered in self.statement(part))
@@ -221,16 +223,19 @@ class PythonLowering(PythonExpressions):
             self._add_import(module, line, names)
 
     def _add_import(self, specifier: str, line: int, names: list[tuple[str, str]]) -> None:
-        self.reading.imports.append(Import(specifier, line, tuple(names), "type" if self._typing_only else "static"))
+        kind: Literal["type", "static"] = "type" if self._typing_only else "static"
+        is_lazy = self._function is not None or self._main_only
+        self.reading.imports.append(Import(specifier, line, tuple(names), kind, "lazy" if is_lazy else ""))
 
     def _branches(self, clauses: list[Syntax]) -> tuple[Node, ...]:
         if not clauses or clauses[0].type == "else_clause":
             return self.body(clauses[0]) if clauses else ()
         condition = clauses[0].child_by_field_name("condition")
-        test, text, outer = self.lower(condition), self.condition(condition), self._typing_only
-        self._typing_only = outer or text.rpartition(".")[2] == "TYPE_CHECKING"
+        test, text, outer = self.lower(condition), self.condition(condition), (self._typing_only, self._main_only)
+        self._typing_only |= _TYPE_CHECKING.fullmatch(text) is not None
+        self._main_only |= _IS_MAIN.fullmatch(text) is not None
         body = self.body(clauses[0], "consequence")
-        self._typing_only = outer
+        self._typing_only, self._main_only = outer
         return (If(test, text, body, self._branches(clauses[1:]), line_of(clauses[0])),)
 
     def _cases(self, node: Syntax) -> Iterator[Node]:

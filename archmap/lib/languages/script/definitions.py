@@ -124,12 +124,12 @@ class ScriptDefinitions(ScriptExpressions, ABC):
     def _parameter(self, node: Syntax) -> Parameter:
         target = self.lower(node.child_by_field_name("pattern") or node)
         annotation, default = self.optional(node, "type"), self.optional(node, "value")
-        decorators = self.decorators(node)
+        decorators, is_optional = self.decorators(node), node.type == "optional_parameter"
         if type(target) is Spread and type(target.value) is Name:
             return Parameter(target.value.id, annotation, kind="rest")
         if type(target) is Name:
-            return Parameter(target.id, annotation, default, decorators=decorators)
-        return Parameter("", annotation, default, pattern=target, decorators=decorators)
+            return Parameter(target.id, annotation, default, decorators=decorators, is_optional=is_optional)
+        return Parameter("", annotation, default, pattern=target, decorators=decorators, is_optional=is_optional)
 
     def decorators(self, node: Syntax) -> tuple[Node, ...]:
         return self.each(node.children_by_field_name("decorator"))
@@ -143,7 +143,9 @@ class ScriptDefinitions(ScriptExpressions, ABC):
         for clause in (part for whole in heritage for part in parts_of(whole)):
             if clause.type == "extends_clause":
                 bases.append(self.with_type_arguments(self.field(clause, "value"), clause))
-            elif clause.type != "implements_clause":
+            elif clause.type == "implements_clause":
+                self.type_names.update(re.findall(r"[\w$]+", self.text(clause)))
+            else:
                 bases.append(self.lower(clause))
         with self.named(name) as dotted:
             body = self._members(node.child_by_field_name("body"))

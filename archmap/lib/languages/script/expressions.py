@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
 from archmap.lib.languages.lowering import NOTHING, Lowering, line_of, parts_of
+from archmap.lib.languages.reading import Reading
 from archmap.lib.languages.script.loaders import LOADERS, names_of_require
 from archmap.lib.model.code import (
     SELF,
@@ -36,8 +37,19 @@ class ScriptExpressions(Lowering):
     receivers = (SELF,)
     _callee = ""  # the function whose first argument is being lowered
 
-    on_identifier = on_type_identifier = on_predefined_type = on_this = on_super = on_meta_property = Lowering.name
-    on_shorthand_property_identifier = on_shorthand_property_identifier_pattern = Lowering.name
+    def __init__(self, source: bytes, reading: Reading) -> None:
+        super().__init__(source, reading)
+        self.type_names: set[str] = set()
+        self.value_names: set[str] = set()
+
+    def name(self, node: Syntax) -> Node:
+        text = self.text(node)
+        (self.type_names if node.type == "type_identifier" else self.value_names).add(text)
+        return Name(text)
+
+    on_identifier = on_type_identifier = on_shorthand_property_identifier = name
+    on_predefined_type = on_this = on_super = on_meta_property = Lowering.name
+    on_shorthand_property_identifier_pattern = Lowering.name
     on_number = Lowering.number
     on_parenthesized_expression = on_non_null_expression = on_decorator = on_computed_property_name = Lowering.inner
     on_type_annotation = on_parenthesized_type = on_literal_type = on_readonly_type = Lowering.inner
@@ -157,7 +169,8 @@ class ScriptExpressions(Lowering):
         if any(part.type == "template_substitution" for part in argument.named_children):
             return None
         specifier = self.text(argument)[1:-1]
-        self.reading.imports.append(Import(specifier, line_of(argument), kind="static" if is_require else "dynamic"))
+        found = Import(specifier, line_of(argument), kind="static" if is_require else "dynamic")
+        self.reading.imports.append(replace(found, deferred="lazy") if self._function else found)
         return None if how in LOADERS else Imported(specifier, WHOLE_MODULE if is_require else "")
 
     def on_jsx_opening_element(self, node: Syntax) -> Node:

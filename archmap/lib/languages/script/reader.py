@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
 from archmap.lib.languages.lowering import NOTHING, line_of, parts_of
@@ -28,6 +29,7 @@ from archmap.lib.model.code import (
     Try,
 )
 from archmap.lib.model.facts import Import
+from archmap.lib.model.syntax import target_names
 
 _EXPORTS = Attr(Name("module"), "exports")
 _HOISTED = ("function_declaration", "generator_function_declaration")
@@ -43,6 +45,11 @@ def read(text: str, reading: Reading, *, with_jsx: bool) -> None:
     if first and following and (following.type == "import_statement" or line_of(following) > first.end_point[0] + 2):
         reading.doc = lowering.doc_comment(first)
     lowering.finish(root, lowering.block(root))
+    types = lowering.type_names - lowering.value_names  # TypeScript erases an import of nothing else
+    reading.imports = [
+        replace(found, deferred="type") if found.names and all(name in types for _, name in found.names) else found
+        for found in reading.imports
+    ]
     specifiers = {found.specifier for found in reading.imports}
     reading.imports += (found for found in loaders.lexed(rejected, root) if found.specifier not in specifiers)
     reading.imports += loaders.in_comments(source, root)
@@ -172,6 +179,8 @@ class ScriptLowering(ScriptDefinitions):
                 yield declared
                 if is_default and type(declared) is Assign:
                     yield Assign(Name(f"{EXPORT}default"), declared.target, line)
+                elif type(declared) is Assign:
+                    self.reading.exported += target_names(declared.target)
         elif names:
             yield from (Assign(Name(EXPORT + public), Name(local), line) for local, public in names)
         elif parts:
@@ -181,7 +190,12 @@ class ScriptLowering(ScriptDefinitions):
     def _specifiers(self, clause: Syntax) -> Iterator[tuple[str, str]]:
         for part in parts_of(clause):
             name = self.text(part.child_by_field_name("name"))
-            yield name, self.text(part.child_by_field_name("alias")) or name
+            bound = self.text(part.child_by_field_name("alias")) or name
+            if part.children and part.children[0].type == "type":
+                self.type_names.add(bound)
+            elif clause.type == "export_clause":
+                self.value_names.update((name, bound))
+            yield name, bound
 
     def _bind_imports(
         self, node: Syntax, source: Syntax | None, names: list[tuple[str, str]], prefix: str

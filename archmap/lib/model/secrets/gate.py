@@ -14,6 +14,7 @@ from archmap.lib.model.secrets.shapes import MASK, is_secret, is_words, masked_r
 IDENTIFIERS = frozenset(
     {"id", "code", "file", "path", "module_id", "module_path", "function", "handler", "output_dir"}
     | {"digest", "frame", "vector", "change_id", "baseline_fingerprint", "depends_on", "watched"}
+    | {"design"}  # masked as it is made, so that a stored one compares equal to a fresh one
 )
 _BARE = re.compile(r"[\w./+-]*(?:::[\w.<>#]*|=*)")  # a name, a path, a function's id or a digest
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{8}")

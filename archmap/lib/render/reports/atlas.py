@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from archmap.lib.graph import cycles, reverse
+from archmap.lib.graph import cycles, edges_of, reverse
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Flows, Index, Module, RouteCall
@@ -56,7 +56,14 @@ class Atlas:
 
     @cached_property
     def cycles(self) -> list[list[str]]:
-        return cycles(self.dependencies)
+        """Those that exist as the code loads."""
+        return cycles(edges_of(self.eager_weights))
+
+    @cached_property
+    def eager_weights(self) -> Weights:
+        """As `import_weights`, less the imports that are lazy or only for types."""
+        files = self.imports().business
+        return self._between_modules((importer, imported) for importer in files for imported in files[importer].eager)
 
     @cached_property
     def import_weights(self) -> Weights:

@@ -15,6 +15,7 @@ from archmap.lib.symbols.assemble.matching import RouteKey
 from archmap.lib.symbols.assemble.mounting import Served, shown
 
 _PATH_PARAMETER = re.compile(r"<(?:([^<>]*):)?(\w+)>|\{(\w+)(?::([^}]*))?\}|(?<![\w:]):(\w+)")
+_REFUSALS = frozenset({401, 403, 429})
 _HELPER_DEPTH = 2  # a handler may leave reading the request, or answering, to a helper
 
 
@@ -57,6 +58,7 @@ class Describer:
         answer = next((finding for finding in (*own, *nearby) if type(finding) is Answers), Answers(""))
         taken = [finding.parameter for finding in nearby if type(finding) is Takes]
         runs = (handler, *found.guards)
+        refusals = _REFUSALS.intersection(endpoint.error_codes if found.guards else ())
         return Api(
             method=method,
             route=found.path,
@@ -75,6 +77,7 @@ class Describer:
             return_fields=endpoint.return_fields if endpoint.returns else answer.fields,
             function=handler if is_own else "",
             guards=tuple(dict.fromkeys(found.guards)),
+            guard_codes=tuple(sorted(self._reach.error_codes(found.guards) | refusals)),
             declared_in=tuple(sorted({*found.files, file_of(found.note.function), file_of(endpoint.site)} - {""})),
             names=tuple(map(shown, found.names)),
         )

@@ -1,0 +1,89 @@
+"""`broken-import` and `broken-signature`: uses that worked before the change, and surely do not now."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from archmap.lib.ask.review.imports import LostImports
+from archmap.lib.ask.review.names import Names
+from archmap.lib.ask.review.uses import StaleUses
+from archmap.lib.graph import closure
+from archmap.lib.languages.offers import PRIVATE, Signature
+from archmap.lib.model import code
+from archmap.lib.model.changes import Snapshot
+from archmap.lib.model.code import EVERY_NAME
+from archmap.lib.model.design import Design
+from archmap.lib.model.review import ReviewFinding, ReviewKind
+from archmap.lib.model.secrets import shortened
+from archmap.lib.symbols.tree import Tree
+
+_QUOTED_LENGTH = 120
+_CONSTRUCTORS = ("__init__", "constructor")
+_FAILURES = r"\b(?:Import|ModuleNotFound|Attribute|Name|Type)Error\b"
+_EXPECTED = re.compile(rf"(?:[rR]aises\w*|suppress)\(.*{_FAILURES}|@ts-(?:expect-error|ignore)")
+_LINES_ABOVE = 2
+
+
+def broken_uses(
+    old: Snapshot, new: Snapshot, before: Design, tree: Tree, moves: Mapping[str, str]
+) -> Iterator[ReviewFinding]:
+    """`before` is the design of `old`, with its files under their old names."""
+    names = Names(before, tree, moves)
+    altered = [p for p, file in before.files.items() if not tree.role(p) or tree.facts.offers(p) != file.offers]
+    deleted = old.files.keys() - new.files.keys()
+    lost, former, reshaped = _differences(names, altered, moves)
+    starred = [
+        path
+        for path, file in before.files.items()
+        if EVERY_NAME in file.offers.split(" ") and file.imports != tree.imports.business.get(path)
+    ]
+    causes = {*altered, *starred, *deleted}
+    former_users = (path for path, state in old.files.items() if not causes.isdisjoint(state.depends_on))
+    users = closure(tree.importers, (moves.get(path, path) for path in (*causes, *former_users)))
+    imports, uses = LostImports(old, new, tree, names), StaleUses(tree, names, former)
+    for path in sorted(users.keys() & tree.imports.files.keys()):
+        if tree.facts.outline(path).fault:
+            continue
+        words = set(re.findall(r"[\w$]+", tree.read(path))) if lost or reshaped else set()
+        found: list[tuple[ReviewKind, str, int, str]] = [("broken-import", *use, "") for use in imports.of(path)]
+        if words & lost:
+            found += (("broken-import", *use, "") for use in uses.of_lost_names(path, lost))
+        if words & reshaped:
+            for subject, line, call, now in uses.with_unfit_arguments(path):
+                found.append(("broken-signature", subject, line, f"{code.spelled(call)} ≠ ({', '.join(now)})"))
+        lines = tree.read(path).split("\n") if found else []
+        for kind, subject, line, detail in found:
+            if not _expects_failure(tree, path, lines, line):
+                quoted = shortened(detail or lines[line - 1], _QUOTED_LENGTH)
+                yield ReviewFinding(kind, subject, f"{path}:{line}: {quoted}", path, line)
+
+
+def _differences(
+    names: Names, altered: list[str], moves: Mapping[str, str]
+) -> tuple[set[str], dict[str, list[Signature | None]], set[str]]:
+    """The words that are gone; the signatures of what is gone; and the words that may be called in another way."""
+    lost: set[str] = set()
+    former: dict[str, list[Signature | None]] = {}
+    reshaped: set[str] = set()
+    for path in altered:
+        now = names.new(moves.get(path, path))
+        for name, was in names.old(path).items():
+            *owners, last = name.removeprefix(PRIVATE).split(".")
+            if name not in now:
+                lost.add(last)
+                former.setdefault(name.removeprefix(PRIVATE), []).append(was)
+            if was is not None and was != now.get(name):
+                reshaped.update((last, *owners[-1:], "super") if last in _CONSTRUCTORS else (last,))
+    return lost, former, reshaped
+
+
+def _expects_failure(tree: Tree, path: str, lines: list[str], line: int) -> bool:
+    """Whether a test asserts that the line fails, or the code tries it and falls back."""
+    if _EXPECTED.search("\n".join(lines[max(0, line - 1 - _LINES_ABOVE) : line])):
+        return True
+    is_import = re.search(r"\b(?:import|require)\b", lines[line - 1]) is not None
+    for node in code.walk(*tree.code(path)):
+        if type(node) is code.Try and any(getattr(inner, "line", 0) == line for inner in code.walk(*node.body)):
+            caught = [handler.text or "Exception" for handler in node.handlers]
+            if any(re.search(_FAILURES, text) or (is_import and "Exception" in text.split(", ")) for text in caught):
+                return True
+    return False

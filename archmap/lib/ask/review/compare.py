@@ -1,0 +1,51 @@
+"""Two states of a project in; findings out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from archmap.lib.ask.review.broken import broken_uses
+from archmap.lib.ask.review.dependencies import dependency_findings
+from archmap.lib.ask.review.gaps import Gaps
+from archmap.lib.ask.review.moves import moved_files, realigned
+from archmap.lib.ask.review.routes import route_findings
+from archmap.lib.ask.review.stores import store_findings
+from archmap.lib.ask.review.violations import policy_findings
+from archmap.lib.model.changes import BrokenCall, Snapshot
+from archmap.lib.model.design import Design
+from archmap.lib.model.review import REVIEW_KINDS, Policy, ReviewFinding
+from archmap.lib.symbols.tree import Tree
+
+
+class Review(NamedTuple):
+    findings: list[ReviewFinding]
+    unreviewed: tuple[str, ...] = ()
+    design_compared: bool = True
+
+
+def review(
+    old: Snapshot, new: Snapshot, tree: Tree, calls: Iterable[tuple[BrokenCall, int]], policies: Sequence[Policy]
+) -> Review:
+    """`tree` is that of `new`."""
+    findings = [ReviewFinding("broken-call", f"{c.method} {c.route}", f"{c.file}:{n}", c.file, n) for c, n in calls]
+    if old.design is None or new.design is None or old.design.release != new.design.release:
+        # Another release may spell a route otherwise, so one is only gone if a file that declares it has changed.
+        edited = {p for p, state in old.files.items() if p not in new.files or new.files[p].digest != state.digest}
+        unread = {problem.file for problem in (*tree.facts.faults(edited & new.files.keys()), *tree.index.unresolved)}
+        gone = {f"{route.method} {route.route}" for route in old.routes if (edited - unread) & {*route.files}}
+        return Review([finding for finding in findings if finding.subject in gone], design_compared=False)
+    moves = moved_files(old.files, new.files)
+    before = realigned(old.design, new.design, moves)
+    gaps = Gaps(before, new.design, old.routes)
+    findings += (*broken_uses(old, new, old.design, tree, moves), *compare(before, new.design, policies))
+    return Review([finding for finding in findings if not gaps.withholds(finding)], gaps.files)
+
+
+def compare(before: Design, after: Design, policies: Sequence[Policy]) -> Iterator[ReviewFinding]:
+    yield from route_findings(before, after)
+    yield from store_findings(before, after)
+    yield from dependency_findings(before, after)
+    yield from policy_findings(before, after, policies)
+
+
+def gravest_first(findings: Iterable[ReviewFinding]) -> tuple[ReviewFinding, ...]:
+    return tuple(sorted(set(findings), key=lambda f: (REVIEW_KINDS.index(f.kind), f.subject, f.file, f.line, f.detail)))

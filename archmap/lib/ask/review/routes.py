@@ -1,0 +1,90 @@
+"""Routes that came, went or changed, and their guards."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from archmap.lib.model.design import Design, Guard, RouteDesign
+from archmap.lib.model.review import ARROW, ReviewFinding, ReviewKind
+
+PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|(?<=/):\w+\??")
+Pair = tuple[RouteDesign | None, RouteDesign | None]
+
+
+def shape(key: str) -> str:
+    """A route as its callers see it, whatever its parameters are called."""
+    return PARAMETER.sub("{}", key)
+
+
+def paired(before: Design, after: Design) -> list[Pair]:
+    """Each route with its successor. Several applications may serve one path, and a handler may get a new one."""
+    identities: tuple[Callable[[RouteDesign], Hashable], ...] = (
+        lambda route: (route.key, route.file, route.handler),
+        lambda route: (route.key, route.file),
+        lambda route: (route.key, route.handler),
+        lambda route: route.key,
+        lambda route: shape(route.key),
+        lambda route: (route.key.split()[0], route.file, route.handler) if _is_named(route) else id(route),
+    )
+    pairs: list[Pair] = []
+    old, new = list(before.routes), list(after.routes)
+    for identity in identities:
+        waiting: dict[Hashable, list[RouteDesign]] = {}
+        for route in new:
+            waiting.setdefault(identity(route), []).append(route)
+        left = []
+        for route in old:
+            if successors := waiting.get(identity(route)):
+                pairs.append((route, successors.pop(0)))
+            else:
+                left.append(route)
+        old, new = left, [route for routes in waiting.values() for route in routes]
+    return [*pairs, *((route, None) for route in old), *((None, route) for route in new)]
+
+
+def _is_named(route: RouteDesign) -> bool:
+    return route.handler.rpartition(".")[2].isidentifier()
+
+
+def route_findings(before: Design, after: Design) -> Iterator[ReviewFinding]:
+    served_before, served_after = ({shape(route.key) for route in side.routes} for side in (before, after))
+    renamed = _renamed_guards(before, after)
+    for old, new in paired(before, after):
+        if old and shape(old.key) not in served_after:
+            yield ReviewFinding("route-removed", old.key, old.handler, old.file)
+        if new and shape(new.key) not in served_before:
+            yield _finding("route-added", new, " · ".join(filter(None, (new.handler, _labels(new.guards)))))
+        if old and new:
+            had = [Guard(renamed.get(guard.name, guard.name), guard.arguments) for guard in old.guards]
+            has = [Guard(guard.name, guard.arguments) for guard in new.guards]
+            yield from (_finding("guard-removed", new, guard.label) for guard in had if guard not in has)
+            yield from (_finding("guard-added", new, guard.label) for guard in has if guard not in had)
+            if shape(old.key) == shape(new.key) and (changes := ", ".join(_changes(old, new))):
+                yield _finding("route-changed", new, changes)
+
+
+def _finding(kind: ReviewKind, route: RouteDesign, detail: str) -> ReviewFinding:
+    return ReviewFinding(kind, route.key, detail, route.file, route.line)
+
+
+def _labels(guards: Sequence[Guard]) -> str:
+    return ", ".join(guard.label for guard in guards)
+
+
+def _renamed_guards(before: Design, after: Design) -> dict[str, str]:
+    """A guard that no route has any more, to a new one with the same body."""
+    old, new = ({guard.name: guard.body for route in side.routes for guard in route.guards} for side in (before, after))
+    names = {body: name for name, body in new.items() if body and name not in old}
+    return {name: names[body] for name, body in old.items() if name not in new and body in names}
+
+
+def _changes(old: RouteDesign, new: RouteDesign) -> Iterator[str]:
+    for part in dict.fromkeys((*old.contract, *new.contract)):
+        was, now = old.contract.get(part), new.contract.get(part)
+        if was == now or part in old.through_guards or part in new.through_guards:
+            continue
+        if now is None:
+            yield f"− {part}"
+        elif was is None:
+            yield f"+ {part} ({now})" if now else f"+ {part}"
+        else:
+            yield f"{part} ({was or '?'}{ARROW}{now or '?'})"

@@ -1,0 +1,83 @@
+"""A tree's design, from its index and its imports."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from archmap import __version__
+from archmap.lib.model.design import Design, FileDesign, Guard, RouteDesign, StoreDesign
+from archmap.lib.model.imports import FileImports
+from archmap.lib.model.index import Api, Storage, file_of, symbol_of
+from archmap.lib.model.schema import Field
+from archmap.lib.model.secrets import masked
+from archmap.lib.symbols.tree import Tree
+
+ANSWER = "returns"
+# Each may hide a route, a guard or a store that is still there.
+_GAPS = frozenset(
+    {"not-evaluated", "evaluation-limit", "sql-unparsed", "unresolved-route", "unresolved-mount", "unmounted-router"}
+)
+_INNER_PART = re.compile(r"#\d+|\.(?:<function>|__call__|canActivate|use)(?=[.#]|$)")
+
+
+def design_of(tree: Tree) -> Design:
+    index, facts, none = tree.index, tree.facts, FileImports()
+    files = {
+        path: FileDesign(module, tree.imports.business.get(path, none), facts.offers(path))
+        for path, module in sorted(index.module_ids().items())
+    }
+    gaps: dict[str, set[str]] = {}
+    for problem in (*facts.faults(files), *(problem for problem in index.unresolved if problem.slug in _GAPS)):
+        gaps.setdefault(problem.file, set()).add(problem.slug)
+    return Design(
+        __version__,
+        files,
+        tuple(_route(api, tree) for api in index.apis),
+        tuple(map(_store, index.storages)),
+        {path: tuple(sorted(gaps[path])) for path in sorted(gaps)},
+    )
+
+
+def _route(api: Api, tree: Tree) -> RouteDesign:
+    contract = {masked(part): masked(description) for part, description in _contract(api)}
+    guards = tuple(dict.fromkeys(_guards(api, tree)))
+    return RouteDesign(
+        masked(api.key), api.file, api.line, api.handler, guards, contract, tuple(map(str, api.guard_codes))
+    )
+
+
+def _guards(api: Api, tree: Tree) -> Iterator[Guard]:
+    for guard in api.guards:
+        path, symbol = file_of(guard), symbol_of(guard)
+        units = tree.facts.units(path) if tree.role(path) else {}
+        body = next((units[name] for name in (symbol, symbol.partition(".")[0]) if name in units), "")
+        yield Guard(masked(_INNER_PART.sub("", symbol)), "", body)
+
+
+def _contract(api: Api) -> Iterator[tuple[str, str]]:
+    """A structure is told by its fields, so that renaming its class changes nothing."""
+    for parameter in api.parameters:
+        name = "body" if parameter.fields and parameter.location == "body" else f"{parameter.location} {parameter.name}"
+        if not parameter.fields:
+            yield name, _described(parameter.type, parameter.constraints)
+        yield from _fields(name, parameter.fields)
+    if api.returns and not api.return_fields:
+        yield ANSWER, api.returns
+    yield from _fields(ANSWER, api.return_fields)
+    yield from ((str(status), "") for status in api.error_codes)
+
+
+def _fields(owner: str, fields: Iterable[Field]) -> Iterator[tuple[str, str]]:
+    return ((f"{owner}.{field.name}", _described(field.type, field.constraints)) for field in fields)
+
+
+def _store(store: Storage) -> StoreDesign:
+    columns = {masked(field.name): masked(_described(field.type, field.constraints)) for field in store.fields}
+    writers: dict[str, int] = {}
+    for use in sorted(store.uses, key=lambda use: (use.function, use.line)):
+        if use.operation != "read":
+            writers.setdefault(use.function, use.line)
+    return StoreDesign(masked(store.name), store.kind, store.file or "", store.line or 0, columns, writers)
+
+
+def _described(kind: str, constraints: Iterable[str]) -> str:
+    return ", ".join(filter(None, (kind, *sorted(constraints))))
