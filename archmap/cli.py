@@ -70,7 +70,7 @@ def _report(run: "Run", options: argparse.Namespace) -> int:
     _ = run.translate
     stale = sorted({*run.folder.written, *run.unsettled}) if options.check else []
     show_warnings(run, every=options.verbose)
-    if options.verbose:
+    if options.verbose and not run.request.question:
         show((_("ran {task}", task=name) for name in run.tasks_run), sys.stderr)
         show((_("wrote {file}", file=name) for name in run.folder.written), sys.stderr)
     if options.json:

@@ -8,7 +8,7 @@ from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import Heading
 
 SCREEN = 38
-MATCHES_IN_FULL = 2
+MATCHES_IN_FULL = 3
 _WIDTH = 116
 _KINDS = {
     "function": N_("function"),
@@ -40,6 +40,7 @@ _NAMES = (
     ("tests", N_("Tests"), True),
 )
 _WITHHELD = {
+    "computed": N_("{count} that a computed name may call"),
     "exported": N_("{count} that a package offers to other projects"),
     "library": N_("{count} that a library may call"),
     "not-imported": N_("{count} in files that no business code imports, which a tool may load"),
@@ -89,9 +90,10 @@ class Answers:
 
     def _match(self, match: Match, room: int) -> Iterator[str]:
         _ = self.translate
-        name = match.id.rpartition("::")[2] + (match.signature if match.signature[:1] == "(" else "")
-        title = (_(_KINDS[match.kind]), name, "" if match.signature[:1] == "(" else match.signature)
-        head: list[str] = [Heading(f"{self._short(' '.join(filter(None, title)))}  {_place(match)}".rstrip())]
+        gap = "" if match.kind in ("function", "class") and match.signature[:1] in "(<[" else " "
+        name = "" if match.kind == "file" else f"{match.id.rpartition('::')[2]}{gap}{match.signature}"
+        title = self._short(f"{_(_KINDS[match.kind])} {name}".rstrip())
+        head: list[str] = [Heading(f"{title}  {_place(match)}".rstrip())]
         head += [f"  {self._short(match.doc)}"] * bool(match.doc)
         head += [_.labelled(_("Handler"), match.handler)] if match.handler else []
         tail = [
@@ -137,7 +139,9 @@ class Answers:
         return f"  {_place(use)}  {name}".rstrip() + ("" if use.sure else " ?")
 
     def _legend(self, uses: Sequence[Use]) -> list[str]:
-        return [self.translate("? marks a guess, made from the name alone.")] * any(not use.sure for use in uses)
+        return [self.translate("? marks a guess, such as a method known only by its name.")] * any(
+            not use.sure for use in uses
+        )
 
     def _cut(self, rows: list[str], room: int) -> list[str]:
         if not self._is_brief or len(rows) <= room:

@@ -14,7 +14,7 @@ from archmap.lib.symbols.graph import Graph
 SURE, LIKELY, POSSIBLE = range(3)  # a guess is likely when the name is rare, or the user imports the definition's file
 _DIRECT = frozenset({"calls", "passes", "references", "types", "extends", "loads", "renders", "reads"})
 _THROUGH_NAME = frozenset({"calls", "references", "dispatches"})
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
 _MOST_NAMESAKES = 3
 # Most objects that have these are not the project's.
 _COMMON_METHODS = frozenset(
@@ -85,7 +85,7 @@ class Calls:
                 if scope and scope.kind == "function":
                     yield from ((inner, call) for inner in self.members(call.target))
                 elif scope and scope.kind == "class" and call.is_call:
-                    yield from ((f"{call.target}.{name}", call) for name in _CONSTRUCTORS)
+                    yield from ((f"{call.target}.{name}", call) for name in CONSTRUCTORS)
 
         return _walk(nodes, steps)
 
@@ -120,7 +120,7 @@ class Calls:
 
     def _written_callers(self, node: str, seen: tuple[str, ...] = ()) -> Iterator[Call]:
         owner, _, name = node.rpartition(".")
-        if name in _CONSTRUCTORS and self.scope(owner):
+        if name in CONSTRUCTORS and self.scope(owner):
             yield from (call._replace(target=node) for call in self._makers(owner, name))
         for edge in self.graph.users(node):
             if edge.source.startswith(BY_NAME):

@@ -14,9 +14,10 @@ from archmap.lib.model.index import Flows, Storage
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.settings import Settings
 from archmap.lib.model.symbols import ROUTE, VALUE, path_of, public_id
-from archmap.lib.symbols.calls import SURE, Call, Calls, route_order
+from archmap.lib.symbols.calls import CONSTRUCTORS, SURE, Call, Calls, route_order
 from archmap.lib.symbols.dependencies import Links
 from archmap.lib.symbols.packages import Packages
+from archmap.lib.symbols.wrappers import Wrappers
 
 _DEFINITIONS = ("function", "class", "variable")
 _GUESSES = ("guess", "name")
@@ -50,7 +51,8 @@ class About:
         """Only the direct uses, which cost little."""
         if match.kind in _DEFINITIONS:
             own = self._inside(match)
-            found = [call for node in nodes_of(self._calls, match) for call in self._calls.callers(node)]
+            nodes, wrappers = nodes_of(self._calls, match), Wrappers(self._calls)
+            found = [call for node in nodes for call in (*self._calls.callers(node), *wrappers.callers(node))]
             outer = (call for call in found if match.kind == "function" or call.source not in own)
             return replace(match, callers=_uses((call.source, call.source, call) for call in outer))
         if match.kind == "file":
@@ -94,13 +96,15 @@ class About:
     def _definition(self, match: Match) -> Match:
         calls, own, path = self._calls, self._inside(match), match.file or ""
         direct = (node for node in own if match.kind != "function" or public_id(node) == match.id)
-        callees = (call for node in direct for call in calls.callees(node) if call.target not in own)
+        callees = [call for node in direct for call in calls.callees(node) if call.target not in own]
+        constructors = {f"{call.target}.{name}" for call in callees if call.is_call for name in CONSTRUCTORS}
+        callees = [c for c in callees if c.target not in constructors and not c.target.endswith((VALUE, "::"))]
         routes, entry_points = calls.ways_in(own)
         steps = [step for node in calls.reached(own) for step in self._flows.get(node, ())]
         mapped = (name for name, store in self._stores.items() if store.model in (match.id, _name(match)))
         match = replace(
             match,
-            callees=_uses((c.target, c.source, c) for c in callees if not c.target.endswith((VALUE, "::"))),
+            callees=_uses((c.target, c.source, c) for c in callees),
             routes=_routes((*routes, *(step.detail for step in steps if step.kind == "request" and step.detail))),
             entry_points=tuple(sorted({public_id(entry.function) for entry in entry_points})),
             stores=tuple(sorted({*mapped, *(step.target for step in steps if step.kind == "store")})),

@@ -14,7 +14,9 @@ from archmap.lib.model.symbols import path_of, public_id
 from archmap.lib.model.syntax import last_name
 from archmap.lib.symbols.calls import Calls
 
-_WRITING_CALL = re.compile(r"(?i)(?:bulk_|a)?(?:create|update|insert|upsert|save|values|set|add|build|incr|decr)\w*")
+_WRITING_CALL = re.compile(
+    r"(?i)\w*(?:create|update|insert|upsert)\w*|a?save\w*|values|set|add|build|increment|decrement"
+)
 _LOOKUP_KEYS = ("where", "select", "include", "orderBy", "order", "attributes", "filter")
 _STATEMENT = re.compile(r"(?is)\b(?:select\b.*\bfrom|insert\s+into|update\b.*\bset|delete\s+from)\b")
 _WRITTEN_PART = re.compile(r"(?is)\binsert\s+into[^(]*\([^)]*\)|\bset\b.*?(?=\bwhere\b|\breturning\b|$)")

@@ -42,10 +42,10 @@ class Unused:
         return Listing(unused, {reason: tuple(items) for reason, items in sorted(verdicts.items())})
 
     def _has_user(self, node: str, seen: tuple[str, ...] = ()) -> bool:
+        """By an edge that the code gives. Those that the graph adds to be safe are weighed in `_doubt`."""
         own = self._calls.members(node) if self._calls.scope(node) else ()
-        self._graph.users(node)  # adds the edges that strings and paths make
-        # The graph leaves each method without a caller to some library. Here that needs a sign, which `_doubt` seeks.
-        edges = self._graph.linked.get(node, ()) if own else self._graph.users(node)
+        self._graph.users(node)  # links the strings and paths that name the file
+        edges = self._graph.linked.get(node, ())
         return any(self._is_use(edge, (*seen, node)) for edge in edges if edge.source not in own)
 
     def _is_use(self, edge: Edge, seen: tuple[str, ...]) -> bool:
@@ -68,7 +68,11 @@ class Unused:
         if "." in scope.name:
             return self._code_words[name] > self._definitions[name]
         importers = (file for file in self._tree.importers.get(path, ()) if not self._is_barrel(file, path, name))
-        return self._has_user(by_name(name)) or any(name in self._words(file) for file in importers)
+        spelling = (file for file in importers if name in self._words(file) and not self._means_namesake(file, name))
+        return by_name(name) in self._graph.linked or any(spelling)
+
+    def _means_namesake(self, file: str, name: str) -> bool:
+        return any(edge.sure and edge.target.endswith(f"::{name}") for edge in self._graph.edges_of(file))
 
     def _is_barrel(self, file: str, path: str, name: str) -> bool:
         """It only offers the name again, which `_doubt` weighs."""
@@ -82,9 +86,12 @@ class Unused:
             return "not-imported"
         if self._is_offered(outermost) and not symbol.name.rpartition(".")[2].startswith("_"):
             return "exported"
-        cls = scope if scope.kind == "class" else self._graph.interface(path).scopes.get(scope.owner)
+        cls = scope if scope.kind == "class" else scope.owner and self._graph.interface(path).scopes[scope.owner]
         is_member = "." in scope.name and (scope.kind == "class" or not (cls or tree.is_python(path)))
-        return "library" if is_member or (cls and self._is_known_to_library(path, cls, cls is scope)) else ""
+        is_registered = any(edge.kind == "registers" for edge in self._graph.users(f"{path}::{scope.name}"))
+        if is_member or is_registered or (cls and self._is_known_to_library(path, cls, cls is scope)):
+            return "library"
+        return "computed" if scope.owner and self._graph.users(by_name(scope.name.rpartition(".")[2])) else ""
 
     def _is_offered(self, node: str, seen: tuple[str, ...] = ()) -> bool:
         """By a package's `__init__.py`, or by a file that nothing imports, as a library's entry is."""

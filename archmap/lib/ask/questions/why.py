@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from archmap.lib.ask.questions.about import About, nodes_of
-from archmap.lib.ask.selection import Selector
 from archmap.lib.model.answers import Match, Use
 from archmap.lib.model.symbols import path_of, public_id
 from archmap.lib.symbols.calls import LIKELY, POSSIBLE, SURE, Call, Calls
+from archmap.lib.symbols.reach import Reach
 
 
 def way_between(calls: Calls, about: About, users: Sequence[Match], used: Sequence[Match]) -> list[Use]:
@@ -25,11 +27,12 @@ def way_between(calls: Calls, about: About, users: Sequence[Match], used: Sequen
             return _steps(calls, way, *ends[way[-1].target])
         if node := next((node for node, (_, use) in ends.items() if node in goals and use), ""):
             return _steps(calls, [], *ends[node])
-    ways = Selector(calls.graph, {"": ends}, by_files=False).ways
-    for edges in (ways[match.file].edges for match in users if match.file in ways and ways[match.file].edges):
-        way = [Call(e.source, e.target, e.line, SURE if e.sure else LIKELY) for e in reversed(edges)]
-        return _steps(calls, way, *ends[way[-1].target])
-    return []
+    # What is left are the ways that test selection follows: from a test, or through a file that is loaded by its path.
+    roots = {calls.graph.node_at(m.file, 0) for m in users if m.file and calls.graph.tree.role(m.file) == "test"}
+    chains = Reach(calls.graph, ends, sorted(roots or goals), {}).chains()
+    edges = min(filter(None, chains.values()), key=len, default=[])
+    way = [Call(e.source, e.target, e.line, SURE if e.sure else LIKELY) for e in reversed(edges)]
+    return _steps(calls, way, *ends[way[-1].target]) if way else []
 
 
 def _starts(calls: Calls, about: About, match: Match) -> Iterator[tuple[str, Use | None]]:
@@ -45,8 +48,11 @@ def _steps(calls: Calls, way: list[Call], end: Match, use: Use | None) -> list[U
     steps: dict[str, Use] = {}
     for call in way:
         if name := public_id(call.source):
-            is_sure = call.doubt == SURE and steps.get(name, Use("", "", 0)).sure
-            steps[name] = Use(name, path_of(call.source) or _route_file(calls, name), call.line or 1, is_sure)
+            file = path_of(call.source) or _route_file(calls, name)
+            steps[name] = Use(name, file, call.line or 1, name not in steps or steps[name].sure)
+        if call.doubt != SURE and steps:  # a guess may lie on a node that has no name
+            last = next(reversed(steps))
+            steps[last] = replace(steps[last], sure=False)
     if use:
         steps[use.id] = use
     steps[end.id] = Use(end.id, end.file or "", end.line or 0)
