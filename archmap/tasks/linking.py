@@ -13,7 +13,7 @@ from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MOD
 from archmap.tasks.declare import Declaration
 from archmap.tasks.reading import code_of
 from archmap.tasks.run import Run
-from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST
+from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST, OTHER_SOURCES
 
 if TYPE_CHECKING:
     from archmap.lib.languages.resolver import Resolver
@@ -51,13 +51,18 @@ def index(run: Run) -> None:
     """Link modules, routes, calls and stores."""
     from archmap.lib.model.secrets.constants import without_constants
     from archmap.lib.plugins.idioms import IDIOMS
+    from archmap.lib.plugins.unread import UNREAD_PACKAGES
     from archmap.lib.symbols.assemble.index import assemble
     from archmap.lib.symbols.assemble.modules import find_modules
+    from archmap.lib.symbols.assemble.unread import unread_packages
 
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
     configs = Configs(manifest.inputs, run.scan.read)
     modules = find_modules(manifest, run.facts, graph, run.settings, configs)
-    linked, flows = assemble(run.load(FINDINGS), modules, manifest, run.facts, configs, run.settings, IDIOMS)
+    unread = list(unread_packages(UNREAD_PACKAGES, manifest.with_role("business"), run.facts, graph))
+    linked, flows = assemble(
+        run.load(FINDINGS), modules, manifest, run.facts, configs, run.settings, IDIOMS, run.load(OTHER_SOURCES), unread
+    )
     secrets = {text for path in manifest.with_role("business") for text in run.facts.secrets(path)}
     run.save(INDEX, without_constants(_layered(run, linked, flows), Index, secrets))
     run.save(FLOWS, without_constants(flows, Flows, secrets))
@@ -79,6 +84,8 @@ def figures(run: Run) -> None:
         stores=len(linked.storages),
         unmatched_calls=len(linked.unmatched_calls),
         unresolved=len(linked.unresolved) + len(run.load(IMPORTS).unresolved),
+        unverified_calls=len(linked.unverified_calls),
+        not_read=linked.not_read,
     )
     run.save(FIGURES, counted)
 
@@ -97,8 +104,9 @@ def file_routes(run: Run) -> None:
 def full_index(run: Run) -> None:
     """Write full_index.json: modules, routes and stores."""
     linked = run.load(INDEX)
-    keys = ("modules", "apis", "storages", "unmatched_calls", "entry_points", "env_uses", "unresolved")
-    write_json(run.folder, FULL_INDEX, {key: getattr(linked, key) for key in keys})
+    keys = ("modules", "apis", "storages", "unmatched_calls", "entry_points", "env_uses")
+    gaps = ("unverified_calls", "not_read", "unresolved")
+    write_json(run.folder, FULL_INDEX, {key: getattr(linked, key) for key in (*keys, *gaps)})
 
 
 def module_hashes(run: Run) -> None:
@@ -126,7 +134,7 @@ TASKS = (
     Declaration(
         "index",
         index,
-        reads=[MANIFEST, FACTS, IMPORTS, FINDINGS],
+        reads=[MANIFEST, FACTS, IMPORTS, FINDINGS, OTHER_SOURCES],
         writes=[INDEX, FLOWS],
         key=lambda run: (run.settings.modules, run.settings.layers, run.settings.entry_points),
     ),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec import to_builtins
 
 from archmap.lib.render.summary import map_summary
 from archmap.lib.store.formats import FULL_INDEX
@@ -94,7 +94,7 @@ def conclude(run: Run) -> None:
         answer(run, run.request.question)
     if run.mode in ("full", "sync", "lite"):
         figures = run.load(linking.FIGURES)
-        run.figures |= asdict(figures)
+        run.figures |= to_builtins(figures)
         if run.mode != "lite":
             run.summary += map_summary(figures, run.files_parsed, len(run.folder.written), run.translate)
         etl.conclude(run)

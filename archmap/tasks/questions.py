@@ -1,5 +1,6 @@
 """Answers a question from the tree as it is now. That writes no artifact, so it needs no task of its own."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from msgspec import to_builtins
@@ -9,17 +10,21 @@ from archmap.lib.ask.questions.lists import FROM_INDEX
 from archmap.lib.ask.questions.names import Names
 from archmap.lib.model.answers import Item, Listing, Match, Question
 from archmap.lib.model.problems import N_, InputError, Message, Problem
+from archmap.lib.render import unread
 from archmap.lib.render.answers import MATCHES_IN_FULL, Answers
 from archmap.lib.symbols.calls import Calls
 from archmap.tasks.run import Run
 from archmap.tasks.trees import State
 from archmap.tasks.values import FLOWS, INDEX, LISTED, MANIFEST
 
+_ABOUT_ROUTES = re.compile(r"(?:routes|unguarded)$|(?:[A-Z]+ )?/")
+
 
 def answer(run: Run, question: Question) -> None:
     answering: dict[str, Callable[[Run, Question, Answers], None]] = {"about": _about, "why": _why, "list": _list}
     answering[question.mode](run, question, Answers(run.translate, is_brief=question.is_brief))
-    run.warn(_blind_spots(run))
+    run.figures["not_read"] = to_builtins(run.load(INDEX).not_read)
+    run.warn(_blind_spots(run, question))
 
 
 def _about(run: Run, question: Question, shown: Answers) -> None:
@@ -92,7 +97,13 @@ def _asking(run: Run, state: State, matches: Iterable[Match]) -> tuple[Calls, Ab
     return calls, About(calls, flows, state.links, run.load(LISTED).watched, state.packages, run.settings)
 
 
-def _blind_spots(run: Run) -> list[Problem]:
+def _blind_spots(run: Run, question: Question) -> list[Problem]:
     """Said with every answer, not only when the file is parsed."""
-    limits = (p for p in run.load(INDEX).unresolved if p.slug in ("not-evaluated", "evaluation-limit"))
-    return [*run.facts.faults(run.load(MANIFEST).with_role("business")), *limits]
+    index, slugs = run.load(INDEX), {"not-evaluated", "evaluation-limit"}
+    if any(map(_ABOUT_ROUTES.match, question.subjects)):
+        slugs |= {"unresolved-mount", "unresolved-prefix", "unresolved-route"}
+    return [
+        *unread.warning(index.not_read, run.translate),
+        *run.facts.faults(run.load(MANIFEST).with_role("business")),
+        *(problem for problem in index.unresolved if problem.slug in slugs),
+    ]

@@ -10,7 +10,7 @@ from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import refuse_newer_formats
 from archmap.tasks.declare import Declaration
 from archmap.tasks.run import Run
-from archmap.tasks.values import FACTS, LISTED, MANIFEST, STAMPS
+from archmap.tasks.values import FACTS, LISTED, MANIFEST, OTHER_SOURCES, STAMPS
 
 _NOTES = Cached("runner_notes", dict[str, tuple[str, ...]])
 
@@ -45,6 +45,7 @@ def manifest(run: Run) -> None:
     """Give each file its role: business code, test or test support."""
     from archmap.lib.plugins.runners.collect import collect
     from archmap.lib.plugins.runners.project import Project
+    from archmap.lib.source.other_languages import other_sources
     from archmap.lib.source.roles import manifest_of
 
     listed, read = run.load(LISTED), run.scan.read
@@ -52,6 +53,7 @@ def manifest(run: Run) -> None:
     project = Project(digests, listed.tracked, read, partial(code_of, read), run.previous(_NOTES) or {})
     listing = manifest_of(listed, run.settings, collect(project))
     run.save(MANIFEST, listing)
+    run.save(OTHER_SOURCES, other_sources(listed.watched, read, run.previous(OTHER_SOURCES) or {}))
     run.save(_NOTES, project.notes)
     run.warn((*project.configs.problems, *listing.doubts))
 
@@ -81,6 +83,12 @@ def facts(run: Run) -> None:
 
 TASKS = (
     Declaration("scan", scan, writes=[LISTED], always=True),
-    Declaration("manifest", manifest, reads=[LISTED], writes=[MANIFEST, _NOTES], key=lambda run: run.settings.tests),
+    Declaration(
+        "manifest",
+        manifest,
+        reads=[LISTED],
+        writes=[MANIFEST, OTHER_SOURCES, _NOTES],
+        key=lambda run: run.settings.tests,
+    ),
     Declaration("facts", facts, reads=[MANIFEST], writes=[FACTS]),
 )

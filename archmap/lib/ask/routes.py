@@ -26,6 +26,6 @@ def broken_calls(
             if tree.role(file) and now and (file, now) not in served:
                 yield BrokenCall(route.method, route.route, file), now
         pattern = re.compile("[^/]+".join(map(re.escape, PARAMETER.split(route.route.rstrip("/")))) + "/?")
-        for call in tree.index.unmatched_calls:
+        for call in (*tree.index.unmatched_calls, *tree.index.unverified_calls):
             if route.method in (call.method, "ANY") and pattern.fullmatch(call.url):
                 yield BrokenCall(route.method, route.route, call.file), call.line

@@ -79,6 +79,7 @@ class Mount(_Finding, frozen=True, tag=5):
     replaces_prefix: bool = False  # instead of going before the child's own
     guards: tuple[str, ...] = ()
     namespaces: tuple[str, ...] = ()  # instead of the child's own; a route can be named through any of them
+    is_supplied: bool = False  # the child is a library's, so its routes are neither listed nor missed
 
 
 class Endpoint(_Finding, frozen=True, tag=6):

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from archmap.lib.model.problems import Problem
 from archmap.lib.model.schema import Field, Operation, Relation, StoreKind
+from archmap.lib.model.unread import NotRead
 
 LAYERS = ("Trigger", "Definition", "Persistence", "Engine", "Validation")
 
@@ -90,6 +91,7 @@ class Api(Struct, frozen=True):
     guard_codes: tuple[int, ...] = ()  # those of `error_codes` that a guard may give
     declared_in: tuple[str, ...] = ()  # every file that gives a part of the path
     names: tuple[str, ...] = ()  # as `reverse` or `url_for` takes them, with their namespaces
+    unknown_prefix: bool = False  # a part of the path could not be evaluated, and `route` lacks it
 
     @property
     def key(self) -> str:
@@ -124,6 +126,12 @@ class UnmatchedCall(Struct, frozen=True):
     url: str
     file: str
     line: int
+
+
+class UnverifiedCall(UnmatchedCall, frozen=True):
+    """No listed route serves it, but something that was not read may."""
+
+    unread: str  # a language, a framework, or the `file:line` of a mount
 
 
 class RouteCall(Struct, frozen=True, order=True):
@@ -185,6 +193,8 @@ class Index(Struct, frozen=True):
     entry_points: tuple[EntryPoint, ...] = ()
     unresolved: tuple[Problem, ...] = ()
     env_uses: tuple[EnvUse, ...] = ()  # in business code
+    unverified_calls: tuple[UnverifiedCall, ...] = ()
+    not_read: tuple[NotRead, ...] = ()
 
     def module_ids(self) -> dict[str, str]:
         """Each business file's module."""

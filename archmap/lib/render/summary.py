@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from archmap.lib.model.manifest import LANGUAGES
+from archmap.lib.model.unread import NotRead
+from archmap.lib.render import unread
 from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import Heading
 
@@ -17,14 +19,18 @@ class MapFigures(Struct, frozen=True):
     stores: int
     unmatched_calls: int
     unresolved: int
+    unverified_calls: int
+    not_read: tuple[NotRead, ...]
 
 
 def map_summary(figures: MapFigures, parsed: int, written: int, _: Translator) -> Iterator[str]:
+    not_read = [_.labelled(_("Not read"), unread.listed(figures.not_read, _))] if figures.not_read else []
     if not figures.files:
         yield Heading(_("Found no source code to map."))
         yield _(
             "Looked for {endings} files outside tests, hidden, ignored and build folders.", endings=" ".join(LANGUAGES)
         )
+        yield from not_read
         return
     counts = (
         _.count(figures.files, "{n} source file", "{n} source files"),
@@ -34,6 +40,13 @@ def map_summary(figures: MapFigures, parsed: int, written: int, _: Translator) -
         _.count(figures.test_files, "{n} test file", "{n} test files"),
     )
     yield Heading(", ".join(counts))
+    yield from not_read
+    if figures.unverified_calls:
+        yield _.count(
+            figures.unverified_calls,
+            "{n} call that unread code may serve: see report 06",
+            "{n} calls that unread code may serve: see report 06",
+        )
     if figures.unmatched_calls:
         yield _.count(
             figures.unmatched_calls,

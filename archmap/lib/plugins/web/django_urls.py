@@ -95,8 +95,8 @@ class _Reader:
                 self._mount(_router(at, item.path), prefix)
             elif type(item) is Member and (router := drf_routers.router_of(at, item.owner)):
                 self._mount(router, prefix)
-            elif not _is_supplied(at, item):
-                self._mount(None, prefix)
+            else:
+                self._mount(None, prefix, is_supplied=_is_supplied(at, item))
 
     def _pattern(self, call: Made, prefix: str) -> None:
         at, view, written = self._at, call.argument(1, "view"), text(call.argument(0, "route", "regex"))
@@ -114,9 +114,9 @@ class _Reader:
                 with python_views.named(at, *qualified(self._namespaces, (name,) if name else ())):
                     django_views.serve(at, self._router, prefix + path, place_of(call.site), view)
 
-    def _mount(self, child: Router | None, prefix: str) -> None:
-        site = self._site if child else f"{self._site}:unknown"
-        self._at.note(Mount(self._router, child, prefix, site, namespaces=self._namespaces))
+    def _mount(self, child: Router | None, prefix: str, *, is_supplied: bool = False) -> None:
+        site = self._site if child else f"{self._site}:{'supplied' if is_supplied else 'unknown'}"
+        self._at.note(Mount(self._router, child, prefix, site, namespaces=self._namespaces, is_supplied=is_supplied))
 
 
 def _included(at: Frame, view: Value) -> Value:

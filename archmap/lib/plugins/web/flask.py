@@ -50,9 +50,10 @@ def parent_of(at: Frame, value: Value) -> Router | None:
 def _register(at: Frame, call: Made) -> Value:
     child, prefix = router_of(at, call.argument(0, "blueprint")), call.keyword("url_prefix")
     is_supplied = child is None and type(call.argument(0)) is not Unknown and package_of(call.argument(0))
-    if not is_supplied and (parent := parent_of(at, call.receiver or UNKNOWN)):
+    if parent := parent_of(at, call.receiver or UNKNOWN):
         renamed = python_views.namespaces_of(call.keyword("name"), ".")
-        at.note(Mount(parent, child, text(prefix or ""), place_of(call.site), prefix is not None, namespaces=renamed))
+        path, site = text(prefix or ""), place_of(call.site)
+        at.note(Mount(parent, child, path, site, prefix is not None, namespaces=renamed, is_supplied=bool(is_supplied)))
     return None
 
 

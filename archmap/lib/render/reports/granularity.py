@@ -5,6 +5,7 @@ from archmap.lib.model.index import Module, file_of
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import Problem
+from archmap.lib.render import unread
 from archmap.lib.render.language import Translator
 from archmap.lib.render.reports.atlas import Atlas
 
@@ -29,6 +30,9 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "small": [module for module in code if module.lines < SMALL_LINES],
         "isolated": [module for module in code if module.module_path not in connected and len(code) > 1],
         "kinds": kinds,
+        "not_read": [
+            (found, _(unread.KINDS[found.kind]), _(unread.MISSING[found.kind])) for found in atlas.index.not_read
+        ],
     }
 
 

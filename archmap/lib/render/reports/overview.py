@@ -5,6 +5,7 @@ from collections import Counter
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Module
 from archmap.lib.model.manifest import LANGUAGES, language_of
+from archmap.lib.render import unread
 from archmap.lib.render.language import Translator
 from archmap.lib.render.reports.atlas import Atlas
 from archmap.lib.render.reports.granularity import too_large
@@ -21,16 +22,21 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     lines: Counter[str] = Counter()
     for file in atlas.owners:
         lines[language_of(file)] += facts.outline(file).line_count
+    unread_lines = Counter({found.name: found.lines for found in index.not_read if found.kind == "language"})
+    every = lines + unread_lines
     packages = Counter(name for names in atlas.imports().packages.values() for name in names)
     found = [api.framework for api in index.apis] + [s.technology for s in index.storages if s.kind != "file"]
     found += [atlas.frameworks[name] for name in sorted(packages) if name in atlas.frameworks]
+    found += [each.name for each in index.not_read if each.kind != "language"]
     frameworks = {name.lower(): name for name in reversed(found) if name and name not in lines}
     libraries = sorted(packages.keys() - atlas.frameworks.keys() - frameworks.keys(), key=lambda n: (-packages[n], n))
     central = sorted(atlas.modules, key=lambda path: -len(atlas.dependents[path]))[:_CENTRAL_MODULES]
     return {
         "endings": LANGUAGES,
         "lines": lines.total(),
-        "languages": [(name, round(100 * count / lines.total())) for name, count in lines.most_common() if count],
+        "languages": [(name, round(100 * count / every.total())) for name, count in every.most_common()],
+        "unread_names": {found.name for found in index.not_read},
+        "not_read": unread.listed(index.not_read, _),
         "tests": len(atlas.manifest().tests()),
         "frameworks": sorted(frameworks.values()),
         "libraries": libraries[:_LIBRARIES],

@@ -50,6 +50,12 @@ class Pen:
     def report(self, number: str) -> Markdown:
         return link(self._tab(number), FILES[number])
 
+    def unread(self, *kinds: str) -> Markdown:
+        """A note for the top of a report that lacks what these kinds of unread code hold."""
+        names = [found.name for found in self._atlas.index.not_read if found.kind in kinds]
+        note = self.translate("This page leaves out what is not read: {names}.", names=", ".join(names))
+        return Markdown(f"> {self.to('09', 'not read', note)}\n" if names else "")
+
     def header(self, titles: Markdown, alignment: str = "") -> Markdown:
         """A table's first two lines. `alignment` has an `r` for each column of numbers."""
         rules = ("--:" if side == "r" else "---" for side in alignment.ljust(titles.count("|") + 1))

@@ -80,6 +80,7 @@ class Describer:
             guard_codes=tuple(sorted(self._reach.error_codes(found.guards) | refusals)),
             declared_in=tuple(sorted({*found.files, file_of(found.note.function), file_of(endpoint.site)} - {""})),
             names=tuple(map(shown, found.names)),
+            unknown_prefix=found.is_partial,
         )
 
     def line(self, function: str) -> int:

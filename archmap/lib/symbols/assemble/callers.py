@@ -7,11 +7,11 @@ from functools import cache
 from archmap.lib.languages.registry import PYTHON, language_at
 from archmap.lib.model.facts import BY_NAME, HOLE, Facts, Mention
 from archmap.lib.model.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
-from archmap.lib.model.index import RouteCall, UnmatchedCall, file_of
+from archmap.lib.model.index import RouteCall, UnmatchedCall, UnverifiedCall, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import N_, Problem
-from archmap.lib.symbols.assemble.matching import RouteKey, RouteTable, Target, has_literal, target_of
-from archmap.lib.symbols.assemble.mounting import Served, shown
+from archmap.lib.symbols.assemble.matching import RouteKey, RouteTable, Target, has_literal, is_below, target_of
+from archmap.lib.symbols.assemble.mounting import Gap, Served, shown
 from archmap.lib.symbols.assemble.naming import RouteNames
 
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
@@ -23,7 +23,10 @@ _LITERALS_FOR_TRUST = 2
 
 
 class Callers:
-    def __init__(self, routes: Mapping[tuple[str, str, str], Served], notes: Sequence[Note]) -> None:
+    def __init__(
+        self, routes: Mapping[tuple[str, str, str], Served], notes: Sequence[Note], gaps: Iterable[Gap]
+    ) -> None:
+        self._gaps = sorted(gaps, key=lambda gap: (-len(gap.prefix), gap))
         self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes))
         self._partial = RouteTable({(key[1], key[0]): None for key, found in routes.items() if found.is_partial})
         self._names = RouteNames(routes)
@@ -33,6 +36,7 @@ class Callers:
         self._proxied = [n.finding.prefix for n in notes if type(n.finding) is Proxied]
         self.calls: set[RouteCall] = set()
         self.unmatched: set[UnmatchedCall] = set()
+        self.unverified: set[UnverifiedCall] = set()
         self.problems: set[Problem] = set()
         self._read_requests()
 
@@ -86,11 +90,22 @@ class Callers:
             is_wrapper = (request.site, note.function) in wrappers and request.url.endswith(HOLE)
             if is_served or is_wrapper or target.is_foreign or not (request.expects_route and target.literals):
                 continue
-            if any(map(_HALF_KNOWN.search, target.segments)):
+            call = (request.method or "ANY", self.label(request), path, note.line)
+            if unread := self._gap_above(self.url(request)):
+                self.unverified.add(UnverifiedCall(*call, unread))
+            elif any(map(_HALF_KNOWN.search, target.segments)):
                 text = N_("calls a URL that is too little known to say whether a route serves it")
                 self.problems.add(Problem("unresolved-call", text, path, note.line, self.label(request)))
             else:
-                self.unmatched.add(UnmatchedCall(request.method or "ANY", self.label(request), path, note.line))
+                self.unmatched.add(UnmatchedCall(*call))
+
+    def _gap_above(self, url: str) -> str:
+        """The place of the narrowest one. A URL with an unknown base may lead anywhere."""
+        target = target_of(url)
+        if any(url.startswith(f"{prefix}/") for prefix in self._proxied) or not (url.startswith("/") or "//" in url):
+            target = target._replace(is_open=True)
+        fitting = [gap for gap in self._gaps if is_below(target.segments, gap.prefix)]
+        return next((gap.place for gap in fitting or self._gaps if fitting or target.is_open), "")
 
     def read_mentions(self, manifest: Manifest, facts: Facts) -> None:
         called = {(call.file, call.route) for call in self.calls}

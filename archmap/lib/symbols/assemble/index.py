@@ -1,25 +1,31 @@
 """Findings in; the index and the flows out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Analysis, Called, Enters, Exit, Unresolved
 from archmap.lib.model.idioms import Idioms
-from archmap.lib.model.index import EntryPoint, Flows, Index, Module, file_of
+from archmap.lib.model.index import EntryPoint, Flows, Index, Module, UnmatchedCall, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import Problem
 from archmap.lib.model.settings import Settings
+from archmap.lib.model.unread import NotRead, OtherSource
 from archmap.lib.symbols.assemble.amendments import with_amendments
 from archmap.lib.symbols.assemble.apis import Describer, routes_of
 from archmap.lib.symbols.assemble.callers import Callers
 from archmap.lib.symbols.assemble.environment import env_uses
 from archmap.lib.symbols.assemble.flows import Reach, flows_of
 from archmap.lib.symbols.assemble.installed import installed_commands
-from archmap.lib.symbols.assemble.mounting import Mounting, shown
+from archmap.lib.symbols.assemble.mounting import Gap, Mounting, place_of, shown
 from archmap.lib.symbols.assemble.own_entry_points import own_entry_points
 from archmap.lib.symbols.assemble.router_settings import with_settings
 from archmap.lib.symbols.assemble.stores import Stores
+from archmap.lib.symbols.assemble.unread import unread_languages
+
+C = TypeVar("C", bound=UnmatchedCall)
+_MAY_HIDE_ROUTES = ("not-evaluated", "evaluation-limit", "unresolved-route")
 
 
 def assemble(
@@ -30,13 +36,20 @@ def assemble(
     configs: Configs,
     settings: Settings,
     idioms: Idioms,
+    other_sources: Mapping[str, OtherSource],
+    unread_packages: Sequence[NotRead],
 ) -> tuple[Index, Flows]:
     module_ids = Index(tuple(modules)).module_ids()
     every_note = [note for file in analysis.files.values() for note in file.notes]
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
     mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts, idioms)
     routes = routes_of(mounting.served)
-    callers = Callers(routes, notes)
+    lines = sum(module.lines for module in modules)
+    not_read = (*unread_languages(other_sources, lines, has_routes=bool(routes)), *unread_packages)
+    servers = ", ".join(found.name for found in not_read if found.may_serve)
+    failures = (note for note in notes if type(note.finding) is Unresolved and note.finding.slug in _MAY_HIDE_ROUTES)
+    anywhere = [servers] if servers else map(place_of, failures)
+    callers = Callers(routes, notes, {*mounting.gaps, *(Gap("", place) for place in anywhere)})
     if routes:
         callers.read_mentions(manifest, facts)
     reach = Reach(
@@ -62,12 +75,16 @@ def assemble(
         modules=tuple(modules),
         apis=tuple({(api.key, api.file, api.line): api for api in apis}.values()),
         storages=tuple(stores.storages(module_ids)),
-        unmatched_calls=tuple(
-            sorted(callers.unmatched, key=lambda call: (call.file, call.line, call.url, call.method))
-        ),
+        unmatched_calls=_by_place(callers.unmatched),
         route_calls=tuple(sorted(callers.calls)),
         entry_points=tuple(sorted(entry_points)),
         unresolved=tuple(sorted(problems)),
         env_uses=env_uses(notes),
+        unverified_calls=_by_place(callers.unverified),
+        not_read=not_read,
     )
     return index, flows_of(every_note, stores, callers)
+
+
+def _by_place(calls: set[C]) -> tuple[C, ...]:
+    return tuple(sorted(calls, key=lambda call: (call.file, call.line, call.url, call.method, repr(call))))

@@ -38,6 +38,19 @@ def has_literal(route: str) -> bool:
     return any(segment and not _PARAMETER.search(segment) for segment in route.split("/"))
 
 
+def is_below(segments: tuple[str, ...], prefix: str) -> bool:
+    """Whether a URL may lie under a prefix, whose beginning may be unknown."""
+    known = prefix.lstrip(HOLE).partition(HOLE)[0]  # a hole may stand for several segments
+    parts = known.split("/")[: -1 if HOLE in prefix.lstrip(HOLE) else None]
+    wanted = [part for part in parts if part]
+
+    def starts(expected: list[str], given: tuple[str, ...]) -> bool:
+        pairs = zip(expected, given, strict=False)
+        return len(expected) <= len(given) and all(a == b or HOLE in b or _PARAMETER.search(a) for a, b in pairs)
+
+    return any(starts(wanted, segments[skipped:]) for skipped in range(len(segments) if prefix[:1] == HOLE else 1))
+
+
 class _Branch:
     __slots__ = ("before", "nearest", "routes")
 

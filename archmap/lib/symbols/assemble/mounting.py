@@ -24,6 +24,13 @@ class Served(NamedTuple):
     unknown_at: Note | None = None  # the first mount whose prefix is unknown
 
 
+class Gap(NamedTuple):
+    """A part of the URL space whose routes are not known."""
+
+    prefix: str  # may hold holes; one at its start stands for any beginning
+    place: str
+
+
 class _Visit(NamedTuple):
     key: str
     prefix: str
@@ -43,6 +50,7 @@ class Mounting:
         self._visits = 0
         self.served: list[Served] = []
         self.problems: list[Problem] = []
+        self.gaps: set[Gap] = set()
         self._sites: set[str] = set()
         for note in notes:
             finding = note.finding
@@ -52,6 +60,7 @@ class Mounting:
                 self._mounts.setdefault(self._key(finding.parent), []).append((finding, note))
                 if finding.child is not None and finding.child.key:
                     self._mounted.add(self._key(finding.child))
+        self._lost = self._lost_mounts()
         self._serve()
 
     def _key(self, router: Router) -> str:
@@ -66,7 +75,7 @@ class Mounting:
         for is_real in (True, False):
             roots = [key for key in tops if self._routers[key].is_root and bool(self._routers[key].key) == is_real]
             self._take([found for key in roots for found in self._below(key)], unknown)
-        lost = self._lost_mounts()
+        lost = [(mount, note) for mount, note in self._lost.values() if not mount.is_supplied]
         rooted = {self._routers[key].framework for key in tops if self._routers[key].is_root}
         trusted = rooted - {mount.parent.framework for mount, _ in lost}
         for mount, note in lost:
@@ -91,6 +100,7 @@ class Mounting:
         listed = [found for found in candidates if HOLE not in found.endpoint.path + "".join(found.endpoint.methods)]
         if not listed:
             self._complain("unresolved-route", N_("declares a route whose path could not be evaluated"), candidates[0])
+            self.gaps.update(Gap(found.path, place_of(found.note)) for found in candidates)
             return
         for found in listed:
             path = "/" + _UNKNOWN_SEGMENT.sub("", found.path).lstrip("/")
@@ -121,10 +131,10 @@ class Mounting:
                 self.served.append(found)
                 self._sites.add(found.endpoint.site)
 
-    def _lost_mounts(self) -> list[tuple[Mount, Note]]:
+    def _lost_mounts(self) -> dict[str, tuple[Mount, Note]]:
         mounts = [pair for group in self._mounts.values() for pair in group]
         resolved = {mount.site for mount, _ in mounts if mount.child is not None and mount.child.key}
-        return list({mount.site: (mount, note) for mount, note in mounts if mount.site not in resolved}.values())
+        return {mount.site: (mount, note) for mount, note in mounts if mount.site not in resolved}
 
     def _complain(self, slug: str, text: str, found: Served) -> None:
         detail = f"{'|'.join(found.endpoint.methods)} {found.path}"
@@ -151,7 +161,10 @@ class Mounting:
                 )
             for mount, note in reversed(self._mounts.get(key, ())):
                 child = mount.child
-                if child is not None and child.key and child.key not in (*above, key):
+                if mount.site in self._lost:
+                    start = "" if self._routers[top].is_root else HOLE
+                    self.gaps.add(Gap(start + _joined(router, prefix, mount.prefix), place_of(note)))
+                elif child is not None and child.key and child.key not in (*above, key):
                     inner = _joined(router, prefix, mount.prefix)
                     inner = inner if mount.replaces_prefix else _joined(child, inner, child.prefix)
                     visit = _Visit(
@@ -164,6 +177,10 @@ class Mounting:
                         unknown_at or (note if HOLE in inner else None),
                     )
                     pending.append(visit)
+
+
+def place_of(note: Note) -> str:
+    return f"{file_of(note.function)}:{note.line}" if note.line else file_of(note.function)
 
 
 def shown(text: str) -> str:

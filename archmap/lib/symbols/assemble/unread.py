@@ -1,0 +1,52 @@
+"""Which languages, server frameworks and database libraries of a project are not read."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from archmap.lib.model.facts import Facts, Import
+from archmap.lib.model.imports import ImportGraph
+from archmap.lib.model.python_names import STANDARD_MODULES
+from archmap.lib.model.unread import NotRead, OtherSource, UnreadPackage
+
+_BACK_END_SHARE = 0.2  # of all lines: so much code may be a server, though no known library shows it
+
+
+def unread_languages(sources: Mapping[str, OtherSource], lines_read: int, *, has_routes: bool) -> Iterator[NotRead]:
+    """The largest first."""
+    paths: dict[str, list[str]] = {}
+    for path, source in sorted(sources.items(), key=lambda pair: (not pair[1].serves, -pair[1].lines, pair[0])):
+        paths.setdefault(source.language, []).append(path)
+    lines = {name: sum(sources[path].lines for path in own) for name, own in paths.items()}
+    total = lines_read + sum(lines.values())
+    for name in sorted(lines, key=lambda name: (-lines[name], name)):
+        serves = sources[paths[name][0]].serves
+        is_likely = serves is not None and (not has_routes or lines[name] >= _BACK_END_SHARE * total)
+        yield NotRead("language", name, len(paths[name]), paths[name][0], lines[name], serves or is_likely)
+
+
+def unread_packages(
+    known: Iterable[UnreadPackage], paths: Iterable[str], facts: Facts, graph: ImportGraph
+) -> Iterator[NotRead]:
+    """Those that these files import. A module of the project's own that has such a name does not count."""
+    by_import = {name: package for package in known for name in package.imports}
+    tops = {_starts(name)[0] for name in by_import}
+    users: dict[UnreadPackage, set[str]] = {}
+    for path in paths:
+        for statement in facts.outline(path).imports:
+            starts = _starts(statement.specifier)
+            if statement.kind == "type" or not starts or starts[0] not in tops:
+                continue
+            if starts[0] in STANDARD_MODULES or not set(graph.packages.get(path, ())).isdisjoint(starts):
+                for name in by_import.keys() & _names(statement):
+                    users.setdefault(by_import[name], set()).add(path)
+    for (kind, name, _), files in sorted(users.items()):
+        yield NotRead(kind, name, len(files), min(files), may_serve=kind == "framework")
+
+
+def _names(statement: Import) -> set[str]:
+    return {*_starts(statement.specifier), *(f"{statement.specifier}.{name}" for name, _ in statement.names)}
+
+
+def _starts(name: str) -> list[str]:
+    """`a`, `a.b` and `a.b/c` for `a.b/c`."""
+    return [name[: part.end()] for part in re.finditer(r"[^./]+", name)]
