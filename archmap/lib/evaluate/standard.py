@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from itertools import count
+from itertools import count, islice, product
 
 from archmap.lib.evaluate import calls, dispatch, expressions, limits, members, modules, statements
 from archmap.lib.evaluate.frame import Frame
@@ -179,6 +179,32 @@ def _same_collection(at: Frame, call: Made) -> Value:
         return call.argument(1)
     first = call.argument(0)
     return first if _full_name(call) and isinstance(first, Sequence | Mapping) else None
+
+
+@rules.on_call("chain", "from_iterable", "sum")
+def _chained(at: Frame, call: Made) -> Value:
+    """A part that is not known stays as one item, for whoever reads the list to say so."""
+    name = _full_name(call)
+    if name == "itertools.chain":
+        parts = call.args
+    elif name == "itertools.chain.from_iterable" or (name == "sum" and type(call.argument(1, "start")) is Sequence):
+        parts = (call.argument(1, "start"), *items(call.argument(0)))
+    else:
+        return None
+    if not any(type(part) is Sequence for part in parts):
+        return None
+    every = (item for part in parts for item in items(part))
+    return expressions.bounded(at, Sequence(tuple(islice(every, limits.SEQUENCE_LENGTH))))
+
+
+@rules.on_call("product", "zip")
+def _combined(at: Frame, call: Made) -> Value:
+    parts = [part.items for part in call.args if type(part) is Sequence and part.items]
+    if _full_name(call) not in ("itertools.product", "zip") or not parts or len(parts) < len(call.args):
+        return None
+    rows = zip(*parts, strict=False) if name_of(call) == "zip" else product(*parts)
+    known = tuple(map(Sequence, islice(rows, limits.LOOP_ITEMS + 1)))
+    return Sequence(known) if len(known) <= limits.LOOP_ITEMS and call.keyword("repeat") is None else None
 
 
 @rules.on_call("dict", "assign")

@@ -17,12 +17,12 @@ _DOWN = re.compile(
 
 def read(text: str, reading: Reading) -> None:
     text, likeliest = _DOWN.split(text, 1)[0], dialects(text)
-    used: dict[tuple[str, Operation], int] = {}
+    used: dict[tuple[str, str, Operation], int] = {}
     for line, statement in statements(text, likeliest[0]):
         reading.schema += [replace(change, line=line) for change in definitions.changes(statement, likeliest)]
-        for use in queries.uses(statement):
+        for use in queries.qualified_uses(statement):
             used.setdefault(use, line)
-    created = {change.table for change in reading.schema if change.action == "create"}
-    for (table, operation), line in used.items():
-        if table not in created:  # a schema's own rows are its initial data
-            reading.schema.append(SchemaChange("use", table, line, operation=operation))
+    created = {(change.schema, change.table) for change in reading.schema if change.action == "create"}
+    for (schema, table, operation), line in used.items():
+        if (schema, table) not in created and ("", table) not in created:  # a schema's own rows are its initial data
+            reading.schema.append(SchemaChange("use", table, line, operation=operation, schema=schema))

@@ -36,6 +36,7 @@ class Used(_Finding, frozen=True, tag=2):
     technology: str = ""
     expiry: str = ""
     if_defined: bool = False  # for a guess from a name alone, which counts only when such a store is defined
+    schema: str = ""
 
 
 class Requested(_Finding, frozen=True, tag=3):
@@ -159,6 +160,7 @@ class Defined(_Finding, frozen=True, tag=10):
     expiry: str = ""
     is_underscored: bool = False  # whether the columns that `Amends` adds take snake case
     attributes: tuple[str, ...] = ()  # what the model calls its columns; `Amends` adds none of these
+    schema: str = ""
 
 
 class Amends(_Finding, frozen=True, tag=33):

@@ -41,6 +41,7 @@ class SchemaChange(Struct, frozen=True, omit_defaults=True):
     form: Literal["table", "view", "temporary"] = "table"
     operation: Operation = "read"
     is_parsed: bool = True
+    schema: str = ""
 
     def constrained(self, kind: str, columns: list[str]) -> "SchemaChange":
         """With a "primary key" or "unique" that is declared apart from its columns."""

@@ -69,7 +69,11 @@ PLUGINS = (
     ),
     # Python ORMs
     Plugin(
-        "SQLAlchemy", _PYTHON, ("sqlalchemy", "sqlmodel", "flask_appbuilder"),
+        "Advanced Alchemy", _PYTHON, ("advanced_alchemy", "litestar.contrib.sqlalchemy", "litestar.plugins.sqlalchemy"),
+        ("orm.advanced_alchemy",), is_headline=True,
+    ),
+    Plugin(
+        "SQLAlchemy", _PYTHON, ("sqlalchemy", "sqlmodel", "flask_appbuilder", "advanced_alchemy"),
         ("orm.orm_queries", "orm.sqlalchemy_models", "orm.sqlalchemy_queries"), is_headline=True,
     ),
     Plugin(

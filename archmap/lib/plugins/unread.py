@@ -77,7 +77,6 @@ _SERVERS = {
     "TypeGraphQL": "type-graphql",
 }
 _DATABASES = {
-    "Advanced Alchemy": "advanced_alchemy",
     "Beanie": "beanie",
     "Cassandra's mapper": "cassandra.cqlengine",
     "dataset": "dataset.connect",

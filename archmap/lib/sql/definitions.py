@@ -2,8 +2,10 @@
 
 import re
 
+from msgspec.structs import replace
+
 from archmap.lib.model.schema import SchemaChange
-from archmap.lib.sql.statements import NAME, bare_name, listed, without_comments
+from archmap.lib.sql.statements import NAME, bare_name, listed, schema_of, without_comments
 
 _DEFINES = re.compile(r"(?:CREATE|ALTER|DROP|RENAME)\s", re.I)
 _CREATE = re.compile(
@@ -26,26 +28,36 @@ def changes(statement: str, dialects: tuple[str, ...]) -> list[SchemaChange]:
     """Nothing for a statement that leaves tables as they are."""
     if not _DEFINES.match(statement):
         return []
-    statement = without_comments(statement)
-    if found := _CREATE.match(statement):
-        table = bare_name(found["name"])
-        if found["temporary"] or found["part"] or table.startswith("#"):
-            return [SchemaChange("create", table, form="temporary")]
-        if found["what"].upper() == "VIEW":
-            return [SchemaChange("create", table, form="view")]
-        if not found["columns"]:
-            return [SchemaChange("create", table)]
-        from archmap.lib.sql import columns
+    found = _changes(without_comments(statement), dialects)
+    return [replace(change, schema=schema_of(written)) for written, change in found]
 
-        return [columns.created(table, listed(statement[found.end() :]), dialects)]
+
+def _changes(statement: str, dialects: tuple[str, ...]) -> list[tuple[str, SchemaChange]]:
+    """Each with its table's name as it is written."""
+    if found := _CREATE.match(statement):
+        return [(found["name"], _created(found, dialects))]
     if found := _ALTER.match(statement):
         from archmap.lib.sql import columns
 
-        return columns.altered(bare_name(found[1]), listed(statement[found.end() :]), dialects)
+        altered = columns.altered(bare_name(found[1]), listed(statement[found.end() :]), dialects)
+        return [(found[1], change) for change in altered]
     if found := _DROP.match(statement):
-        return [SchemaChange("drop", bare_name(name)) for name in re.findall(NAME, found[1])]
+        return [(name, SchemaChange("drop", bare_name(name))) for name in re.findall(NAME, found[1])]
     if found := _UNIQUE_INDEX.match(statement):
         names = [bare_name(name[0]) for part in listed(found[2]) if (name := re.match(NAME, part))]
-        return [SchemaChange("alter", bare_name(found[1])).constrained("unique", names)]
+        return [(found[1], SchemaChange("alter", bare_name(found[1])).constrained("unique", names))]
     pairs = _RENAMING.findall(statement) if _RENAME_TABLES.match(statement) else []
-    return [SchemaChange("alter", bare_name(old), new_name=bare_name(new)) for old, new in pairs]
+    return [(old, SchemaChange("alter", bare_name(old), new_name=bare_name(new))) for old, new in pairs]
+
+
+def _created(found: re.Match[str], dialects: tuple[str, ...]) -> SchemaChange:
+    table = bare_name(found["name"])
+    if found["temporary"] or found["part"] or table.startswith("#"):
+        return SchemaChange("create", table, form="temporary")
+    if found["what"].upper() == "VIEW":
+        return SchemaChange("create", table, form="view")
+    if not found["columns"]:
+        return SchemaChange("create", table)
+    from archmap.lib.sql import columns
+
+    return columns.created(table, listed(found.string[found.end() :]), dialects)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.schema import Operation
-from archmap.lib.sql.statements import COMMENT, NAME, STRING, bare_name
+from archmap.lib.sql.statements import COMMENT, NAME, STRING, bare_name, schema_of
 
 _QUERY = re.compile(
     rf"[(\s]*(?:SELECT\b|(?:INSERT|REPLACE|MERGE)(?:\s+\w+){{0,2}}\s+INTO\b|DELETE\s+(?:\w+\s+)?FROM\b|TRUNCATE\s"
@@ -34,10 +34,15 @@ _ARTICLES = frozenset({"the", "your", "this", "these", "our", "my"})
 
 def uses(statement: str) -> list[tuple[str, Operation]]:
     """Nothing for text that is no query. A name may hold `HOLE`."""
+    return list(dict.fromkeys((table, operation) for _, table, operation in qualified_uses(statement)))
+
+
+def qualified_uses(statement: str) -> list[tuple[str, str, Operation]]:
+    """The same, each after its schema."""
     if not _QUERY.match(statement):
         return []
     if (rows := _ROWS.match(statement)) and not _MORE_THAN_ROWS.search(statement):
-        return [] if _SYSTEM.search(rows[1]) else [(bare_name(rows[1]), "create")]
+        return [] if _SYSTEM.search(rows[1]) else [(schema_of(rows[1]), bare_name(rows[1]), "create")]
     tokens = [token for token in _TOKEN.findall(_PLACEHOLDER.sub(HOLE, statement)) if token]
     words = [token.lower() for token in tokens] + ["", ""]
     local = _local_names(words)
@@ -52,7 +57,7 @@ def uses(statement: str) -> list[tuple[str, Operation]]:
         if _IS_NAME.fullmatch(word) and not (is_function or word in _CLAUSES or _SYSTEM.search(word)):
             name = bare_name(tokens[position])
             if name.lower() not in local or "." in word:
-                found.append((name, operation))
+                found.append((schema_of(tokens[position]), name, operation))
     return list(dict.fromkeys(found))
 
 

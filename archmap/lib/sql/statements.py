@@ -69,6 +69,12 @@ def bare_name(qualified: str) -> str:
     return last.strip('"`[]').rpartition(".")[2]
 
 
+def schema_of(qualified: str) -> str:
+    """Empty when it has none, or one that is only known at run time."""
+    parts = ".".join(part.strip('"`[]') for part in re.findall(_PART, qualified)).split(".")
+    return parts[-2] if parts[1:] and HOLE not in parts[-2] else ""
+
+
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
     found = pattern.match(text, start)
     return found.end() if found else start

@@ -182,3 +182,26 @@ def test_views_are_described(project):
         {("pk", "path"): [], **form},
     )
     assert (routes["GET /terms"]["handler"], routes["GET /terms"]["line"]) == ("TemplateView", 9)
+
+
+def test_patterns_built_with_itertools_and_environment_defaults(project):
+    routes = project("""
+        == settings.py
+        import environ
+        env = environ.Env(FEEDS=(str, "feeds/"))
+        ROOT_URLCONF = "urls"
+        SHOP, HELP, FEEDS = env.str("SHOP", "shop/"), env("HELP", str, "help/"), env("FEEDS")
+        SECRET = env.str("SECRET")
+        == urls.py
+        import itertools
+        from django.conf import settings
+        from django.urls import path
+        def view(request): ...
+        pairs = itertools.product((settings.SHOP, settings.HELP), ("a", "b"))
+        urlpatterns = list(itertools.chain(
+            [path(start + end, view) for start, end in pairs],
+            sum([[path(settings.FEEDS + kind, own)] for kind, own in zip(("rss",), (view,))], []),
+            [path(settings.SECRET, view)],
+        ))
+    """).routes()
+    assert sorted(routes) == ["ANY /feeds/rss", "ANY /help/a", "ANY /help/b", "ANY /shop/a", "ANY /shop/b"]

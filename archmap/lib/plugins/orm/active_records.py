@@ -42,6 +42,7 @@ class Link(NamedTuple):
     kind: Kind
     target: Value  # a class, or its name as written
     column: str
+    through: Value = None  # a declared link model, as `target`
 
 
 class Model(NamedTuple):
@@ -88,7 +89,8 @@ def fields(at: Frame, cls: Class, declared: Iterable[api.Declared]) -> tuple[dic
         column = known_text(call.keyword("db_column", "source_field")) or (f"{name}_id" if kind else name)
         if kind:
             target = call.argument(0, "to", "model_name")
-            links[name] = Link(kind, cls if target == "self" else target, name if kind == "many-to-many" else column)
+            holder = name if kind == "many-to-many" else column
+            links[name] = Link(kind, cls if target == "self" else target, holder, call.keyword("through"))
         if kind != "many-to-many":
             keywords = (*call.keywords, ("unique", True)) if kind == "one-to-one" else call.keywords
             constraints = (
@@ -150,7 +152,7 @@ def constraints(at: Frame, meta: Value, columns: dict[str, Field]) -> tuple[str,
 
 def define(at: Frame, cls: Class, found: Model, technology: str, read: Reader) -> None:
     relations = []
-    for kind, written, column in found.links.values():
+    for kind, written, column, _ in found.links.values():
         target = resolved(at, written, found.label, read)
         name = orm_queries.store_of(target) if target else (known_text(written) or name_of(written)).rpartition(".")[2]
         relations += [Relation(column, kind, name)] if name else []
@@ -212,7 +214,8 @@ def instance_attribute(at: Frame, instance: Instance, name: str, read: Reader) -
     for model in filter(None, models):
         if link := model.links.get(name):
             target = resolved(at, link.target, model.label, read)
-            return _followed(at, target, link.kind == "many-to-many", cls) if target else Unknown(name)
+            holder = _link_table(at, link, model, read) or cls
+            return _followed(at, target, link.kind == "many-to-many", holder) if target else Unknown(name)
         if name in model.columns:
             return Unknown(name)
         models += [read(at, parent) for parent in model.parents]
@@ -225,14 +228,20 @@ def _reverse(at: Frame, cls: Class, name: str, read: Reader) -> Value:
     lineage = api.ancestry(at, cls).classes
     for other in (*_classes_under(at, f".{name}"), *_classes_under(at, name.removesuffix("_set"))):
         model, named = read(at, other), _related_names(other.node)
-        for attribute, (kind, target, _) in model.links.items() if model else ():
+        for attribute, link in model.links.items() if model else ():
+            kind, target = link.kind, link.target
             usual = name_of(other).lower() + ("" if kind == "one-to-one" else "_set")
             if model and named.get(attribute, usual) == name and resolved(at, target, model.label, read) in lineage:
-                return _followed(at, other, kind != "one-to-one", other)
+                return _followed(at, other, kind != "one-to-one", _link_table(at, link, model, read) or other)
     return None
 
 
-def _followed(at: Frame, target: Class | Library, is_many: bool, holder: Class) -> Value:
+def _link_table(at: Frame, link: Link, model: Model, read: Reader) -> str:
+    through = resolved(at, link.through, model.label, read) if link.through else None
+    return orm_queries.store_of(through) if through else ""
+
+
+def _followed(at: Frame, target: Class | Library, is_many: bool, holder: Class | str) -> Value:
     if is_many:
         return orm_queries.unread(target, holder=holder)
     at.note(Used(orm_queries.store_of(target), "read"))

@@ -59,7 +59,9 @@ def _operation(at: Frame, call: Made) -> Value:
     else:
         table, args = call.argument(position, "table_name", "source_table", "old_table_name"), call.args[position + 1 :]
     if known_text(table):
-        at.note(Migrated(_change(at, name, known_text(table), replace(call, args=args)), "Alembic"))
+        schema = known_text((batch if type(batch) is Made else call).keyword("schema", "source_schema"))
+        change = _change(at, name, known_text(table), replace(call, args=args))
+        at.note(Migrated(replace(change, schema=schema), "Alembic"))
     return call
 
 

@@ -23,6 +23,7 @@ rules = Rules()
 
 OBJECTS = Library("<objects>")  # a query that gives instances of its model
 ROWS = Library("<rows>")  # one that gives tuples or mappings
+LINKS = Library("<links>")  # a many-to-many collection of which only the link table is known
 
 # Models that come with a library, and that projects query or extend.
 LIBRARY_TABLES = {
@@ -58,6 +59,11 @@ _WRITING: dict[str, Operation] = {
     "bulk_update": "update",
     "delete": "delete",
 }
+_LINKING: dict[str, Operation] = {
+    **dict.fromkeys(("add", "aadd", "add_all", "append", "extend", "insert"), "create"),
+    **dict.fromkeys(("remove", "aremove", "clear", "aclear", "pop", "discard"), "delete"),
+    **dict.fromkeys(("set", "aset"), "write"),
+}
 _WRITING |= {f"a{name}": operation for name, operation in _WRITING.items()}
 
 
@@ -71,8 +77,11 @@ def loaded(model: Class | Library) -> Value:
     return Instance(model) if isinstance(model, Class) else Made(model)
 
 
-def unread(model: Class | Library, *, holder: Class | None = None) -> Made:
-    """A manager: nothing is read until one of its methods is called. `holder` declares the relation, if it is one."""
+def unread(model: Class | Library, *, holder: Class | str | None = None) -> Made:
+    """A manager: nothing is read until one of its methods is called.
+
+    For a relation, `holder` is its link table if the project declares one, or else the model that declares it.
+    """
     return Made(OBJECTS, (model, holder), depth=1)
 
 
@@ -152,10 +161,15 @@ def _write(at: Frame, call: Made) -> Value:
     return loaded(model) if how.startswith(("create", "acreate")) else UNKNOWN
 
 
-@rules.on_call("add", "remove", "set", "clear", "aadd", "aremove", "aset", "aclear")
+@rules.on_call(*_LINKING)
 def _relate(at: Frame, call: Made) -> Value:
-    """A join table is no store of its own, so this changes the model that declares the relation."""
-    query = query_of(call.receiver)
-    if query and type(holder := query.argument(1)) is Class:
+    """An implicit join table is no store of its own, so there this changes the model that declares the relation."""
+    query, receiver = query_of(call.receiver), call.receiver
+    holder = (
+        receiver.argument(0) if type(receiver) is Made and receiver.callee is LINKS else query and query.argument(1)
+    )
+    if type(holder) is str:
+        at.note(Used(holder, _LINKING[name_of(call)], if_defined=True))
+    elif type(holder) is Class:
         at.note(Used(holder.id, "update"))
     return None

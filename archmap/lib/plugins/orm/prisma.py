@@ -102,7 +102,10 @@ def _defined(block: code.Class, schema: Blocks, is_mongo: bool) -> Defined:
     )
     name = _mapped(block.decorators, block.name)
     kind: StoreKind = "collection" if is_mongo else "table"
-    return Defined(_key(block.name), name, kind, "Prisma", block.name, tuple(fields), spanning, tuple(relations))
+    home = next((given.get("", "").strip('"') for mark, given in _attributes(block.decorators) if mark == "schema"), "")
+    return Defined(
+        _key(block.name), name, kind, "Prisma", block.name, tuple(fields), spanning, tuple(relations), schema=home
+    )
 
 
 def _listed(given: dict[str, str]) -> list[str]:

@@ -70,7 +70,8 @@ def _read(text: str) -> Iterator[Finding]:
     for _, statement in statements(text, likeliest[0]):
         found: list[tuple[str, Finding]]
         found = [(change.table, Migrated(change, "SQL")) for change in definitions.changes(statement, likeliest)]
-        found += [(table, Used(table, operation, "table", "SQL")) for table, operation in queries.uses(statement)]
+        for schema, table, operation in queries.qualified_uses(statement):
+            found.append((table, Used(table, operation, "table", "SQL", schema=schema)))
         for table, finding in found:
             if table.strip(f"{HOLE}_"):
                 yield finding

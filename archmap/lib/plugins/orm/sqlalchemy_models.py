@@ -13,10 +13,13 @@ from archmap.lib.evaluate.api import (
     Class,
     Frame,
     Function,
+    Library,
     Made,
     Mapping,
+    Member,
     Rules,
     Value,
+    entry,
     items,
     known_text,
     links,
@@ -32,6 +35,7 @@ rules = Rules(models=PACKAGES, class_properties=("declared_attr", "directive"), 
 
 _ROOT_BASES = ("DeclarativeBase", "DeclarativeBaseNoMeta")
 _BASES = (*_ROOT_BASES, "declarative_base", "generate_base", "Model")
+ADVANCED_ALCHEMY = ("advanced_alchemy.", "litestar.contrib.sqlalchemy.", "litestar.plugins.sqlalchemy.")
 _COMPUTED = frozenset({"declared_attr", "directive", "cascading"})
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
@@ -72,6 +76,8 @@ def _is_mapped(at: Frame, cls: Class) -> bool:
         return False
     if any(name_of(base) in _BASES and api.origin(at, base) in PACKAGES for base in lineage.library_bases):
         return True
+    if any(_is_advanced(base, "Base") for base in lineage.library_bases):
+        return not any(name_of(base) == "AdvancedDeclarativeBase" for base in api.bases(at, cls))
     if lineage.is_framework:
         for ancestor in lineage.classes:
             wanted = ("mapped", "mapped_as_dataclass") if ancestor == cls else ("as_declarative", "as_declarative_base")
@@ -80,6 +86,10 @@ def _is_mapped(at: Frame, cls: Class) -> bool:
     # A base from another library, or one that is built at run time.
     has_base = any(name_of(base) != "object" for base in lineage.library_bases)
     return has_base and type(api.own_member(at, cls, "__tablename__")) is str
+
+
+def _is_advanced(base: Value, *endings: str) -> bool:
+    return type(base) is Library and base.name.startswith(ADVANCED_ALCHEMY) and base.name.endswith(endings)
 
 
 def _model(at: Frame, cls: Class) -> Model | None:
@@ -113,7 +123,7 @@ def _model(at: Frame, cls: Class) -> Model | None:
             found[name] = column
     options = items(values.get("__table_args__"))
     if table := call_of(at, values.get("__table__"), "Table"):
-        values["__tablename__"], options = table.argument(0), table.args
+        values["__tablename__"], options = table.argument(0), (*table.args, Mapping(dict(table.keywords)))
         found = {column.field.name: column for column in _table_columns(at, table)}
     name = _table_name(at, cls, values.get("__tablename__"), parent, found)
     linked = {
@@ -147,7 +157,10 @@ def _table_name(at: Frame, cls: Class, given: Value, parent: Class | None, found
     if parent and (not has_key if is_flask else given is None):
         shared = model(at, parent)
         return shared.table if shared else ""
-    return _WORD_START.sub("_", name_of(cls)).lower().lstrip("_") if is_flask and given is None else known_text(given)
+    bases = api.ancestry(at, cls).library_bases
+    if given is None and (is_flask or any(_is_advanced(base, "Base", "CommonTableAttributes") for base in bases)):
+        return _WORD_START.sub("_", name_of(cls)).lower().lstrip("_")
+    return known_text(given)
 
 
 def _has_key(attribute: str, target: Class | str, call: Made, found: dict[str, Column]) -> bool:
@@ -180,8 +193,34 @@ def _define_class(at: Frame, cls: Class) -> None:
         tuple(column.field for column in found.columns.values()),
         tuple(constraints),
         (*columns.foreign_keys(found.columns.values()), *relations, *_collections(found)),
+        schema=_schema(at, found),
     )
     at.note(defined)
+
+
+def _schema(at: Frame, found: Model) -> str:
+    """A subclass that shares its parent's table shares its schema."""
+    above = model(at, found.parent) if found.parent else None
+    if above and above.table == found.table:
+        return _schema(at, above)
+    return next(filter(None, (known_text(entry(option, "schema")) for option in found.options)), "")
+
+
+def link_table(at: Frame, link: Link) -> str:
+    """The key or the name of the table behind a many-to-many relationship, or ""."""
+    given = link.call.argument(1, "secondary", "link_model")
+    given = api.summary(at, given).value if type(given) is Function else given
+    given = given.owner if type(given) is Member and given.name == "__table__" else given
+    if type(given) is Class:
+        return given.id
+    table = call_of(at, given, "Table")
+    return table_key(table) if table else known_text(given).rpartition(".")[2]
+
+
+def table_key(table: Made) -> str:
+    """What `Used` calls a `Table`."""
+    name, schema = known_text(table.argument(0, "name")), known_text(table.keyword("schema"))
+    return f"::{schema}.{name}" if schema else name
 
 
 def _collections(found: Model) -> Iterator[Relation]:
@@ -198,8 +237,10 @@ def _note_table(at: Frame, table: Made, cls: Class | None = None) -> None:
     if name and found:
         constraints, relations = columns.table_options(at, (*table.args, Mapping(dict(table.keywords))))
         fields, keys = tuple(column.field for column in found), (*columns.foreign_keys(found), *relations)
-        key = cls.id if cls else f"::{name}"
-        at.note(Defined(key, name, "table", "SQLAlchemy", name_of(cls), fields, tuple(constraints), keys))
+        key, schema = cls.id if cls else f"::{table_key(table).lstrip(':')}", known_text(table.keyword("schema"))
+        at.note(
+            Defined(key, name, "table", "SQLAlchemy", name_of(cls), fields, tuple(constraints), keys, schema=schema)
+        )
 
 
 @rules.on_call("Table")

@@ -16,7 +16,6 @@ from archmap.lib.evaluate.api import (
     Unknown,
     Value,
     items,
-    known_text,
     links,
     name_of,
 )
@@ -25,7 +24,7 @@ from archmap.lib.model.schema import Operation
 from archmap.lib.plugins.orm import orm_queries
 from archmap.lib.plugins.orm.orm_queries import ROWS, query_of
 from archmap.lib.plugins.orm.sqlalchemy_columns import PACKAGES, call_of
-from archmap.lib.plugins.orm.sqlalchemy_models import model
+from archmap.lib.plugins.orm.sqlalchemy_models import link_table, model, table_key
 
 rules = Rules()
 
@@ -55,13 +54,13 @@ def _subjects(at: Frame, value: Value, levels: int = 3) -> Iterator[Class | str]
     """The models, and the names of the tables, that an expression such as `func.count(User.id)` is about."""
     for link in links(value) if levels else ():
         if type(link) is Member and type(link.owner) is Class and (found := model(at, link.owner)):
-            target = found.links[link.name].target if link.name in found.links else link.owner
-            yield target
+            related = found.links.get(link.name)
+            yield from filter(None, (related.target, link_table(at, related))) if related else (link.owner,)
             return
         if type(link) is Class and model(at, link):
             yield link
         elif table := call_of(at, link, "Table", "table"):
-            yield known_text(table.argument(0, "name"))
+            yield table_key(table)
             return
         elif type(link) is Made and query_of(link):
             return  # read where it was built
@@ -126,7 +125,7 @@ def _statement(at: Frame, call: Made) -> Value:
     for value in (call.receiver, first):
         cls = value.owner if type(value) is Member and value.name == "__table__" else value if value is first else None
         if table := call_of(at, value, "Table", "table"):
-            _note(at, known_text(table.argument(0, "name")), _STATEMENTS[how])
+            _note(at, table_key(table), _STATEMENTS[how])
         elif type(cls) is Class and _may_be_mapped(at, cls, call):
             _note(at, cls, _STATEMENTS[how])
     return None
@@ -151,6 +150,14 @@ def _construct(at: Frame, instance: Instance) -> None:
     """A new object is often saved without `add`, through a relationship."""
     if model(at, instance.cls):
         _note(at, instance.cls, "create")
+        for name, _ in instance.call.keywords if instance.call else ():
+            if table := _link_table(at, instance.cls, name):
+                _note(at, table, "create")
+
+
+def _link_table(at: Frame, cls: Class, name: str) -> str:
+    found = model(at, cls)
+    return link_table(at, found.links[name]) if found and name in found.links else ""
 
 
 @rules.on_call("model_validate", "from_orm", "parse_obj")
@@ -169,7 +176,9 @@ def _note_change(at: Frame, instance: Value) -> None:
 
 @rules.on_change
 def _assign(at: Frame, instance: Instance, name: str) -> None:
-    if model(at, instance.cls) and api.inherited_member(at, instance.cls, name) is not MISSING:
+    if table := _link_table(at, instance.cls, name):
+        _note(at, table, "write")
+    elif model(at, instance.cls) and api.inherited_member(at, instance.cls, name) is not MISSING:
         _note_change(at, instance)
 
 
@@ -198,8 +207,10 @@ def _attribute(at: Frame, owner: Value, name: str) -> Value:
         return Member(owner, name, 1)
     if link is None:
         return Unknown(name)
+    table = link_table(at, link)
     if type(owner) is Instance and owner.call is None:
-        _note(at, link.target, "read")
+        for subject in filter(None, (link.target, table)):
+            _note(at, subject, "read")
     if isinstance(link.target, str):
-        return UNKNOWN
-    return orm_queries.unread(link.target, holder=cls) if link.is_many else Instance(link.target)
+        return Made(orm_queries.LINKS, (table,), depth=1) if table else UNKNOWN
+    return orm_queries.unread(link.target, holder=table or cls) if link.is_many else Instance(link.target)

@@ -93,7 +93,8 @@ def _entity(at: Frame, cls: Class) -> None:
     is_mongo = any(mark(member.decorators, "typeorm", "ObjectIdColumn") for member in members)
     store: StoreKind = "collection" if is_mongo else "table"
     spanning = tuple(words for found in every for words in _spanning(found, by_property))
-    at.note(Defined(cls.id, name, store, "TypeORM", name_of(owner), tuple(fields.values()), spanning, relations))
+    columns, schema = tuple(fields.values()), known_text(options_of(table).get("schema"))
+    at.note(Defined(cls.id, name, store, "TypeORM", name_of(owner), columns, spanning, relations, schema=schema))
 
 
 def _spanning(found: Made, by_property: dict[str, str]) -> tuple[str, ...]:

@@ -74,11 +74,13 @@ def _getter(at: Frame, call: Made) -> Value:
     name = call.argument(0, "key", "option")
     if type(call.callee) is Library and call.callee.name in (*_GETTERS, "decouple.config"):
         _note(at, name)
+        if package_of(call) == "decouple" and type(default := call.argument(1, "default")) is str:
+            return default
     elif at.language is SCRIPT and api.library_object(at, call.receiver, "@nestjs/config", "ConfigService"):
         if text(name).isupper() or text(name) == HOLE:  # other keys are those of the project's own configuration
             _note(at, name)
     elif name_of(call) == "get" and at.language is PYTHON:
-        _from_reader(at, call)
+        return _from_reader(at, call)
     return None
 
 
@@ -93,6 +95,10 @@ def _from_reader(at: Frame, call: Made) -> Value:
     if type(reader) is Made and name_of(reader) in _READERS.get(package_of(reader), ()):
         name = call.argument(0, "key", "var", "name", "option") or _USUAL_NAMES.get(name_of(call).removesuffix("_url"))
         _note(at, name, known_text(reader.keyword("env_prefix", "prefix")))
+        # The default comes second, except where a cast does.
+        has_cast = reader is call.callee and package_of(reader) in ("environ", "starlette")
+        scheme = items(reader.keyword(known_text(name)))[1:]  # `Env(NAME=(str, "default"))`
+        return next((value for value in (call.argument(1 + has_cast, "default"), *scheme) if type(value) is str), call)
     return None
 
 

@@ -84,7 +84,7 @@ def _mount(at: Frame, call: Made) -> Value:
     parent, child = _router_of(at, call.receiver), _router_of(at, app)
     if parent and child and not (fastapi.router_of(at, call.receiver) and fastapi.router_of(at, app)):
         at.note(fastapi.mount_of(parent, child, call))
-    elif parent and not child and name_of(app) != "StaticFiles":
+    elif parent and not child and not api.library_object(at, app, api.origin(at, app), "StaticFiles"):
         path, is_supplied = text(call.argument(0, "path")), bool(api.origin(at, app)) or type(app) is Instance
         at.note(Mount(parent, None, path, place_of(call.site), is_supplied=is_supplied))
     return None

@@ -9,7 +9,10 @@ from msgspec.structs import replace
 
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
 
-_WAY_BACK = re.compile(r"(?i)(?:[/._-]|^)(?:down|undo|rollback|revert)(?:\.\w+$|/)|(?:^|/)u[\d._]+__[^/]*$")
+_WAY_BACK = re.compile(
+    r"(?i)(?:[/._-]|^)(?:down|undo|rollback|revert)(?:\.\w+$|/)"
+    r"|(?:^|/)(?:u[\d._]+__|\d+\.(?:undo|down)\.)[^/]*$"  # Flyway, Postgrator
+)
 
 
 class Change(NamedTuple):

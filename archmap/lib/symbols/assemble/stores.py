@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from archmap.lib.model.facts import HOLE, Facts
 from archmap.lib.model.findings import Defined, Finding, Migrated, Note, Revises, Used
 from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.index import Storage, StoreUse, file_of, function_id
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import N_, Problem
-from archmap.lib.model.schema import Field, Relation, StoreKind
+from archmap.lib.model.schema import Field, Relation, SchemaChange, StoreKind
 from archmap.lib.symbols.assemble.mounting import shown
 from archmap.lib.symbols.assemble.schemas import Change, Migrations, Table, replayed
+from archmap.lib.symbols.assemble.table_names import TableNames
 
 _UNPARSED = N_("defines a table in SQL that could not be parsed; some of its columns may be missing")
 
@@ -24,6 +27,7 @@ class Draft:
     file: str | None = None
     line: int | None = None
     model: str = ""
+    schema: str = ""
     fields: dict[str, Field] = field(default_factory=dict)
     constraints: list[str] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
@@ -40,6 +44,7 @@ class Stores:
         self._dormant: dict[str, Table] = {}  # listed only if code uses them
         self._temporary: set[str] = set()
         notes = [*notes, *_notes_of_sql_files(facts)]
+        self._names = TableNames(note.finding for note in notes)
         migrations = Migrations(
             {file_of(n.function): (n.finding.revision, n.finding.follows) for n in notes if type(n.finding) is Revises},
             idioms.migration_path,
@@ -64,7 +69,7 @@ class Stores:
         for draft in sorted(self._drafts.values(), key=lambda draft: (draft.name, draft.kind)):
             readers = {module_ids[file_of(use.function)] for use in draft.uses if use.operation == "read"}
             writers = {module_ids[file_of(use.function)] for use in draft.uses if use.operation != "read"}
-            relations = (Relation(r.name, r.kind, self._target_name(r.target)) for r in draft.relations)
+            relations = (Relation(r.name, r.kind, self._target_name(r.target, draft)) for r in draft.relations)
             yield Storage(
                 name=draft.name,
                 kind=draft.kind,
@@ -86,10 +91,12 @@ class Stores:
         return self._drafts.setdefault((kind, name.lower()), Draft(shown(name), kind, technology))
 
     def _define(self, defined: Defined, note: Note) -> None:
-        draft = self._by_key[defined.key] = self._draft(defined.name, defined.kind, defined.technology)
+        name = self._names.of(defined.name, defined.schema)
+        draft = self._by_key[defined.key] = self._draft(name, defined.kind, defined.technology)
         self._by_model.setdefault(defined.model.lower(), draft)
         if draft.file is None:
             draft.file, draft.line, draft.model = file_of(note.function), note.line, defined.model
+            draft.schema = defined.schema
         for column in defined.fields:
             draft.fields.setdefault(column.name, column)
         draft.constraints += defined.constraints
@@ -99,7 +106,7 @@ class Stores:
     def _define_tables(self, notes: Sequence[Note], migrations: Migrations) -> None:
         has_models = any(draft.kind == "table" and draft.model for draft in self._drafts.values())
         changes = [
-            Change(note.finding.change, note.finding.technology, file_of(note.function), note.line)
+            Change(self._named(note.finding.change), note.finding.technology, file_of(note.function), note.line)
             for note in notes
             if type(note.finding) is Migrated
         ]
@@ -115,11 +122,19 @@ class Stores:
             else:
                 self._define_table(table)
 
+    def _named(self, change: SchemaChange) -> SchemaChange:
+        table, new_name = (name and self._names.of(name, change.schema) for name in (change.table, change.new_name))
+        return (
+            change
+            if (table, new_name) == (change.table, change.new_name)
+            else replace(change, table=table, new_name=new_name)
+        )
+
     def _define_table(self, table: Table) -> Draft:
         origin = table.origin
         draft = self._draft(table.name, "table", origin.technology)
         if draft.file is None:
-            draft.file, draft.line = origin.file, origin.line
+            draft.file, draft.line, draft.schema = origin.file, origin.line, origin.change.schema
             draft.constraints += ["view"] if origin.change.form == "view" else table.constraints
             draft.relations += table.relations
         known = {name.lower() for name in draft.fields}
@@ -127,25 +142,29 @@ class Stores:
         return draft
 
     def _found(self, use: Used) -> Draft | None:
-        name = _name(use).lower()
+        name = self._name(use).lower()
         draft = self._by_key.get(use.store) or self._drafts.get((use.kind, name))
         return draft or (self._by_model.get(name) if use.if_defined else None)
 
     def _new(self, use: Used) -> Draft | None:
-        name = use.store.lower()
+        name = self._name(use).lower()
         if use.if_defined or (use.kind in ("table", "collection") and ("::" in name or name in self._temporary)):
             return None
         table = self._dormant.get(name) if use.kind == "table" else None
-        return self._define_table(table) if table else self._draft(_name(use), use.kind, use.technology)
+        return self._define_table(table) if table else self._draft(self._name(use), use.kind, use.technology)
 
-    def _target_name(self, target: str) -> str:
-        draft = self._by_key.get(target) or self._by_model.get(target.lower())
-        return draft.name if draft else target.rpartition("::")[2]
+    def _target_name(self, target: str, holder: Draft) -> str:
+        """Of several tables with the name, the one in the holder's schema."""
+        beside = self._drafts.get((holder.kind, self._names.of(target, holder.schema).lower()))
+        draft = self._by_key.get(target) or (beside if beside and "." in beside.name else None)
+        draft = draft or self._by_model.get(target.lower())
+        return draft.name if draft else self._names.of(target.rpartition("::")[2], "")
 
-
-def _name(use: Used) -> str:
-    """One stand-in for all the stores of a technology whose names are only known at run time."""
-    return f"unnamed ({use.technology})" if use.store == HOLE else use.store
+    def _name(self, use: Used) -> str:
+        """One stand-in for all the stores of a technology whose names are only known at run time."""
+        if use.store == HOLE:
+            return f"unnamed ({use.technology})"
+        return self._names.of(use.store, use.schema) if use.kind == "table" else use.store
 
 
 def _has_key(finding: Finding) -> bool:
@@ -155,6 +174,6 @@ def _has_key(finding: Finding) -> bool:
 def _notes_of_sql_files(facts: Facts) -> Iterator[Note]:
     for path, packed in facts.packed.items():
         for change in facts.schema(path) if "schema" in packed.parts and language_of(path) == "SQL" else ():
-            is_use = change.action == "use"
-            finding = Used(change.table, change.operation, "table", "SQL") if is_use else Migrated(change, "SQL")
+            use = Used(change.table, change.operation, "table", "SQL", schema=change.schema)
+            finding = use if change.action == "use" else Migrated(change, "SQL")
             yield Note(finding, function_id(path, ""), change.line)
