@@ -84,7 +84,7 @@ def _has(route: RouteDesign, wanted: str) -> bool:
     """By its name, or by a name or a string among its arguments."""
     among = re.compile(rf"(?<![\w-]){re.escape(wanted)}(?![\w:.-])")
     return any(
-        fnmatchcase(guard.label, wanted) or wanted in (guard.label, guard.name) or among.search(guard.label)
+        fnmatchcase(guard.label, wanted) or wanted in (guard.label, *guard.name.split(".")) or among.search(guard.label)
         for guard in route.guards
     )
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from functools import reduce
 
+from msgspec.structs import replace
+
 from archmap.lib.evaluate import classes, dispatch, expressions, functions, lifting, limits, members, standard
 from archmap.lib.evaluate.bindings import MUTATORS
 from archmap.lib.evaluate.frame import Frame
@@ -17,10 +19,12 @@ from archmap.lib.evaluate.values import (
     Function,
     Instance,
     Keywords,
+    Library,
     Made,
     Mapping,
     Member,
     ProjectObject,
+    Sequence,
     Super,
     Unknown,
     Value,
@@ -85,7 +89,9 @@ def invoke(
     if type(callee) is Function:
         note_callbacks(at, args, keywords)
         result = call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
-        return args[0] if at.language.decorates_by_call and _only_wraps(callee, args, result) else result
+        if at.language.decorates_by_call and _only_wraps(callee, args, result):
+            return args[0]
+        return _with_maker(result, callee, args, keywords) if type(result) is Function else result
     depth = depth_of(callee)
     for given in args:
         depth = max(depth, depth_of(given))
@@ -177,6 +183,18 @@ def _makes_bare_router(at: Frame, function: Function, outcome: functions.Outcome
     made = outcome.value
     is_fresh = type(made) is Made and made.site.startswith(f"{function.id}:") and at.rules.names_router(name_of(made))
     return is_fresh and not any(isinstance(note.finding, Endpoint | Mount) for note in outcome.notes)
+
+
+def _with_maker(closure: Function, callee: Function, args: tuple[Value, ...], keywords: Keywords) -> Function:
+    """Only plain arguments are kept, so that closures do not hold each other without end."""
+
+    def is_plain(value: Value) -> bool:
+        inner = value.items if type(value) is Sequence else value.entries.values() if type(value) is Mapping else None
+        return isinstance(value, str | int | Class | Library) if inner is None else all(map(is_plain, inner))
+
+    call = Made(UNKNOWN, tuple(filter(is_plain, args)), tuple(pair for pair in keywords if is_plain(pair[1])))
+    is_made = closure.id.startswith(f"{callee.id}.") and (call.args or call.keywords)
+    return replace(closure, made_by=call) if is_made else closure
 
 
 def _only_wraps(callee: Function, args: tuple[Value, ...], result: Value) -> bool:

@@ -119,6 +119,7 @@ class Function(_Value, frozen=True):
     definition: Definition[code.Function]
     receiver: Instance | Class | None = None
     others: tuple[Value, ...] = ()  # see `alternatives`
+    made_by: Made | None = None  # of a closure: the call that returned it, as in `requires("admin")`
 
     @property
     def id(self) -> str:

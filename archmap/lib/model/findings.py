@@ -59,6 +59,26 @@ class Proxied(_Finding, frozen=True, tag=15):
     prefix: str
 
 
+# A "guard" is one by the framework's word. Assembly judges the others by their code: what is "listed" was put before
+# the handler on purpose, and what is "incidental" may be there to give it a value. An "exemption" is a regular
+# expression for the guards that do not apply.
+Standing = Literal["guard", "listed", "incidental", "exemption"]
+
+
+class Check(Struct, frozen=True, array_like=True, gc=False):
+    """A dependency, middleware, hook, decorator or permission."""
+
+    name: str  # a function or class of the project, or a library's name for one
+    standing: Standing = "guard"
+    arguments: str = ""  # those that tell permissions apart
+    functions: tuple[str, ...] = ()  # what runs, where that is not `name`
+    parameters: tuple[str, ...] = ()  # the names of those that it takes from the request
+    under: str = ""  # on a mount: the only prefix that it covers
+
+
+Checks = tuple[Check | str, ...]  # a bare name is a guard
+
+
 class Router(Struct, frozen=True, array_like=True, gc=False):
     """Anything that holds routes: an application, router, blueprint, URLconf or controller."""
 
@@ -66,7 +86,7 @@ class Router(Struct, frozen=True, array_like=True, gc=False):
     framework: str
     prefix: str = ""
     is_root: bool = False  # an application, which is served unless something mounts it
-    guards: tuple[str, ...] = ()
+    guards: Checks = ()
     # How a path joins its prefix: as it is; with one slash between; or with one between and none at the end.
     joins: Literal["verbatim", "slashed", "trimmed"] = "verbatim"
     namespace: str = ""  # goes before the names of its routes, and ends in its separator: "shop:", "auth."
@@ -78,7 +98,7 @@ class Mount(_Finding, frozen=True, tag=5):
     prefix: str
     site: str  # `place_of` the declaration, here and in `Endpoint`
     replaces_prefix: bool = False  # instead of going before the child's own
-    guards: tuple[str, ...] = ()
+    guards: Checks = ()
     namespaces: tuple[str, ...] = ()  # instead of the child's own; a route can be named through any of them
     is_supplied: bool = False  # the child is a library's, so its routes are neither listed nor missed
 
@@ -94,7 +114,7 @@ class Endpoint(_Finding, frozen=True, tag=6):
     returns: str = ""
     return_fields: tuple[Field, ...] = ()
     error_codes: tuple[int, ...] = ()  # declared, or given by the framework
-    guards: tuple[str, ...] = ()
+    guards: Checks = ()
     versions: tuple[str, ...] = ()  # see `Versioned`; "" is for no version
     names: tuple[str, ...] = ()  # less the namespaces of the routers above
 
@@ -104,7 +124,7 @@ class Intercepts(_Finding, frozen=True, tag=30):
 
     router: Router
     prefix: str
-    guards: tuple[str, ...]
+    guards: Checks
     is_ordered: bool = True  # False when it also covers what was declared before
     method: str = ""  # when given, it covers only this method of the path itself
 

@@ -6,15 +6,24 @@ from collections.abc import Iterable, Iterator
 from archmap import __version__
 from archmap.lib.model.design import Design, FileDesign, Guard, RouteDesign, StoreDesign
 from archmap.lib.model.imports import FileImports
-from archmap.lib.model.index import Api, Storage, file_of, symbol_of
+from archmap.lib.model.index import Api, Parameter, Storage, file_of, symbol_of
 from archmap.lib.model.schema import Field
 from archmap.lib.model.secrets import masked
 from archmap.lib.symbols.tree import Tree
 
-ANSWER = "returns"
+_ANSWER = "returns"
+_INVALID = (422,)  # a framework's answer to a faulty parameter
 # Each may hide a route, a guard or a store that is still there.
 _GAPS = frozenset(
-    {"not-evaluated", "evaluation-limit", "sql-unparsed", "unresolved-route", "unresolved-mount", "unmounted-router"}
+    {
+        "not-evaluated",
+        "evaluation-limit",
+        "sql-unparsed",
+        "unresolved-route",
+        "unresolved-mount",
+        "unresolved-prefix",
+        "unmounted-router",
+    }
 )
 _INNER_PART = re.compile(r"#\d+|\.(?:<function>|__call__|canActivate|use)(?=[.#]|$)")
 
@@ -40,29 +49,34 @@ def design_of(tree: Tree) -> Design:
 def _route(api: Api, tree: Tree) -> RouteDesign:
     contract = {masked(part): masked(description) for part, description in _contract(api)}
     guards = tuple(dict.fromkeys(_guards(api, tree)))
-    return RouteDesign(
-        masked(api.key), api.file, api.line, api.handler, guards, contract, tuple(map(str, api.guard_codes))
-    )
+    taken = [parameter for parameter in api.parameters if parameter.name in api.guard_parameters]
+    statuses = (*api.guard_codes, *_INVALID * bool(taken))
+    through_guards = (*map(str, statuses), *(masked(part) for parameter in taken for part, _ in _parts(parameter)))
+    return RouteDesign(masked(api.key), api.file, api.line, api.handler, guards, contract, through_guards)
 
 
 def _guards(api: Api, tree: Tree) -> Iterator[Guard]:
     for guard in api.guards:
         path, symbol = file_of(guard), symbol_of(guard)
-        units = tree.facts.units(path) if tree.role(path) else {}
-        body = next((units[name] for name in (symbol, symbol.partition(".")[0]) if name in units), "")
-        yield Guard(masked(_INNER_PART.sub("", symbol)), "", body)
+        units, top = tree.facts.units(path) if tree.role(path) else {}, symbol.partition(".")[0]
+        body = "".join(digest[:8] for name, digest in units.items() if name.partition(".")[0] == top)
+        name = _INNER_PART.sub("", symbol)
+        yield from (Guard(masked(name), masked(given), body) for given in api.guard_arguments.get(guard, ("",)))
+
+
+def _parts(parameter: Parameter) -> Iterable[tuple[str, str]]:
+    """A structure is told by its fields, so that renaming its class changes nothing."""
+    name = f"{parameter.location} {parameter.name}"
+    if parameter.fields:
+        return _fields("body" if parameter.location == "body" else name, parameter.fields)
+    return [(name, _described(parameter.type, parameter.constraints))]
 
 
 def _contract(api: Api) -> Iterator[tuple[str, str]]:
-    """A structure is told by its fields, so that renaming its class changes nothing."""
-    for parameter in api.parameters:
-        name = "body" if parameter.fields and parameter.location == "body" else f"{parameter.location} {parameter.name}"
-        if not parameter.fields:
-            yield name, _described(parameter.type, parameter.constraints)
-        yield from _fields(name, parameter.fields)
+    yield from (part for parameter in api.parameters for part in _parts(parameter))
     if api.returns and not api.return_fields:
-        yield ANSWER, api.returns
-    yield from _fields(ANSWER, api.return_fields)
+        yield _ANSWER, api.returns
+    yield from _fields(_ANSWER, api.return_fields)
     yield from ((str(status), "") for status in api.error_codes)
 
 

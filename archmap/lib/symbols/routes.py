@@ -44,7 +44,8 @@ class RouteEdges:
             route = route_node(api.method, api.route)
             yield from (Edge(ANY_ROUTE, route, "requests", sure=False), Edge(route, SOME_REQUEST, "calls"))
             yield from (Edge(route, f"{path}::", "imports") for path in (api.file, *api.declared_in))
-            yield from (Edge(route, guard, "serves") for guard in api.guards if file_of(guard) in graph.shards)
+            first = dict.fromkeys((*api.guards, *api.runs_first))
+            yield from (Edge(route, guard, "serves") for guard in first if file_of(guard) in graph.shards)
             for node in self._handling(api.function):
                 self._served.setdefault(node, []).append(api)
                 yield Edge(route, node, "serves", api.line)

@@ -154,7 +154,7 @@ def test_each_caller_of_a_factory_has_its_own_router(project):
     routes = project("""
         == app.js
         const express = require('express');
-        function check(req, res, next) { next(); }
+        function check(req, res, next) { req.pass ? next() : res.sendStatus(401); }
         const guarded = () => express.Router().use(check);
         const a = guarded(), b = guarded();
         a.get('/one', (req, res) => {});

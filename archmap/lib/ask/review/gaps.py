@@ -8,7 +8,7 @@ from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.secrets import masked
 
 _UNMOUNTED = "unmounted-router"
-_ABOUT_ROUTES = {"unresolved-route", "unresolved-mount", _UNMOUNTED}
+_ABOUT_ROUTES = {"unresolved-route", "unresolved-mount", "unresolved-prefix", _UNMOUNTED}
 _ROUTE_LOSSES = ("broken-call", "route-removed", "guard-removed", "route-changed")
 _OTHER_LOSSES = ("store-removed", "column-removed", "column-changed", "dependency-removed")
 

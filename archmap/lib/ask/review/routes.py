@@ -1,8 +1,10 @@
 """Routes that came, went or changed, and their guards."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
+from archmap.lib.languages.offers import parsed_offers
 from archmap.lib.model.design import Design, Guard, RouteDesign
 from archmap.lib.model.review import ARROW, ReviewFinding, ReviewKind
 
@@ -54,10 +56,10 @@ def route_findings(before: Design, after: Design) -> Iterator[ReviewFinding]:
         if new and shape(new.key) not in served_before:
             yield _finding("route-added", new, " · ".join(filter(None, (new.handler, _labels(new.guards)))))
         if old and new:
-            had = [Guard(renamed.get(guard.name, guard.name), guard.arguments) for guard in old.guards]
-            has = [Guard(guard.name, guard.arguments) for guard in new.guards]
-            yield from (_finding("guard-removed", new, guard.label) for guard in had if guard not in has)
-            yield from (_finding("guard-added", new, guard.label) for guard in has if guard not in had)
+            had = Counter(_respelled(guard, renamed) for guard in old.guards)
+            has = Counter(_respelled(guard, {}) for guard in new.guards)
+            yield from [_finding("guard-removed", new, "; ".join(had - has))] * bool(had - has)
+            yield from [_finding("guard-added", new, "; ".join(has - had))] * bool(has - had)
             if shape(old.key) == shape(new.key) and (changes := ", ".join(_changes(old, new))):
                 yield _finding("route-changed", new, changes)
 
@@ -67,14 +69,26 @@ def _finding(kind: ReviewKind, route: RouteDesign, detail: str) -> ReviewFinding
 
 
 def _labels(guards: Sequence[Guard]) -> str:
-    return ", ".join(guard.label for guard in guards)
+    return "; ".join(guard.label for guard in guards)
 
 
 def _renamed_guards(before: Design, after: Design) -> dict[str, str]:
-    """A guard that no route has any more, to a new one with the same body."""
+    """A guard that no route has any more, to a new one with the same body; likewise the classes among arguments."""
     old, new = ({guard.name: guard.body for route in side.routes for guard in route.guards} for side in (before, after))
     names = {body: name for name, body in new.items() if body and name not in old}
-    return {name: names[body] for name, body in old.items() if name not in new and body in names}
+    renamed = {name: names[body] for name, body in old.items() if name not in new and body in names}
+    for path, file in before.files.items():
+        if path in after.files and after.files[path].offers != file.offers:
+            was, now = ({*parsed_offers(side.files[path].offers)} for side in (before, after))
+            gone, come = ([name for name in one - other if "." not in name] for one, other in ((was, now), (now, was)))
+            if len(gone) == len(come) == 1 and not old.get(gone[0]):
+                renamed[gone[0]] = come[0]
+    return renamed
+
+
+def _respelled(guard: Guard, renamed: Mapping[str, str]) -> str:
+    arguments = sorted(renamed.get(word, word) for word in guard.arguments.split(", "))
+    return Guard(renamed.get(guard.name, guard.name), ", ".join(arguments)).label
 
 
 def _changes(old: RouteDesign, new: RouteDesign) -> Iterator[str]:

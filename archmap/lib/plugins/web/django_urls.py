@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     MISSING,
+    Class,
     Frame,
+    Function,
     Instance,
     Library,
     Made,
@@ -23,9 +25,10 @@ from archmap.lib.evaluate.api import (
     text,
 )
 from archmap.lib.model import code
-from archmap.lib.model.findings import Mount, Router, qualified
+from archmap.lib.model.findings import Check, Intercepts, Mount, Router, qualified
 from archmap.lib.model.index import function_id
 from archmap.lib.plugins.web import django_settings, django_views, drf_routers, python_views, url_regex
+from archmap.lib.plugins.web.guards import check_of
 
 rules = Rules("django", opaque=("django.urls", "django.conf.urls", "django.views"))
 
@@ -38,6 +41,17 @@ def _urlconf(at: Frame) -> None:
     patterns = at.lookup(_NAME)
     if patterns is not MISSING and type(patterns) is not Library:
         _Reader(at).read(patterns, "")
+        if at.path in django_settings.root_urlconfs(at) and (checks := tuple(_middleware(at))):
+            at.note(Intercepts(_router(at, at.path), "", checks, is_ordered=False))
+
+
+def _middleware(at: Frame) -> Iterator[Check]:
+    for name in map(known_text, items(django_settings.setting(at, "MIDDLEWARE"))):
+        own = api.object_named(at, name) if name else None
+        if isinstance(own, Function | Class):
+            yield check_of(at, own, "incidental", ("__call__", "process_request", "process_view"))
+        elif name.endswith(".LoginRequiredMiddleware"):
+            yield Check("LoginRequiredMiddleware")
 
 
 @rules.on_call("append", "extend")

@@ -45,7 +45,7 @@ Options = dict[str, Value]
 
 def serve(at: Frame, router: Router, path: str, site: str, written: Value) -> None:
     view, wrappers = python_views.unwrapped(written)
-    checks = python_views.checks_of(wrappers)
+    checks = python_views.checks_of(at, wrappers)
     if type(base := root(view)) is Library and base.name.startswith(_NOT_LISTED):
         return
     if type(view) is Made and type(view.receiver) is Class:
@@ -87,7 +87,7 @@ def serve_class(
     options = {name: value for name, value in inherited.items() if value is not MISSING} | options
     dispatch = api.inherited_member(at, view, "dispatch")
     mixins = [base for base in (*lineage.classes[1:], *lineage.library_bases) if name_of(base).endswith("Mixin")]
-    for part in (python_views.checks_of(mixins), *(python_views.decorator_checks(at, d) for d in (view, dispatch))):
+    for part in (python_views.checks_of(at, mixins), *(python_views.decorator_checks(at, d) for d in (view, dispatch))):
         checks = checks.plus(part)
     offered = generic_views.offered(at, view)
     actions = actions or {verb: verb for verb in python_views.VIEW_METHODS if verb in offered}

@@ -1,6 +1,9 @@
 """FastAPI: applications, routers, path operations, parameters and dependencies."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
@@ -9,6 +12,7 @@ from archmap.lib.evaluate.api import (
     Frame,
     Function,
     Instance,
+    Library,
     Made,
     Mapping,
     Member,
@@ -21,10 +25,11 @@ from archmap.lib.evaluate.api import (
     place_of,
     text,
 )
-from archmap.lib.model.findings import Called, Endpoint, Exit, Mount, Router
+from archmap.lib.model.findings import Called, Check, Checks, Endpoint, Exit, Mount, Router, Standing
 from archmap.lib.model.index import Location, Parameter
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.web import python_views
+from archmap.lib.plugins.web.guards import arguments_text, check_of
 from archmap.lib.plugins.web.http_clients import VERBS
 
 rules = Rules("fastapi", "fastapi_utils", "fastapi_restful")
@@ -41,6 +46,8 @@ _LOCATIONS: dict[str, Location] = {
 }
 _INJECTORS = ("Depends", "Security")
 _DEPENDENCY_DEPTH = 4
+_GUARD_DEPTH = 6
+_KNOWS_THE_USER = re.compile(r"current_?(?:\w+_)?(?:super)?user|get_user$")
 
 
 def behind_router(value: Value) -> Value:
@@ -58,14 +65,14 @@ def router_of(at: Frame, value: Value) -> Router | None:
     if made is None:
         return None
     prefix = text(made.keyword("prefix") or "")
-    return Router(made.site, "FastAPI", prefix, name_of(made) == "FastAPI", _guards(made))
+    return Router(made.site, "FastAPI", prefix, name_of(made) == "FastAPI", _guards(at, made))
 
 
 @rules.on_call("include_router")
 def _include(at: Frame, call: Made) -> Value:
     if parent := router_of(at, call.receiver):
         child, prefix = router_of(at, call.argument(0, "router")), text(call.keyword("prefix") or "")
-        at.note(Mount(parent, child, prefix, place_of(call.site), guards=_guards(call)))
+        at.note(Mount(parent, child, prefix, place_of(call.site), guards=_guards(at, call)))
     return None
 
 
@@ -102,10 +109,10 @@ def _operation(at: Frame, call: Made, handler: Value) -> Value:
     codes = [int(key) for key in declared.entries if key.isdigit()] if type(declared) is Mapping else []
     model, returns, return_fields = call.keyword("response_model"), "", None
     parameters: tuple[Parameter, ...] = ()
-    guards = _guards(call)
+    guards = _guards(at, call)
     if type(handler) is Function:
         parameters = tuple({(p.name, p.location): p for p in _parameters(at, handler, _DEPENDENCY_DEPTH)}.values())
-        guards += _class_guards(at, handler)
+        guards += _signature_guards(at, handler)
         if model is None and handler.node.returns is not None:
             model = api.evaluate(api.header_frame(at, handler), handler.node.returns)
         if model is None or name_of(model) == "Any":
@@ -128,22 +135,67 @@ def _operation(at: Frame, call: Made, handler: Value) -> Value:
     return handler or UNKNOWN
 
 
-def _guards(call: Made) -> tuple[str, ...]:
-    names = (shapes.guard_name(_dependency(marker)) for marker in items(call.keyword("dependencies")))
-    return tuple(filter(None, names))
+def _guards(at: Frame, call: Made) -> Checks:
+    listed = (marker for marker in items(call.keyword("dependencies")) if _is_injector(marker))
+    return tuple(check for marker in listed for check in _checks(at, marker, None, "listed", _GUARD_DEPTH))
 
 
-def _class_guards(at: Frame, handler: Function) -> tuple[str, ...]:
+def _signature_guards(at: Frame, handler: Function) -> Checks:
     """A class-based view's fields are injected too."""
     owner = handler.definition.owner
-    fields = api.inherited_declarations(at, owner) if owner else []
-    marks = (mark for field in fields for mark in (*api.markers(at, field.annotation), field.value))
-    return tuple(filter(None, (shapes.guard_name(_dependency(mark)) for mark in marks)))
+    fields = [(field.annotation, field.value) for field in api.inherited_declarations(at, owner)] if owner else []
+    return tuple(dict.fromkeys(_injected_checks(at, (*fields, *_declared(at, handler)), _GUARD_DEPTH)))
+
+
+def _declared(at: Frame, function: Function) -> Iterator[tuple[Value, Value]]:
+    """Each parameter's annotation and default."""
+    header = api.header_frame(at, function)
+    for parameter in api.own_parameters(function):
+        annotation, default = (
+            None if node is None else api.evaluate(header, node) for node in (parameter.annotation, parameter.default)
+        )
+        yield annotation, default
+
+
+def _injected_checks(at: Frame, declared: Iterable[tuple[Value, Value]], depth: int) -> Iterator[Check]:
+    for annotation, default in declared if depth else ():
+        for marker in filter(_is_injector, (*api.markers(at, annotation), default)):
+            yield from _checks(at, marker, api.core_type(at, annotation), "incidental", depth - 1)
+
+
+def _checks(at: Frame, marker: Value, annotated: Value, standing: Standing, depth: int) -> Iterator[Check]:
+    """What a dependency depends on, then itself."""
+    dependency = _dependency(marker) or annotated
+    if package_of(dependency) == "fastapi":  # a security scheme, or the login form
+        if type(dependency) is Made and dependency.keyword("auto_error") is not False:
+            yield Check(name_of(dependency))
+        return
+    if type(dependency) is Made and dependency.keyword("optional") is True:
+        return
+    cls = dependency.cls if type(dependency) is Instance else dependency
+    called = "__call__" if type(dependency) is Instance else "__init__"
+    function = api.inherited_member(at, cls, called) if type(cls) is Class else dependency
+    if type(function) is Function:
+        yield from _injected_checks(at, _declared(at, function), depth)
+    elif type(dependency) is Instance and any(map(package_of, api.ancestry(at, dependency.cls).library_bases)):
+        standing = "listed"
+    elif isinstance(dependency, Made | Member | Library):  # a library's, of which only the name is known
+        standing = "guard" if _KNOWS_THE_USER.search(name_of(dependency)) else "listed"
+    check = check_of(at, dependency, standing, (called,))
+    scopes = marker.keyword("scopes") if type(marker) is Made else None
+    yield replace(
+        check,
+        arguments=", ".join(filter(None, (check.arguments, arguments_text((("", scopes),))))),
+        parameters=tuple(parameter.name for parameter in _of_dependency(at, dependency, 0)),
+    )
+
+
+def _is_injector(marker: Value) -> bool:
+    return type(marker) is Made and package_of(marker) == "fastapi" and name_of(marker) in _INJECTORS
 
 
 def _dependency(marker: Value) -> Value:
-    is_injector = type(marker) is Made and package_of(marker) == "fastapi" and name_of(marker) in _INJECTORS
-    return marker.argument(0, "dependency") if is_injector and type(marker) is Made else None
+    return marker.argument(0, "dependency") if _is_injector(marker) and type(marker) is Made else None
 
 
 def _parameters(at: Frame, function: Function, depth: int) -> Iterator[Parameter]:

@@ -23,6 +23,7 @@ from archmap.lib.evaluate.api import (
 from archmap.lib.model.findings import Endpoint, Intercepts, Mount, Router
 from archmap.lib.model.index import symbol_of
 from archmap.lib.plugins.web import http_errors, python_requests, python_views
+from archmap.lib.plugins.web.guards import check_of
 from archmap.lib.plugins.web.python_views import VIEW_METHODS, Checks
 
 rules = Rules("flask", models=("flask_wtf", "wtforms"), opaque=("flask",))
@@ -78,18 +79,18 @@ def _added(at: Frame, call: Made) -> Value:
 
 @rules.on_call("before_request")
 def _before(at: Frame, call: Made) -> Value:
-    """A blueprint's hook guards all its routes. An application's is middleware, which tells no route from another."""
     hook, wrappers = python_views.unwrapped(call.argument(0, "f"))
-    if type(hook) is Function and (router := router_of(at, call.receiver)) and not router.is_root:
-        checks = python_views.checks_of(wrappers).plus(python_views.decorator_checks(at, hook))
-        at.note(Intercepts(router, "", (*checks.guards, hook.id), is_ordered=False))
+    if type(hook) is Function and (router := router_of(at, call.receiver)):
+        checks = python_views.checks_of(at, wrappers).plus(python_views.decorator_checks(at, hook))
+        own = check_of(at, hook, "incidental" if router.is_root else "listed")
+        at.note(Intercepts(router, "", (*checks.guards, own), is_ordered=False))
     return None
 
 
 def _serve(at: Frame, router: Router, rule: Made, written: Value, methods: tuple[str, ...]) -> None:
     view, wrappers = python_views.unwrapped(written)
     methods = methods or python_views.listed_methods(rule.keyword("methods"))
-    path, site, checks = text(rule.argument(0, "rule")), place_of(rule.site), python_views.checks_of(wrappers)
+    path, site, checks = text(rule.argument(0, "rule")), place_of(rule.site), python_views.checks_of(at, wrappers)
     own_name = known_text(view.argument(0, "name")) if type(view) is Made else name_of(view)
     given = rule.argument(1 if name_of(rule) == "add_url_rule" else None, "endpoint")
     names = tuple(filter(None, [known_text(given) or own_name]))
@@ -115,7 +116,9 @@ def class_handlers(at: Frame, view: Class, methods: tuple[str, ...]) -> list[tup
     for method in methods or ("GET",):
         handler = defined.get(method) or (dispatch if type(dispatch) is Function else view)
         lists = (given.entries.get(method.lower()) if type(given) is Mapping else given for given in shared)
-        checks = python_views.checks_of(mark for marks in lists if type(marks) is Sequence for mark in marks.items)
+        checks = python_views.checks_of(
+            at, (mark for marks in lists if type(marks) is Sequence for mark in marks.items)
+        )
         if method in defined or not defined:
             found.append((method, handler, checks.plus(python_views.decorator_checks(at, handler))))
     return found

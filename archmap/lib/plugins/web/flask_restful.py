@@ -100,7 +100,7 @@ def _resource(at: Frame, call: Made) -> Value:
         at.note(Endpoint(router, (HOLE,), " ".join(map(text, paths)), place_of(rule.site)))
         return UNKNOWN
     owner = _made(at, rule.receiver)
-    shared = python_views.checks_of(items(owner.keyword("decorators") if owner else None))
+    shared = python_views.checks_of(at, items(owner.keyword("decorators") if owner else None))
     for method, handler, checks in flask.class_handlers(
         at, resource, python_views.listed_methods(rule.keyword("methods"))
     ):

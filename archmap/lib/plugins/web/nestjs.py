@@ -1,6 +1,9 @@
 """NestJS: controllers, their routes and guards."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
@@ -15,22 +18,27 @@ from archmap.lib.evaluate.api import (
     Value,
     entry,
     items,
+    known_text,
     name_of,
     package_of,
     text,
 )
 from archmap.lib.model import code
-from archmap.lib.model.findings import Endpoint, Router
+from archmap.lib.model.findings import Check, Endpoint, Router
 from archmap.lib.model.schema import Field
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.decorated import mark, marks, options_of
 from archmap.lib.plugins.web import nestjs_parameters, node_routes
+from archmap.lib.plugins.web.guards import arguments_text, check_of
 from archmap.lib.plugins.web.http_clients import VERBS
 from archmap.lib.plugins.web.http_errors import status_code
 
 rules = Rules()
 
 COMMON = "@nestjs/common"
+_PUBLIC = re.compile(r"(?i)public|skip.?auth|no.?auth|anonymous")
+_DEMAND = re.compile(r"(?i)role|permission|scope|polic|abilit")
+_SIGNS_IN = r"(?i)(?:auth|jwt|token|session)[^:]*$"
 _METHODS = {verb.title(): verb.upper() for verb in (*VERBS, "search")} | {"All": "ANY", "Sse": "GET"}
 
 
@@ -42,10 +50,20 @@ def versions_of(value: Value) -> tuple[str, ...]:
     return tuple("" if name_of(version) == "VERSION_NEUTRAL" else text(version) for version in items(value))
 
 
-def guard_name(at: Frame, guard: Value) -> str:
-    cls = guard.cls if type(guard) is Instance else guard
-    check = api.inherited_member(at, cls, "canActivate") if type(cls) is Class else None
-    return shapes.guard_name(check if type(check) is Function else guard)
+def guard_of(at: Frame, guard: Value) -> Check:
+    """Named by its own `canActivate`, or else by its class, since guards often share that of a base."""
+    check = check_of(at, guard, methods=("canActivate",))
+    return replace(check, name=own) if (own := f"{check.name}.canActivate") in check.functions else check
+
+
+def _metadata(every: Iterable[Value]) -> Iterator[Check]:
+    """What guards read from a route: `@Roles("admin")` is a demand, and `@Public()` lifts the need to sign in."""
+    for found in marks(every, COMMON):
+        key = known_text(found.argument(0)) if name_of(found) == "SetMetadata" else ""
+        if _PUBLIC.search(key) and found.argument(1) is not False:
+            yield Check(_SIGNS_IN, "exemption")
+        elif _DEMAND.search(key):
+            yield Check(key, arguments=arguments_text((("", found.argument(1)),)))
 
 
 @rules.on_class
@@ -83,7 +101,7 @@ def _declare(at: Frame, cls: Class, controller: Made, route: Made, handler: Func
                 returns=returns,
                 return_fields=fields,
                 error_codes=tuple(sorted(status for status in codes if status >= 400)),
-                guards=tuple(filter(None, (guard_name(at, guard) for guard in guards))),
+                guards=(*(guard_of(at, guard) for guard in guards), *_metadata(every)),
                 versions=versions_of(version.argument(0) if version else entry(given, "version")),
             )
             at.note(endpoint)

@@ -101,7 +101,7 @@ def _routed(routes: Value, prefix: str) -> Iterator[tuple[Value, str]]:
 
 
 def _guard(at: Frame, application: Router, guards: tuple[Value, ...]) -> None:
-    names = tuple(filter(None, (nestjs.guard_name(at, guard) for guard in guards)))
+    names = tuple(nestjs.guard_of(at, guard) for guard in guards)
     at.note(Intercepts(application, "", names, is_ordered=False))
 
 

@@ -17,9 +17,9 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model import code
 from archmap.lib.model.findings import Intercepts
-from archmap.lib.plugins import shapes
 from archmap.lib.plugins.decorated import mark, options_of, referred
 from archmap.lib.plugins.web import nestjs
+from archmap.lib.plugins.web.guards import check_of
 from archmap.lib.plugins.web.node_routes import flattened
 
 rules = Rules()
@@ -71,7 +71,7 @@ def _applied(at: Frame, call: Made) -> Value:
     if type(applied := call.receiver) is not Made or name_of(applied) != "apply":
         return None
     steps = (api.attribute(at, Instance(step), "use") if type(step) is Class else step for step in applied.args)
-    guards = tuple(shapes.guard_name(step) for step in steps if type(step) is Function)
+    guards = tuple(check_of(at, step, "listed") for step in steps if type(step) is Function)
     for route in call.args:
         path = "" if type(route) is Class else text(entry(route, "path") or route)
         prefix, method = path.partition("*")[0].rstrip("{"), name_of(entry(route, "method"))

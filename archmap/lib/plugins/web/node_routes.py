@@ -25,15 +25,28 @@ from archmap.lib.evaluate.api import (
     text,
 )
 from archmap.lib.model import code
-from archmap.lib.model.findings import Answers, Endpoint, Exit, Finding, Handles, Intercepts, Mount, Router, Takes
+from archmap.lib.model.findings import (
+    Answers,
+    Checks,
+    Endpoint,
+    Exit,
+    Finding,
+    Handles,
+    Intercepts,
+    Mount,
+    Router,
+    Takes,
+)
 from archmap.lib.model.index import Parameter
-from archmap.lib.plugins import shapes
 from archmap.lib.plugins.decorated import options_of
 from archmap.lib.plugins.web import node_validators
+from archmap.lib.plugins.web.guards import check_of
 from archmap.lib.plugins.web.http_clients import VERBS
 
 METHODS = {verb: verb.upper() for verb in VERBS} | {"all": "ANY", "del": "DELETE"}
-_ACCESS_CONTROL = re.compile(r"(?i)auth|jwt|passport|limit|csrf|csurf|acl|permission|guard|login")
+_ACCESS_CONTROL = re.compile(
+    r"(?i)auth|jwt|passport|limit|csrf|csurf|acl|permission|guard|login|logged|role|admin|protect"
+)
 _AUTHENTICATORS = ("express-jwt", "koa-jwt", "passport", "koa-passport", "express-basic-auth", "koa-basic-auth")
 _GROUP = re.compile(r"\((?:\?<(\w+)>)?(?!\?)[^()]*\)")
 _CLASS_TEST = re.compile(r"""instanceof (?:\w+\.)*(\w+)|\.name ===? ["'](\w+)["']""")
@@ -121,7 +134,7 @@ def declare(at: Frame, call: Made, router: Router, paths: Value, chain: Iterable
             returns=answer.returns,
             return_fields=answer.fields,
             error_codes=tuple(sorted(codes | {401} if is_authenticated else codes)),
-            guards=_guards(step for step in before if not node_validators.is_chain(step)),
+            guards=_guards(at, (step for step in before if not node_validators.is_chain(step))),
         )
         at.note(endpoint)
 
@@ -144,21 +157,23 @@ def use(at: Frame, call: Made, parent: Router, mounted: Callable[[Frame, Value],
             at.note(Intercepts(parent, prefix.removesuffix("*"), guards))
 
 
-def _intercepting(
-    at: Frame, steps: list[Value], until: Value, mounted: Callable[[Frame, Value], object]
-) -> tuple[str, ...]:
-    """The project's own middleware, and libraries' access control; not parsers, loggers and their like."""
+def _intercepting(at: Frame, steps: list[Value], until: Value, mounted: Callable[[Frame, Value], object]) -> Checks:
     before = (unwrapped(step) for step in (steps if until is None else steps[: steps.index(until)]))
-    return _guards(
-        step
-        for step in before
-        if not _handles_errors(step) and not mounted(at, step)
-        if type(step) is Function or _ACCESS_CONTROL.search(f"{package_of(step)} {name_of(step)}")
+    return _guards(at, (step for step in before if not _handles_errors(step) and not mounted(at, step)))
+
+
+def _guards(at: Frame, steps: Iterable[Value]) -> Checks:
+    """The project's own middleware, and libraries' access control; not parsers, loggers and their like."""
+    return tuple(
+        check_of(at, step, "listed" if type(step) is Function else "guard")
+        for step in steps
+        if type(step) is Function or _controls_access(step)
     )
 
 
-def _guards(steps: Iterable[Value]) -> tuple[str, ...]:
-    return tuple(filter(None, (shapes.guard_name(step) or name_of(step) for step in steps)))
+def _controls_access(step: Value) -> bool:
+    is_setup = name_of(step) in ("initialize", "session") or _is_optional(step)
+    return not is_setup and _ACCESS_CONTROL.search(f"{package_of(step)} {name_of(step)}") is not None
 
 
 def _handles_errors(step: Value) -> bool:

@@ -21,16 +21,17 @@ from archmap.lib.evaluate.api import (
     name_of,
     package_of,
 )
-from archmap.lib.model import code
-from archmap.lib.model.findings import Endpoint
+from archmap.lib.model import code, findings
+from archmap.lib.model.findings import Check, Endpoint
 from archmap.lib.model.index import file_of
-from archmap.lib.plugins import shapes
+from archmap.lib.plugins.web.guards import check_of
 
 rules = Rules()
 
 VIEW_METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 _METHOD_CHECKS = ("require_GET", "require_POST", "require_safe", "require_http_methods")
 _GUARD = re.compile(r"(?i)require|auth|login|permission|admin|staff|role|passes_?test|protect|access|_only$|^check_")
+_LIFTS = re.compile(r"exempt|not_required|optional|allow_")
 _REFUSALS = {
     ("flask_jwt_extended", "jwt_required"): 401,
     ("flask_httpauth", "login_required"): 401,
@@ -44,7 +45,7 @@ _REFUSALS = {
 class Checks(NamedTuple):
     """What stands before a handler, and the statuses with which a library's part of it refuses."""
 
-    guards: tuple[str, ...] = ()
+    guards: findings.Checks = ()
     error_codes: tuple[int, ...] = ()
 
     def plus(self, other: "Checks") -> "Checks":
@@ -57,25 +58,32 @@ def _as_view(at: Frame, owner: Value, name: str) -> Value:
     return Member(owner, name, 1) if name == "as_view" else None
 
 
-def checks_of(marks: Iterable[Value]) -> Checks:
-    """From decorators, wrappers and mixins. Only their names tell guards from the rest."""
+def checks_of(at: Frame, marks: Iterable[Value]) -> Checks:
+    """From decorators, wrappers and mixins. The project's own may be guards whatever their names."""
     found = Checks()
     for mark in marks:
         name = _maker_name(mark)
         if name == "method_decorator" and type(mark) is Made:
-            found = found.plus(checks_of(items(mark.argument(0, "decorator"))))
+            found = found.plus(checks_of(at, items(mark.argument(0, "decorator"))))
         elif name in _METHOD_CHECKS:
             found = found.plus(Checks((), (405,)))
+        elif name == "login_not_required":
+            found = found.plus(Checks((Check("^LoginRequiredMiddleware$", "exemption"),)))
+        elif type(mark) is Made and mark.keyword("optional") is True:
+            continue
         elif name not in ("permission_classes", "authentication_classes"):
             is_raising = type(mark) is Made and mark.keyword("raise_exception") is True
             status = 403 if is_raising else _REFUSALS.get((package_of(mark), name))
-            guards = (shapes.guard_name(mark),) if _GUARD.search(name) and "exempt" not in name else ()
+            is_named = _GUARD.search(name) and not _LIFTS.search(name)
+            check = check_of(at, mark, "guard" if is_named else "incidental", ("__call__", "dispatch"))
+            guards = (check,) if is_named or check.functions else ()
             found = found.plus(Checks(guards, (status,) if status else ()))
     return found
 
 
 def _maker_name(mark: Value) -> str:
     """A closure goes by the name of the function that made it."""
+    mark = mark.callee if type(mark) is Made and type(mark.callee) is Function else mark
     is_closure = type(mark) is Function and mark.definition.owner is None
     return mark.node.name.partition(".")[0] if is_closure and type(mark) is Function else name_of(mark)
 
@@ -83,11 +91,15 @@ def _maker_name(mark: Value) -> str:
 def decorator_checks(at: Frame, view: Value) -> Checks:
     if not isinstance(view, Function | Class):
         return Checks()
-    header, marks = api.header_frame(at, view), []
+    header, marks = api.header_frame(at, view), list[Value]()
     for node in view.node.decorators:
         maker = api.evaluate(header, node.callee) if type(node) is code.Call else None
-        marks.append(maker if isinstance(maker, Function | Class) else api.evaluate(header, node))
-    return checks_of(marks)
+        if isinstance(maker, Function | Class) and type(node) is code.Call:
+            keywords = tuple((name, api.evaluate(header, value)) for name, value in node.keywords)
+            marks.append(Made(maker, api.evaluate_all(header, node.args), keywords))
+        else:
+            marks.append(api.evaluate(header, node))
+    return checks_of(at, marks)
 
 
 def defined_methods(at: Frame, view: Class) -> dict[str, Function]:

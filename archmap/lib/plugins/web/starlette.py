@@ -18,8 +18,9 @@ from archmap.lib.evaluate.api import (
     place_of,
     text,
 )
-from archmap.lib.model.findings import Endpoint, Mount, Router
+from archmap.lib.model.findings import Endpoint, Intercepts, Mount, Router
 from archmap.lib.plugins.web import fastapi, flask, python_views
+from archmap.lib.plugins.web.guards import check_of
 
 rules = Rules("starlette", opaque=("starlette",))
 
@@ -56,8 +57,24 @@ def _subclassed(at: Frame, app: Instance) -> None:
 
 def _fill(at: Frame, app: Value, call: Made) -> None:
     routes = call.argument({"Starlette": 1, "Router": 0}.get(name_of(call)), "routes")
+    for listed in items(call.keyword("middleware")):
+        _intercept(at, app, listed.argument(0, "cls") if type(listed) is Made else None, listed)
     if routes is not None and (router := _router_of(at, app)):
         _read(at, router, "", routes, place_of(call.site))
+
+
+@rules.on_call("add_middleware", "middleware()")
+def _middleware(at: Frame, call: Made) -> Value:
+    owner = call.callee.receiver if type(call.callee) is Made else call.receiver
+    _intercept(at, owner, call.argument(0, "middleware_class"), call)
+    return None
+
+
+def _intercept(at: Frame, app: Value, middleware: Value, call: Value) -> None:
+    middleware = (call.keyword("dispatch") if type(call) is Made else None) or middleware
+    if isinstance(middleware, Function | Class) and (router := _router_of(at, app)):
+        check = check_of(at, middleware, "incidental", ("dispatch", "__call__"))
+        at.note(Intercepts(router, "", (check,), is_ordered=False))
 
 
 def _read(at: Frame, router: Router, prefix: str, routes: Value, site: str, namespace: str = "") -> None:
@@ -121,7 +138,7 @@ def _serve(at: Frame, router: Router, prefix: str, rule: Made, written: Value, n
     path, site = prefix + text(rule.argument(0, "path")), place_of(rule.site)
     name = known_text(rule.keyword("name")) or name_of(endpoint)
     for method, handler in handlers.items():
-        guards, codes = python_views.checks_of(wrappers).plus(python_views.decorator_checks(at, handler))
+        guards, codes = python_views.checks_of(at, wrappers).plus(python_views.decorator_checks(at, handler))
         function = handler.id if isinstance(handler, Function | Class) else ""
         with python_views.named(at, name and namespace + name):
             at.note(

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 
     @property
     def guards(self) -> tuple[str, ...]:
-        return self.api.guards if self.api else ()
+        return self.api.runs_first if self.api else ()
 
 
 class Chapter(NamedTuple):

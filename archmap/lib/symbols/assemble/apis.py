@@ -11,6 +11,7 @@ from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Answers, Called, Finding, Takes
 from archmap.lib.model.index import Api, Parameter, RouteCall, file_of, symbol_of
 from archmap.lib.symbols.assemble.flows import Reach
+from archmap.lib.symbols.assemble.guards import Guards
 from archmap.lib.symbols.assemble.matching import RouteKey
 from archmap.lib.symbols.assemble.mounting import Served, shown
 
@@ -35,6 +36,7 @@ class Describer:
     def __init__(self, facts: Facts, reach: Reach, calls: Iterable[RouteCall], module_ids: Mapping[str, str]) -> None:
         self._facts = facts
         self._reach = reach
+        self._guards = Guards(reach)
         self._module_ids = module_ids
         self._callers: dict[RouteKey, set[str]] = {}
         for call in calls:
@@ -57,8 +59,9 @@ class Describer:
         own = (found for found in self._findings(handler, 0) if type(found) is Answers and found.returns != "redirect")
         answer = next((finding for finding in (*own, *nearby) if type(finding) is Answers), Answers(""))
         taken = [finding.parameter for finding in nearby if type(finding) is Takes]
-        runs = (handler, *found.guards)
-        refusals = _REFUSALS.intersection(endpoint.error_codes if found.guards else ())
+        guarding = self._guards.of(found.guards)
+        runs = (handler, *guarding.runs_first)
+        refusals = _REFUSALS.intersection(endpoint.error_codes if guarding.guards else ())
         return Api(
             method=method,
             route=found.path,
@@ -76,8 +79,11 @@ class Describer:
             framework=endpoint.router.framework,
             return_fields=endpoint.return_fields if endpoint.returns else answer.fields,
             function=handler if is_own else "",
-            guards=tuple(dict.fromkeys(found.guards)),
-            guard_codes=tuple(sorted(self._reach.error_codes(found.guards) | refusals)),
+            guards=guarding.guards,
+            guard_arguments=guarding.arguments,
+            guard_parameters=guarding.parameters,
+            runs_first=guarding.runs_first,
+            guard_codes=tuple(sorted(self._reach.error_codes(guarding.guard_functions) | refusals)),
             declared_in=tuple(sorted({*found.files, file_of(found.note.function), file_of(endpoint.site)} - {""})),
             names=tuple(map(shown, found.names)),
             unknown_prefix=found.is_partial,

@@ -1,6 +1,7 @@
 """Each function's steps, and what can be reached from a function through its calls."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from archmap.lib.graph import closure, components
@@ -39,7 +40,7 @@ class Effects(NamedTuple):
 class Reach:
     """The stores that each function may touch, and the errors that may leave it."""
 
-    def __init__(self, notes: Sequence[Note], stores: Stores, starts: Iterable[str]) -> None:
+    def __init__(self, notes: Sequence[Note], stores: Stores, handlers: Iterable[str], checks: Iterable[str]) -> None:
         self._stores = stores
         self._notes: dict[str, list[Note]] = {}
         self._handlers: dict[str, Handles] = {}
@@ -53,6 +54,11 @@ class Reach:
                 self._notes[_callee(note)] = [inner for inner in usual if not inner.is_within(note.bypassed)]
         edges = {function: list(filter(None, map(_callee, own))) for function, own in self._notes.items()}
         self._effects: dict[str, Effects] = {}
+        self._closures: dict[str, list[str]] = {check: [check] for check in checks}
+        for function in self._notes if self._closures else ():
+            for outer in (function[: dot.start()] for dot in re.finditer(r"\.", function)):
+                self._closures.get(outer, []).append(function)
+        starts = (*handlers, *(function for functions in self._closures.values() for function in functions))
         reached = closure(edges, [*starts, *(handler.function for handler in self._handlers.values())])
         for members in components({function: edges.get(function, []) for function in reached}):
             self._effects |= dict.fromkeys(members, self._of(members))
@@ -64,14 +70,29 @@ class Reach:
         return {name for function in functions for name in self._effects[function].stores}
 
     def error_codes(self, functions: Iterable[str]) -> set[int]:
-        codes = set()
-        for found in (found for function in functions for found in self._effects[function].exits):
-            if found.status:
-                codes.add(found.status)
-            elif handler := self._handlers.get(found.what):
-                answers = (handler,) if handler.status else self._effects[handler.function].exits
-                codes.update(answer.status for answer in answers if answer.status)
-        return codes
+        exits = (found for function in functions for found in self._effects[function].exits)
+        return {status for found in exits for status in self.statuses(found)}
+
+    def statuses(self, found: Exit) -> set[int]:
+        if found.status or not (handler := self._handlers.get(found.what)):
+            return {found.status} - {0}
+        answers = (handler,) if handler.status else self._effects[handler.function].exits
+        return {answer.status for answer in answers if answer.status}
+
+    def with_closures(self, check: str) -> list[str]:
+        """A decorator does its work in the functions that it defines."""
+        return self._closures[check]
+
+    def own_exits(self, functions: Iterable[str]) -> Iterator[Exit]:
+        """Less those of injected dependencies, which are judged by themselves."""
+        notes = [note for function in functions for note in self.notes(function)]
+        injected = {n.finding.function for n in notes if type(n.finding) is Called and n.finding.mode == "dependency"}
+        for note in notes:
+            finding = note.finding
+            if type(finding) is Exit:
+                yield from _escaping({finding}, note)
+            elif type(finding) is Called and finding.function not in injected and finding.mode != "background":
+                yield from _escaping(self._effects[_callee(note)].exits, note)
 
     def _of(self, members: list[str]) -> Effects:
         stores: set[str] = set()

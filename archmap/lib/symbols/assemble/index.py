@@ -17,6 +17,7 @@ from archmap.lib.symbols.assemble.apis import Describer, routes_of
 from archmap.lib.symbols.assemble.callers import Callers
 from archmap.lib.symbols.assemble.environment import env_uses
 from archmap.lib.symbols.assemble.flows import Reach, flows_of
+from archmap.lib.symbols.assemble.guards import as_checks, functions_of
 from archmap.lib.symbols.assemble.installed import installed_commands
 from archmap.lib.symbols.assemble.mounting import Gap, Mounting, place_of, shown
 from archmap.lib.symbols.assemble.own_entry_points import own_entry_points
@@ -52,9 +53,9 @@ def assemble(
     callers = Callers(routes, notes, {*mounting.gaps, *(Gap("", place) for place in anywhere)})
     if routes:
         callers.read_mentions(manifest, facts)
-    reach = Reach(
-        every_note, stores, (run for found in routes.values() for run in (found.endpoint.handler, *found.guards))
-    )
+    checks = {check for found in routes.values() for check in as_checks(found.guards)}
+    handlers = (found.endpoint.handler for found in routes.values())
+    reach = Reach(every_note, stores, handlers, sorted({run for check in checks for run in functions_of(check)}))
     describer = Describer(facts, reach, callers.calls, module_ids)
     apis = (describer.api(method, found) for (_, method, _), found in routes.items())
     declared, idle = own_entry_points(facts, settings.entry_points)

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.findings import Endpoint, Mount, Note, Router, qualified
+from archmap.lib.model.findings import Check, Checks, Endpoint, Mount, Note, Router, qualified
 from archmap.lib.model.index import file_of
 from archmap.lib.model.problems import N_, Problem
 
@@ -17,7 +19,7 @@ class Served(NamedTuple):
     path: str
     endpoint: Endpoint
     note: Note
-    guards: tuple[str, ...]
+    guards: Checks
     files: tuple[str, ...]  # those that mount it
     names: tuple[str, ...] = ()
     is_partial: bool = False  # a part of its prefix is unknown, and left out of `path`
@@ -35,7 +37,7 @@ class _Visit(NamedTuple):
     key: str
     prefix: str
     namespaces: tuple[str, ...]
-    guards: tuple[str, ...] = ()
+    guards: Checks = ()
     files: tuple[str, ...] = ()
     above: tuple[str, ...] = ()
     unknown_at: Note | None = None
@@ -154,7 +156,7 @@ class Mounting:
                     path if path.startswith(("/", HOLE)) else f"/{path}",
                     endpoint,
                     note,
-                    guards + endpoint.guards,
+                    tuple(guard for guard in guards + endpoint.guards if _covers(guard, path)),
                     files,
                     qualified(namespaces, endpoint.names),
                     unknown_at=unknown_at,
@@ -171,7 +173,7 @@ class Mounting:
                         child.key,
                         inner,
                         qualified(namespaces, mount.namespaces or (child.namespace,)),
-                        guards + mount.guards,
+                        guards + tuple(_placed(guard, router, prefix) for guard in mount.guards),
                         (*files, file_of(note.function)),
                         (*above, key),
                         unknown_at or (note if HOLE in inner else None),
@@ -181,6 +183,16 @@ class Mounting:
 
 def place_of(note: Note) -> str:
     return f"{file_of(note.function)}:{note.line}" if note.line else file_of(note.function)
+
+
+def _placed(guard: Check | str, router: Router, prefix: str) -> Check | str:
+    return replace(guard, under=_joined(router, prefix, guard.under)) if type(guard) is Check and guard.under else guard
+
+
+def _covers(guard: Check | str, path: str) -> bool:
+    return type(guard) is not Check or f"/{path.strip('/')}/".startswith(
+        f"/{guard.under.strip('/')}/".replace("//", "/")
+    )
 
 
 def shown(text: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from archmap.lib.model.findings import Endpoint, Intercepts, Mount, Note, Prefixed, Router, Versioned
+from archmap.lib.model.findings import Checks, Endpoint, Intercepts, Mount, Note, Prefixed, Router, Versioned
 from archmap.lib.model.index import file_of
+from archmap.lib.symbols.assemble.guards import as_checks
 
 
 def with_settings(notes: list[Note]) -> list[Note]:
@@ -39,12 +40,20 @@ def _guarded(notes: list[Note]) -> list[Note]:
             guard
             for found, file, place in middleware.get(router.key, ())
             if not found.is_ordered or file != file_of(note.function) or place < (note.line, position)
-            if _covers(found, path, finding.methods if isinstance(finding, Endpoint) else ())
-            for guard in found.guards
+            for guard in _applying(found, finding, path)
         )
         if guards:
             guarded[position] = replace(note, finding=replace(finding, guards=guards + finding.guards))
     return guarded
+
+
+def _applying(middleware: Intercepts, finding: Endpoint | Mount, path: str) -> Checks:
+    """Middleware may cover only a part of what is mounted."""
+    if _covers(middleware, path, finding.methods if isinstance(finding, Endpoint) else ()):
+        return middleware.guards
+    is_below = f"{_joined(middleware.prefix)}/".startswith(f"{_joined(path)}/")
+    checks = as_checks(middleware.guards) if is_below and type(finding) is Mount and not middleware.method else []
+    return tuple(replace(check, under=middleware.prefix) for check in checks)
 
 
 def _covers(middleware: Intercepts, path: str, methods: tuple[str, ...]) -> bool:
