@@ -8,14 +8,12 @@ import json
 import random
 import sys
 import tempfile
-from functools import cache
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from archmap.lib.ask.impact import Comparison
-from archmap.lib.ask.tiers import Tiers
-from archmap.lib.model.facts import LINE_HASH_BYTES
+from archmap.lib.ask.ranking import ranked
+from archmap.lib.ask.selection import Selector, changed_nodes
+from archmap.lib.model.answers import Question
+from archmap.lib.model.changes import ChangedFile
 from archmap.tasks.execute import execute
 from archmap.tasks.run import Request
 from archmap.tasks.trees import State
@@ -25,13 +23,13 @@ MOST_EDITS = 40
 
 def selections(project, edits):
     with tempfile.TemporaryDirectory() as output:
-        state = State(execute(Request(project, "diff", options={"output": output}, quiet=True)))
-    blocks_of, new = cache(state.blocks_of), state.snapshot
+        question = Question("list", ("env",))  # a run that only reads the project
+        state = State(execute(Request(project, "list", options={"output": output}, quiet=True, question=question)))
+        graph = state.graph(())
     for edit in edits:
-        file, at = new.files[edit["file"]], (edit["line"] - 1) * LINE_HASH_BYTES
-        before = replace(file, digest="", lines=file.lines[:at] + file.lines[at + LINE_HASH_BYTES :])
-        old = replace(new, files=new.files | {edit["file"]: before})
-        yield Comparison(old, new, state.tree, state.links).impact(Tiers("", ""), blocks_of).test_selection.selected
+        path, lines = edit["file"], ((edit["line"], edit["line"]),)
+        ways = Selector(graph, {path: changed_nodes(graph, path, lines)}, by_files=False).ways
+        yield ranked(ways, {path: ChangedFile(path, "modified", None, lines, (edit["function"],))}, state.tree.read)
 
 
 def main(project, truth_file, verbose=False):

@@ -1,7 +1,7 @@
 """Puts first the test that is likeliest to exercise a change."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from functools import cache
 from math import log1p
 
@@ -9,69 +9,58 @@ from archmap.lib.ask.selection import Way
 from archmap.lib.model.changes import ChangedFile
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import folder_of, name_of
-from archmap.lib.plugins.conventions import CONVENTIONS
 
-_TESTS_READ = 60  # only those that lead by their place are searched
+_TESTS_READ = 60  # only those that lead by distance and name are searched
 _SYMBOLS_SOUGHT = 5
 _TEST_WORDS = frozenset({"test", "spec", "unit", "src", "lib", "init", "index"})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_a-zA-Z]+")
+
 # Fitted to which tests executed which functions, and rounded: see docs/changes.md.
-_PLACE_WEIGHTS = (1.2, 2.4, 0.6, -1.1)
-_TEXT_WEIGHTS = (0.3, 0.3, 0.25, 1.7, 1.9, 0.65, -0.15)
+_DISTANCE = -4.5
+_LIKE_NAME = 4.0  # of the test's file and the changed one
+_FUNCTION_WORDS = 1.75  # the words of the changed function's name, in the test's text
+_CLASS_WORDS = 2.75
+_FILE_WORDS = 0.5
 
 
 def ranked(ways: Mapping[str, Way], changes: Mapping[str, ChangedFile], read: ReadText) -> list[str]:
     """A test that itself changed comes first."""
-    chains = {test: way.files for test, way in ways.items()}
-    scores = {test: _weighted(_PLACE_WEIGHTS, _by_place(chain)) for test, chain in chains.items()}
-    leading = sorted(scores, key=lambda test: (-scores[test], len(chains[test]), test))[:_TESTS_READ]
-    texts = _Texts({test: read(test) for test in leading})
+    scores = {
+        test: _DISTANCE * log1p(way.distance) + _LIKE_NAME * _likeness(test, way.files[0]) for test, way in ways.items()
+    }
+    leading = sorted(scores, key=lambda test: (-scores[test], len(ways[test].files), test))[:_TESTS_READ]
+    texts = _Texts({test: read(test).lower() for test in leading})
     for test in leading:
-        path = chains[test][0]
+        path = ways[test].files[0]
         symbols = changes[path].symbols[:_SYMBOLS_SOUGHT] if path in changes else ()
-        scores[test] += max(_weighted(_TEXT_WEIGHTS, texts.signs(test, path, symbol)) for symbol in symbols or [""])
-    return sorted(scores, key=lambda test: (len(chains[test]) > 1, test not in leading, -round(scores[test], 6), test))
+        scores[test] += max(texts.score(test, path, symbol) for symbol in symbols or [""])
+    return sorted(ways, key=lambda t: (len(ways[t].files) > 1, t not in leading, -round(scores[t], 6), t))
 
 
-def _weighted(weights: Sequence[float], signs: Sequence[float]) -> float:
-    return sum(weight * sign for weight, sign in zip(weights, signs, strict=True))
-
-
-def _by_place(chain: Sequence[str]) -> tuple[float, ...]:
-    """A short chain, a like name, like folders, and whether it only comes through fixtures."""
-    own, changed = _name_words(chain[-1]), _name_words(chain[0])
-    likeness = len(own & changed) / len(own | changed) if own else 0
-    shared = (_path_words(chain[-1]) & _path_words(chain[0])) - own
-    return 2 / len(chain), likeness, len(shared), any(name_of(file) in CONVENTIONS.fixture_files for file in chain[-2:])
+def _likeness(test: str, path: str) -> float:
+    own, changed = _name_words(test), _name_words(path)
+    return len(own & changed) / len(own | changed) if own else 0
 
 
 class _Texts:
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._texts = texts
-        self._lowered = {test: text.lower() for test, text in texts.items()}
         self._rarity = cache(self._rarity_of)
 
-    def signs(self, test: str, path: str, symbol: str) -> tuple[float, ...]:
-        """Mentions of the changed function and of its class, then of the words of their names and of the file's."""
-        *owners, name = symbol.split(".")
-        own = 0 if name.startswith("__") else self._count(test, name)
+    def score(self, test: str, path: str, symbol: str) -> float:
+        owners, _, name = symbol.rpartition(".")
         return (
-            bool(own) * self._rarity(name.lower()),
-            log1p(own),
-            log1p(self._count(test, "".join(owners[:1]))),
-            *(self._about(test, words) for words in (_words(name), _words(" ".join(owners)), _name_words(path))),
-            log1p(len(self._texts[test])),  # a long text mentions more by chance
+            _FUNCTION_WORDS * self._about(test, _words(name))
+            + _CLASS_WORDS * self._about(test, _words(owners))
+            + _FILE_WORDS * self._about(test, _name_words(path))
         )
 
-    def _count(self, test: str, name: str) -> int:
-        return len(re.findall(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})", self._texts[test])) if name else 0
-
     def _about(self, test: str, words: Collection[str]) -> float:
-        counts = (self._rarity(word) * log1p(self._lowered[test].count(word)) for word in sorted(words))
+        counts = (self._rarity(word) * log1p(self._texts[test].count(word)) for word in sorted(words))
         return sum(counts) / max(1, len(words))
 
     def _rarity_of(self, word: str) -> float:
-        holders = sum(word in text for text in self._lowered.values())
+        holders = sum(word in text for text in self._texts.values())
         return log1p(len(self._texts) / (1 + holders)) / log1p(len(self._texts))
 
 

@@ -10,12 +10,14 @@ from archmap.lib.model.changes import Range
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.paths import folder_of
 from archmap.lib.model.symbols import EVERYTHING, Edge, path_of, public_id
+from archmap.lib.symbols.distance import distances
 from archmap.lib.symbols.graph import Graph
 from archmap.lib.symbols.reach import IN_FULL, ON_IMPORT, Reach
 from archmap.lib.symbols.syntax import scope_at
 
 _TYPE_TEST = re.compile(r"[.-](?:test-d|spec-d|tst|types?\.test)\.|(?:^|/)(?:test-d|(?:tests?/)types?|type-?tests?)/")
 _MOCK_ARGUMENTS = r"""\(\s*(?:import\()?["']([^"']+)["']\)?\s*(\)|,\s*(?:async )?\(\) =>)"""
+_FARTHEST = 15.0  # past this, a distance says nothing more
 
 
 class Way(NamedTuple):
@@ -23,6 +25,7 @@ class Way(NamedTuple):
 
     files: tuple[str, ...]
     edges: Sequence[Edge] = ()
+    distance: float = _FARTHEST
 
     def steps(self) -> tuple[str, ...]:
         nodes = (self.edges[0].target, *(edge.source for edge in self.edges))
@@ -53,7 +56,9 @@ class Selector:
         self._nodes = nodes
         roots = [graph.node_at(test, 0) for test in tests]
         self._reach = Reach(graph, (node for own in nodes.values() for node in own), roots, dict(self._mocks()))
-        self.ways = {tests[number]: _way(tests[number], edges) for number, edges in self._reach.chains().items()}
+        chains = self._reach.chains()
+        nearness = distances(graph, (node for own in nodes.values() for node in own)) if len(chains) > 1 else {}
+        self.ways = {tests[n]: _way(tests[n], edges, nearness.get(roots[n], _FARTHEST)) for n, edges in chains.items()}
         reached = closure(_Dependents(graph), nodes) if self._by_files else {}
         found = {test: Way(tuple(chain(reached, test))) for test in self._by_files if test in reached}
         self.ways = found | self.ways
@@ -90,6 +95,6 @@ class _Dependents(dict[str, list[str]]):
         return self._graph.dependents.files_of(path)
 
 
-def _way(test: str, edges: list[Edge]) -> Way:
+def _way(test: str, edges: list[Edge], distance: float) -> Way:
     nodes = [edges[0].target, *(edge.source for edge in edges)] if edges else [test]
-    return Way(tuple(path for path, _ in groupby(filter(None, map(path_of, nodes)))), edges)
+    return Way(tuple(path for path, _ in groupby(filter(None, map(path_of, nodes)))), edges, min(distance, _FARTHEST))

@@ -85,7 +85,8 @@ def impact_summary(impact: Impact, _: Translator, *, shows_closure: bool, in_ful
     title = _("Also affected") if shows_closure else _("Direct dependents")
     most = 0 if shows_closure and len(others) > _LINES_SHOWN else _LINES_SHOWN  # a few of hundreds tell nothing
     yield from section(title, sorted(others, key=lambda file: (file not in direct, file)), most=most)
-    chains = [_chain_line(selection.reasons[test], _) for test in selection.selected]
+    by_function = {test: " -> ".join(reversed(steps)) for test, steps in selection.calls.items() if in_full}
+    chains = [by_function.get(test) or _chain_line(selection.reasons[test], _) for test in selection.selected]
     yield from section(_("Tests, the likeliest first"), chains)
     yield from section(_("No test reaches"), selection.untested_changes)
 

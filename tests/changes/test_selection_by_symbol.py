@@ -1,0 +1,151 @@
+"""An edit inside a function selects the tests that can run it, through routes, templates, barrels and mocks."""
+
+import pytest
+
+SITE = """
+    == manage.py
+    import os
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "site_.settings")
+    == site_/__init__.py
+    == site_/settings.py
+    ROOT_URLCONF = "site_.urls"
+    INSTALLED_APPS = ["pets"]
+    MIDDLEWARE = ["site_.timing.timed"]
+    == site_/timing.py
+    def timed(respond):
+        return respond  # middleware
+    == site_/urls.py
+    from django.urls import path
+    from pets import views
+    urlpatterns = [path("pets/", views.index, name="index"), path("adopt/", views.adopt), path("faq/", views.faq)]
+    == pets/__init__.py
+    == pets/models.py
+    from django.db import models
+    class Pet(models.Model):
+        def nickname(self):
+            return "nick"
+        def weight(self):
+            return 3
+    == pets/views.py
+    from django.shortcuts import redirect, render
+    from pets.models import Pet
+    def index(request):
+        return render(request, "pets.html", {"pets": Pet.objects.all()})
+    def adopt(request):
+        return redirect("index")
+    def faq(request):
+        return "faq"
+    == pets/templates/pets.html
+    {% load loud %}{% for pet in pets %}{{ pet.nickname|shout }}{% endfor %}
+    == pets/templatetags/__init__.py
+    == pets/templatetags/loud.py
+    from django import template
+    register = template.Library()
+    @register.filter
+    def shout(text):
+        return text.upper()
+    == pets/tests/__init__.py
+    == pets/tests/test_weight.py
+    from pets.models import Pet
+    def test_it():
+        Pet().weight()
+"""
+REQUESTS = {
+    "index": 'client.get(reverse("index"))',
+    "adopt": 'client.post("/adopt/")',
+    "follow": 'client.post("/adopt/", follow=True)',
+    "faq": 'client.get("/faq/")',
+    "any": "client.get(pick())",
+}
+KIT = """
+    == package.json
+    {"devDependencies": {"vitest": "3"}}
+    == src/index.ts
+    export * from "./sum";
+    export { trim } from "./trim";
+    == src/sum.ts
+    export function sum(a, b) { return a + b; }
+    == src/trim.ts
+    export function trim(text) { return text.trim(); }
+    == src/bill.ts
+    import { sum } from "./index";
+    export const bill = () => sum(1, 2);
+    == test/trim.test.ts
+    import { trim } from "../src";
+    it("t", () => trim(""));
+    == test/bill.test.ts
+    import { bill } from "../src/bill";
+    it("b", () => bill());
+    == test/mocked.test.ts
+    import { bill } from "../src/bill";
+    vi.mock("../src/sum", () => ({ sum: () => 0 }));
+    it("m", () => bill());
+    == test/sum.test.ts
+    import { sum } from "../src";
+    it("s", () => sum(1, 1));
+"""
+
+
+def selected(project, *edit):
+    project.run("diff")
+    project.edit(*edit)
+    tests = project.call("diff", "--tests").stdout.split()
+    return [test.rpartition("/")[2].partition(".")[0].removeprefix("test_") for test in tests]
+
+
+@pytest.mark.parametrize(
+    ("edit", "tests"),
+    [
+        (("pets/views.py", '"faq"', '"help"'), {"faq", "any"}),
+        (("pets/models.py", '"nick"', '"name"'), {"index", "follow", "any"}),
+        (("pets/templatetags/loud.py", "upper", "lower"), {"index", "follow", "any"}),
+        (("pets/models.py", "return 3", "return 4"), {"weight"}),
+        (("site_/timing.py", "# middleware", ""), set(REQUESTS)),
+    ],
+)
+def test_a_request_reaches_its_own_view_and_what_that_renders(project, edit, tests):
+    site = project(SITE)
+    for name, request in REQUESTS.items():
+        site.write(f"pets/tests/test_{name}.py", f"def test_it(client):\n    {request}\n")
+    assert set(selected(site, *edit)) == tests
+
+
+def test_a_barrel_passes_on_one_name_and_a_mock_none(project):
+    assert selected(project(KIT), "src/sum.ts", "a + b", "b + a") == ["sum", "bill"]
+
+
+def test_selection_by_files_keeps_the_whole_closure(project):
+    kit = project(KIT).add("== archmap.yaml\nselection: files\n")
+    assert set(selected(kit, "src/sum.ts", "a + b", "b + a")) == {"sum", "bill", "mocked", "trim"}
+
+
+def test_the_chain_is_shown_by_function(project):
+    kit = project(KIT)
+    selected(kit, "src/sum.ts", "a + b", "b + a")
+    assert "test/bill.test.ts -> src/bill.ts::bill -> src/sum.ts::sum" in kit.call("diff", "-v").stdout
+
+
+def test_a_sure_way_comes_before_a_guess_and_an_unmade_class_is_not_run(project):
+    birds = project("""
+        == zoo.py
+        class Owl:
+            def hoot(self):
+                return 1
+        def sure():
+            return Owl().hoot()
+        def guess(bird=Owl):
+            return other(bird).hoot()
+        def elsewhere(bird):
+            return bird.hoot()
+    """)
+    for test, function in {"a": "guess", "b": "sure", "c": "elsewhere"}.items():
+        birds.write(f"tests/test_{test}.py", f"from zoo import {function}\ndef test_it():\n    {function}()\n")
+    assert selected(birds, "zoo.py", "return 1", "return 2") == ["b", "a"]
+
+
+def test_a_file_is_linked_again_when_a_barrel_changes_under_it(project):
+    kit = project(KIT)
+    selected(kit, "src/sum.ts", "a + b", "b + a")
+    kit.edit("src/index.ts", 'export { trim } from "./trim"', 'export { sum as trim } from "./sum"')
+    kit.run("sync")
+    assert "trim" in selected(kit, "src/sum.ts", "b + a", "a + b")
