@@ -25,8 +25,10 @@ FIGURES = Cached("figures", MapFigures)
 @lru_cache(maxsize=1)
 def resolver_of(run: Run) -> "Resolver":
     from archmap.lib.languages.resolver import Resolver
+    from archmap.lib.plugins.idioms import IDIOMS
 
-    return Resolver(run.load(MANIFEST), run.facts, run.settings, run.scan.read, partial(code_of, run.scan.read))
+    read = run.scan.read
+    return Resolver(run.load(MANIFEST), run.facts, run.settings, read, partial(code_of, read), IDIOMS)
 
 
 def imports(run: Run) -> None:
@@ -41,7 +43,7 @@ def findings(run: Run) -> None:
     from archmap.lib.evaluate.analysis import Update
     from archmap.lib.plugins.registry import plugins_used, rules_of
 
-    plugins = plugins_used(run.facts)
+    plugins = plugins_used(run.facts, resolver_of(run).scripts.homes_declaring)
     update = Update(run.facts, resolver_of(run), run.previous(FINDINGS), tuple(plugin.name for plugin in plugins))
     with run.progress(run.translate("Linking"), len(update.pending)) as advance:
         run.save(FINDINGS, update.finished(partial(rules_of, plugins), advance))

@@ -94,6 +94,8 @@ def test_migrations_are_replayed_in_order_and_only_upwards(project):
         ALTER TABLE users RENAME COLUMN nick TO name;
         ALTER TABLE users DROP COLUMN age, ADD email text, ALTER name DROP NOT NULL, ALTER id TYPE bigint;
         DROP TABLE gone;
+        == migrations/x/12.undo.users.sql
+        DROP TABLE users;
         == migrations/V11__rename.down.sql
         DROP TABLE users;
         """).stores()
@@ -164,6 +166,7 @@ def test_queries_count_in_functions_that_are_only_named_like_a_way_back(project)
     [
         ("SELECT 1 FROM a x, public.b AS y LEFT JOIN c USING (id) ORDER BY d, e", "a read, b read, c read"),
         ("WITH r(n) AS (SELECT 1 FROM a), s AS (DELETE FROM b) SELECT * FROM r, s", "a read, b delete"),
+        ("select extract(epoch from (a.stop - a.start)) from a", "a read"),
         ("select extract(year from day), replace(x, 'from y', '') from (select 1 from a) t, b", "a read, b read"),
         ("SELECT * FROM a WHERE x IS DISTINCT FROM y FOR UPDATE SKIP LOCKED", "a read"),
         ("INSERT INTO a (x) SELECT x FROM b ON CONFLICT (x) DO UPDATE SET x = 1, y = 2", "a write, b read"),

@@ -36,7 +36,7 @@ class Update:
             is_doubtful = (
                 subject not in unedited if kind == "unit" else may_export_otherwise if kind == "stars" else is_moved
             )
-            if is_doubtful and self._inputs.answer(question) != answer:
+            if (is_doubtful or kind in ("word", "exports")) and self._inputs.answer(question) != answer:
                 self._answers[question] = self._inputs.answer(question)
                 outdated.add(position)
         self._files = {

@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import TypeVar
 
-from archmap.lib.evaluate.calls import call_function, invoke
+from archmap.lib.evaluate.calls import call_function, invoke, note_callbacks
 from archmap.lib.evaluate.classes import (
     Declared,
     ancestry,
@@ -71,6 +71,7 @@ from archmap.lib.evaluate.values import (
 )
 from archmap.lib.languages.registry import PYTHON, SCRIPT
 from archmap.lib.model import code
+from archmap.lib.model.paths import folder_of
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
     # The hooks, those of the standard libraries, and where evaluation stands
@@ -87,11 +88,12 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "ancestry", "bases", "library_base", "base_call", "class_keyword", "decorators",
     "Declared", "declarations", "inherited_declarations", "own_member", "inherited_member",
     # Functions
-    "decorator_names", "own_parameters", "summary", "run_with", "invoke", "call_function",
+    "decorator_names", "own_parameters", "summary", "run_with", "invoke", "call_function", "note_callbacks",
     # Annotations
     "core_type", "item_type", "markers", "type_named",
     # Other files
-    "files_matching", "python_file", "imported", "object_named", "module_member", "top_level_names", "top_level_value",
+    "files_matching", "files_holding", "homes_declaring", "tool_setting", "auto_imported",
+    "python_file", "imported", "object_named", "module_member", "exported_names", "top_level_names", "top_level_value",
     # Syntax, and its evaluation in a frame of one's choice
     "statements_of", "body_of", "walk_file", "walk_function", "evaluate", "evaluate_all", "run_assign",
     "header_frame", "module_frame", "body_frame", "inherited_method_frame",
@@ -117,6 +119,28 @@ def files_matching(at: Frame, pattern: str) -> list[str]:
     return at.world.files_matching(pattern)
 
 
+def files_holding(at: Frame, word: str) -> list[str]:
+    """The business files whose code holds a word, in a name or in a string."""
+    return at.world.files_holding(word)
+
+
+def homes_declaring(at: Frame, package: str) -> list[str]:
+    """The folders whose package.json depends on a package."""
+    return at.world.homes_declaring(package)
+
+
+def tool_setting(at: Frame, path: str, owner: str, key: str) -> list[str]:
+    """The strings that a bundler's or framework's settings file may give a key, under `owner` or, with "", anywhere."""
+    return at.world.tool_setting(path, owner, key)
+
+
+def auto_imported(at: Frame, name: str) -> Value:
+    """What a framework imports under a name for the frame's file, or None. `plugins/idioms.py` says from where."""
+    path = at.world.auto_import(folder_of(at.path), name)
+    found = (module_member(at, Module(path), export) for export in (name, "default")) if path else ()
+    return next((value for value in found if value is not MISSING), None)
+
+
 def python_file(at: Frame, stem: str) -> str | None:
     """The file of a module such as "shop/apps"; empty for a namespace package, None if there is none."""
     return at.world.python_file(stem)
@@ -125,6 +149,11 @@ def python_file(at: Frame, stem: str) -> str | None:
 def top_level_names(at: Frame, path: str) -> Collection[str]:
     """The names that a file binds, none of which is evaluated."""
     return module_namespace(at.world, path).binders.keys()
+
+
+def exported_names(at: Frame, path: str) -> list[str]:
+    """Those of a script; `*` stands for what it passes on from other files."""
+    return at.world.exports(path)
 
 
 def top_level_value(at: Frame, path: str, name: str) -> Value:

@@ -107,6 +107,8 @@ def invoke(
     name = callee.name if type(callee) is Member else name_of(callee) + ("()" if type(callee) is Made else "")
     rules = at.rules.calls.get(name)
     value = first_value(rules, at, call) if rules else None
+    if value is None and at.rules.any_calls:
+        value = first_value(at.rules.any_calls, at, call)
     if value is None and type(owner := call.receiver) is Instance and not classes.ancestry(at, owner.cls).library_bases:
         value = first_value(at.rules.abstract_calls, at, call)
     if value is None:

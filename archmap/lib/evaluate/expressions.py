@@ -127,6 +127,8 @@ def _name(at: Frame, node: code.Name) -> Value:
     value = at.locals.get(node.id, MISSING)
     if value is MISSING:
         value = at.scope.lookup(node.id)
+    if value is MISSING and at.rules.unbound and (given := first_value(at.rules.unbound, at, node.id)) is not None:
+        return given
     return (Unknown(node.id) if node.id == code.SELF else Library(node.id)) if value is MISSING else value
 
 

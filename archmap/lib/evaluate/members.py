@@ -101,6 +101,8 @@ def attribute(at: Frame, owner: Value, name: str) -> Value:
         return value
     if (rules := at.rules.members.get(name)) and (given := first_value(rules, at, owner, name)) is not None:
         return given
+    if at.rules.any_members and (given := first_value(at.rules.any_members, at, owner, name)) is not None:
+        return given
     depth = depth_of(owner) + 1
     return Member(owner, name, depth) if depth < limits.TERM_DEPTH else Unknown(name)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from archmap.lib.evaluate import members, namespaces
 from archmap.lib.evaluate.bindings import starred_specifiers
 from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.rules import first_value
 from archmap.lib.evaluate.values import MISSING, UNKNOWN, Library, Module, Unknown, Value
 from archmap.lib.languages.registry import PYTHON, SCRIPT
 from archmap.lib.languages.script.packages import package_name
@@ -91,6 +92,8 @@ def _from_script(at: Frame, specifier: str, name: str) -> Value:
     path = at.world.script_file(folder_of(at.path), specifier)
     is_whole = name in ("", "default", WHOLE_MODULE)
     if path is None:
+        if specifier.startswith("#") and (given := first_value(at.rules.unbound, at, name)) is not None:
+            return given
         if specifier.startswith((".", "@/", "~")):
             return UNKNOWN if is_whole else Unknown(name)
         specifier = specifier.removeprefix("node:")

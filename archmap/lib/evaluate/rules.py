@@ -50,6 +50,9 @@ class Rules:
         self.members: dict[str, list[AttributeRule]] = {}
         self.elements: dict[str, list[AttributeRule]] = {}
         self.parts: dict[str, list[PartRule]] = {}
+        self.any_calls: list[CallRule] = []
+        self.any_members: list[AttributeRule] = []
+        self.unbound: list[Callable[[Frame, str], Value]] = []
         self.abstract_calls: list[CallRule] = []
         self.project_calls: list[Callable[[Frame, Made], None]] = []
         self.attributes: list[AttributeRule] = []
@@ -85,6 +88,18 @@ class Rules:
         says that the call is dealt with: functions among its arguments are then not noted as callbacks.
         """
         return _under(self.calls, names)
+
+    def on_any_call(self, rule: CallRule) -> CallRule:
+        """As `on_call`, for a call that no rule for its name has dealt with. It sees very many, so it must be quick."""
+        return _added(self.any_calls, rule)
+
+    def on_any_member(self, rule: AttributeRule) -> AttributeRule:
+        """As `on_member`, whatever the name. It must be quick too."""
+        return _added(self.any_members, rule)
+
+    def on_unbound(self, rule: Callable[[Frame, str], Value]) -> Callable[[Frame, str], Value]:
+        """A name that its file does not bind, or takes from a generated module such as `#imports`."""
+        return _added(self.unbound, rule)
 
     def on_project_call(self, rule: Callable[[Frame, Made], None]) -> Callable[[Frame, Made], None]:
         """A call of the project's own function with a string or mapping, after it was followed; named as written."""

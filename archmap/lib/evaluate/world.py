@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from archmap.lib.evaluate.bindings import bound_names, starred_specifiers
 from archmap.lib.evaluate.memo import Memo
 from archmap.lib.graph import closure
+from archmap.lib.languages.offers import exports_in
 from archmap.lib.languages.registry import Language
 from archmap.lib.languages.resolver import Resolver
 from archmap.lib.model.code import EXPORT, WHOLE_MODULE, Node
@@ -56,6 +57,18 @@ class Inputs:
             case "stem":
                 python = self._resolver.python
                 return python.files.get(subject, "") if python.exists(subject) else None
+            case "word":
+                word, packed = detail.encode(), self.facts.packed
+                return "\n".join(path for path in packed if word in packed[path].parts.get("code", b""))
+            case "exports":
+                return "\n".join(exports_in(self.facts.offers(subject))) if subject in self.facts.packed else None
+            case "users":
+                return "".join(f"{home}\n" for home in self._resolver.scripts.homes_declaring(detail))
+            case "setting":
+                tool = self._resolver.scripts.tools.get(subject)
+                return "".join(f"{text}\n" for text in tool.texts(*detail.split("\n"))) if tool else None
+            case "auto":
+                return next(iter(self._resolver.auto_imports.providers(subject, detail)), None)
         pattern = re.compile(detail)
         return "\n".join(
             path for path, facts in self.facts.packed.items() if facts.is_business and pattern.search(path)
@@ -121,6 +134,21 @@ class World:
     def files_matching(self, pattern: str) -> list[str]:
         """The business files whose path holds a regular expression."""
         return (self._ask(f"files\n\n{pattern}") or "").splitlines()
+
+    def files_holding(self, word: str) -> list[str]:
+        return (self._ask(f"word\n\n{word}") or "").splitlines()
+
+    def exports(self, path: str) -> list[str]:
+        return (self._ask(f"exports\n{path}\n") or "").splitlines()
+
+    def homes_declaring(self, package: str) -> list[str]:
+        return (self._ask(f"users\n\n{package}") or "").splitlines()
+
+    def tool_setting(self, path: str, owner: str, key: str) -> list[str]:
+        return (self._ask(f"setting\n{path}\n{owner}\n{key}") or "").splitlines()
+
+    def auto_import(self, folder: str, name: str) -> str | None:
+        return self._ask(f"auto\n{folder}\n{name}")
 
     def _ask(self, question: str) -> str | None:
         self.memo.read(question)

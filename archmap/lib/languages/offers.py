@@ -43,6 +43,11 @@ def parsed_offers(line: str) -> Offers:
     return {name: tuple(filter(None, given.split(","))) if bracket else None for name, bracket, given in parts}
 
 
+def exports_in(line: str) -> list[str]:
+    """The names that a script exports."""
+    return [name for name in parsed_offers(line) if not name.startswith(PRIVATE) and "." not in name]
+
+
 def _exports(body: Sequence[Node]) -> Iterator[str]:
     for node in code.statements(body):
         while type(node) is code.Assign:

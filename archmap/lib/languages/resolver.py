@@ -12,11 +12,13 @@ from archmap.lib.graph import closure
 from archmap.lib.languages.python.imports import PythonModules
 from archmap.lib.languages.python.projects import Root, declared_roots, dependencies
 from archmap.lib.languages.registry import PYTHON, SCRIPT, Language, language_at
+from archmap.lib.languages.script.auto_imports import AutoImported
 from archmap.lib.languages.script.imports import ScriptModules
 from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model.code import Node
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts, Import
+from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.imports import FileImports, ImportGraph
 from archmap.lib.model.manifest import Manifest, ReadText
 from archmap.lib.model.paths import child, folder_of, joined, name_of
@@ -49,7 +51,10 @@ def _tops(edges: dict[str, set[str]]) -> list[str]:
 
 
 class Resolver:
-    def __init__(self, manifest: Manifest, facts: Facts, settings: Settings, read: ReadText, code_of: CodeOf) -> None:
+    def __init__(
+        self, manifest: Manifest, facts: Facts, settings: Settings, read: ReadText, code_of: CodeOf, idioms: Idioms
+    ) -> None:
+        self._idioms = idioms
         self._manifest = manifest
         self._facts = facts
         self._settings = settings
@@ -71,13 +76,17 @@ class Resolver:
     def scripts(self) -> ScriptModules:
         return ScriptModules(self._manifest, self._configs, self.code, self._settings.aliases)
 
+    @cached_property
+    def auto_imports(self) -> AutoImported:
+        return AutoImported(self._idioms.auto_imports, self._facts, self.scripts, self._configs.read, self.code)
+
     def layout(self) -> str:
         """A digest of all that decides how a name resolves."""
         manifest, settings = self._manifest, self._settings
         read = self.scripts.steering
         steering = [s.digest for path, s in manifest.files.items() if path in read or path.endswith(_STEERING_NAMES)]
         roles = [source.role for source in manifest.files.values()]
-        listed = list(manifest.files), manifest.inputs, manifest.links, manifest.programs
+        listed = list(manifest.files), manifest.inputs, manifest.links, manifest.programs, self.auto_imports.offered
         return xxh3_64_hexdigest(msgpack.encode((listed, roles, steering, settings.source_roots, settings.aliases)))
 
     def graph(self) -> ImportGraph:
@@ -89,7 +98,7 @@ class Resolver:
             if (resolve := resolvers.get(self.language_of(path))) is None:
                 continue
             imported: set[str] = set()
-            possible[path] = set()
+            possible[path] = self.auto_imports.used_by(path) if self.language_of(path) is SCRIPT else set()
             outside = set()
             answered = []
             for statement in self._facts.outline(path).imports:

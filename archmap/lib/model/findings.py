@@ -30,13 +30,14 @@ class Exit(_Finding, frozen=True, tag=1):
 
 
 class Used(_Finding, frozen=True, tag=2):
-    store: str  # the key of a `Defined`, or a store's name
+    store: str  # the key of a `Defined`, its `technology::model`, or a store's name
     operation: Operation
     kind: StoreKind = "table"
     technology: str = ""
     expiry: str = ""
     if_defined: bool = False  # for a guess from a name alone, which counts only when such a store is defined
     schema: str = ""
+    through: tuple[str, ...] = ()  # the relations that lead from `store` to the one that is used
 
 
 class Requested(_Finding, frozen=True, tag=3):

@@ -4,6 +4,16 @@ import re
 from typing import NamedTuple
 
 
+class AutoImports(NamedTuple):
+    """A build tool that imports the exports of some folders wherever their names are used."""
+
+    package: str  # that a package.json declares
+    folders: str  # a regular expression for those folders, from that of the package.json
+    settings: str  # the start of the name of the tool's settings file
+    more_folders: tuple[tuple[str, str], ...]  # where that file lists others: an object, and its key
+    components: str = ""  # the name of the folders whose files are offered under their own names
+
+
 class Idioms(NamedTuple):
     component_suffixes: tuple[str, ...]  # of files that draw a user interface
     schema_suffixes: tuple[str, ...]
@@ -11,3 +21,4 @@ class Idioms(NamedTuple):
     migration_base: str  # so is one whose last class has this in its bases
     migration_path: re.Pattern[str]
     data_base: re.Pattern[str]  # in the bases of a class that only describes data, whatever methods it has
+    auto_imports: tuple[AutoImports, ...]

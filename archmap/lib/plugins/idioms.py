@@ -2,7 +2,7 @@
 
 import re
 
-from archmap.lib.model.idioms import Idioms
+from archmap.lib.model.idioms import AutoImports, Idioms
 
 IDIOMS = Idioms(
     component_suffixes=(".vue", ".tsx", ".jsx"),
@@ -14,4 +14,13 @@ IDIOMS = Idioms(
         r"|(?:migrat|(?:^|/)(?:(?:alembic|drizzle|changelog|evolutions)/|v[\d._]+__)).*\.sql$"
     ),
     data_base=re.compile(r"(?:\wModel|Settings|Schema|Serializer|Enum|TypedDict|NamedTuple|Protocol|Struct)\b"),
+    auto_imports=(
+        AutoImports(
+            "nuxt",
+            r"(?:layers/[^/]+/)?(?:(?:app|src|server|shared)/)?(?:composables|utils|stores)|shared/types",
+            "nuxt.config.",
+            (("imports", "dirs"), ("pinia", "storesDirs")),
+            "components",
+        ),
+    ),
 )

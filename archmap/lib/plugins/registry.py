@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +23,7 @@ class Plugin(NamedTuple):
     # It also runs where the code holds one of these: what its rules recognise when a wrapper hides the package.
     words: tuple[str, ...] = ()
     is_headline: bool = False  # the overview names it as soon as its first package is imported
+    declared: str = ""  # it also runs where a package.json depends on this, since its files need import nothing
 
 
 _PYTHON, _SCRIPT, _BOTH = (PYTHON,), (SCRIPT,), (PYTHON, SCRIPT)
@@ -89,6 +90,10 @@ PLUGINS = (
         words=("sequelize", "Sequelize", "DataTypes", "define"),
     ),
     Plugin("Mongoose", _SCRIPT, ("mongoose",), ("orm.mongoose",), words=("mongoose",)),
+    Plugin("Drizzle", _SCRIPT, ("drizzle-orm",), ("orm.drizzle_tables", "orm.drizzle_queries")),
+    Plugin("Knex", _SCRIPT, ("knex",), ("orm.knex_schema", "orm.knex_queries"), declared="knex"),
+    Plugin("Kysely", _SCRIPT, ("kysely",), ("orm.kysely",), words=("selectFrom",)),
+    Plugin("MikroORM", _SCRIPT, ("@mikro-orm/",), ("orm.mikro_orm_entities", "orm.mikro_orm_queries")),
     Plugin("Alembic", _PYTHON, ("alembic",), ("orm.alembic",), words=("down_revision",)),
     # Other stores and entry points. Their clients are mostly handed in, so they are known by their methods' names.
     Plugin("Caches", _BOTH, (), ("services.caches",)),
@@ -120,7 +125,7 @@ def headline_frameworks() -> dict[str, str]:
     return {plugin.packages[0]: plugin.name for plugin in PLUGINS if plugin.is_headline}
 
 
-def plugins_used(facts: Facts) -> list[Plugin]:
+def plugins_used(facts: Facts, is_declared: Callable[[str], object]) -> list[Plugin]:
     """Decided for the whole project, since a framework's objects travel to files that do not import it.
 
     An import counts as it is written, so also where the project holds the package's source or a copy of it.
@@ -130,6 +135,8 @@ def plugins_used(facts: Facts) -> list[Plugin]:
 
     def is_used(plugin: Plugin) -> bool:
         if not plugin.packages or any(package in imports for package in plugin.packages):
+            return True
+        if plugin.declared and is_declared(plugin.declared):
             return True
         return any(word in code for word in map(str.encode, plugin.words) for code in lowered.values())
 

@@ -95,10 +95,6 @@ _DATABASES = {
     "Supabase": "supabase @supabase/supabase-js @supabase/ssr",
     "TinyDB": "tinydb",
     #
-    "Drizzle": "drizzle-orm",
-    "Knex": "knex",
-    "Kysely": "kysely",
-    "MikroORM": "@mikro-orm/core",
     "Bookshelf": "bookshelf",
     "Dexie": "dexie",
     "DynamoDB": "@aws-sdk/client-dynamodb @aws-sdk/lib-dynamodb dynamoose electrodb",

@@ -80,9 +80,10 @@ def _table_positions(words: list[str]) -> Iterator[tuple[int, Operation]]:
     for position, word in enumerate(words):
         before, after = words[position - 1], position + 1
         if word == "(":
-            verbs.append("select" if before in ("from", "join") else "")
+            holds_tables = before == "join" or (before == "from" and in_tables[-1])
+            verbs.append("select" if holds_tables else "")
             in_tables.append(False)
-            if before in ("from", "join") and words[after] not in ("with", "("):
+            if holds_tables and words[after] not in ("with", "("):
                 yield after, "read"
         elif word == ")" and len(verbs) > 1:
             del verbs[-1], in_tables[-1]

@@ -38,6 +38,7 @@ class ToolSettings:
     """One file's settings. Tools nest them in many ways, so a key counts wherever it stands."""
 
     def __init__(self, path: str, value: Any, home: str, scripts: ScriptConfigs) -> None:
+        self.path = path
         self._name = name_of(path)
         self._folder = folder_of(path)
         self._home = home
@@ -63,6 +64,11 @@ class ToolSettings:
                 f".{found[1]}" for found in map(_PLATFORM_ENDING.fullmatch, endings) if found and found[1] != "d"
             )
             yield from (f".{name}" for name in strings(settings.get("platforms")))
+
+    def texts(self, owner: str, key: str) -> list[str]:
+        """What a key may hold, in any object that lies under `owner` if one is named. "" stands for unset."""
+        held = [settings[key] for name, settings in self._objects if key in settings and owner in ("", name)]
+        return [text for value in held for text in (*strings(value), *[""] * (None in options(value)))]
 
     def _declared(self) -> Iterator[Alias]:
         for owner, settings in self._objects:

@@ -58,7 +58,9 @@ class ScriptModules:
                 declared[scope] += project.aliases
             for output in project.outputs:
                 self._outputs[output] += project.sources
+        self.tools: dict[str, ToolSettings] = {}  # by path
         for home, tool in self._tools():
+            self.tools[tool.path] = tool
             declared[home] += tool.aliases()
             platforms.update(tool.platforms())
         self._files = ScriptFiles(manifest.files, manifest.links, platforms)
@@ -119,6 +121,9 @@ class ScriptModules:
 
     def home_of(self, path: str) -> str:
         return self._packages.home_of(folder_of(path))
+
+    def homes_declaring(self, package: str) -> list[str]:
+        return [home for home in self._packages.manifests if self._packages.version(home, package) is not None]
 
     def _builder_of(self, place: str) -> list[str]:
         """The package whose build would write a script there, if any."""

@@ -28,14 +28,16 @@ _WAY_BACK = re.compile(r"(?:^|[.:_])down(?:grades?)?(?:$|[._])")
 
 
 def is_way_back(at: Frame) -> bool:
-    """Whether the frame is a migration's `downgrade` or `down`, or a function that only `downgrade` calls."""
+    """Whether the frame is a migration's `downgrade` or `down`, or a function that only that one calls."""
     if _WAY_BACK.search(at.unit):
         return True
-    return at.language is PYTHON and _calls(at, "downgrade") and not _calls(at, "upgrade")
+    down, up = ("downgrade", "upgrade") if at.language is PYTHON else ("down", "up")
+    return _calls(at, down) and not _calls(at, up)
 
 
 def _calls(at: Frame, caller: str) -> bool:
     function = at.lookup(caller)
+    function = function if type(function) is Function else at.lookup(code.EXPORT + caller)
     return type(function) is Function and code.Name(at.unit) in api.walk_function(at, function)
 
 

@@ -94,6 +94,7 @@ class Stores:
         name = self._names.of(defined.name, defined.schema)
         draft = self._by_key[defined.key] = self._draft(name, defined.kind, defined.technology)
         self._by_model.setdefault(defined.model.lower(), draft)
+        self._by_key.setdefault(f"{defined.technology}::{defined.model}", draft)
         if draft.file is None:
             draft.file, draft.line, draft.model = file_of(note.function), note.line, defined.model
             draft.schema = defined.schema
@@ -144,6 +145,9 @@ class Stores:
     def _found(self, use: Used) -> Draft | None:
         name = self._name(use).lower()
         draft = self._by_key.get(use.store) or self._drafts.get((use.kind, name))
+        for step in use.through:
+            relations = draft.relations if draft else ()
+            draft = next((self._by_key.get(relation.target) for relation in relations if relation.name == step), None)
         return draft or (self._by_model.get(name) if use.if_defined else None)
 
     def _new(self, use: Used) -> Draft | None:
