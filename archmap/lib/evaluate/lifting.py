@@ -21,7 +21,7 @@ def lift(at: Frame, function: Function, notes: tuple[Note, ...], position: int) 
     for note in notes:
         if (note.finding, note.bypassed) not in known:
             known.add((note.finding, note.bypassed))
-            is_local = type(note.finding) is Exit and ("*" in note.caught or note.finding.what in note.caught)
+            is_local = type(note.finding) is Exit and not set(note.finding.names).isdisjoint(note.caught)
             is_callback = type(note.finding) is Called and note.finding.mode == "callback"
             if not is_local and not is_callback:
                 at.note(note.finding, via=note.via or note.function)

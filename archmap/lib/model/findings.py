@@ -27,6 +27,12 @@ class Exit(_Finding, frozen=True, tag=1):
     what: str
     status: int = 0
     is_raised: bool = True
+    bases: tuple[str, ...] = ()  # the names of the classes above the exception's, nearest first
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those under which a handler catches it. An answer is not caught."""
+        return (self.what, *self.bases, "*") if self.is_raised else ()
 
 
 class Used(_Finding, frozen=True, tag=2):

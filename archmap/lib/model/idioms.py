@@ -16,6 +16,8 @@ class AutoImports(NamedTuple):
 
 class Idioms(NamedTuple):
     component_suffixes: tuple[str, ...]  # of files that draw a user interface
+    front_end_import: re.Pattern[str]  # by code that runs in a page
+    front_end_path: re.Pattern[str]
     schema_suffixes: tuple[str, ...]
     migration_functions: frozenset[str]  # a file that defines all of them is a migration
     migration_base: str  # so is one whose last class has this in its bases

@@ -185,6 +185,9 @@ class Step(Struct, frozen=True, array_like=True, gc=False):
     condition: str = ""  # the source text of the tests around it
     mode: Literal["", "awaited", "background", "dependency", "callback"] = ""
     via: str = ""  # the callee in which it happens, when only this call's arguments reveal it
+    catches: tuple[
+        str, ...
+    ] = ()  # of a call, the exceptions that are caught around it; of an exit, those that catch it
 
 
 class Index(Struct, frozen=True):

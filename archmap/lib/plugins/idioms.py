@@ -5,7 +5,12 @@ import re
 from archmap.lib.model.idioms import AutoImports, Idioms
 
 IDIOMS = Idioms(
-    component_suffixes=(".vue", ".tsx", ".jsx"),
+    component_suffixes=(".vue", ".tsx", ".jsx", ".svelte"),
+    front_end_import=re.compile(
+        r"(?:p?react|vue|svelte|solid-js|lit|pinia|vuex|zustand|jotai|redux|mobx|swr|jquery|alpinejs)(?:$|[/-])|\$app/"
+        r"|@(?:angular|vue|vueuse|reduxjs|ngrx|hotwired|stencil)/|@nuxtjs/composition|@tanstack/(?:react|vue|svelte)|.*\.vue$"
+    ),
+    front_end_path=re.compile(r"(?:^|/)(?:composables/|use(?:[A-Z]|-\w)[^/]*$)"),
     schema_suffixes=(".sql", ".prisma"),
     migration_functions=frozenset({"upgrade", "downgrade"}),  # Alembic
     migration_base="Migration",  # Django, TypeORM

@@ -118,11 +118,21 @@ PLUGINS = (
     Plugin("Typer", _PYTHON, ("typer",), (), is_headline=True),
     Plugin("Vue", _SCRIPT, ("vue",), (), is_headline=True),
 )  # fmt: skip
+# Others that the overview names, by package.
+_NAMED = {
+    "rest_framework": "Django REST framework", "flask_restful": "Flask-RESTful", "flask_restx": "Flask-RESTX",
+    "sqlmodel": "SQLModel", "tortoise": "Tortoise", "alembic": "Alembic", "dramatiq": "Dramatiq", "rq": "RQ",
+    "airflow": "Airflow", "dagster": "Dagster", "prefect": "Prefect", "kedro": "Kedro", "pyspark": "Spark",
+    "streamlit": "Streamlit", "gradio": "Gradio", "scrapy": "Scrapy", "wagtail": "Wagtail",
+    "@prisma/client": "Prisma", "typeorm": "TypeORM", "sequelize": "Sequelize", "mongoose": "Mongoose",
+    "svelte": "Svelte", "solid-js": "Solid", "preact": "Preact", "astro": "Astro", "react-native": "React Native",
+    "electron": "Electron",
+}  # fmt: skip
 
 
 def headline_frameworks() -> dict[str, str]:
     """Their names, by package."""
-    return {plugin.packages[0]: plugin.name for plugin in PLUGINS if plugin.is_headline}
+    return _NAMED | {plugin.packages[0]: plugin.name for plugin in PLUGINS if plugin.is_headline}
 
 
 def plugins_used(facts: Facts, is_declared: Callable[[str], object]) -> list[Plugin]:

@@ -27,7 +27,7 @@ from archmap.lib.model.code import (
     Template,
     spelled,
 )
-from archmap.lib.model.facts import HOLE, Import
+from archmap.lib.model.facts import DESCRIBED, HOLE, Import
 
 _OPERATORS = {"||": "or", "??": "or", "&&": "and", "===": "==", "!==": "!="}
 _ESCAPED = {"\\n": "\n", "\\t": "\t", "\\\n": ""}
@@ -82,6 +82,12 @@ class ScriptExpressions(Lowering):
 
     def on_string(self, node: Syntax) -> Node:
         callee, self._callee = self._callee, ""
+        if (
+            (node.text or b"")[1:2] == b"/"
+            and node.parent
+            and node.parent.type in ("literal_type", "property_signature")
+        ):
+            callee = DESCRIBED
         lowered = self.quoted(node)
         pieces = lowered.parts if type(lowered) is Template else (lowered,)
         self.reading.mention("".join(str(p.value) if type(p) is Const else HOLE for p in pieces), line_of(node), callee)

@@ -82,6 +82,10 @@ class ScriptModules:
 
     def is_local(self, folder: str, specifier: str) -> bool:
         """Whether a specifier is meant to name a file of the project, rather than another package."""
+        name = package_name(specifier)
+        versions = (self._packages.version(home, name) for home in (folder, *folders_above(folder)))
+        if any(version and version[0] in "^~<>=0123456789" for version in versions):
+            return False  # when an alias leads to no file, the compiler goes on to the installed packages
         return specifier.startswith((".", "@/", "~", "#", "$lib/")) or any(
             alias.is_sure and not alias.pattern.startswith(ANY_NAME) and self._leads_inside(alias, target)
             for aliases in (self._settings, *self._aliases_in((folder, *folders_above(folder))))

@@ -107,7 +107,14 @@ def _status_by_name(value: Value) -> int:
 def _raised(at: Frame, value: Value) -> None:
     is_error = isinstance(value, Instance | Class | Made | Library | Member)
     if is_error and (name := name_of(value)):
-        at.note(Exit(name, error_status(at, value)))
+        at.note(Exit(name, error_status(at, value), bases=_bases(at, value)))
+
+
+def _bases(at: Frame, error: Value) -> tuple[str, ...]:
+    cls = error.cls if type(error) is Instance else error
+    lineage = api.ancestry(at, cls) if type(cls) is Class else None
+    names = map(name_of, (*lineage.classes[1:], *lineage.library_bases)) if lineage else ()
+    return tuple(name for name in names if name not in ("Exception", "Error"))
 
 
 @rules.on_return

@@ -68,6 +68,7 @@ def _drawing(atlas: Atlas, paths: list[str], _: Translator) -> Drawing:
             layer = _layer_of(atlas, area)
             size = _.count(len(area.members), "{n} module", "{n} modules") if area.members[1:] else ""
             size = f"{size} {_('(the rest)')}" if area.is_rest else size
+            size = size or (_("configuration") if atlas.is_configuration(area.members[0]) else "")
             frame = _(layer.name) if is_overview and len(areas) <= _FRAMED_AREAS else ""
             chart.node(position, *wrapped(within(folder, area.name)), size, colour=layer.colour, group=frame)
     drawn = set()

@@ -9,11 +9,12 @@ from archmap.lib.graph import cycles, edges_of, reverse
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Flows, Index, Module, RouteCall
-from archmap.lib.model.manifest import Manifest
+from archmap.lib.model.manifest import Manifest, language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.render.reports.areas import Area, chapters, roll_up
 from archmap.lib.render.reports.entries import Chapter, entry_chapters
 from archmap.lib.render.reports.functions import Functions
+from archmap.lib.render.reports.sharing import Sharing
 from archmap.lib.render.reports.traces import Tracer
 
 OVERVIEW_NODES = 26
@@ -102,10 +103,17 @@ class Atlas:
         return Tracer(self.flows())
 
     @cached_property
+    def sharing(self) -> Sharing:
+        return Sharing((entry for chapter in self.entry_chapters for entry in chapter.entries), self.tracer)
+
+    @cached_property
     def problems(self) -> list[Problem]:
         manifest = self.manifest()
         unread = (*manifest.skipped, *self.facts().faults(manifest.files))
         return sorted({*unread, *self.imports().unresolved, *self.index.unresolved})
+
+    def is_configuration(self, path: str) -> bool:
+        return all(language_of(file) == "YAML" for file in self.modules[path].files)
 
     def areas(self, paths: Iterable[str], limit: int = OVERVIEW_NODES) -> list[Area]:
         """Modules rolled up. Empty files, such as package markers, carry no weight."""

@@ -39,14 +39,24 @@ class Row:
     function: str
     depth: int
     effects: list[Step] = field(default_factory=list)
+    is_shared: bool = False  # told at the end of the report; `effects` are then those of all that it calls too
+    usual: list[Step] = field(default_factory=list)  # of a shared one: what its own row leads to, whoever calls it
+
+
+class SharedRow(NamedTuple):
+    function: str
+    callees: list[str]
+    effects: list[Step]
 
 
 def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     entries = [entry for chapter in atlas.entry_chapters for entry in chapter.entries]
+    rows = {entry.key: [] if entry.key in atlas.sharing.same_as else _rows(atlas, entry) for entry in entries}
     return {
+        "shared": _shared_rows(atlas, {row.function for own in rows.values() for row in own if row.is_shared}),
         "overview": _overview(atlas, _) if len(atlas.entry_chapters) > 1 else "",
         "chapters": [(chapter, list(_diagrams(atlas, chapter.entries, _))) for chapter in atlas.entry_chapters],
-        "rows": {entry.key: _rows(atlas, entry) for entry in entries},
+        "rows": rows,
         "farther": _farther,
         "stores": _main_stores(atlas, dict(enumerate(chapter.entries for chapter in atlas.entry_chapters))),
     }
@@ -86,25 +96,43 @@ def _main_stores(atlas: Atlas, groups: Mapping[T, list[Entry]]) -> dict[T, dict[
 
 def _rows(atlas: Atlas, entry: Entry) -> list[Row]:
     """The guards that use a store, then the handler and what it calls."""
-    guards = {guard: Row(guard, 0) for guard in entry.guards if is_function(guard) and _effects(atlas, guard)}
-    for guard, row in guards.items():
-        for event in _effects(atlas, guard):
-            row.effects.append(event.step)
-    trace = atlas.tracer.trace(entry.function, entry.guards)
+    guards = [Row(guard, 0, is_shared=True) for guard in entry.guards if is_function(guard) and _effects(atlas, guard)]
+    for row in guards:
+        row.usual += (event.step for event in _effects(atlas, row.function))
+    sharing, trace = atlas.sharing, atlas.tracer.trace(entry.function, entry.guards)
     rows = {entry.function: Row(entry.function, 0)} if entry.function else {}
     for event in trace.shown:
-        if event.step.kind == "call":
-            rows.setdefault(event.step.target, Row(event.step.target, event.depth))
+        if event.step.kind == "call" and not sharing.entrance(event):
+            rows.setdefault(event.step.target, Row(event.step.target, event.depth, is_shared=sharing.is_shared(event)))
     for event in _effects(atlas, entry.function, entry.guards):
         # What a function that is left out does is credited to its nearest caller.
-        next(rows[above.actor] for above in reversed(event.lineage()) if above.actor in rows).effects.append(event.step)
-    return [*guards.values(), *rows.values()]
+        row = next(rows[above.actor] for above in reversed(event.lineage()) if above.actor in rows)
+        is_usual = row.is_shared and event.step.detail == "read" and sharing.told_apart(event)
+        (row.usual if is_usual else row.effects).append(event.step)
+    return [*guards, *rows.values()]
+
+
+def _shared_rows(atlas: Atlas, functions: set[str]) -> list[SharedRow]:
+    """With the callees through which they reach a store or make a request."""
+    rows: dict[str, SharedRow] = {}
+    pending = list(functions)
+    while pending:
+        if (function := pending.pop()) not in rows:
+            row = rows[function] = SharedRow(function, [], [])
+            for event in _effects(atlas, function):
+                first = event.lineage()[0]
+                if first is event or event.is_revealed_above(first):
+                    row.effects.append(event.step)
+                elif first.step.target not in row.callees:
+                    row.callees.append(first.step.target)
+            pending += row.callees
+    return sorted(rows.values(), key=lambda row: (short_name(row.function), row.function))
 
 
 def _farther(entry: Entry, rows: list[Row]) -> list[str]:
     """A route's stores that lie beyond the bounds of its trace."""
-    listed = {step.target for row in rows for step in row.effects}
-    return [name for name in entry.api.storages if name not in listed] if entry.api and entry.function else []
+    listed = {step.target for row in rows for step in (*row.effects, *row.usual)}
+    return [name for name in entry.api.storages if name not in listed] if entry.api and entry.function and rows else []
 
 
 def _overview(atlas: Atlas, _: Translator) -> Markdown:

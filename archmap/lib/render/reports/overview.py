@@ -1,10 +1,12 @@
 """Report 01: the project on one screen."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Module
 from archmap.lib.model.manifest import LANGUAGES, language_of
+from archmap.lib.model.paths import name_of
 from archmap.lib.render import unread
 from archmap.lib.render.language import Translator
 from archmap.lib.render.reports.atlas import Atlas
@@ -25,11 +27,9 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     unread_lines = Counter({found.name: found.lines for found in index.not_read if found.kind == "language"})
     every = lines + unread_lines
     packages = Counter(name for names in atlas.imports().packages.values() for name in names)
-    found = [api.framework for api in index.apis] + [s.technology for s in index.storages if s.kind != "file"]
-    found += [atlas.frameworks[name] for name in sorted(packages) if name in atlas.frameworks]
-    found += [each.name for each in index.not_read if each.kind != "language"]
-    frameworks = {name.lower(): name for name in reversed(found) if name and name not in lines}
-    libraries = sorted(packages.keys() - atlas.frameworks.keys() - frameworks.keys(), key=lambda n: (-packages[n], n))
+    frameworks = _frameworks(atlas, packages, lines)
+    named = atlas.frameworks.keys() | {name.lower() for name in frameworks}
+    libraries = sorted(packages.keys() - named, key=lambda name: (-packages[name], name))
     central = sorted(atlas.modules, key=lambda path: -len(atlas.dependents[path]))[:_CENTRAL_MODULES]
     return {
         "endings": LANGUAGES,
@@ -38,7 +38,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "unread_names": {found.name for found in index.not_read},
         "not_read": unread.listed(index.not_read, _),
         "tests": len(atlas.manifest().tests()),
-        "frameworks": sorted(frameworks.values()),
+        "frameworks": frameworks,
         "libraries": libraries[:_LIBRARIES],
         "other_entries": [chapter for chapter in atlas.entry_chapters if isinstance(chapter.title, str)],
         "folders": _top_folders(atlas).most_common(_FOLDERS),
@@ -46,6 +46,17 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "longest": lambda module: _longest_files(module, facts),
         "large": too_large(atlas),
     }
+
+
+def _frameworks(atlas: Atlas, packages: Iterable[str], languages: Iterable[str]) -> list[str]:
+    """A framework that nothing imports may still show in a language, such as Vue, or in `nuxt.config.ts`."""
+    index = atlas.index
+    configured = (name_of(path).partition(".config.")[0] for path in atlas.owners if ".config." in path)
+    signs = (*packages, *configured, *map(str.lower, languages))
+    found = [atlas.frameworks[sign] for sign in signs if sign in atlas.frameworks]
+    found += [api.framework for api in index.apis] + [s.technology for s in index.storages if s.kind != "file"]
+    found += [each.name for each in index.not_read if each.kind != "language"]
+    return sorted({name.lower(): name for name in found if name not in ("", "SQL")}.values(), key=str.lower)
 
 
 def _longest_files(module: Module, facts: Facts) -> list[str]:

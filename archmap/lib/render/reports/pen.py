@@ -18,6 +18,7 @@ from archmap.lib.render.reports.areas import Area
 from archmap.lib.render.reports.atlas import Atlas
 from archmap.lib.render.reports.entries import Entry
 from archmap.lib.render.reports.functions import is_anonymous, is_function, short_name
+from archmap.lib.render.reports.sharing import key_of
 from archmap.lib.render.reports.stores import OPERATIONS
 
 _TABS = {
@@ -31,6 +32,7 @@ _TABS = {
     "08": N_("Dependencies"),
     "09": N_("Granularity"),
 }
+_USUAL_READS = 3
 NOTHING = Markdown("–")
 
 
@@ -149,8 +151,15 @@ class Pen:
     def indent(self, depth: int) -> Markdown:
         return Markdown("&emsp;" * (depth - 1) + "↳&nbsp;" if depth else "")
 
-    def effects(self, steps: Iterable[Step]) -> Markdown:
-        """A line for each operation, with its stores, and one for each request."""
+    def shared(self, function: str) -> Markdown:
+        """A link to where this report tells a function that many entry points run."""
+        return self.to(self._number, key_of(function), self.name(function))
+
+    def shared_anchor(self, function: str) -> Markdown:
+        return self.anchor(key_of(function))
+
+    def effects(self, steps: Iterable[Step], usual: Iterable[Step] = ()) -> Markdown:
+        """A line for each operation, with its stores, and one for each request. Only a few `usual` reads are named."""
         stores: dict[str, dict[str, None]] = {}
         requests: dict[str, None] = {}
         for step in steps:
@@ -158,7 +167,13 @@ class Pen:
                 stores.setdefault(step.detail, {})[step.target] = None
             else:
                 requests[self.route(step.detail) if step.detail else code(step.target, 80)] = None
-        lines = (f"{self.translate(OPERATIONS[key])} {joined(map(self.store, names))}" for key, names in stores.items())
+        limits = {key: len(names) for key, names in stores.items()}
+        for step in usual:
+            stores.setdefault(step.detail, {})[step.target] = None
+        lines = (
+            f"{self.translate(OPERATIONS[key])} {self.some(names, self.store, max(limits.get(key, 0), _USUAL_READS))}"
+            for key, names in stores.items()
+        )
         return Markdown("<br>".join((*lines, *requests)))
 
     def fields(self, fields: Iterable[Field]) -> Markdown:

@@ -1,6 +1,7 @@
 """Report 04: what each entry point does, in order, and how it can fail."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from textwrap import wrap
 from typing import NamedTuple
@@ -32,6 +33,14 @@ class Branch(NamedTuple):
     is_background: bool = False
 
 
+class Fold(NamedTuple):
+    """A call of a shared function, whose own branches are told once."""
+
+    function: str
+    conditions: list[str]
+    outcomes: list[str]
+
+
 class Story(NamedTuple):
     diagram: Markdown
     undrawn: int
@@ -39,36 +48,70 @@ class Story(NamedTuple):
     branches: list[Branch]
     unlisted: int
     same_as: Entry | None = None
+    folds: tuple[Fold, ...] = ()
 
 
 def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     entries = [entry for chapter in atlas.entry_chapters for entry in chapter.entries]
     guards = sorted({guard for entry in entries for guard in entry.guards if is_function(guard)})
     guard_entries = [Entry(guard, short_name(guard), guard, file_of(guard), 0) for guard in guards]
-    firsts: dict[object, Entry] = {}
     stories = {}
     for entry in (*entries, *guard_entries):
-        first = firsts.setdefault((entry.function or entry.key, entry.guards), entry)
-        stories[entry.key] = _story(atlas, entry, _) if first is entry else Story(Markdown(), 0, False, [], 0, first)
+        first = atlas.sharing.same_as.get(entry.key)
+        stories[entry.key] = Story(Markdown(), 0, False, [], 0, first) if first else _story(atlas, entry, _)
+    shared: dict[str, Story] = {}
+    pending = [fold.function for story in stories.values() for fold in story.folds]
+    while pending:
+        if (function := pending.pop()) not in shared:
+            shared[function] = _story(atlas, Entry(function, "", function, "", 0), _, is_drawn=False)
+            pending += (fold.function for fold in shared[function].folds)
     return {
         "stories": stories,
+        "shared": sorted(shared.items(), key=lambda pair: (short_name(pair[0]), pair[0])),
         "guards": guard_entries,
         "statuses": lambda guard: sorted({e.step.detail for e in atlas.tracer.trace(guard).of_kind("exit")} - {""}),
         "codes": lambda chapter: sorted({code for e in chapter.entries if e.api for code in e.api.error_codes}),
     }
 
 
-def _story(atlas: Atlas, entry: Entry, _: Translator) -> Story:
-    trace = atlas.tracer.trace(entry.function, entry.guards)
-    exits = list({(event.likeness, event.step.line): event for event in trace.of_kind("exit")}.values())
+def _story(atlas: Atlas, entry: Entry, _: Translator, *, is_drawn: bool = True) -> Story:
+    trace, told_apart = atlas.tracer.trace(entry.function, entry.guards), atlas.sharing.told_apart
+    every = list({(event.likeness, event.step.line): event for event in trace.of_kind("exit")}.values())
+    exits = [event for event in every if not told_apart(event)]
     telling = [event for event in exits if event.step.detail or event.is_near]
     listed = set(sorted(telling, key=lambda event: (not event.step.detail, event.distance))[:_EXITS])
     branches = [_exit(atlas, event) for event in exits if event in listed]
-    decisions = _decisions(atlas, entry, trace, exits)
+    calls = [event for event in trace.shown if event.step.kind == "call" and not atlas.tracer.is_plumbing(event)]
+    near = [event for event in calls if event.is_near and not atlas.sharing.entrance(event)]
+    decisions = _decisions(atlas, entry, [event for event in near if not atlas.sharing.is_shared(event)], exits)
     unlisted = len(exits) - len(listed) + len(decisions[_DECISIONS:])
-    diagram = _diagram(atlas, entry, trace, _) if trace.shown else Markdown()
-    undrawn = len({event.likeness for event in trace.events} - {event.likeness for event in trace.shown})
-    return Story(diagram, undrawn, trace.is_cut, branches + decisions[:_DECISIONS], unlisted)
+    folds = tuple(_folds(atlas, filter(atlas.sharing.is_shared, near), every))
+    if not is_drawn:
+        return Story(Markdown(), 0, False, branches + decisions[:_DECISIONS], unlisted, folds=folds)
+    shown = _drawn(atlas, trace)
+    diagram = _diagram(atlas, entry, shown, _) if shown else Markdown()
+    undrawn = len({event.likeness for event in trace.events} - {event.likeness for event in shown})
+    return Story(diagram, undrawn, trace.is_cut, branches + decisions[:_DECISIONS], unlisted, folds=folds)
+
+
+def _drawn(atlas: Atlas, trace: Trace) -> list[Event]:
+    """Inside a shared function, only the ways to a store or a request, and to an error that depends on the call."""
+    kept = (e for e in trace.shown if e.step.kind in ("store", "request") or not atlas.sharing.told_apart(e))
+    needed = {above for event in kept for above in event.lineage()}
+    return [event for event in trace.shown if event in needed]
+
+
+def _folds(atlas: Atlas, calls: Iterable[Event], exits: list[Event]) -> Iterator[Fold]:
+    """The shared functions that can fail, then those among `calls` that only decide something."""
+    folds: dict[str, Fold] = {}
+    for event in exits:
+        if (call := atlas.sharing.told_apart(event)) and (event.step.detail or event.is_near):
+            fold = folds.setdefault(call.step.target, Fold(call.step.target, call.conditions, []))
+            fold.outcomes.append(event.step.detail or event.step.target)
+    for call in calls:
+        if atlas.functions.decisions(call.step.target):
+            folds.setdefault(call.step.target, Fold(call.step.target, call.conditions, []))
+    return (fold._replace(outcomes=sorted(set(fold.outcomes))) for fold in folds.values())
 
 
 def _exit(atlas: Atlas, event: Event) -> Branch:
@@ -86,10 +129,9 @@ def _exit(atlas: Atlas, event: Event) -> Branch:
     )
 
 
-def _decisions(atlas: Atlas, entry: Entry, trace: Trace, exits: list[Event]) -> list[Branch]:
+def _decisions(atlas: Atlas, entry: Entry, calls: list[Event], exits: list[Event]) -> list[Branch]:
     """The tests in the nearest functions drawn, less those that end in an error exit."""
-    calls = [event for event in trace.shown if event.step.kind == "call" and not atlas.tracer.is_plumbing(event)]
-    callees = (event.step.target for event in sorted(calls, key=lambda event: event.distance) if event.is_near)
+    callees = (event.step.target for event in sorted(calls, key=lambda event: event.distance))
     branches = []
     for function in filter(None, dict.fromkeys((entry.function, *callees))):
         file = file_of(function)
@@ -105,16 +147,16 @@ def _outcome(event: Event) -> str:
     return step.target if step.detail in step.target else f"{step.detail} {step.target}".strip()
 
 
-def _diagram(atlas: Atlas, entry: Entry, trace: Trace, _: Translator) -> Markdown:
+def _diagram(atlas: Atlas, entry: Entry, shown: list[Event], _: Translator) -> Markdown:
     diagram = Sequence(_)
     diagram.participant("caller", _("Caller"))
     handler = _join(diagram, entry.function)
-    for event in trace.shown:
+    for event in shown:
         if event.step.kind == "call":
             _join(diagram, event.step.target)
     name = _method(entry.function)
     diagram.message("caller", handler, one_line(entry.name, 60), name if name != entry.name else "")
-    for _key, alike in groupby(trace.shown, key=_run_key):
+    for _key, alike in groupby(shown, key=_run_key):
         _draw(diagram, list(alike), _)
     if returned := (entry.api and entry.api.returns) or atlas.functions.signature(entry.function)[1]:
         diagram.message(handler, "caller", one_line(returned, _LABEL_LENGTH), arrow="answer")

@@ -27,6 +27,7 @@ class Event:
     depth: int
     distance: int  # the depth, but greater inside plumbing
     children: list["Event"] = field(default_factory=list)
+    revealed_at: int | None = None  # the depth of the call whose arguments reveal it, if it takes some
 
     def lineage(self) -> list["Event"]:
         """The calls that lead to it, outermost first, then itself."""
@@ -59,6 +60,15 @@ class Event:
     def is_injected(self) -> bool:
         """Whether it belongs to a dependency of the entry point, such as its authentication."""
         return self.lineage()[0].step.mode == "dependency"
+
+    @property
+    def caught(self) -> frozenset[str]:
+        """Of a call: the exceptions that do not get from it to the entry point's caller."""
+        return frozenset(name for event in self.lineage() for name in event.step.catches)
+
+    def is_revealed_above(self, call: "Event") -> bool:
+        """Whether it is only known from arguments that are given at this call, or further up."""
+        return self.revealed_at is not None and self.revealed_at <= call.depth
 
     @property
     def is_background(self) -> bool:
@@ -95,18 +105,27 @@ class Tracer:
         """Breadth first, so that each function is opened once, where it is nearest to the entry."""
         roots = self._events(function, None)
         roots = [event for event in roots if event.step.mode != "dependency" or event.step.target not in guards]
-        opened, queue, is_cut = {function}, deque(roots), False
+        opened, queue, is_cut = {function: frozenset[str]()}, deque(roots), False
         nearest_first = []
         while queue:
             event = queue.popleft()
             nearest_first.append(event)
             callee = event.step.target
-            if event.step.kind == "call" and callee not in opened and callee in self._flows:
+            # A function whose errors were caught where it was first met is opened again where they are not.
+            if (
+                event.step.kind == "call"
+                and callee in self._flows
+                and (callee not in opened or event.caught < opened[callee])
+            ):
                 if event.depth < MAX_DEPTH and len(opened) < MAX_FUNCTIONS:
-                    opened.add(callee)
+                    opened[callee] = event.caught
                     event.children[:0] = self._events(callee, event)
                 else:
                     is_cut = True
+            if event.children and (caught := event.caught):
+                event.children[:] = [
+                    e for e in event.children if e.step.kind != "exit" or caught.isdisjoint(e.step.catches)
+                ]
             queue += event.children
         events, shown = list(_in_order(roots)), _chosen(nearest_first)
         return Trace(events, [event for event in events if event in shown], is_cut)
@@ -136,6 +155,7 @@ class Tracer:
                     ordered[call] = None
             inner = replace(step, condition="") if step.condition in call.conditions else step
             call.children.append(self._event(inner, step.via, file, call))
+            call.children[-1].revealed_at = parent.depth + 1 if parent else 1
         return list(ordered)
 
     def _event(self, step: Step, actor: str, file: str, parent: Event | None) -> Event:
@@ -154,7 +174,8 @@ class Tracer:
                 for place, inner in self._flattened(step.target, (*holders, step.target)):
                     condition = conjunction([test for test in (step.condition, inner.condition) if test])
                     mode = step.mode if step.mode == "background" else inner.mode
-                    yield place, replace(inner, condition=condition, mode=mode)
+                    catches = inner.catches + step.catches if inner.kind == "call" else inner.catches
+                    yield place, replace(inner, condition=condition, mode=mode, catches=catches)
 
 
 def _as_run(steps: list[tuple[str, Step]]) -> list[tuple[str, Step]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from archmap.lib.languages.registry import PYTHON, language_at
-from archmap.lib.model.facts import BY_NAME, HOLE, Facts, Mention
+from archmap.lib.model.facts import BY_NAME, DESCRIBED, HOLE, Facts, Mention
 from archmap.lib.model.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
 from archmap.lib.model.index import RouteCall, UnmatchedCall, UnverifiedCall, file_of
 from archmap.lib.model.manifest import Manifest
@@ -136,7 +136,7 @@ class Callers:
         return self._names.fitting(mention.text, path) if is_pattern else self._names.exact(mention.text)
 
     def _spelled(self, mention: Mention, is_business: bool) -> list[RouteKey]:
-        if not mention.text.startswith(("/", f"{HOLE}/", "http")) or mention.callee in _FILE_CALLS:
+        if not mention.text.startswith(("/", f"{HOLE}/", "http")) or mention.callee in (*_FILE_CALLS, DESCRIBED):
             return []
         method = mention.callee.upper() if mention.callee.upper() in _VERBS else ""
         target = target_of(mention.text)

@@ -16,9 +16,9 @@ def flows_of(notes: Iterable[Note], stores: Stores, callers: Callers) -> Flows:
     for note in notes:
         finding, line, condition = note.finding, note.line, note.condition
         if type(finding) is Called:
-            step = Step("call", line, finding.function, "", condition, finding.mode, note.via)
-        elif type(finding) is Exit:
-            step = Step("exit", line, finding.what, str(finding.status or ""), condition, "", note.via)
+            step = Step("call", line, finding.function, "", condition, finding.mode, note.via, note.caught)
+        elif type(finding) is Exit and _escaping({finding}, note):
+            step = Step("exit", line, finding.what, str(finding.status or ""), condition, "", note.via, finding.names)
         elif type(finding) is Used and (name := stores.name_for(finding)):
             step = Step("store", line, name, finding.operation, condition, "", note.via)
         elif type(finding) is Requested:
@@ -74,10 +74,13 @@ class Reach:
         return {status for found in exits for status in self.statuses(found)}
 
     def statuses(self, found: Exit) -> set[int]:
-        if found.status or not (handler := self._handlers.get(found.what)):
+        if found.status or not (handler := self._handler_of(found)):
             return {found.status} - {0}
         answers = (handler,) if handler.status else self._effects[handler.function].exits
         return {answer.status for answer in answers if answer.status}
+
+    def _handler_of(self, found: Exit) -> Handles | None:
+        return next((self._handlers[name] for name in (found.what, *found.bases) if name in self._handlers), None)
 
     def with_closures(self, check: str) -> list[str]:
         """A decorator does its work in the functions that it defines."""
@@ -101,7 +104,7 @@ class Reach:
             finding = note.finding
             if type(finding) is Used and (name := self._stores.name_for(finding)):
                 stores.add(name)
-            elif type(finding) is Exit and (finding.status or finding.what in self._handlers):
+            elif type(finding) is Exit and (finding.status or self._handler_of(finding)):
                 exits |= _escaping({finding}, note)
             elif type(finding) is Called and (inner := self._effects.get(_callee(note))):
                 stores |= inner.stores
@@ -115,5 +118,5 @@ def _callee(note: Note) -> str:
 
 
 def _escaping(exits: Iterable[Exit], note: Note) -> set[Exit]:
-    caught = note.caught
-    return {found for found in exits if not (found.is_raised and ("*" in caught or found.what in caught))}
+    caught = set(note.caught)
+    return {found for found in exits if caught.isdisjoint(found.names)} if caught else set(exits)

@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from archmap.lib.languages.registry import SCRIPT, language_at
+from archmap.lib.model import code
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.index import Evidence, Flows, Index, Module, file_of, symbol_of
+from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import suffix_of
 from archmap.lib.model.problems import N_
 
@@ -24,12 +27,14 @@ class _Sign(NamedTuple):
 _ROUTES = _Sign("Trigger", N_("{count} route"), N_("{count} routes"), 5)
 _ENTRIES = _Sign("Trigger", N_("{count} command, task or script"), N_("{count} commands, tasks or scripts"), 2)
 _SCREENS = _Sign("Trigger", N_("{count} UI component"), N_("{count} UI components"), 2)
+_BROWSER = _Sign("Trigger", N_("{count} file of front-end code"), N_("{count} files of front-end code"))
 _STORES = _Sign("Persistence", N_("defines {count} store"), N_("defines {count} stores"), 3)
 _SCHEMAS = _Sign("Persistence", N_("{count} SQL or migration file"), N_("{count} SQL or migration files"))
 _QUERIES = _Sign("Persistence", N_("{count} function that uses a store"), N_("{count} functions that use a store"))
 _CHECKS = _Sign("Validation", N_("{count} check or permission"), N_("{count} checks or permissions"), 2)
 _TYPES = _Sign("Definition", N_("{count} schema or data class"), N_("{count} schemas or data classes"))
 _DATA = _Sign("Definition", N_("{count} file of declarations only"), N_("{count} files of declarations only"))
+_SETTINGS = _Sign("Definition", N_("{count} configuration file"), N_("{count} configuration files"))
 _LOGIC = _Sign("Engine", N_("{count} function of other logic"), N_("{count} functions of other logic"))
 _NAMED = {
     name: sign
@@ -54,6 +59,7 @@ _NAMED = {
     for name in names.split()
 }
 _CHECK_NAME = re.compile(r"[Vv]alidat|[Pp]ermission|[Aa]uthori[sz]|Guard$|Policy$|^_?(?:check|verify)(?![a-z])")
+_DOM = frozenset({"document", "window", "localStorage", "jQuery", "$"})
 _BY_SETTING = Evidence(N_("the `layers` setting"))
 
 
@@ -83,6 +89,7 @@ class _Signs:
             (_STORES, Counter(s.file or "" for s in index.storages if s.kind in ("table", "collection"))),
             (_ENTRIES, Counter(file_of(entry.function) for entry in index.entry_points)),
         )
+        self._clients = {call.file for call in index.route_calls}
         users = {step.via or name for name, steps in flows.items() for step in steps if step.kind == "store"}
         self._store_users = Counter(file_of(function) for function in users if symbol_of(function))
 
@@ -109,6 +116,8 @@ class _Signs:
             return _SCREENS, 1
         if suffix in idioms.schema_suffixes or _is_migration(outer, idioms):
             return _SCHEMAS, 1
+        if language_of(path) == "YAML":
+            return _SETTINGS, 1
         if not symbols and self._facts.units(path).keys() <= {""}:
             return _DATA, 1
         functions = sum(symbol.kind == "function" for symbol in symbols)
@@ -125,7 +134,21 @@ class _Signs:
             return _TYPES, types
         *folders, name = path.lower().split("/")
         words = (*name.split(".")[:-1], *reversed(folders[-2:]))
-        return next(((_NAMED[word], 1) for word in words if word in _NAMED), (_LOGIC, functions or 1))
+        other = (_BROWSER, 1) if self._is_front_end(path) else (_LOGIC, functions or 1)
+        return next(((_NAMED[word], 1) for word in words if word in _NAMED), other)
+
+    def _is_front_end(self, path: str) -> bool:
+        """Hooks, stores, scripts of a page and clients of the project's own routes."""
+        if language_at(path) is not SCRIPT:
+            return False
+        if path in self._clients or self._idioms.front_end_path.search(path):
+            return True
+        if any(self._idioms.front_end_import.match(found.specifier) for found in self._facts.outline(path).imports):
+            return True
+        return any(
+            (type(node) is code.Other and node.operator == "jsx") or (type(node) is code.Name and node.id in _DOM)
+            for node in code.walk(*self._facts.code(path))
+        )
 
 
 def _is_migration(outer: list[Symbol], idioms: Idioms) -> bool:
