@@ -1,10 +1,11 @@
 """Tasks for the files of etl_rules/."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import PurePath
 
-from archmap.lib.etl.detect import etl_folders
+from archmap.lib.etl.detect import etl_folders, is_foreign_code
 from archmap.lib.model.etl import CodeRecord, RuleSet
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of
@@ -19,11 +20,12 @@ from archmap.lib.store.formats import ETL_CONTRACT, ETL_MAPPING, ETL_SEARCH_INDE
 from archmap.tasks.declare import Declaration
 from archmap.tasks.linking import resolver_of
 from archmap.tasks.run import Run
-from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST
+from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, LISTED, MANIFEST
 
 RULES = Cached("etl_rules", RuleSet)
 RECORDED = Cached("etl_codes", CodeRecord)  # saved once the mapping is, so that no page shows an unrecorded code
 ANALYSIS = "etl_analysis"
+_TELLS_OF_KEYS = re.compile(r"\.ya?ml\.\w+$|\.gitignore$|\.(?:py[xid]?|so)$")  # examples, and modules out of sight
 _DETAILS = "etl_rules/details"
 
 
@@ -38,17 +40,25 @@ def analysis(run: Run) -> None:
     from archmap.lib.etl.project import Project
     from archmap.lib.etl.registry import read_registry, repeated_keys
     from archmap.lib.etl.rules import find_rules
+    from archmap.lib.plugins.registry import config_rules_of, plugins_used
 
     texts = {name: _registry_text(run, name) for name in registries}
     registry = read_registry({name: text.content for name, text in texts.items()}, run.root)
     for name, text in texts.items():
         run.warn((*repeated_keys(name, text.content), *(() if text.is_exact else [misread(name)])))
-    project = Project(manifest, run.facts, run.load(IMPORTS), cache(run.scan.read), _locator(run))
-    found = find_rules(project, CallGraph(run.load(FLOWS), run.load(INDEX)), folders, registry, record)
+    project = Project(manifest, run.facts, run.load(IMPORTS), cache(run.scan.read), _locator(run), _watched(run))
+    frameworks = config_rules_of(plugins_used(run.facts, resolver_of(run).scripts.homes_declaring))
+    found = find_rules(project, CallGraph(run.load(FLOWS), run.load(INDEX)), folders, registry, record, frameworks)
     run.save(RULES, found)
     unread = {problem.file for problem in found.problems if problem.slug == "etl-bad-yaml"}
     run.warnings = [problem for problem in run.warnings if problem.file not in unread]  # this warning says more
     run.warn(found.problems)
+
+
+def _watched(run: Run) -> dict[str, str]:
+    """The digests of the watched files that can change a key's status."""
+    watched = run.load(LISTED).watched.items()
+    return {path: digest for path, digest in watched if is_foreign_code(path) or _TELLS_OF_KEYS.search(path)}
 
 
 def _registry_text(run: Run, name: str) -> Text:
@@ -81,7 +91,7 @@ def _registries(run: Run) -> list[str]:
 def _inputs(run: Run) -> object:
     # Just after a run, the record is the one that the mapping is about to hold.
     record = run.load(RULES).record if ANALYSIS in run.tasks_run else read_codes(run.folder)
-    return run.settings.etl, [(name, run.folder.digest(name)) for name in _registries(run)], record
+    return run.settings.etl, [(name, run.folder.digest(name)) for name in _registries(run)], record, _watched(run)
 
 
 def mapping(run: Run) -> None:

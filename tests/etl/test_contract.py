@@ -62,7 +62,7 @@ def test_a_file_that_is_not_loaded_is_unused_only_if_nothing_could_load_it(proje
     assert statuses(pipeline) == {"size": "unused"}
     pipeline.write("etl/clean.py", "import lib\nlib.start('etl_config/old.yaml')\n")
     assert statuses(pipeline) == {"size": "unknown"}
-    pipeline.write("etl/clean.py", "import hydra\nhydra.main(config_name='old')\n")
+    pipeline.write("etl/clean.py", "import hydra, lib\nhydra.main(config_name='old')(lib.go)\n")
     assert statuses(pipeline) == {"size": "unknown"}
     pipeline.write("etl/clean.py", "import sys, yaml\nyaml.safe_load(open(sys.argv[1]))\n")
     assert statuses(pipeline) == {"size": "unknown"}
@@ -116,9 +116,9 @@ def test_a_script_pipeline(project):
 def test_a_yaml_file_that_does_not_parse_is_a_warning_with_its_line(project):
     pipeline = project("== etl/etl.yaml\na: 1\nb: [\n")
     pipeline.write("etl/steps.py", PRELUDE + "lib.go(read()['a'])\n")
-    assert "etl/etl.yaml:3" in pipeline.call().stderr
+    assert "etl/etl.yaml:2" in pipeline.call().stderr
     assert statuses(pipeline) == {}
-    assert "etl/etl.yaml:3" in pipeline.text("etl_rules/Rapport_*")
+    assert "etl/etl.yaml:2" in pipeline.text("etl_rules/Rapport_*")
 
 
 def test_aliases_that_multiply_are_refused(project):

@@ -56,6 +56,9 @@ class CallGraph:
     def writes(self, id: str) -> bool:
         return any(is_write(step) and not step.via for step in self.flows.get(id, ()))
 
+    def deletes(self, id: str) -> bool:
+        return any(step.kind == "store" and step.detail == "delete" and not step.via for step in self.flows.get(id, ()))
+
     def fetches(self, id: str) -> bool:
         return any(step.kind in ("store", "request") for step in self.flows.get(id, ()))
 

@@ -2,20 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
 
 from archmap.lib.etl.detect import CONFIG_FOLDER, is_inside
 from archmap.lib.etl.documents import Document, KeyPath
 from archmap.lib.etl.flow.analysis import follow
+from archmap.lib.etl.flow.frameworks import ConfigRules
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.project import Project
+from archmap.lib.etl.references import References
+from archmap.lib.etl.unseen import Unseen
 from archmap.lib.model.etl import ContractItem, Sentence, SourceLine, Status
 from archmap.lib.model.problems import N_, Problem
 
 _CONVENTIONAL = re.compile(rf"(?i)(?:.*/)?(?:{CONFIG_FOLDER}/.*|(?:etl|etl[_-]config|embedding|chunking)\.ya?ml)")
 _LIKELY = re.compile(r"(?i)(?:.*/)?(?:conf(?:igs?)?/.*|(?:config|settings|params|pipeline)[^/]*)")
-_REFERENCE = re.compile(r"[{(]\s*\.*([\w.-]+)\s*[})]")
+_Verdict = tuple[Status, SourceLine | None, str]
 
 
 def at(place: SourceLine) -> str:
@@ -23,12 +26,22 @@ def at(place: SourceLine) -> str:
 
 
 class ConfigContract:
-    def __init__(self, project: Project, files: YamlFiles, folders: tuple[str, ...], named: Collection[str]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        files: YamlFiles,
+        folders: tuple[str, ...],
+        named: Collection[str],
+        rules: Sequence[ConfigRules],
+    ) -> None:
         """`named` are the files that the registry names."""
         self._files = files
-        own = [path for path in files.paths if project.manifest.files[path].role == "business"]
+        roles = {path: source.role for path, source in project.manifest.files.items()}
+        own = [
+            path for path in files.paths if roles.get(path, "business") == "business" and not files.is_superseded(path)
+        ]
         expected = {*named, *filter(_CONVENTIONAL.fullmatch, own)}
-        self._flow = follow(project, files, {*expected, *filter(_LIKELY.fullmatch, own)})
+        self._flow = follow(project, files, {*expected, *filter(_LIKELY.fullmatch, own)}, rules)
         self._places: dict[tuple[str, str], dict[KeyPath, set[SourceLine]]] = defaultdict(lambda: defaultdict(set))
         touched = set()
         for event, key, place in self._flow.events:
@@ -42,11 +55,26 @@ class ConfigContract:
             if key.file and (is_inside(place.file, folders) or is_inside(key.file, folders)):
                 touched.add(key.file)
         self.loads = {place for (_, event), by in self._places.items() if event == "loaded" for place in by[()]}
+        self._unseen = Unseen(project, {place.file for place in self.loads})
+        self._references = References(files, self._flow.placements)
+        self._follow_references()
         mistaken = {file for file in self._flow.guessed if not self._is_followed(file)}
         self.paths = sorted(
             touched - mistaken | expected | (set() if self._flow.is_complete else {*self._flow.mentioned})
         )
         self.problems: list[Problem] = [p for path in self.paths if (p := files.document(path).problem)]
+
+    def _follow_references(self) -> None:
+        """A key that another takes in is as live as that one. Of a mapping that is taken in, any key may be."""
+        links, has_grown = list(self._references.resolved()), True
+        while has_grown:
+            has_grown = False
+            for (file, holder), (other, target), is_exact in links:
+                for event in ("used", "carried", "lost"):
+                    if places := self._places[file, event].get(holder):
+                        known = self._places[other, event if is_exact else "lost"][target]
+                        has_grown |= not places <= known
+                        known |= places
 
     def items(self) -> list[ContractItem]:
         found: list[ContractItem] = []
@@ -66,8 +94,6 @@ class ConfigContract:
         copies: dict[int, list[KeyPath]] = defaultdict(list)
         for path, origin in document.origins.items():
             copies[origin].append(path)
-        values = (text for text in map(str, document.values.values()) if "{" in text or "%(" in text)
-        referred = {name for text in values for name in _REFERENCE.findall(text)}
         for path, value in document.values.items():
             same = copies[document.origins[path]]
             paths = same if same[0] == path else [path]  # an anchor lives through its aliases
@@ -84,14 +110,12 @@ class ConfigContract:
             elif losses:
                 status, place = "unknown", losses[0]
                 text = N_("It cannot be followed past {place}. Check there, then settle it under `config_contracts`.")
-            elif any(".".join(path[start:end]) in referred for start, end in _spans(len(path))):
-                status, place, text = (
-                    "unknown",
-                    None,
-                    N_("Another value of this file refers to it. Keep both or neither."),
-                )
+            elif self._references.may_refer_to(file, path):
+                status, place, text = "unknown", None, N_("Another YAML value refers to it. Keep both or neither.")
             else:
-                status, place, text = self._untouched(file, reads)
+                status, place, text = self._doubted(file, path) or self._dead(
+                    file, reads, self._where(file, "logged", *paths)
+                )
             suggestion = Sentence(text, {"place": at(place)} if place else {})
             yield ContractItem(
                 file, ".".join(path), status, suggestion, place, document.lines[path], value, uses, reads
@@ -104,9 +128,10 @@ class ConfigContract:
         return file in guessed and any(path in self._files.document(other).values for other in others)
 
     def _is_followed(self, file: str) -> bool:
-        return any(self._places.get((file, event)) for event in ("used", "carried", "read"))
+        return any(self._places.get((file, event)) for event in ("used", "carried", "logged", "read"))
 
-    def _untouched(self, file: str, reads: tuple[SourceLine, ...]) -> tuple[Status, SourceLine | None, str]:
+    def _doubted(self, file: str, path: KeyPath) -> _Verdict | None:
+        """Why a key for which no use was seen may still have one."""
         loads, blind = self._where(file, "loaded", ()), self._where("", "loaded", ())
         if not self._flow.is_complete:
             return "unknown", None, N_("The code is too intricate to follow to the end. Check this key by hand.")
@@ -118,6 +143,16 @@ class ConfigContract:
             return "unknown", self._flow.mentioned[file], text
         if blind and not self._is_followed(file) and (not loads or file in self._flow.guessed):
             return "unknown", blind[0], N_("The path loaded at {place} is only known at run time. It may be this file.")
+        if not loads and (place := self._unseen.reader_of_file(file, self._files.document(file))):
+            return "unknown", place, N_("No load of this file was seen, but the code at {place} may read it.")
+        if place := self._unseen.reader_of_key(self._files.examples.get(file, file), path):
+            return "unknown", place, N_("It is spelled at {place}, in a language that is not analysed. Check there.")
+        return None
+
+    def _dead(self, file: str, reads: tuple[SourceLine, ...], logs: tuple[SourceLine, ...]) -> _Verdict:
+        loads = self._where(file, "loaded", ())
+        if logs:
+            return "unused", logs[0], N_("It is only logged, at {place}. Use it, or remove both.")
         if reads:
             return "unused", reads[0], N_("It is read at {place}, but its value is never used. Use it, or remove both.")
         if loads:
@@ -138,9 +173,3 @@ class ConfigContract:
             suggestion = Sentence(text, {"nearest": nearest[0]} if nearest else {})
             place = (reads or uses)[0]
             yield ContractItem(file, ".".join(path), "missing_from_yaml", suggestion, place, uses=uses, reads=reads)
-
-
-def _spans(length: int) -> Iterator[tuple[int, int]]:
-    """A reference may name a key in full, by its last part, or through a mapping that holds it."""
-    yield length - 1, length
-    yield from ((0, end) for end in range(1, length + 1))

@@ -1,9 +1,20 @@
 """Whether a project is an ETL project, and which folders hold its pipeline."""
 
+import re
+
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.paths import folder_of, folders_above, joined, name_of
 
 CONFIG_FOLDER = "etl_config"
+_FOREIGN_CODE = re.compile(
+    r"(?i)(?:\.(?:(?:ba|z)?sh|ps1|bat|cmd|ipynb|r|rmd|qmd|rb|go|java|scala|kt|rs|cs|jl|tf|smk|nf|mk)"
+    r"|(?:^|/)(?:make|snake|just|jenkins)file)$"
+)
+
+
+def is_foreign_code(path: str) -> bool:
+    """A watched file that can read YAML."""
+    return _FOREIGN_CODE.search(path) is not None
 
 
 def etl_folders(manifest: Manifest, setting: tuple[str, ...] | bool, *, has_registry: bool) -> tuple[str, ...]:

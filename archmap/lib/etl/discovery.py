@@ -7,8 +7,9 @@ from functools import cached_property
 
 from archmap.lib.etl import vocabulary as words
 from archmap.lib.etl.calls import CallGraph
+from archmap.lib.etl.deeds import Deeds
 from archmap.lib.etl.project import Project
-from archmap.lib.model.code import Call, Class, Function, Loop, Name, Return, Try, statements, walk
+from archmap.lib.model.code import Class, Function, Loop, Name, Return, Try, statements, walk
 from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.index import function_id
@@ -17,14 +18,6 @@ from archmap.lib.model.syntax import decorator_names, is_stub, last_name, names_
 
 _STEP_DECORATORS = {"task", "op", "asset", "activity", "step", "resource", "transformer", "shared_task"}
 _FLOW_DECORATORS = {"flow", "dag", "job", "graph", "pipeline"}
-_WRITING_CALL = re.compile(
-    r"(?i)(?:upsert\w*|insert(?:_?many|_?one|_rows\w*)|bulk\w*|executemany|execute_(?:values|batch)|copy_(?:expert|from)"
-    r"|to_(?:sql|csv|parquet|excel|gbq)|put_object|upload_\w+|add_(?:documents|texts|all)|save_?as_?table|commit)"
-)
-_READING_CALL = re.compile(
-    r"read\w*|open|r?glob|listdir|iterdir|walk|fetch\w*|\w+Reader|(?:Py|Text|Directory)\w*Loader"
-)
-_EMBEDDING_CALL = re.compile(r"embed_?(?:documents|content|query|Documents|Many)")
 _SUBSTANTIAL_LINES = 8
 
 
@@ -52,8 +45,8 @@ class Candidate:
         return names_in(*self.node.body)
 
     @cached_property
-    def called(self) -> set[str]:
-        return {last_name(node) for node in walk(*self.node.body) if isinstance(node, Call)}
+    def deeds(self) -> Deeds:
+        return Deeds(self.node)
 
     @cached_property
     def homes(self) -> list[list[str]]:
@@ -74,7 +67,9 @@ def discover(project: Project, paths: list[str], graph: CallGraph, loads: Collec
     """Each step's layer, by function. `loads` are the places that load YAML."""
     loaders = {function_id(file, project.function_at(file, line)) for file, line in loads}
     candidates = {c.id: c for path in paths for c in _candidates(project, path) if not _is_plumbing(c, loaders)}
-    layers = {id: layer for id, candidate in candidates.items() if (layer := _layer(candidate, graph))}
+    layers = {
+        id: layer for id, candidate in candidates.items() if (layer := _layer(candidate, graph, project, loaders))
+    }
     by_file: dict[str, list[Candidate]] = {}
     for candidate in candidates.values():
         by_file.setdefault(candidate.path, []).append(candidate)
@@ -123,10 +118,10 @@ def _is_plumbing(candidate: Candidate, loaders: set[str]) -> bool:
     return is_at_home or first in words.IDLE_VERBS or bool(words.IDLE_WORDS & {*candidate.words})
 
 
-def _layer(candidate: Candidate, graph: CallGraph) -> str:
+def _layer(candidate: Candidate, graph: CallGraph, project: Project, loaders: set[str]) -> str:
     first, *rest = spelled = candidate.words
     decorators = decorator_names(candidate.node)
-    writes = graph.writes(candidate.id) or any(map(_WRITING_CALL.fullmatch, candidate.called))
+    writes = graph.writes(candidate.id) or candidate.deeds.writes
     home = _home_layer(candidate, "ORCH")
     if decorators & _FLOW_DECORATORS:
         return "ORCH"
@@ -134,6 +129,11 @@ def _layer(candidate: Candidate, graph: CallGraph) -> str:
         return "RETRY"
     if _is_decorator(candidate.node):
         return "RETRY" if retries(candidate.node) else ""
+    is_named_otherwise = words.VERBS.get(first) in ("PREP", "CHUNK", "VEC") and first not in words.REMOVERS
+    deletes = graph.deletes(candidate.id) or any(candidate.deeds.deletions())
+    removes = any(candidate.deeds.removals()) and first not in words.RUNNERS
+    if ((deletes or removes) and not is_named_otherwise) or (writes and first == "merge"):
+        return "STORE"
     if first in words.WRITERS and rest and (words.STORES & {*rest} or (writes and first != "drop")):
         return "STORE"
     if first in words.MAKERS and rest and words.NOUNS.get(rest[-1]) in ("CHUNK", "VEC"):
@@ -141,8 +141,7 @@ def _layer(candidate: Candidate, graph: CallGraph) -> str:
     if first == "get":
         return "PREP" if candidate.is_substantial and graph.fetches(candidate.id) else ""
     if "load" in spelled[:2] and first not in words.VERBS:
-        is_inward = words.SOURCES & {*rest} or any(map(_READING_CALL.fullmatch, candidate.called))
-        return "STORE" if writes or {"to", "into"} & {*rest} or not is_inward else "PREP"
+        return "STORE" if writes or {"to", "into"} & {*rest} else _loading_layer(candidate, graph, project, loaders)
     if first == "run" and candidate.owner and "ORCH" in map(words.NOUNS.get, candidate.homes[0][-1:]):
         return "ORCH"
     verb = next((word for word in spelled if word in words.VERBS), "")
@@ -154,14 +153,27 @@ def _layer(candidate: Candidate, graph: CallGraph) -> str:
         named = next((words.NOUNS[word] for word in spelled if word in words.NOUNS), "")
         if layer := (named if first != "process" or named == "ORCH" else "") or (home if first != "main" else ""):
             return layer
-    if any(map(_EMBEDDING_CALL.fullmatch, candidate.called)):
+    if candidate.deeds.embeds:
         return "VEC"
-    if retries(candidate.node):
-        return "RETRY"
     if writes:
         return "STORE"
+    if retries(candidate.node):
+        return "RETRY"
     is_step = decorators & _STEP_DECORATORS or (first == "process" and candidate.is_substantial)
     return (home or "PREP") if is_step else ""
+
+
+def _loading_layer(candidate: Candidate, graph: CallGraph, project: Project, loaders: set[str]) -> str:
+    """`load` means to write to a warehouse, to read a source, or to read settings."""
+    reached = {id: project.function(id) for id in graph.reached([candidate.id])}
+    deeds = {id: Deeds(node) for id, node in reached.items() if node}
+    if any(graph.writes(id) or each.writes for id, each in deeds.items()):
+        return "STORE"
+    reads_data = any(graph.fetches(id) or each.reads for id, each in deeds.items() if id not in loaders)
+    if candidate.deeds.returns and not reads_data and (loaders & deeds.keys() or not _takes_data(candidate)):
+        return ""
+    is_inward = words.SOURCES & {*candidate.words} or candidate.deeds.reads or (candidate.deeds.returns and reads_data)
+    return "PREP" if is_inward else "STORE"
 
 
 def _home_layer(candidate: Candidate, but: str) -> str:

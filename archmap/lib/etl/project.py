@@ -1,20 +1,24 @@
 """The project as this stage sees it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from archmap.lib.model.code import Class, Function
 from archmap.lib.model.facts import Facts, Symbol
+from archmap.lib.model.file_kinds import is_prose
 from archmap.lib.model.imports import ImportGraph
+from archmap.lib.model.index import file_of, symbol_of
 from archmap.lib.model.manifest import Manifest, ReadText, is_python
+from archmap.lib.model.paths import name_of
 from archmap.lib.model.python_names import LASTING_MODULES
 from archmap.lib.model.syntax import definitions
 
 # An importer and a specifier to the imported file: "" for a namespace package, None outside the project.
 Locate = Callable[[str, str], str | None]
 _OWN_MODULE = re.compile(r"(?i)conf|cfg|setting|util|helper|common|param|const")  # unlike a library's name
+_GENERATED = re.compile(r"_pb2|\._|generated|\.gen\b")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Project:
     imports: ImportGraph
     read: ReadText
     resolve: Locate
+    watched: Collection[str]  # the files that are not tracked
     _defined: dict[str, dict[str, Function | Class]] = field(default_factory=dict)
 
     @cached_property
@@ -45,6 +50,21 @@ class Project:
             return namesakes[0] if is_plausible and namesakes != [importer] else None
         return file
 
+    def is_gone(self, importer: str, specifier: str) -> bool:
+        """Whether a Python import that was not found is of the project's own, rather than a library's or generated."""
+        top, stem = specifier.partition(".")[0], specifier.rpartition(".")[2]
+        if not is_python(importer) or "." not in specifier or specifier.lstrip(".") in self._by_ending:
+            return False
+        if top and not self.resolve(importer, top):  # a folder may merely bear a library's name
+            others = (found.specifier for found in self.facts.outline(importer).imports)
+            if not any(other.startswith(f"{top}.") and self.resolve(importer, other) for other in others):
+                return False
+        unseen = (*self.watched, *(problem.file for problem in self.manifest.skipped))
+        ignored = " ".join(self.read(path) for path in self.watched if name_of(path) == ".gitignore")
+        parts = {*specifier.split(".")} - {top, ""}
+        is_there = any(name_of(path).partition(".")[0] == stem and not is_prose(path) for path in unseen)
+        return not (is_there or parts & {*re.findall(r"\w+", ignored)} or _GENERATED.search(specifier))
+
     def is_code(self, path: str) -> bool:
         return path in self.imports.files and self.manifest.files[path].role == "business"
 
@@ -55,6 +75,10 @@ class Project:
         if path not in self._defined:
             self._defined[path] = definitions(self.facts.code(path))
         return self._defined[path]
+
+    def function(self, id: str) -> Function | None:
+        node = self.definitions(file_of(id)).get(symbol_of(id)) if file_of(id) in self.manifest.files else None
+        return node if isinstance(node, Function) else None
 
     def lines(self, path: str) -> list[str]:
         return self.read(path).split("\n")

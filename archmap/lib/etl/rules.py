@@ -1,6 +1,6 @@
 """Puts a project's rules together from its code, its configuration, its registry and the codes given so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -9,8 +9,10 @@ from archmap.lib.etl.calls import CallGraph, is_beside
 from archmap.lib.etl.codes import REGISTERED, assign_codes, renumbered, settled
 from archmap.lib.etl.contract import ConfigContract
 from archmap.lib.etl.coverage import tests_reaching
+from archmap.lib.etl.deeds import Deeds
 from archmap.lib.etl.detect import is_inside
 from archmap.lib.etl.discovery import discover, retries
+from archmap.lib.etl.flow.frameworks import ConfigRules
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.outline import inputs, outline, stale_parameters
 from archmap.lib.etl.project import Project
@@ -19,7 +21,7 @@ from archmap.lib.etl.risk import graded
 from archmap.lib.etl.vocabulary import FILLERS, IDLE_HOMES, RUNNERS, spelled_out, words_of
 from archmap.lib.model.code import Function, spelled
 from archmap.lib.model.etl import LAYERS, CodeRecord, Rule, RuleSet, Source, SourceLine
-from archmap.lib.model.index import file_of, function_id, symbol_of
+from archmap.lib.model.index import Step, file_of, function_id, symbol_of
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_, Message, Problem, did_you_mean
 from archmap.lib.model.syntax import names_in, short_name
@@ -29,21 +31,34 @@ KeyId = tuple[str, str]  # a file and a dotted key
 
 
 def find_rules(
-    project: Project, graph: CallGraph, folders: tuple[str, ...], registry: Registry, record: CodeRecord
+    project: Project,
+    graph: CallGraph,
+    folders: tuple[str, ...],
+    registry: Registry,
+    record: CodeRecord,
+    frameworks: Sequence[ConfigRules],
 ) -> RuleSet:
     """Raises InputError when the registry names a code that no rule has."""
-    return _Builder(project, graph, folders, registry, record).rule_set()
+    return _Builder(project, graph, folders, registry, record, frameworks).rule_set()
 
 
 class _Builder:
     def __init__(
-        self, project: Project, graph: CallGraph, folders: tuple[str, ...], registry: Registry, record: CodeRecord
+        self,
+        project: Project,
+        graph: CallGraph,
+        folders: tuple[str, ...],
+        registry: Registry,
+        record: CodeRecord,
+        frameworks: Sequence[ConfigRules],
     ) -> None:
         self._project, self._graph, self._folders = project, graph, folders
         self._registry, self._record = registry, record
         self._paths = [path for path in project.manifest.files if project.is_code(path) and is_inside(path, folders)]
         graph.dispatch(project, self._paths)
-        self._contract = ConfigContract(project, YamlFiles(project), folders, named_files(project, registry))
+        self._contract = ConfigContract(
+            project, YamlFiles(project), folders, named_files(project, registry), frameworks
+        )
         self._items: Items = {(item.file, item.key): item for item in self._contract.items()}
         self._problems = list(self._contract.problems)
         self._keys: dict[str, list[KeyId]] = {}  # by rule
@@ -132,7 +147,7 @@ class _Builder:
             workers = helpers + [part for part in parts if not IDLE_HOMES & {*words_of(file_of(part))}]
             keys = [key for id in own for key in read.get(id, ())]
             self._keys.setdefault(code, []).extend(keys + [key for id in own + workers for key in used.get(id, ())])
-            steps = (replace(step, via=id) for id in own + parts for step in graph.flows.get(id, ()))
+            steps = (replace(step, via=id) for id in own + parts for step in self._steps(id))
             described[code] = replace(
                 self._described(rule),
                 depends=tuple(
@@ -143,6 +158,15 @@ class _Builder:
                 effects=tuple(s for s in steps if s.kind != "call" and (s.kind != "exit" or s.via in own + helpers)),
             )
         return described
+
+    def _steps(self, id: str) -> tuple[Step, ...]:
+        """With the deletions whose store the map does not know."""
+        steps, node = self._graph.flows.get(id, ()), self._project.function(id)
+        if node is None or self._graph.deletes(id):
+            return steps
+        deeds = Deeds(node)
+        found = (*deeds.deletions(), *deeds.removals())
+        return (*steps, *(Step("store", line, f"? ({words})", "delete") for line, words in found))
 
     def _functions(self, source: Source) -> list[str]:
         """A class stands for its methods."""

@@ -41,6 +41,7 @@ MAKERS = _set("generate create make build compute calculate get encode")
 # These say only that the step happens: its class, its file or what it calls tells the layer.
 RUNNERS = _set("run main process execute apply handle call start ingest sync do etl pipeline")
 WRITERS = _set("create delete drop update clear recreate upsert add index refresh")
+REMOVERS = _set("clean cleanse remove drop dedup dedupe deduplicate prepare")
 STORES = _set("collection table index partition bucket database db warehouse")
 SOURCES = _set("from file document doc csv json pdf excel raw source input corpus dataset")
 # Plumbing, by a function's first word, by any word of it, and by its file or class.

@@ -10,6 +10,7 @@ from archmap.lib.languages.registry import DATA, LANGUAGES, PYTHON, SCRIPT, Lang
 from archmap.lib.model.facts import Facts
 
 if TYPE_CHECKING:
+    from archmap.lib.etl.flow.api import ConfigRules
     from archmap.lib.evaluate.api import Rules
 
 
@@ -22,6 +23,7 @@ class Plugin(NamedTuple):
     rules: tuple[str, ...]  # modules under `plugins/`, each with a `rules`
     # It also runs where the code holds one of these: what its rules recognise when a wrapper hides the package.
     words: tuple[str, ...] = ()
+    config_rules: str = ""  # a module with `config_rules`, for the analysis of YAML keys
     is_headline: bool = False  # the overview names it as soon as its first package is imported
     declared: str = ""  # it also runs where a package.json depends on this, since its files need import nothing
 
@@ -105,6 +107,10 @@ PLUGINS = (
     Plugin("Schedules", _BOTH, (), ("services.schedules",)),
     Plugin("Commands", _BOTH, (), ("services.commands",)),
     Plugin("Background work", _BOTH, (), ("services.background",)),
+    # Data pipelines
+    Plugin("Airflow", _PYTHON, ("airflow",), (), config_rules="pipelines.airflow", is_headline=True),
+    Plugin("Kedro", _PYTHON, ("kedro",), (), config_rules="pipelines.kedro", is_headline=True),
+    Plugin("Hydra", _PYTHON, ("hydra", "omegaconf"), (), config_rules="pipelines.hydra", is_headline=True),
     # Outgoing HTTP
     Plugin("RTK Query", _SCRIPT, ("@reduxjs/toolkit",), ("web.rtk_query",), words=("createApi", "injectEndpoints")),
     Plugin("HTTP clients", _BOTH, (), ("web.http_clients",)),
@@ -150,7 +156,7 @@ def plugins_used(facts: Facts, is_declared: Callable[[str], object]) -> list[Plu
             return True
         return any(word in code for word in map(str.encode, plugin.words) for code in lowered.values())
 
-    return [plugin for plugin in PLUGINS if plugin.rules and is_used(plugin)]
+    return [plugin for plugin in PLUGINS if (plugin.rules or plugin.config_rules) and is_used(plugin)]
 
 
 def rules_of(plugins: Iterable[Plugin]) -> dict[Language, Rules]:
@@ -164,3 +170,7 @@ def rules_of(plugins: Iterable[Plugin]) -> dict[Language, Rules]:
             for language in plugin.languages:
                 modules[language].setdefault(name, rules)
     return {language: Rules.merged(found.values()) for language, found in modules.items()}
+
+
+def config_rules_of(plugins: Iterable[Plugin]) -> list[ConfigRules]:
+    return [import_module(f"{__package__}.{p.config_rules}").config_rules for p in plugins if p.config_rules]

@@ -2,14 +2,18 @@
 
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from archmap.lib.etl.documents import KeyPath
+from archmap.lib.etl.flow.frameworks import ConfigRules
+from archmap.lib.etl.flow.guessing import guesses
 from archmap.lib.etl.flow.heap import OutOfSteps
 from archmap.lib.etl.flow.interpreter import Interpreter
-from archmap.lib.etl.flow.slots import FUNCTIONS, GUESSED_FILES, INSTANCES
+from archmap.lib.etl.flow.loading import Guesses
+from archmap.lib.etl.flow.slots import FUNCTIONS, INSTANCES, TAINTED
 from archmap.lib.etl.flow.values import (
-    ANY_FILE,
     UNKNOWN,
     Activation,
     Arguments,
@@ -26,13 +30,14 @@ from archmap.lib.etl.flow.values import (
 from archmap.lib.etl.flow.yaml_files import YamlFiles, names_yaml
 from archmap.lib.etl.project import Project
 from archmap.lib.graph import closure, components, reverse
-from archmap.lib.model.code import EVERY_NAME, Assign, Attr, Call, Function, Name, Return, walk
+from archmap.lib.model.code import EVERY_NAME, Assign, Attr, Call, Class, Function, Index, Name, Node, Return, walk
 from archmap.lib.model.etl import SourceLine
+from archmap.lib.model.manifest import is_python
 from archmap.lib.model.syntax import PROPERTIES, decorator_names, last_name, names_in, short_name
 
-_YAML_LIBRARIES = ("yaml", "omegaconf")
-_OTHER_READERS = {"hydra", "dynaconf", "confuse", "anyconfig", "kedro", "convict"}  # they find files by themselves
+_OTHER_READERS = {"dynaconf", "confuse", "anyconfig", "convict"}  # they find files by themselves
 _SETTINGS_MODULE = re.compile(r"(?i)(?:settings(?:/\w+)?|conf(?:ig)?)\.py$")
+_LOADS_BY_NAME = re.compile(r"import_module|__import__|iter_modules|walk_packages|entry_points|spec_from_file")
 _RECURSION_LIMIT = 20_000
 
 
@@ -42,15 +47,16 @@ class Flow:
     mentioned: dict[str, SourceLine]  # the YAML files that some code names
     guessed: list[str]  # the files that a load with an unknown path was taken to read
     unparsed: list[SourceLine]  # code that may hold reads which were not seen
+    placements: dict[str, set[KeyPath]]  # see `Frameworks.place`
     is_complete: bool
 
 
-def follow(project: Project, files: YamlFiles, likely: Collection[str]) -> Flow:
+def follow(project: Project, files: YamlFiles, likely: Collection[str], rules: Sequence[ConfigRules]) -> Flow:
     """`likely` are the files that a load with an unknown path may read even though no code names them."""
     code = [path for path in project.manifest.files if project.is_code(path)]
     mentioned: dict[str, SourceLine] = {}
-    loaders = []
-    for path in (*code, *files.paths) if files.paths else ():
+    loaders, loading = [], {package for each in rules if each.loads for package in each.packages}
+    for path in (*code, *(path for path in files.paths if path in project.manifest.files)) if files.paths else ():
         named = {
             file: SourceLine(path, mention.line)
             for mention in project.facts.mentions(path)
@@ -59,8 +65,11 @@ def follow(project: Project, files: YamlFiles, likely: Collection[str]) -> Flow:
             if file != path
         }
         mentioned = named | mentioned
-        libraries = " ".join(project.imports.packages.get(path, ())).lower()
-        if project.is_code(path) and (named or any(word in libraries for word in _YAML_LIBRARIES)):
+        specifiers = [found.specifier for found in project.facts.outline(path).imports]
+        can_load = any(
+            "yaml" in name.lower() or names_yaml(name) or name.partition(".")[0] in loading for name in specifiers
+        )
+        if project.is_code(path) and (named or can_load):
             loaders.append(path)
     imported = {path: list(_imported_by(project, path)) for path in code} if loaders else {}
     importers = reverse(imported)
@@ -74,19 +83,39 @@ def follow(project: Project, files: YamlFiles, likely: Collection[str]) -> Flow:
     ]
     if readers := sorted(path for path in code if _OTHER_READERS & {*project.imports.packages.get(path, ())}):
         mentioned = dict.fromkeys(likely, SourceLine(readers[0], 1)) | mentioned
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    analysis, is_complete = _Analysis(project, files), True
-    try:
-        analysis.run(scope, {*mentioned, *likely}, settings_modules)
-    except (OutOfSteps, RecursionError):
-        is_complete = False
-    finally:
-        sys.setrecursionlimit(limit)
     reached = sorted({*scope, *closure(imported, scope)})
+    # A module that is found on disk is imported by nothing, and may register itself with one that is.
+    is_dynamic = any(_LOADS_BY_NAME.search(project.read(path)) for path in reached)
+    plugins = [path for path in closure(importers, reached) if path not in reached] if is_dynamic else []
+    starts = [*(path for path in plugins if _may_register(project, path)), *scope]
+    analysis = _Analysis(project, files, rules, None)
+    is_complete = analysis.run(starts, scope, settings_modules)
+    if guessed := guesses(files, analysis.events(), {*mentioned, *likely}):
+        analysis = _Analysis(project, files, rules, guessed)
+        is_complete = analysis.run(starts, scope, settings_modules)
+    roots = [root for root in guessed.get("", ()) if isinstance(root, Key)]
+    doubtful = {root for root in roots if not root.sure}
+    events = [event for event in analysis.events() if event.key not in doubtful]
     outlines = {path: project.facts.outline(path) for path in reached}
     unparsed = [SourceLine(path, o.fault_line) for path, o in outlines.items() if o.fault not in ("", "undecodable")]
-    return Flow(analysis.events(), mentioned, analysis.guessed, unparsed, is_complete)
+    return Flow(
+        events,
+        mentioned,
+        [root.file for root in roots if root.sure],
+        unparsed,
+        analysis.frameworks.placements,
+        is_complete,
+    )
+
+
+def _may_register(project: Project, path: str) -> bool:
+    defined = project.definitions(path).values()
+    is_marked = any(node.decorators or (isinstance(node, Class) and node.bases) for node in defined)
+    return is_marked or any(isinstance(node, Call) or _sets_item(node) for node in project.facts.code(path))
+
+
+def _sets_item(node: Node) -> bool:
+    return isinstance(node, Assign) and isinstance(node.target, Index)
 
 
 def _imported_by(project: Project, path: str) -> Iterator[str]:
@@ -95,10 +124,11 @@ def _imported_by(project: Project, path: str) -> Iterator[str]:
 
 
 class _Analysis(Interpreter):
-    def __init__(self, project: Project, files: YamlFiles) -> None:
-        super().__init__(project, files)
-        self.guessed: list[str] = []
-        self._also_loaded: dict[Key, None] = {}
+    def __init__(
+        self, project: Project, files: YamlFiles, rules: Sequence[ConfigRules], guessed: Guesses | None
+    ) -> None:
+        super().__init__(project, files, rules)
+        self.loading.use_guesses(guessed)
         self._top_levels: list[Activation] = []
         self._entries: dict[Activation, FunctionValue | Module] = {}  # what is called or read from outside
         self._entered: set[FunctionValue] = set()
@@ -106,20 +136,36 @@ class _Analysis(Interpreter):
         self._spelled: set[str] = set()
         self._indexed: set[str] = set()
 
-    def run(self, scope: list[str], candidates: set[str], settings_modules: list[str]) -> None:
-        self._top_levels += map(self.modules.top_level, scope)
-        for path in settings_modules:
-            reader = Activation(path, (), set(), line=1)
-            self._entries[reader] = Module(path, "", "")
-            self.heap.start(reader)
-        self._call_uncalled(set(scope))
-        loaded = {event.key.file for event in self.events() if event.kind == "loaded"}
-        if ANY_FILE.file in loaded:
-            self.guessed = sorted(candidates - loaded)
-            # The unknown path may also name a file that other code loads by name.
-            self._also_loaded = {Key(file, (), sure=False): None for file in sorted(candidates & loaded)}
-            self.heap.put(None, GUESSED_FILES, (*(Key(file, ()) for file in self.guessed), *self._also_loaded))
+    def run(self, starts: list[str], scope: list[str], settings_modules: list[str]) -> bool:
+        """Whether it came to an end."""
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(_RECURSION_LIMIT)
+        try:
+            self._top_levels += map(self.modules.top_level, starts)
+            for path in settings_modules:
+                reader = Activation(path, (), set(), line=1)
+                self._entries[reader] = Module(path, "", "")
+                self.heap.start(reader)
             self._call_uncalled(set(scope))
+            if declaring := [path for path in self._declaring_settings() if path not in scope]:
+                self._top_levels += map(self.modules.top_level, declaring)
+                self._call_uncalled({*scope, *declaring})
+        except (OutOfSteps, RecursionError):
+            return False
+        finally:
+            sys.setrecursionlimit(limit)
+        return True
+
+    def _declaring_settings(self) -> Iterator[str]:
+        """The files that name, between quotes, a class whose objects hold keys. They may be given one unseen."""
+        holders = {
+            made.type.node.name
+            for made in self.heap.instances
+            if any(isinstance(a, Key) for value in self.containers.entries(made).values() for a in value)
+        }
+        quoted = re.compile(rf"""[:\[] ?["'](?:{"|".join(map(re.escape, sorted(holders)))})["']""")
+        code = filter(self.project.is_code, self.project.manifest.files) if holders else ()
+        return (path for path in code if quoted.search(self.project.read(path)))
 
     def execute(self, activation: Activation) -> None:
         entry = self._entries.get(activation)
@@ -181,15 +227,36 @@ class _Analysis(Interpreter):
                 callee = tuple(Bound(function, a) for a in self.heap.get(owner, INSTANCES) if isinstance(a, Instance))
         result = self.calls.call(callee, Arguments(unplaced=UNKNOWN), "outside")
         self.heap.now.line = next((part.line for part in reversed(node.body) if isinstance(part, Return)), node.line)
-        if owner is None:
-            self.effects.escape(result)
-        elif short_name(node.name) in self._spelled or self.objects.extends_library(owner) or _is_registered(node):
-            self.effects.escape(result, is_sure=not _is_getter(node))
+        if self._may_be_called(function):
+            self.effects.escape(result, is_sure=owner is None or not _is_getter(node))
         elif not decorator_names(node) & PROPERTIES:  # nothing calls it: a whole mapping goes nowhere
-            leaves = tuple(
-                a for a in result if not isinstance(a, Key | Instance) or (self.containers.is_leaf(a) and _is_sure(a))
-            )
-            self.effects.escape(leaves, is_sure=not _is_getter(node))
+            leaves = (a for a in result if not isinstance(a, Key | Instance) or self.containers.is_leaf(a))
+            kept = tuple(a for a in leaves if owner is None or not isinstance(a, Key) or a.sure)
+            self.effects.escape(kept, is_sure=owner is None or not _is_getter(node))
+            for holder in (a for a in result if isinstance(a, Instance) and self.heap.get(a, TAINTED)):
+                self._call_methods(holder)
+
+    def _call_methods(self, made: Instance) -> None:
+        """As whoever asked for the object would."""
+        for name in sorted({name for ancestor in self.objects.mro(made.type) for name in ancestor.names}):
+            methods = () if name.startswith("_") else self.objects.member(made, name) or ()
+            if bound := tuple(atom for atom in methods if isinstance(atom, Bound)):
+                self.effects.doubt(self.calls.call(bound, Arguments(unplaced=UNKNOWN), "outside"))
+
+    def _may_be_called(self, function: FunctionValue) -> bool:
+        """Whether a function that no call was seen for may still be run, by a framework or by its name in a string."""
+        name, node = short_name(function.node.name), function.node
+        if _is_registered(node) or name in self._spelled:
+            return True
+        if function.owner is not None:
+            return self.objects.extends_library(function.owner)
+        return not is_python(function.scope.path) or function.scope.closure is not None or name in self._in_strings
+
+    @cached_property
+    def _in_strings(self) -> set[str]:
+        business = self.project.manifest.with_role("business")
+        mentions = (mention.text for path in business for mention in self.project.facts.mentions(path))
+        return {re.split(r"[.:]", text)[-1] for text in mentions if "." in text or ":" in text}
 
     def events(self) -> list[KeyEvent]:
         """Only those of reachable activations: a superseded one ran on arguments that were still incomplete."""
@@ -199,12 +266,7 @@ class _Analysis(Interpreter):
             fresh = [callee for callee in pending.pop().callees if callee not in live]
             live |= dict.fromkeys(fresh)
             pending += fresh
-        found = dict.fromkeys(event for activation in live for event in activation.events)
-        return [event for event in found if event.key.sure or event.key not in self._also_loaded]
-
-
-def _is_sure(atom: object) -> bool:
-    return isinstance(atom, Key) and atom.sure
+        return list(dict.fromkeys(event for activation in live for event in activation.events))
 
 
 def _is_registered(node: Function) -> bool:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from archmap.lib.etl.flow.part import Part
 from archmap.lib.etl.flow.slots import NAMES, ORIGINS, TAINTED
 from archmap.lib.etl.flow.values import (
+    FRAGMENT,
+    GONE,
     UNKNOWN,
     Arguments,
     Atom,
@@ -136,7 +138,7 @@ class Containers(Part):
             is_deeper = not self.is_leaf(owner) and name.isidentifier() and len(owner.path) < _MAX_PATH
             return (Key(owner.file, (*owner.path, name), owner.sure) if is_deeper else owner,)
         if not isinstance(owner, Key | Container | Instance):
-            return () if owner is Constant.NONE else (owner,) if isinstance(owner, Type) else UNKNOWN
+            return () if owner is Constant.NONE else (owner,) if _stands_for_parts(owner) else UNKNOWN
         if isinstance(owner, Container) and owner.is_list:
             is_placed = name.isdigit() and int(name) < owner.length
             return self.stored(owner, name) if is_placed else self.elements((owner,))
@@ -172,7 +174,7 @@ class Containers(Part):
             return [(atom,) if self.is_leaf(atom) else UNKNOWN], False
         if isinstance(atom, Instance):
             self.effects.lose((atom,))
-        return [] if atom is Constant.NONE else [UNKNOWN], False
+        return [] if atom is Constant.NONE else [(FRAGMENT,) if atom == FRAGMENT else UNKNOWN], False
 
     def splat(self, arguments: Arguments, mappings: Value) -> None:
         arguments.splatted = join(arguments.splatted, mappings)
@@ -210,3 +212,7 @@ class Containers(Part):
                 wanted, children = texts(names), self.children(owner)
                 self.effects.doubt(tuple(key for name, key in children.items() if name in wanted or HOLE in wanted))
         return UNKNOWN
+
+
+def _stands_for_parts(owner: Atom) -> bool:
+    return isinstance(owner, Type) or owner in (FRAGMENT, GONE)

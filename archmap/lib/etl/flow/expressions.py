@@ -7,9 +7,10 @@ from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from archmap.lib.etl.flow.part import Part
-from archmap.lib.etl.flow.slots import FROM_INSIDE
+from archmap.lib.etl.flow.slots import FROM_INSIDE, ORIGINS
 from archmap.lib.etl.flow.values import (
     CONSTANT,
+    GONE,
     MAX_TEXTS,
     UNKNOWN,
     Activation,
@@ -20,6 +21,7 @@ from archmap.lib.etl.flow.values import (
     Instance,
     Key,
     Library,
+    Module,
     Super,
     Type,
     Value,
@@ -57,6 +59,7 @@ if TYPE_CHECKING:
     from archmap.lib.etl.flow.calls import Calls
     from archmap.lib.etl.flow.containers import Containers
     from archmap.lib.etl.flow.effects import Effects
+    from archmap.lib.etl.flow.frameworks import Frameworks
     from archmap.lib.etl.flow.libraries import Libraries
     from archmap.lib.etl.flow.modules import Modules
     from archmap.lib.etl.flow.objects import Objects
@@ -64,12 +67,16 @@ if TYPE_CHECKING:
 
 _LONGEST_NAME = 200
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">=", "is", "is not"}
+_LEVELS = {"debug", "info", "warning", "warn", "error", "exception", "critical", "success", "trace"}
+_LOGGER = re.compile(r"(?i)(?:\w*_)?(?:log|logger|logging|getLogger|console)")
+_SERIALISERS = {"str", "repr", "pformat", "dumps", "to_yaml", "stringify"}
 
 
 class Expressions(Part):
     calls: Calls
     containers: Containers
     effects: Effects
+    frameworks: Frameworks
     libraries: Libraries
     modules: Modules
     objects: Objects
@@ -104,11 +111,11 @@ class Expressions(Part):
             case Const():
                 return CONSTANT
             case Attr(owner, name):
-                return self._read(self.objects.attribute(self.evaluate(owner), name))
+                return self._read(node, self.objects.attribute(self.evaluate(owner), name))
             case Index():
-                return self._read(self._index(node))
+                return self._read(node, self._index(node))
             case Call():
-                return self._read(self._call_node(node))
+                return self._read(node, self._call_node(node))
             case Template(parts):
                 return self.operation([self.evaluate(part) for part in parts], "")
             case Binary():
@@ -126,6 +133,8 @@ class Expressions(Part):
             case Imported(specifier, name):
                 module = self.modules.imported(self.heap.now.path, specifier)
                 is_whole = not name or (name in ("default", "=") and isinstance(module[0], Library | Key))
+                if not is_whole and isinstance(module[0], Module) and self.modules.lacks(module[0], name):
+                    return (GONE,)
                 return module if is_whole else self.objects.attribute(module, name)
             case Spread(inner):
                 return self.containers.elements(self.evaluate(inner))
@@ -158,7 +167,9 @@ class Expressions(Part):
         found = join(now.variables.get(name, ()), self.heap.get(scope, name))
         if name in scope.names:
             return found
-        return found or self.modules.starred(scope, name) or (Library(name),)
+        return (
+            found or self.modules.starred(scope, name) or (GONE if self.modules.is_undefined(name) else Library(name),)
+        )
 
     def scope_of(self, name: str, scope: Activation) -> Activation:
         while scope.outer is not None and (name not in scope.names or name in scope.shared):
@@ -175,7 +186,8 @@ class Expressions(Part):
         )  # as in `frame.loc[:, column]`
         return value
 
-    def _read(self, value: Value) -> Value:
+    def _read(self, node: Node, value: Value) -> Value:
+        value = join(value, self.frameworks.read(node))
         for atom in value:
             if isinstance(atom, Key) and atom.sure and self.containers.is_leaf(atom):
                 self.heap.note("read", atom)
@@ -197,6 +209,8 @@ class Expressions(Part):
 
     def _call_node(self, node: Call) -> Value:
         target = node.callee
+        if self._only_shows(node):
+            return self._show(node)
         if isinstance(target, Attr):
             owners = self._super() if last_name(target.owner) == "super" else self.evaluate(target.owner)
             callee = self.objects.attribute(owners, target.name, is_called=True)
@@ -217,6 +231,49 @@ class Expressions(Part):
             self.libraries.call_external(target.name, arguments, id(node))
             return ()
         return self.calls.call(callee, arguments, id(node))
+
+    def _only_shows(self, node: Call) -> bool:
+        match node.callee:
+            case Name("print"):
+                return not node.keywords and self.variable("print") == (Library("print"),)
+            case Attr(owner, name) if name in _LEVELS and _LOGGER.fullmatch(last_name(owner)):
+                return not any(isinstance(atom, Instance | Module) for atom in self.evaluate(owner))
+        return False
+
+    def _show(self, node: Call) -> Value:
+        """What is logged has no effect. What is printed is the program's output, or with a caption maybe a log."""
+        shown = union(map(self._shown, node.args))
+        options = union(self.evaluate(value) for _, value in node.keywords)
+        self.heap.now.line = node.line
+        self.effects.lose(options)
+        parts = tuple(a for a in shown if self.containers.is_leaf(a) or self._is_built(a))
+        if node.callee == Name("print"):
+            self.effects.escape(parts, is_sure=not any(isinstance(arg, Const | Template) for arg in node.args))
+            return ()
+        for atom in parts:
+            if isinstance(atom, Key):
+                self.heap.note("logged", atom)
+            else:
+                self.effects.lose((atom,))  # it may be a metric for a tracker
+        return ()
+
+    def _is_built(self, atom: Atom) -> bool:
+        """By the code, rather than copied from a file: showing a whole mapping says nothing of its keys."""
+        return isinstance(atom, Container) and not self.heap.get(atom, ORIGINS)
+
+    def _shown(self, node: Node) -> Value:
+        """The values that a message is made of."""
+        parts: tuple[Node, ...] = ()
+        match node:
+            case Template():
+                parts = node.parts
+            case Binary("%", Const() as left, right) | Binary("+", Const(str()) | Template() as left, right):
+                parts = (left, *right.items) if isinstance(right, Items) else (left, right)
+            case Call(Attr(Const(), "format"), args, keywords):
+                parts = (*args, *(value for _, value in keywords))
+            case Call(_, (first,)) if last_name(node) in _SERIALISERS:
+                parts = (first,)
+        return union(map(self._shown, parts)) if parts else self.evaluate(node)
 
     def _are_plain(self, owners: Value) -> bool:
         keys = [atom for atom in owners if isinstance(atom, Key)]

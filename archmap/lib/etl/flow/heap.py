@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from archmap.lib.etl.flow.values import MAX_TEXTS, Activation, Atom, Event, Key, KeyEvent, Value, join
+from archmap.lib.etl.flow.values import MAX_TEXTS, Activation, Atom, Event, Instance, Key, KeyEvent, Value, join
 from archmap.lib.etl.project import Project
 from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.facts import HOLE
@@ -26,6 +26,7 @@ class Heap:
         self.now = Activation("", (), set())
         self.pending: dict[Activation, None] = {}
         self.holders: dict[Atom, dict[Atom, None]] = {}  # the containers that each container is in
+        self.instances: dict[Instance, None] = {}
         self._slots: dict[Slot, Value] = {}
         self._readers: dict[Slot, dict[Activation, None]] = {}
         self._made: dict[Hashable, Any] = {}

@@ -1,11 +1,13 @@
 """Builds the interpreter from its parts."""
 
+from collections.abc import Sequence
 from inspect import get_annotations
 
 from archmap.lib.etl.flow.calls import Calls
 from archmap.lib.etl.flow.containers import Containers
 from archmap.lib.etl.flow.effects import Effects
 from archmap.lib.etl.flow.expressions import Expressions
+from archmap.lib.etl.flow.frameworks import ConfigRules, Frameworks
 from archmap.lib.etl.flow.heap import Heap
 from archmap.lib.etl.flow.libraries import Libraries
 from archmap.lib.etl.flow.loading import Loading
@@ -21,7 +23,7 @@ from archmap.lib.etl.project import Project
 
 
 class Interpreter:
-    def __init__(self, project: Project, files: YamlFiles) -> None:
+    def __init__(self, project: Project, files: YamlFiles, rules: Sequence[ConfigRules]) -> None:
         self.project, self.files = project, files
         self.heap = Heap(project, self.execute)
         shared = project, files, self.heap
@@ -29,6 +31,8 @@ class Interpreter:
         self.containers = Containers(*shared)
         self.effects = Effects(*shared)
         self.expressions = Expressions(*shared)
+        self.frameworks = Frameworks(*shared)
+        self.frameworks.use_rules(rules)
         self.libraries = Libraries(*shared)
         self.loading = Loading(*shared)
         self.methods = Methods(*shared)

@@ -10,6 +10,8 @@ from archmap.lib.etl.flow.part import Part
 from archmap.lib.etl.flow.slots import ORIGINS
 from archmap.lib.etl.flow.values import (
     CONSTANT,
+    FRAGMENT,
+    GONE,
     UNKNOWN,
     Arguments,
     Bound,
@@ -34,17 +36,20 @@ if TYPE_CHECKING:
     from archmap.lib.etl.flow.containers import Containers
     from archmap.lib.etl.flow.effects import Effects
     from archmap.lib.etl.flow.expressions import Expressions
+    from archmap.lib.etl.flow.frameworks import Frameworks
     from archmap.lib.etl.flow.loading import Loading
     from archmap.lib.etl.flow.models import Models
     from archmap.lib.etl.flow.modules import Modules
     from archmap.lib.etl.flow.objects import Objects
 
 _LOADER = re.compile(
-    r"(?i)(?:.*yaml.*\.(?:(?:\w+_)?load(?:_?all)?|safeLoad(?:All)?|parse|from_yaml)|.*\.OmegaConf\.load|.*\.EnvYAML"
+    r"(?i)(?:.*yaml.*\.(?:(?:\w+_)?load(?:_?all)?|safeLoad(?:All)?|parse|from_yaml)|.*\.EnvYAML"
     r"|.*\.read_yaml|pyaml_env\.parse_config)"
 )
-_SAME = {"deepcopy", "structuredClone", "freeze", "MappingProxyType", "vars", "asdict", "to_container"}
-_SAME |= {"Box", "ConfigBox", "Munch", "munchify", "EasyDict", "AttrDict", "DotMap", "DictConfig"}
+_HTTP_CLIENT = re.compile(r"(?:requests|httpx|axios)\.(?:get|post|request)|urllib\.request\.urlopen")
+_CALLBACK = re.compile(r"on_\w+|\w+_callback")  # keywords for what is told of events, and gets no other argument
+_SAME = {"deepcopy", "structuredClone", "freeze", "MappingProxyType", "vars", "asdict"}
+_SAME |= {"Box", "ConfigBox", "Munch", "munchify", "EasyDict", "AttrDict", "DotMap"}
 _MAPPINGS = {"dict", "OrderedDict", "ChainMap", "SimpleNamespace", "Namespace", "defaultdict"}
 _LISTS = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter"}
 _PURE = {"int", "float", "str", "bool", "round", "abs", "min", "max", "timedelta", "Number", "String", "parseInt"}
@@ -61,6 +66,7 @@ class Libraries(Part):
     containers: Containers
     effects: Effects
     expressions: Expressions
+    frameworks: Frameworks
     loading: Loading
     models: Models
     modules: Modules
@@ -69,14 +75,24 @@ class Libraries(Part):
     def call_library(self, dotted: str, arguments: Arguments, site: Hashable) -> Value:
         """Every argument must flow into the result or escape, or a live key would look unused."""
         name, first, rest = short_name(dotted), arguments.at(0), arguments.after(1).everything()
+        if dotted.startswith(GONE.name):
+            self.effects.doubt(arguments.everything())  # a value that was singled out is live once the import is mended
+            return (GONE,)
+        if (special := self.frameworks.call(dotted, arguments, site)) is not None:
+            return special
+        if _HTTP_CLIENT.fullmatch(dotted):
+            self.call_external(name, arguments, site, is_library=True)
+            return (FRAGMENT,)
         if _LOADER.fullmatch(dotted):
             self.effects.escape(rest if first else ())
+            if first == (FRAGMENT,) and "load" in name:
+                return UNKNOWN
             loaded = self.loading.load(first or arguments.everything())
             return (self.containers.list_of(site, [], loaded),) if name.lower().endswith("all") else loaded
         if (name in _SAME or dotted == "copy.copy") and arguments.positional:
             self.effects.escape(rest)
             return first
-        if name in _MAPPINGS or dotted.endswith("OmegaConf.merge"):
+        if name in _MAPPINGS:
             return self.containers.mapping(arguments, site)
         if dotted in _LISTS or name == "tqdm":
             self.effects.escape(rest)
@@ -108,6 +124,9 @@ class Libraries(Part):
                 return CONSTANT
             case "typing.cast" | "typing_extensions.cast":
                 return second
+            case "asyncio.run" | "asyncio.wait_for" if first:
+                self.effects.escape(arguments.after(1).everything())
+                return first
             case "type":
                 self.effects.lose(arguments.after(1).everything())  # the bases and attributes of a new class
                 return tuple(atom.type if isinstance(atom, Instance) else HOLE for atom in first)
@@ -188,7 +207,9 @@ class Libraries(Part):
                 tuple(atom for atom in everything if isinstance(atom, Container) and not self.heap.get(atom, ORIGINS))
             )
             return ()
-        is_opaque = _has_function(everything) or name.startswith("dump") or name in ("stringify", "validate")
+        others = (value for keyword, value in arguments.keywords.items() if not _CALLBACK.fullmatch(keyword))
+        has_function = _has_function(union((*arguments.positional, *others, arguments.unplaced)))
+        is_opaque = has_function or name.startswith("dump") or name in ("stringify", "validate")
         self.effects.escape(
             everything, is_sure=bool(name) or not arguments.splatted, with_sections=is_library and not is_opaque
         )
@@ -196,7 +217,8 @@ class Libraries(Part):
         paths = tuple(atom for atom in everything if isinstance(atom, str) and names_yaml(atom))
         if name in ("open", "readFile", "readFileSync"):
             source = arguments.at(0) or everything
-            return tuple(atom for atom in source if isinstance(atom, str) or self.loading.names_file(atom)) or UNKNOWN
+            named = (atom for atom in source if isinstance(atom, str) or self.loading.names_file(atom))
+            return tuple(HOLE if atom == FRAGMENT else atom for atom in named) or UNKNOWN
         return paths or UNKNOWN
 
 

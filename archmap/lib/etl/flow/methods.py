@@ -6,9 +6,11 @@ import re
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+from archmap.lib.etl.flow.frameworks import INJECT
 from archmap.lib.etl.flow.libraries import VALIDATORS, VIEWS
 from archmap.lib.etl.flow.part import Part
 from archmap.lib.etl.flow.values import (
+    FRAGMENT,
     UNKNOWN,
     Arguments,
     Atom,
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
 
 _COPIES = {"copy", "dict", "model_dump", "model_copy", "to_dict", "toDict", "_asdict", "as_dict", "slice"}
 _TEXT_METHODS = {"lower", "upper", "strip", "toLowerCase", "toUpperCase", "trim"}
+_CUTS = {"split", "partition"}
+_KEEPS_TEXT = {*_TEXT_METHODS, *_CUTS, "lstrip", "rstrip", "removeprefix", "replace", "decode", "read", "text"}
 
 
 class Methods(Part):
@@ -48,6 +52,11 @@ class Methods(Part):
     objects: Objects
 
     def call_method(self, receiver: Atom, name: str, arguments: Arguments, site: Hashable) -> Value:
+        if name == INJECT:
+            self.effects.escape(
+                self.calls.call(arguments.at(0), Arguments(self.containers.sequence(receiver)[0]), site)
+            )
+            return arguments.at(0)
         if isinstance(receiver, Type):
             if name == "__new__":
                 return (self.objects.instance(receiver, None),)
@@ -96,6 +105,9 @@ class Methods(Part):
             given_by_name = {k: v if f"{{{k}" in text else unsure(v) for k, v in arguments.keywords.items()}
             arguments = Arguments(arguments.positional, given_by_name, arguments.unplaced)
         result = self.libraries.call_external(name, arguments, site)
+        is_cut = name == "group" or (name in _CUTS and any("---" in piece for piece in texts(arguments.at(0))))
+        if (is_cut and text == HOLE) or (text == FRAGMENT and name in _KEEPS_TEXT):
+            return (FRAGMENT,)  # such as a page's front matter
         if name == "format" and names_yaml(text):
             return (re.sub(r"\{[^}]*\}", HOLE, text),)
         return (text,) if names_yaml(text) or name in ("resolve", "absolute") else result

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import builtins
+import re
 from typing import TYPE_CHECKING
 
 from archmap.lib.etl.flow.part import Part
-from archmap.lib.etl.flow.values import Activation, Arguments, Key, Library, Module, Value, join, union
+from archmap.lib.etl.flow.values import GONE, Activation, Arguments, Key, Library, Module, Value, join, union
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
 from archmap.lib.model.manifest import is_python, language_of
 from archmap.lib.model.syntax import bound_names
 
 if TYPE_CHECKING:
     from archmap.lib.etl.flow.calls import Calls
+    from archmap.lib.etl.flow.frameworks import Frameworks
     from archmap.lib.etl.flow.objects import Objects
+
+_MAKES_NAMES = re.compile(r"import \*|__getattr__|globals\(|locals\(|sys\.modules|setattr|exec\(|%run|__path__")
+_CLASS_NAME = re.compile(r"[A-Z]+[a-z]\w*")
+_PROSE = re.compile(r'(?s:""".*?""")|#.*')
 
 
 class Modules(Part):
     calls: Calls
+    frameworks: Frameworks
     objects: Objects
 
     def top_level(self, path: str) -> Activation:
@@ -35,9 +43,36 @@ class Modules(Part):
 
     def imported(self, importer: str, specifier: str) -> Value:
         file = self.project.locate(importer, specifier)
+        may_be_own = file is None and specifier.partition(".")[0] not in self.frameworks.packages
+        if may_be_own and self.heap.memo((importer, specifier), lambda: self.project.is_gone(importer, specifier)):
+            return (GONE,)
         if file is None:
             return (Library(specifier.removeprefix("node:")),)
-        return (Key(file, ()) if language_of(file) == "YAML" else Module(file, importer, specifier),)
+        if language_of(file) == "YAML":
+            self.heap.note("loaded", Key(file, ()))
+            return (Key(file, ()),)
+        return (Module(file, importer, specifier),)
+
+    def lacks(self, module: Module, name: str) -> bool:
+        """Whether importing this name from a Python module can only fail."""
+        text = self.project.read(module.file) if is_python(module.file) else ""
+        if not text or name in text or _MAKES_NAMES.search(text):
+            return False
+        inner = module.specifier.removesuffix(".") + "." + name
+        is_package = module.file.endswith("__init__.py")
+        return not is_package or (
+            self.project.locate(module.importer, inner) is None and self.project.is_gone(module.importer, inner)
+        )
+
+    def is_undefined(self, name: str) -> bool:
+        """Of a class that a Python file calls and never binds. A notebook is given objects, but no class."""
+        path = self.heap.now.path
+        if not is_python(path) or not _CLASS_NAME.fullmatch(name) or hasattr(builtins, name):
+            return False
+        text, bound = self.project.read(path), rf"\b{name}\b(?!\()|(?:class|def) {name}\b"
+        return self.heap.memo(
+            (path, name, GONE), lambda: not (_MAKES_NAMES.search(text) or re.search(bound, re.sub(_PROSE, "", text)))
+        )
 
     def members(self, module: Module) -> Value:
         scope = self.top_level(module.file) if module.file else None

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from archmap.lib.etl.flow.part import Part
 from archmap.lib.etl.flow.slots import BASES, INSTANCES, TAINTED
 from archmap.lib.etl.flow.values import (
+    FRAGMENT,
+    GONE,
     UNKNOWN,
     Arguments,
     Atom,
@@ -115,6 +117,8 @@ class Objects(Part):
         match owner:
             case Constant.NONE:
                 return ()
+            case _ if owner == GONE or (owner == FRAGMENT and not is_called):
+                return (owner,)
             case Library(dotted):
                 return (Library(f"{dotted}.{name}"),) if dotted.count(".") < 5 else UNKNOWN
             case str() if owner.startswith(f"{ROOT}/") and name in ("parent", "parents"):
@@ -202,6 +206,7 @@ class Objects(Part):
 
     def instance(self, of: Type, identity: Hashable) -> Instance:
         made = self.heap.memo((of, identity), lambda: Instance(of))
+        self.heap.instances[made] = None
         for ancestor in self.mro(of):
             self.heap.put(ancestor, INSTANCES, (made,))
         return made

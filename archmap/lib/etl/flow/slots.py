@@ -13,5 +13,5 @@ RESULT = ("result",)
 ARGUMENT = "argument:"  # prefixes a parameter's name
 FROM_INSIDE = "shared:"  # prefixes a variable's name: what inner functions assign to it
 # Global, owned by None
+CLASSES = "classes:"  # prefixes a name: the classes that bear it
 FUNCTIONS = ("functions",)  # every function defined so far
-GUESSED_FILES = ("guessed",)  # the files that a load with an unknown path is assumed to read

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from archmap.lib.etl.flow.part import Part
-from archmap.lib.etl.flow.slots import ARGUMENT, BASES, FIELD_TYPES, FROM_INSIDE, FUNCTIONS, RESULT, TAINTED
+from archmap.lib.etl.flow.slots import ARGUMENT, BASES, CLASSES, FIELD_TYPES, FROM_INSIDE, FUNCTIONS, RESULT, TAINTED
 from archmap.lib.etl.flow.values import (
+    GONE,
     UNKNOWN,
     Activation,
     Arguments,
@@ -262,6 +263,7 @@ class Statements(Part):
     def _class(self, node: Class) -> Value:
         now = self.heap.now
         made = self.heap.memo((now, id(node)), lambda: Type(now.path, node, bound_names(node.body)))
+        self.heap.put(None, CLASSES + node.name, (made,))
         bases = (base.owner if isinstance(base, Index) else base for base in node.bases)
         self.heap.put(made, BASES, union(map(self.expressions.evaluate, bases)))
         outer, variables = now.building, now.variables
@@ -288,8 +290,14 @@ class Statements(Part):
     def _types_in(self, annotation: Node | None) -> Value:
         nodes = walk(annotation) if annotation is not None else ()
         named = (Name(n.value) if isinstance(n, Const) and isinstance(n.value, str) else n for n in nodes)
-        values = (self.expressions.evaluate(node) for node in named if isinstance(node, Name | Attr | Call))
+        values = (self._declared(node) for node in named if isinstance(node, Name | Attr | Call))
         return tuple(atom for atom in union(values) if isinstance(atom, Type))
+
+    def _declared(self, node: Node) -> Value:
+        """An annotation need not import what it names."""
+        value = self.expressions.evaluate(node)
+        is_unbound = isinstance(node, Name) and value in ((Library(node.id),), (GONE,))
+        return self.heap.get(None, CLASSES + last_name(node)) if is_unbound else value
 
     def _decorated(self, node: Function | Class, value: Value) -> Value:
         """A library's decorator is taken to leave the function as it is; the project's own is run."""

@@ -108,6 +108,8 @@ Atom = (
 Value = tuple[Atom, ...]  # empty when nothing is known yet, which is treated like UNKNOWN
 
 UNKNOWN: Value = (HOLE,)
+FRAGMENT = HOLE * 2  # an unknown text that is no whole file of the project: a piece of one, or a server's answer
+GONE = Library("<gone>")  # a module of the project that no longer exists, and all that comes from it
 CONSTANT: Value = (Constant.OTHER,)
 ANY_FILE = Key("", ())  # stands for the file of a load whose path is unknown
 MAX_TEXTS = 64
@@ -156,8 +158,8 @@ class Arguments:
         return union((*self.positional, *self.keywords.values(), self.unplaced))
 
 
-# "carried" is a use that says little about where the key matters: a log line, or a part of some larger result.
-Event = Literal["loaded", "read", "used", "carried", "lost", "missing"]
+# "carried" is a use that says little about where the key matters: a part of some larger result.
+Event = Literal["loaded", "read", "used", "carried", "logged", "lost", "missing"]
 
 
 class KeyEvent(NamedTuple):

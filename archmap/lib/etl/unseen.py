@@ -1,0 +1,71 @@
+"""Signs of a reader that the analysis did not see. Each keeps a key from being called unused."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
+
+from archmap.lib.etl.detect import is_foreign_code
+from archmap.lib.etl.documents import Document, KeyPath
+from archmap.lib.etl.project import Project
+from archmap.lib.model.code import Attr, Call, Const, Index, walk
+from archmap.lib.model.etl import SourceLine
+from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.model.syntax import last_name
+
+
+class Unseen:
+    def __init__(self, project: Project, loaders: Collection[str]) -> None:
+        """`loaders` are the files in which YAML is loaded."""
+        self._project = project
+        modules = {name_of(path.removesuffix("/__init__.py")).partition(".")[0] for path in loaders}
+        self._imports_loader = re.compile(
+            rf"(?:import|from) [\w. ,]*\b(?:{'|'.join(map(re.escape, sorted(modules)))})\b"
+        )
+        self._foreign_readers = cache(self._readers)
+
+    def reader_of_file(self, file: str, document: Document) -> SourceLine | None:
+        """For a file that no load was seen for: code that looks one of its keys up, or names its folder."""
+        names = (name for children in document.children.values() for name in children)
+        places = (self._looked_up[name] for name in names if name in self._looked_up)
+        return next(places, None) or next(self._naming(name_of(folder_of(file))), None)
+
+    def reader_of_key(self, file: str, key: KeyPath) -> SourceLine | None:
+        """A shell script, a notebook or a program in another language that can come by the file and spells the key."""
+        *sections, name = map(re.escape, key)
+        # As a member or a subscript, as `grep` looks for it, or flattened into a variable.
+        spelling = re.compile(rf"""(?:[.'"]|\w\$|{"_".join(sections) or "[$]"}_?){name}(?![\w-])|(?<![\w-]){name}:""")
+        for path in self._foreign_readers(file):
+            text = self._project.read(path)
+            if key[-1] in text and (found := spelling.search(text)):
+                return SourceLine(path, text.count("\n", 0, found.start()) + 1)
+        return None
+
+    def _readers(self, file: str) -> list[str]:
+        texts = ((path, self._project.read(path)) for path in self._project.watched if is_foreign_code(path))
+        return [path for path, text in texts if name_of(file) in text or self._imports_loader.search(text)]
+
+    def _naming(self, folder: str) -> Iterator[SourceLine]:
+        for path in self._code if folder else ():
+            line = 1
+            for node in walk(*self._project.facts.code(path)):
+                line = getattr(node, "line", 0) or line
+                if isinstance(node, Const) and folder in str(node.value).rstrip("/*").split("/")[-1:]:
+                    yield SourceLine(path, line)
+
+    @cached_property
+    def _code(self) -> list[str]:
+        return list(filter(self._project.is_code, self._project.manifest.files))
+
+    @cached_property
+    def _looked_up(self) -> dict[str, SourceLine]:
+        places: dict[str, SourceLine] = {}
+        for path in self._code:
+            line = 1
+            for node in walk(*self._project.facts.code(path)):
+                line = getattr(node, "line", 0) or line
+                match node:
+                    case Index(_, Const(str(name))) | Attr(_, name):
+                        places.setdefault(name, SourceLine(path, line))
+                    case Call(_, (Const(str(name)), *_)) if last_name(node).startswith("get"):
+                        places.setdefault(name.rpartition(".")[2], SourceLine(path, line))
+        return places

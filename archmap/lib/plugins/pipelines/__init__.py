@@ -1,0 +1,1 @@
+"""Orchestrators and configuration frameworks of data pipelines."""
