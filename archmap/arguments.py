@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -23,6 +24,7 @@ _COMMANDS = (
     (N_("PATH lite [NOTE]"), N_("record the change and merge it; leave reports 01-09 alone")),
     (N_("PATH diff [NOTE]"), N_("show what the edits since the snapshot affect, and which tests to run")),
     (N_("PATH A REQUIREMENT"), N_("find the modules, files, routes and stores that it will touch")),
+    (N_("PATH -"), N_("read the requirement, such as a whole ticket, from standard input")),
 )
 # argparse has no catalogue of its own, so its refusals are recognised and said again.
 _REFUSALS = {
@@ -139,6 +141,10 @@ def mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
     words = [word.encode(errors="replace").decode() for word in options.words]  # bytes that are not UTF-8
     mode = MODE_WORDS.get(words[0], "requirement") if words else ""
     text = " ".join(words if mode == "requirement" else words[1:]).strip()
+    if words == ["-"]:
+        from archmap.lib.source.text import decode
+
+        text = decode("-", sys.stdin.buffer.read() if sys.stdin else b"").content.strip()
     if mode == "sync" and text:
         raise InputError(
             N_('sync takes no note. If this is a requirement, quote it: "{text}".'), text=f"{words[0]} {text}"

@@ -1,6 +1,6 @@
 """How well a commit's subject finds the files that the commit changed.
 
-    .venv/bin/python benchmarks/locate.py CLONE BASE [--commits 50] [--embedder hash]
+    .venv/bin/python benchmarks/locate.py CLONE BASE [--commits 50] [--embedder hash] [--bodies]
 
 Maps the clone as it was at BASE, and takes the commits that follow: those that are no merge, have a subject of three
 words or more, and change one to five of the mapped Python, JS, TS or Vue files.
@@ -29,20 +29,23 @@ def git(clone: Path, *arguments: str) -> bytes:
     return subprocess.run(["git", "-C", clone, *arguments], stdout=subprocess.PIPE, check=True).stdout
 
 
-def cases(clone: Path, base: str, mapped: set[str]) -> Iterator[tuple[str, set[str]]]:
-    log = git(clone, "log", "--reverse", "--no-merges", "--no-renames", "--name-only", "--format=%x00%s", f"{base}..")
+def cases(clone: Path, base: str, mapped: set[str], *, bodies: bool) -> Iterator[tuple[str, set[str]]]:
+    form = f"--format=%x00%{'B' if bodies else 's'}%x01"
+    log = git(clone, "log", "--reverse", "--no-merges", "--no-renames", "--name-only", form, f"{base}..")
     for commit in log.decode(errors="replace").split("\0")[1:]:
-        subject, *paths = commit.splitlines()
-        changed = mapped.intersection(paths)
-        if len(subject.split()) >= 3 and 1 <= len(changed) <= 5:
-            yield subject, changed
+        message, _, paths = commit.partition("\1")
+        changed = mapped.intersection(paths.splitlines())
+        if len(message.split()) >= (30 if bodies else 3) and 1 <= len(changed) <= 5:
+            yield message, changed
 
 
-def ranked_files(project: Path, requirement: str, options: dict[str, str]) -> list[str]:
+def predicted(project: Path, requirement: str, options: dict[str, str]) -> tuple[list[str], list[str]]:
+    """The files, the best first, and the modules that have high confidence."""
     run = execute(Request(project, "requirement", requirement, options))
-    modules = json.loads(run.folder.read("precise_analysis.json") or b"")
+    modules, meta = (json.loads(run.folder.read(f"precise_{name}.json") or b"") for name in ("analysis", "meta"))
     files = [(-file["relevance"], m["module_path"] + file["file_path"]) for m in modules for file in m["files"]]
-    return [path.removeprefix("./") for _, path in sorted(files)]
+    high = [name for name, confidence in meta["confidence"].items() if confidence == "high"]
+    return [path.removeprefix("./") for _, path in sorted(files)], high
 
 
 def main() -> None:
@@ -51,21 +54,25 @@ def main() -> None:
     parser.add_argument("base")
     parser.add_argument("--commits", type=int, default=50)
     parser.add_argument("--embedder", default="hash")
+    parser.add_argument("--bodies", action="store_true", help="take whole messages, of 30 words or more")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as source, tempfile.TemporaryDirectory() as output:
         project, options = Path(source), {"output": output, "embedder": given.embedder}
         subprocess.run(["tar", "-x", "-C", project], input=git(given.clone, "archive", given.base), check=True)
         index = execute(Request(project, "full", options=options)).load(INDEX)
-        mapped = {path for path in index.module_ids() if path.endswith(CODE)}
-        rows = []
-        for subject, changed in islice(cases(given.clone, given.base, mapped), given.commits):
-            ranked = ranked_files(project, subject, options)
+        owner = index.module_ids()
+        mapped = {path for path in owner if path.endswith(CODE)}
+        rows, high_changed = [], list[bool]()
+        for message, changed in islice(cases(given.clone, given.base, mapped, bodies=given.bodies), given.commits):
+            ranked, high = predicted(project, message, options)
             rank = next((place for place, path in enumerate(ranked, 1) if path in changed), float("inf"))
-            rows.append((rank <= 5, len(changed.intersection(ranked[:10])) / len(changed), 1 / rank))
+            rows.append((rank == 1, rank <= 5, len(changed.intersection(ranked[:10])) / len(changed), 1 / rank))
+            high_changed += (name in map(owner.get, changed) for name in high)
     if not rows:
         sys.exit(f"No commit after {given.base} fits. Name an older one.")
-    hit, recall, reciprocal = map(fmean, zip(*rows, strict=True))
-    print(f"{len(rows)} commits: hit@5 {hit:.2f}, recall@10 {recall:.2f}, MRR {reciprocal:.2f}")
+    first, hit, recall, reciprocal = map(fmean, zip(*rows, strict=True))
+    print(f"{len(rows)} commits: first {first:.2f}, top five {hit:.2f}, recall@10 {recall:.2f}, MRR {reciprocal:.2f}")
+    print(f"{sum(high_changed)} of {len(high_changed)} modules with high confidence changed")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from archmap.tasks.values import FACTS, IMPORTS, INDEX, MANIFEST
 from archmap.tasks.vectors import MODULE_TEXTS, similarity
 
 if TYPE_CHECKING:
-    from archmap.lib.ask.requirement.query import Query
+    from archmap.lib.ask.requirement.ranking import Evidence
 
 TERMS = Cached("terms", dict[str, FileTerms])
 
@@ -31,6 +31,8 @@ def prediction(run: Run) -> None:
     from archmap.lib.ask.requirement.matching import match
     from archmap.lib.ask.requirement.prediction import predict
     from archmap.lib.ask.requirement.recall import baseline_fingerprint
+    from archmap.lib.ask.requirement.testing import NearestTests
+    from archmap.lib.ask.requirement.ticket import MOST_CHARACTERS
     from archmap.lib.model.secrets import masked
     from archmap.lib.render.prediction import prediction_figures, prediction_summary
     from archmap.lib.store.prediction import read_module_hashes, write_prediction
@@ -38,11 +40,17 @@ def prediction(run: Run) -> None:
     if run.mode != "requirement":
         raise InputError(N_('A prediction needs a requirement. Give it as requirement="TEXT".'))
     text, index = masked(run.request.text), run.load(INDEX)
-    query = _understood(run, text)
-    matches = match(query, run.load(TERMS), index, run.load(IMPORTS), similarity(run, text, query.keywords))
+    if len(text) > MOST_CHARACTERS:
+        run.notices.append(
+            run.translate("Only the first {n} characters of the requirement are read.", n=MOST_CHARACTERS)
+        )
+        text = text[:MOST_CHARACTERS]
+    evidence = evidence_for(run, text)
+    matches = match(evidence, index, similarity(run, text, evidence.query.keywords))
+    tests = NearestTests(evidence.words.tests, evidence.search, run.load(IMPORTS), run.scan.read)
     # To the microsecond, since the time also tells one prediction from the next.
     known = Meta(text, baseline_fingerprint(read_module_hashes(run.folder)), datetime.now(UTC).isoformat())
-    predicted = predict(query, matches, index, run.facts, run.scan.read, known)
+    predicted = predict(evidence, matches, index, run.facts, tests, known)
     write_prediction(run.folder, predicted)
     run.summary += prediction_summary(predicted, run.translate)
     run.figures |= prediction_figures(predicted)
@@ -87,15 +95,17 @@ def _pending(run: Run) -> list[str | None]:
     return [*digests, run.folder.digest(MODULE_HASHES)] if any(digests) else []
 
 
-def _understood(run: Run, text: str) -> "Query":
+def evidence_for(run: Run, text: str) -> "Evidence":
     from archmap.lib.ask.requirement.catalogues import Catalogues
     from archmap.lib.ask.requirement.query import understand
-    from archmap.lib.ask.requirement.term_index import Vocabulary
+    from archmap.lib.ask.requirement.ranking import Evidence
+    from archmap.lib.ask.requirement.search import Search
+    from archmap.lib.ask.requirement.ticket import read_ticket
 
-    manifest = run.load(MANIFEST)
-    paths = [*manifest.with_role("business"), *manifest.inputs]
-    vocabulary = Vocabulary(run.load(TERMS).values())
-    return understand(text, vocabulary, lambda language: Catalogues(language, paths, run.scan.read))
+    search, ticket = Search(run.load(TERMS)), read_ticket(text)
+    paths = [*search.files, *run.load(MANIFEST).inputs]
+    query = understand(ticket, search, lambda language: Catalogues(language, paths, run.scan.read))
+    return Evidence(ticket, query, search, run.load(INDEX), run.load(IMPORTS))
 
 
 TASKS = (

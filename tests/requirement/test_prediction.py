@@ -7,7 +7,8 @@ def test_the_best_module_comes_first_with_its_symbols(shop):
     outcome = shop.run("Bigger", "discount")
     assert (outcome["mode"], outcome["modules"], outcome["files_parsed"]) == ("requirement", 1, 0)
     assert outcome["written"] == ["precise_analysis.json", "precise_meta.json"]
-    file = {"functions": ["discount"], "classes": [], "routes": [], "relevance": 1.0, "words": ["discount"]}
+    file = {"functions": ["discount"], "classes": [], "routes": [], "words": ["discount"], "named_by": [], "line": 1}
+    file["relevance"] = pytest.approx(0.95, abs=0.05)
     assert shop.json("precise_analysis.json") == [
         {
             "module_id": "shop_orders",
@@ -55,7 +56,7 @@ def test_a_name_or_a_path_outweighs_a_passing_mention(project, ranked):
 
 
 def test_a_past_migration_comes_after_living_code(project, ranked):
-    app = project("== app/migrations/step.py\ninvoice = 1\n== app/zone/step.py\ninvoice = 1\n")
+    app = project("== app/migrations/0002_step.py\ninvoice = 1\n== app/zone/step.py\ninvoice = 1\n")
     assert ranked(app, "Number each invoice")[0] == "app/zone/step.py"
 
 
@@ -90,9 +91,8 @@ def test_no_credential_is_copied(shop):
 
 
 def test_the_terminal_gives_the_reason_for_each_match(shop):
-    assert shop.call("Bigger discount").stdout.splitlines()[:3] == [
-        "1 module matches, 1 with high confidence",
-        "  shop/orders/  high confidence (vector, words)",
-        "    1.00  pricing.py  discount  [discount]",
-    ]
+    heading, module, file = shop.call("Bigger discount").stdout.splitlines()[:3]
+    assert heading == "Files, each with its chance of changing"
+    assert module == "  shop/orders/  high confidence (vector, words)"
+    assert file.split()[1:] == ["pricing.py:1", "discount", "[discount]"]
     assert "confiance élevée (vecteur, mots)" in shop.call("Bigger discount", "--language", "fr").stdout

@@ -53,7 +53,8 @@ def test_the_store_that_is_named_comes_first(project):
             __tablename__ = "invoices"
             id = Column(Integer, primary_key=True)
     """)
-    assert "Stores: roles, archived_role_notes\n" in app.call("Add a rank to the roles table").stdout
+    assert "Stores: roles" in app.call("Add a rank to the roles table").stdout
+    assert [store["name"] for store in app.json("precise_meta.json")["storages"]] == ["roles", "archived_role_notes"]
 
 
 def test_each_miss_has_its_reason(shop):

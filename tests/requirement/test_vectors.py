@@ -90,12 +90,16 @@ def test_another_embedder_replaces_every_vector(project, model):
     assert all(after["modules"][name]["vector"] != before[name]["vector"] for name in ("users", "orders"))
 
 
-@pytest.mark.parametrize(("installed", "cause"), [(None, "is not installed"), (object(), "no connection")])
-def test_hashing_takes_over_and_says_so_once(project, broken_model, monkeypatch, installed, cause):
-    monkeypatch.setattr(embedders, "find_spec", lambda name: installed)
+def test_without_the_extra_hashing_is_used_in_silence(project, model, monkeypatch):
+    monkeypatch.setattr(embedders, "find_spec", lambda name: None)
+    shop = project(SHOP)
+    assert (shop.run()["warnings"], shop.json("vector_cache.json")["embedder"]) == ([], "hash")
+
+
+def test_hashing_takes_over_from_a_broken_model_and_says_so_once(project, broken_model):
     shop = project(SHOP)
     (warning,) = shop.run()["warnings"]
-    assert cause in warning
+    assert "no connection" in warning
     assert shop.json("vector_cache.json")["embedder"] == "hash"
     shop.edit("users/api.py", "login", "sign_in")
     assert shop.run("sync")["warnings"] == []

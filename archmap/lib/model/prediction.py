@@ -5,6 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 MatchSource = Literal["vector", "keyword", "route_keyword", "route_closure"]
+Clue = Literal["path", "frame", "route", "symbol", "name", "quote", "table"]  # how a requirement names a file outright
+FileKind = Literal["code", "test", "migration", "catalogue", "aside"]  # aside: generated, vendored or an example
 
 
 class ModuleVector(Struct, frozen=True):
@@ -18,14 +20,13 @@ class VectorCache(Struct, frozen=True):
 
 
 class FileTerms(Struct, frozen=True, array_like=True, gc=False):
-    """How often each term, known by its number, occurs in a file."""
+    """How often each term, known by its number, occurs in each part of a file."""
 
     digest: str
-    length: int
-    body: dict[int, int]
-    symbols: dict[int, int]
-    name: dict[int, int]
-    folders: dict[int, int]
+    kind: FileKind
+    postings: bytes
+    lengths: tuple[int, ...]  # of each part, in terms
+    scopes: tuple[str, ...] = ()  # the functions and classes that its last parts are; "" is the top level
 
 
 class FileMatch(Struct, frozen=True):
@@ -35,6 +36,8 @@ class FileMatch(Struct, frozen=True):
     routes: tuple[str, ...] = ()
     relevance: float = 0.0
     words: tuple[str, ...] = ()  # those of the requirement that it holds, the most telling first
+    named_by: tuple[Clue, ...] = ()
+    line: int | None = None  # of its best function, or else class
 
 
 class ModuleMatch(Struct, frozen=True):
@@ -60,6 +63,26 @@ class StoreMatch(Struct, frozen=True):
     line: int | None
 
 
+class Migration(Struct, frozen=True):
+    """Due if the columns of a table that the requirement names are to change."""
+
+    table: str
+    fields: tuple[str, ...]  # those that it names
+    file: str
+    line: int | None
+    folder: str | None  # where the project keeps its migrations
+
+
+class Focus(Struct, frozen=True):
+    """Where to start. Each has its best first."""
+
+    files: tuple[str, ...] = ()
+    routes: tuple[str, ...] = ()  # "METHOD /path"
+    stores: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    migrations: tuple[Migration, ...] = ()
+
+
 class Meta(Struct, frozen=True):
     requirement: str
     baseline_fingerprint: str
@@ -71,6 +94,7 @@ class Meta(Struct, frozen=True):
     downstream: tuple[str, ...] = ()  # what imports them
     apis: tuple[ApiMatch, ...] = ()
     storages: tuple[StoreMatch, ...] = ()
+    focus: Focus = Focus()
 
 
 class Prediction(Struct, frozen=True):

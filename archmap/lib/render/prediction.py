@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from archmap.lib.model.prediction import FileMatch, Prediction, Recall
+from archmap.lib.model.prediction import FileMatch, Meta, Prediction, Recall
 from archmap.lib.model.problems import N_
 from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import Heading
 
-_FILES, _SYMBOLS, _ROUTES, _NAMES = 10, 3, 6, 5
+_SYMBOLS, _NAMES = 3, 5
 _QUOTED_CHARACTERS = 70
 _REASONS = {
     "vector": N_("vector"),
@@ -17,6 +17,15 @@ _REASONS = {
     "route_keyword_miss": N_("one of its routes holds a word of the requirement"),
     "closure_miss": N_("a route links it to a predicted module"),
     "vector_miss": N_("no route led to it, and its words and vector were too far"),
+}
+_CLUES = {
+    "path": N_("named by its path"),
+    "frame": N_("in the stack trace"),
+    "route": N_("serves the route"),
+    "symbol": N_("defines a quoted name"),
+    "name": N_("named in the title"),
+    "table": N_("defines the table"),
+    "quote": N_("holds quoted text"),
 }
 
 
@@ -37,34 +46,44 @@ def prediction_summary(prediction: Prediction, _: Translator) -> Iterator[str]:
         yield Heading(_("Nothing matches this requirement."))
         yield _("Try the words that the code would use: a screen, a route, a table or a function.")
         return
-    sure = [module for module in modules if meta.confidence[module.module_id] == "high"]
-    matched = _.count(len(modules), "{n} module matches", "{n} modules match")
-    yield Heading(_("{matched}, {n} with high confidence", matched=matched, n=len(sure)))
-    ranked = sorted(
-        ((module, file) for module in modules for file in module.files), key=lambda pair: -pair[1].relevance
-    )
+    is_sure = "high" in meta.confidence.values()
+    yield Heading(_("Files, each with its chance of changing") if is_sure else _("No strong match. The nearest files"))
     for module in modules:
-        shown = [file for home, file in ranked[:_FILES] if home is module]
-        if not shown:
-            break
-        reasons = ", ".join(_(_REASONS[source]) for source in meta.match_sources[module.module_id])
-        yield f"  {module.module_path}  {_('high confidence') if module in sure else _('low confidence')} ({reasons})"
-        yield from (f"    {_file_line(file, _)}" for file in shown)
-    if hidden := len(ranked[_FILES:]):
+        folder = module.module_path.removeprefix("./")
+        if shown := [file for file in module.files if folder + file.file_path in meta.focus.files]:
+            reasons = ", ".join(_(_REASONS[source]) for source in meta.match_sources[module.module_id])
+            confidence = _("high confidence") if meta.confidence[module.module_id] == "high" else _("low confidence")
+            yield f"  {module.module_path}  {confidence} ({reasons})"
+            yield from (f"    {_file_line(file, _)}" for file in shown)
+    if hidden := sum(len(module.files) for module in modules) - len(meta.focus.files):
         yield "  " + _.count(
             hidden, "{n} more file in precise_analysis.json", "{n} more files in precise_analysis.json"
         )
-    if meta.apis:
+    yield from _around_the_files(meta, _)
+
+
+def _around_the_files(meta: Meta, _: Translator) -> Iterator[str]:
+    focus, apis = meta.focus, {f"{api.method} {api.route}": api for api in reversed(meta.apis)}
+    if focus.routes:
         yield Heading(_("Routes"))
-        yield from (f"  {api.method} {api.route}  {api.file}:{api.line}" for api in meta.apis[:_ROUTES])
-        if len(meta.apis) > _ROUTES:
-            yield "  " + _("and {n} more", n=len(meta.apis) - _ROUTES)
-    if meta.storages:
-        yield _("Stores: {names}", names=_some([store.name for store in meta.storages], _))
-    if meta.upstream:
-        yield _("Upstream, which they depend on: {names}", names=_some(meta.upstream, _))
-    if meta.downstream:
-        yield _("Downstream, which depend on them: {names}", names=_some(meta.downstream, _))
+        yield from (f"  {key}  {apis[key].file}:{apis[key].line}" for key in focus.routes)
+    if focus.stores:
+        yield _("Stores: {names}", names=_some(focus.stores, _))
+    for migration in focus.migrations:
+        table = ", ".join(f"{migration.table}.{field}" for field in migration.fields) or migration.table
+        if migration.folder:
+            yield _(
+                "A migration is due in {folder} if the definition of {table} changes.",
+                folder=migration.folder,
+                table=table,
+            )
+        else:
+            yield _("A migration is due if the definition of {table} changes.", table=table)
+    if focus.tests:
+        yield Heading(_("Nearest tests"))
+        yield from (f"  {test}" for test in focus.tests)
+    else:
+        yield _("No test was found near these files. After the edit, diff selects those that reach it.")
 
 
 def recall_summary(recall: Recall, _: Translator) -> Iterator[str]:
@@ -83,9 +102,11 @@ def recall_summary(recall: Recall, _: Translator) -> Iterator[str]:
 
 
 def _file_line(file: FileMatch, _: Translator) -> str:
-    symbols = ", ".join(name.rpartition(".")[2] for name in (*file.classes[:1], *file.functions)[:_SYMBOLS])
-    evidence = f"[{', '.join(file.words[:_SYMBOLS] or file.routes[:1])}]" if file.words or file.routes else ""
-    return "  ".join(filter(None, (_.decimal(file.relevance), file.file_path, symbols, evidence)))
+    symbols = ", ".join((file.functions or file.classes)[:_SYMBOLS])
+    evidence = [*(_(_CLUES[clue]) for clue in file.named_by), *file.words][:_SYMBOLS] or file.routes[:1]
+    place = f"{file.file_path}:{file.line}" if file.line else file.file_path
+    parts = (_.decimal(file.relevance), place, symbols, f"[{', '.join(evidence)}]" if evidence else "")
+    return "  ".join(filter(None, parts))
 
 
 def _some(names: Sequence[str], _: Translator) -> str:

@@ -2,50 +2,64 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from archmap.lib.ask.requirement.query import Concept
-from archmap.lib.ask.requirement.ranking import Scores, best_first, relative
+from archmap.lib.ask.requirement.ranking import Evidence
 from archmap.lib.ask.requirement.routes import route_terms
+from archmap.lib.ask.requirement.scores import Scores, best_first, keep_best, relative
 from archmap.lib.ask.requirement.terms import term_counts
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.index import Api, Index, Storage, file_of, function_id
 
 _IN_A_NAME = 1.5  # against 1 for a word in the body
-_USUAL_LINES = 50
+_NAME_OF_A_SYMBOL = 0.5  # against 1 for its text
+_OUTRIGHT = 2.0
 _SHARE_OF_THE_BEST = 0.4
 _MOST_SYMBOLS = 12
 _MOST_STORES = 12
 
 
 class Details:
-    def __init__(self, concepts: Sequence[Concept], rarity: Sequence[float]) -> None:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
         self._worth: dict[str, dict[int, float]] = {}
-        for place, concept in enumerate(concepts):
+        for place, concept in enumerate(evidence.query.concepts):
             for term, weight in concept.terms.items():
-                self._worth.setdefault(term, {})[place] = weight * rarity[place]
+                self._worth.setdefault(term, {})[place] = weight * evidence.words.rarity[place]
         self._function_scores: Scores = {}
 
-    def symbols(self, path: str, text: str, symbols: Sequence[Symbol]) -> list[Symbol]:
-        """Those that hold the requirement's words, the best first."""
-        lines, by_name = text.split("\n"), {symbol.name: symbol for symbol in symbols}
-        scores = {}
-        for name, symbol in by_name.items():
-            own = lines[symbol.first_line - 1 : symbol.last_line]
-            in_body = self._weigh(term_counts("\n".join(own))) / max(1, len(own) / _USUAL_LINES) ** 0.25
-            scores[name] = self._weigh_name(term_counts(name.rpartition(".")[2])) + in_body
-            self._function_scores[function_id(path, name)] = scores[name]
+    def symbols(self, path: str, symbols: Sequence[Symbol]) -> list[Symbol]:
+        """Those that the requirement names or that hold its words, the best first."""
+        evidence, by_name = self._evidence, {symbol.name: symbol for symbol in symbols}
+        texts = relative(evidence.search.scopes(evidence.words, path) | {"": 0})
+        names = relative({name: self._weigh_name(term_counts(name.rpartition(".")[2])) for name in by_name})
+        pointed: Scores = {}
+        for pointer in evidence.pointers.all:
+            if pointer.path == path and pointer.symbol:
+                meant = [name for name in by_name if f".{name}".endswith(f".{pointer.symbol}")]
+                for name in meant:
+                    keep_best(pointed, name, pointer.strength / len(meant) ** 0.5)
+        scores = {
+            name: texts.get(name, 0) + _NAME_OF_A_SYMBOL * names[name] + _OUTRIGHT * pointed.get(name, 0)
+            for name in names
+        }
+        self._function_scores |= {function_id(path, name): score for name, score in relative(scores).items()}
         return [by_name[name] for name in _leading(scores)[:_MOST_SYMBOLS]]
 
-    def routes(self, apis: Iterable[Api], files: Scores) -> list[Api]:
+    def routes(self, apis: Collection[Api], files: Scores) -> list[Api]:
         """By their path, their handler and their file. `symbols` has to have seen the files."""
+        paths = relative({api.route: self._weigh_name(route_terms(api.route)) for api in apis})
+        spelled = self._evidence.pointers.routes
 
         def score(api: Api) -> float:
-            own = self._weigh_name(route_terms(api.route)) + self._function_scores.get(api.function, 0)
-            return own * files.get(api.file, 0)
+            chance = max(files.get(api.file, 0), files.get(file_of(api.function), 0))
+            return (paths[api.route] + self._function_scores.get(api.function, 0)) * chance
 
-        return sorted(apis, key=lambda api: (-score(api), api.route, api.method))
+        return sorted(
+            apis, key=lambda api: (api not in spelled, -score(api), api.route, api.method, api.file, api.line)
+        )
 
     def stores(self, index: Index, files: Scores, functions: Collection[str], apis: Iterable[Api]) -> list[Storage]:
         """Those that the requirement names, and those that the matched functions and routes use."""
+        files, outright = relative(files), [table.store for table in self._evidence.pointers.tables]
         reached: Scores = {}
         for api in apis:
             reached |= {name: max(reached.get(name, 0), files.get(api.file, 0)) for name in api.storages}
@@ -56,7 +70,8 @@ class Details:
             users = (files.get(file_of(use.function), 0) for use in store.uses if use.function in functions)
             nearness = max(reached.get(store.name, 0), *users, files.get(store.file or "", 0) * named[key])
             scores[key] = named[key] + nearness
-        return [stores[key] for key in _leading(scores)[:_MOST_STORES]]
+        others = [stores[key] for key in _leading(scores) if stores[key] not in outright]
+        return [*outright, *others[:_MOST_STORES]]
 
     def _named(self, store: Storage) -> float:
         fields = " ".join(field.name for field in store.fields)

@@ -20,9 +20,6 @@ HASH = "hash"
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _DIMENSIONS = 512
 _SAMPLED_BYTES = 65_536
-_NOT_INSTALLED = Problem(
-    "no-model", N_("sentence-transformers (the extra `semantic`) is not installed, so the hashing embedder is used")
-)
 _NOT_LOADED = N_("The default model could not be loaded, so the hashing embedder is used")
 
 
@@ -42,7 +39,6 @@ class Choice:
         elif self._is_auto:
             is_installed = find_spec("sentence_transformers") is not None
             self.name = self._source = DEFAULT_MODEL if is_installed else HASH
-            self.fallback = None if is_installed else _NOT_INSTALLED
         else:
             places = (base / os.path.expanduser(setting) for base in (working_folder, project))
             folder = next((place.resolve() for place in places if os.path.isdir(place)), None)

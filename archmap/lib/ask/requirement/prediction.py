@@ -3,27 +3,28 @@
 from collections.abc import Mapping, Sequence
 
 from archmap.lib.ask.requirement.details import Details
+from archmap.lib.ask.requirement.focus import focus
 from archmap.lib.ask.requirement.matching import Matches
-from archmap.lib.ask.requirement.query import Query
-from archmap.lib.ask.requirement.ranking import best_first
+from archmap.lib.ask.requirement.ranking import Evidence
+from archmap.lib.ask.requirement.scores import best_first
+from archmap.lib.ask.requirement.testing import NearestTests
 from archmap.lib.graph import closure, reverse
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.index import Api, Index, Module, file_of, function_id, symbol_of
-from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.prediction import ApiMatch, FileMatch, Meta, ModuleMatch, Prediction, StoreMatch
 
-_HIGH_CONFIDENCE = 0.75
-_FILES_READ = 40  # for their symbols; a file further down gives its routes' handlers
+_FILES_DETAILED = 40  # a file further down gives only its routes' handlers
 _WORDS_SHOWN = 5
 _APIS_TRUSTED = 5  # those whose stores count as touched
+_LEAST_CLUE = 0.3
 
 
-def predict(query: Query, matches: Matches, index: Index, facts: Facts, read: ReadText, known: Meta) -> Prediction:
+def predict(
+    evidence: Evidence, matches: Matches, index: Index, facts: Facts, tests: NearestTests, known: Meta
+) -> Prediction:
     """`known` has the requirement, its time and its baseline."""
-    details = Details(query.concepts, matches.words.rarity)
-    symbols = {
-        path: details.symbols(path, read(path), facts.symbols(path)) for path in list(matches.files)[:_FILES_READ]
-    }
+    details = Details(evidence)
+    symbols = {path: details.symbols(path, facts.symbols(path)) for path in list(matches.files)[:_FILES_DETAILED]}
     functions = {function_id(path, symbol.name) for path in symbols for symbol in symbols[path]}
 
     routes = {path: list(apis) for path, apis in matches.routes.items()}
@@ -34,11 +35,11 @@ def predict(query: Query, matches: Matches, index: Index, facts: Facts, read: Re
     places = {api: place for place, api in enumerate(apis)}
 
     owner, by_id = index.module_ids(), {module.module_id: module for module in index.modules}
-    files: dict[str, list[FileMatch]] = {}
+    files: dict[str, list[FileMatch]] = {name: [] for name in matches.sources}
     for path in matches.files:
         own_routes = sorted(routes.get(path, ()), key=places.__getitem__)
-        found = _file(path, by_id[owner[path]], symbols.get(path, ()), own_routes, matches)
-        files.setdefault(owner[path], []).append(found)
+        found = _file(path, by_id[owner[path]], symbols.get(path, ()), own_routes, matches.files[path], evidence)
+        files[owner[path]].append(found)
 
     edges = {module.module_id: module.depends_on for module in index.modules}
     stores = details.stores(index, matches.files, functions, apis[:_APIS_TRUSTED]) if files else []
@@ -46,27 +47,33 @@ def predict(query: Query, matches: Matches, index: Index, facts: Facts, read: Re
         known.requirement,
         known.baseline_fingerprint,
         known.predicted_at,
-        keywords=tuple(query.keywords),
+        keywords=tuple(evidence.query.keywords),
         match_sources={name: tuple(sources) for name, sources in matches.sources.items()},
-        confidence={name: "high" if own[0].relevance >= _HIGH_CONFIDENCE else "low" for name, own in files.items()},
+        confidence={name: "high" if name in matches.confident else "low" for name in files},
         upstream=_beyond(edges, files),
         downstream=_beyond(reverse(edges), files),
         apis=tuple(ApiMatch(api.method, api.route, api.file, api.line, api.handler) for api in apis),
         storages=tuple(StoreMatch(store.name, store.kind, store.file, store.line) for store in stores),
+        focus=focus(evidence, matches, symbols, apis, stores, tests),
     )
     return Prediction(tuple(_module(by_id[name], own) for name, own in files.items()), meta)
 
 
-def _file(path: str, module: Module, symbols: Sequence[Symbol], routes: Sequence[Api], matches: Matches) -> FileMatch:
+def _file(
+    path: str, module: Module, symbols: Sequence[Symbol], routes: Sequence[Api], chance: float, evidence: Evidence
+) -> FileMatch:
     functions = [symbol.name for symbol in symbols if symbol.kind == "function"]
     handlers = [symbol_of(api.function) for api in routes if file_of(api.function) == path]
+    pointers = (own for own in evidence.pointers.all if own.path == path and own.strength >= _LEAST_CLUE)
     return FileMatch(
         file_path=path.removeprefix(module.module_path),
         functions=tuple(dict.fromkeys(filter(None, functions or handlers))),
         classes=tuple(symbol.name for symbol in symbols if symbol.kind == "class"),
         routes=tuple(dict.fromkeys(api.route for api in routes)),
-        relevance=round(matches.files[path], 4),
-        words=tuple(best_first(matches.words.words.get(path, {}))[:_WORDS_SHOWN]),
+        relevance=float(f"{chance:.3g}"),
+        words=tuple(best_first(evidence.search.words(evidence.words, evidence.query.concepts, path))[:_WORDS_SHOWN]),
+        named_by=tuple(dict.fromkeys(pointer.clue for pointer in pointers)),
+        line=next((symbol.line for symbol in symbols if symbol.kind == "function" or not functions), None),
     )
 
 

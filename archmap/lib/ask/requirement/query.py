@@ -1,7 +1,7 @@
 """Reads a requirement as concepts: each of its words, with the terms that could stand for it in the code."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from math import log
@@ -10,9 +10,15 @@ from typing import NamedTuple
 from archmap.lib.ask.requirement import glossary
 from archmap.lib.ask.requirement.catalogues import Catalogues
 from archmap.lib.ask.requirement.glossary import Meanings, stop_words
-from archmap.lib.ask.requirement.term_index import Vocabulary
 from archmap.lib.ask.requirement.terms import character_pairs, is_han, numbered_words, phrase, stem, words
+from archmap.lib.ask.requirement.ticket import Ticket
 
+Vocabulary = Container[str]  # the terms that a project uses
+
+_TITLE = 3.0  # beside 1 for a word of the prose
+_PASTED = 0.5
+_REPEATED = 0.5
+_MOST_CONCEPTS = 600
 _SYNONYM = 0.3
 _COGNATE = 0.8
 _PHRASE = 0.3
@@ -20,7 +26,7 @@ _LEARNED = 1.5
 _CHINESE_AS_WRITTEN = 0.7
 _CHINESE_IN_ENGLISH = 1.0
 _ACROSS_WORDS = 0.3
-_VAGUE = 0.4
+_VAGUE = 0.3
 _SURE = 0.5  # a term of this weight or more is the word itself or a translation of it
 _LONGEST_EXPRESSION = 5  # words in French, characters in Chinese
 _SHORTEST_COGNATE = 4
@@ -32,28 +38,55 @@ class Concept(NamedTuple):
     terms: Meanings
     weight: float = 1.0
 
+    @property
+    def meanings(self) -> set[str]:
+        """The word itself and its translations, without synonyms."""
+        return {term for term, weight in self.terms.items() if weight >= _SURE}
+
 
 class Query(NamedTuple):
     concepts: list[Concept]
+    title: list[Concept]  # its single words, in their order
 
     @property
     def keywords(self) -> list[str]:
         """The requirement's words and their translations, as stems."""
-        terms = {term for concept in self.concepts for term, weight in concept.terms.items() if weight >= _SURE}
+        terms = {term for concept in self.concepts for term in concept.meanings}
         return sorted(term for term in terms if " " not in term)
 
 
-def understand(text: str, vocabulary: Vocabulary, catalogues: Callable[[str], Catalogues]) -> Query:
-    written, catalogues = words(text), cache(catalogues)
-    latin = [word for word in written if not is_han(word)]
-    if _is_french(latin, vocabulary):
-        singles = list(_french(latin, vocabulary, catalogues("fr")))
+def understand(ticket: Ticket, vocabulary: Vocabulary, catalogues: Callable[[str], Catalogues]) -> Query:
+    catalogues = cache(catalogues)
+    is_french = _is_french(_latin(f"{ticket.title}\n{ticket.prose}"), vocabulary)
+    merged: dict[tuple[str, ...], Concept] = {}
+    read = [_read(text, vocabulary, catalogues, is_french=is_french) for text in ticket.zones]
+    for (singles, others), weight in zip(read, (_TITLE, 1, _PASTED), strict=True):
+        # A log repeats its words without meaning them more.
+        for concept in map(_discounted_if_vague, _counted_once([*singles, *others], _REPEATED * (weight >= 1))):
+            known = merged.get(key := tuple(concept.terms), concept._replace(weight=0))
+            merged[key] = known._replace(weight=known.weight + weight * concept.weight)
+    return Query(sorted(merged.values(), key=lambda concept: -concept.weight)[:_MOST_CONCEPTS], read[0][0])
+
+
+def _read(
+    text: str, vocabulary: Vocabulary, catalogues: Callable[[str], Catalogues], *, is_french: bool
+) -> tuple[list[Concept], list[Concept]]:
+    """A concept for each word, and those for what the words make together."""
+    if is_french:
+        singles = list(_french(_latin(text), vocabulary, catalogues("fr")))
     else:
-        singles = [_english(word, vocabulary) for word in latin if len(word) > 1 and word not in stop_words("en")]
-    concepts = [*singles, *_phrases(singles, vocabulary), *(Concept(w, {w: 1.0}) for w in numbered_words(text))]
-    for run in filter(is_han, written):
-        concepts += _chinese(run, vocabulary, catalogues("zh"))
-    return Query(_counted_once([_discounted_if_vague(concept) for concept in concepts]))
+        english = cache(lambda word: _english(word, vocabulary))
+        singles = [english(word) for word in _latin(text) if len(word) > 1 and word not in stop_words("en")]
+    others = [*_phrases(singles, vocabulary), *(Concept(word, {word: 1.0}) for word in numbered_words(text))]
+    for run in filter(is_han, words(text)):
+        own, more = _chinese(run, vocabulary, catalogues("zh"))
+        singles += own
+        others += more
+    return singles, others
+
+
+def _latin(text: str) -> list[str]:
+    return [word for word in words(text) if not is_han(word)]
 
 
 def _discounted_if_vague(concept: Concept) -> Concept:
@@ -102,23 +135,26 @@ def _cognate(word: str, vocabulary: Vocabulary) -> Meanings:
     return next(({word[:length]: _COGNATE} for length in lengths if word[:length] in vocabulary), {})
 
 
-def _chinese(run: str, vocabulary: Vocabulary, catalogues: Catalogues) -> Iterator[Concept]:
+def _chinese(run: str, vocabulary: Vocabulary, catalogues: Catalogues) -> tuple[list[Concept], list[Concept]]:
     """The run's own pairs of characters find Chinese comments and labels; their translations find names."""
     pieces = list(_segments(run))
-    translated = []
+    singles, others, translated = list[Concept](), list[Concept](), list[Concept]()
     for piece in pieces:
         if piece not in stop_words("zh"):
             listed = glossary.chinese().get(piece, {})
-            for pair in character_pairs(piece):
-                yield Concept(pair, {pair: 1.0}, _CHINESE_AS_WRITTEN)
-            for word in [piece] if listed else character_pairs(piece):
-                if terms := _strongest(listed, _learned(word, catalogues) if len(word) == 2 else {}):
-                    translated.append(Concept(word, terms, _CHINESE_IN_ENGLISH))
+            written = [Concept(pair, {pair: 1.0}, _CHINESE_AS_WRITTEN) for pair in character_pairs(piece)]
+            meant = [
+                Concept(word, terms, _CHINESE_IN_ENGLISH)
+                for word in ([piece] if listed else character_pairs(piece))
+                if (terms := _strongest(listed, _learned(word, catalogues) if len(word) == 2 else {}))
+            ]
+            translated += meant
+            singles += meant or written
+            others += written if meant else ()
     for left, right in pairwise(pieces):
         if left not in stop_words("zh") or right not in stop_words("zh"):
-            yield Concept(left[-1] + right[0], {left[-1] + right[0]: 1.0}, _CHINESE_AS_WRITTEN * _ACROSS_WORDS)
-    yield from translated
-    yield from _phrases(translated, vocabulary)
+            others.append(Concept(left[-1] + right[0], {left[-1] + right[0]: 1.0}, _CHINESE_AS_WRITTEN * _ACROSS_WORDS))
+    return singles, [*(pair for pair in others if pair.word in vocabulary), *_phrases(translated, vocabulary)]
 
 
 def _segments(run: str) -> Iterator[str]:
@@ -157,8 +193,8 @@ def _strongest(*sources: Meanings) -> Meanings:
     return {term: max(source.get(term, 0) for source in sources) for source in sources for term in source}
 
 
-def _counted_once(concepts: Sequence[Concept]) -> list[Concept]:
+def _counted_once(concepts: Sequence[Concept], repeated: float) -> list[Concept]:
     """What a long text keeps repeating is its subject, but repetition counts for less and less."""
     keys = [tuple(concept.terms) for concept in concepts]
     times, first = Counter(keys), dict(zip(reversed(keys), reversed(concepts), strict=True))
-    return [first[key]._replace(weight=first[key].weight * (1 + log(count) / 2)) for key, count in times.items()]
+    return [first[key]._replace(weight=first[key].weight * (1 + repeated * log(count))) for key, count in times.items()]

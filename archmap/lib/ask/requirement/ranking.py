@@ -1,95 +1,78 @@
-"""Scores files: by BM25 over their text, names and paths, then by the scores of the files they are linked to."""
+"""Weighs what speaks for each file, and turns that into its chance of being the one to change.
 
-import re
-from collections.abc import Mapping, Sequence
-from math import log
+benchmarks/fit_ranking.py fits the weights; docs/requirements.md says on what.
+"""
+
+from collections.abc import Mapping
+from math import exp, log1p
+from operator import mul
 from typing import NamedTuple
 
-from archmap.lib.ask.requirement.catalogues import is_catalogue
-from archmap.lib.ask.requirement.query import Concept
-from archmap.lib.ask.requirement.term_index import term_id
-from archmap.lib.model.prediction import FileTerms
-
-Scores = dict[str, float]
-
-_SATURATION = 1.2
-_LENGTH_NORMALISATION = 0.65
-_SYMBOLS = 0.4
-_NAME = 0.35
-_FOLDERS = 0.5
-_RARITY = 1.3
-_SIZE = 0.1
-_SELDOM_EDITED = 0.5
-_RECORD = re.compile(r"(?i)(?:^|/)(?:migrations?|alembic|revisions|generated|vendor)/|\.(?:gen|generated|d)\.\w+$")
+from archmap.lib.ask.requirement.links import best_neighbours
+from archmap.lib.ask.requirement.pointers import Pointers, strongest
+from archmap.lib.ask.requirement.query import Query
+from archmap.lib.ask.requirement.scores import Scores
+from archmap.lib.ask.requirement.search import Search, WordMatch
+from archmap.lib.ask.requirement.tables import named_tables
+from archmap.lib.ask.requirement.term_index import FIRST_SCOPE
+from archmap.lib.ask.requirement.testing import votes
+from archmap.lib.ask.requirement.ticket import Ticket
+from archmap.lib.model.imports import ImportGraph
+from archmap.lib.model.index import Index
 
 
-class WordMatch(NamedTuple):
-    scores: Scores  # the best file has 1; a file without any of the words is absent
-    words: dict[str, dict[str, float]]  # by file, what each word of the requirement gave to its score
-    rarity: list[float]  # of each concept
+class Signals(NamedTuple):
+    words: float  # 1 for the best file, or more for one that is named outright
+    place: float  # up to 1 for a path, a frame or a route, which say more than a name or a quotation
+    tests: float  # counts in a ticket, but not in one line
+    neighbour: float  # counts in one line, but not in a ticket
+    size: float  # likewise: one line says too little to single out a small file
+    seldom_edited: float
 
 
-def match_words(concepts: Sequence[Concept], index: Mapping[str, FileTerms]) -> WordMatch:
-    users: dict[int, list[tuple[int, float]]] = {}
-    for place, concept in enumerate(concepts):
-        for term, weight in concept.terms.items():
-            users.setdefault(term_id(term), []).append((place, weight))
-
-    def found(counts: Mapping[int, int]) -> dict[int, tuple[float, float]]:
-        """By concept: how often its terms occur, and the weight of the surest of them."""
-        totals: dict[int, tuple[float, float]] = {}
-        for term in sorted(users.keys() & counts.keys()):
-            for place, weight in users[term]:
-                count, surest = totals.get(place, (0, 0))
-                totals[place] = count + weight * counts[term], max(surest, weight)
-        return totals
-
-    mean_length = max(1, sum(file.length for file in index.values())) / max(1, len(index))
-    strengths: dict[str, dict[int, float]] = {}
-    spread, spread_in_paths = [0.0] * len(concepts), [0.0] * len(concepts)
-    in_paths: dict[str, dict[int, float]] = {}
-    for path, file in index.items():
-        usual = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * file.length / mean_length)
-        strength = strengths[path] = {}
-        for place, (count, surest) in found(file.body).items():
-            strength[place] = surest * count / (count + usual * surest)
-            spread[place] += surest
-        for place, (count, surest) in found(file.symbols).items():
-            strength[place] = strength.get(place, 0) + _SYMBOLS * surest * count / (count + surest)
-        placed = in_paths[path] = {place: _FOLDERS * surest for place, (_, surest) in found(file.folders).items()}
-        for place, (_, surest) in found(file.name).items():
-            placed[place] = max(placed.get(place, 0), _NAME * surest)
-        for place in placed:
-            spread_in_paths[place] += 1
-
-    def rarities(files_by_concept: list[float]) -> list[float]:
-        pairs = zip(concepts, files_by_concept, strict=True)
-        return [
-            concept.weight * log(1 + (len(index) - files + 0.5) / (files + 0.5)) ** _RARITY for concept, files in pairs
-        ]
-
-    rarity, rarity_in_paths = rarities(spread), rarities(spread_in_paths)
-    scores, words = {}, {}
-    for path, file in index.items():
-        shares: dict[str, float] = {}
-        for field, weights in ((strengths[path], rarity), (in_paths[path], rarity_in_paths)):
-            for place, amount in field.items():
-                shares[concepts[place].word] = shares.get(concepts[place].word, 0) + amount * weights[place]
-        if shares:
-            words[path], scores[path] = shares, sum(shares.values()) * prior(path, file)
-    return WordMatch(relative(scores), words, rarity)
+WEIGHTS = Signals(words=6.3, place=1.8, tests=2.4, neighbour=1.2, size=0.59, seldom_edited=-2.0)
+_SELDOM_EDITED = {"migration": 1.0, "catalogue": 1.0, "aside": 0.5}
+_OUTRIGHT = 1.25  # not fitted: against 1 for the file with the best words
+_VECTOR = 0.1  # not fitted: a module's vector only settles a tie, or speaks where no word does
+_ENOUGH_OF_A_LINE, _ENOUGH_OF_A_PAGE = 0.25, 0.18  # of the most that the words could score
+_NAMED_ENOUGH = 0.75
 
 
-def prior(path: str, file: FileTerms) -> float:
-    """Larger files change more often. Past migrations, generated code and catalogues seldom hold the work."""
-    is_record = _RECORD.search(path) or is_catalogue(path)
-    return float((1 + file.length) ** _SIZE) * (_SELDOM_EDITED if is_record else 1)
+class Evidence:
+    def __init__(self, ticket: Ticket, query: Query, search: Search, index: Index, imports: ImportGraph) -> None:
+        pointers = Pointers(ticket, search, index.apis, named_tables(ticket, query.title, index.storages))
+        self.query, self.search, self.pointers = query, search, pointers
+        self.words: WordMatch = search.match(query.concepts)
+        self.named = strongest(pointers.all)
+        self._length = ticket.length
+        self._places = strongest(pointers.places)
+        self._votes = votes(self.words.tests, search, imports) if self._length else {}
+        self._neighbours = best_neighbours(self.words.files, search.places, imports)
+
+    @property
+    def files(self) -> list[str]:
+        """Those that hold a word of the requirement, or that it names."""
+        return list(self.words.files | self.named)
+
+    def signals(self, path: str) -> Signals:
+        file, place = self.search.index[path], self._places.get(path, 0)
+        return Signals(
+            words=max(self.words.files.get(path, 0), _OUTRIGHT * self.named.get(path, 0)),
+            place=place,
+            tests=self._length * self._votes.get(path, 0),
+            neighbour=(1 - self._length) * self._neighbours.get(path, 0),
+            size=(1 - self._length) * log1p(sum(file.lengths[FIRST_SCOPE:])),
+            seldom_edited=_SELDOM_EDITED.get(file.kind, 0) * (1 - place),
+        )
+
+    def strength(self, path: str) -> float:
+        """1 when a file answers enough of the requirement, whatever the other files do."""
+        enough = _ENOUGH_OF_A_LINE + self._length * (_ENOUGH_OF_A_PAGE - _ENOUGH_OF_A_LINE)
+        return min(1.0, max(self.search.coverage(self.words, path) / enough, self.named.get(path, 0) / _NAMED_ENOUGH))
 
 
-def relative(scores: Scores) -> Scores:
-    best = max(scores.values(), default=0) or 1
-    return {path: score / best for path, score in scores.items()}
-
-
-def best_first(scores: Mapping[str, float]) -> list[str]:
-    return sorted(scores, key=lambda name: (-scores[name], name))
+def shares(signals: Mapping[str, Signals], nearness: Scores, weights: Signals) -> Scores:
+    """They add up to 1."""
+    odds = {path: exp(sum(map(mul, weights, own)) + _VECTOR * nearness.get(path, 0)) for path, own in signals.items()}
+    total = sum(odds.values())
+    return {path: own / total for path, own in odds.items()}

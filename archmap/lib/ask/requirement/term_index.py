@@ -1,62 +1,99 @@
-"""The terms of every business file."""
+"""The terms of every business file, function by function, and those of the tests' names."""
 
-from collections.abc import Iterable, Mapping
-from functools import cache
+import re
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
 
 from xxhash import xxh32_intdigest
 
+from archmap.lib.ask.requirement import marks
+from archmap.lib.ask.requirement.catalogues import is_catalogue
 from archmap.lib.ask.requirement.terms import term_counts
-from archmap.lib.model.facts import Facts
-from archmap.lib.model.manifest import Manifest, ReadText
-from archmap.lib.model.paths import folder_of, name_of
-from archmap.lib.model.prediction import FileTerms
+from archmap.lib.model.facts import Facts, Symbol
+from archmap.lib.model.manifest import Manifest, ReadText, is_python
+from archmap.lib.model.paths import name_of
+from archmap.lib.model.prediction import FileKind, FileTerms
+from archmap.lib.plugins.idioms import IDIOMS
+
+# A file's parts are its path, the names that it defines, its marks, and then its scopes.
+PATH, NAMES, MARKS, FIRST_SCOPE = range(4)
+# A posting is one number: a term, the part that holds it, and how many times.
+TERM_SHIFT, PART_SHIFT, MOST_TIMES = 32, 8, 255
 
 _INDEXED_CHARACTERS = 500_000
+_HEADER_CHARACTERS = 600
+_TEST_TITLE = re.compile(r"""\b(?:describe|it|test)(?:\.\w+)?\(\s*["'`](.*)""")
+_GENERATED = re.compile(r"(?im)^\W+.*(?:(?:auto.?|automatically |@)generated|do not (?:edit|modify))")
+_ASIDE = re.compile(
+    r"(?i)(?:^|/)(?:_*generated_*|_?vendor(?:ed)?|third_?party)/|\.(?:gen|generated|d|min)\.\w+$"
+    r"|^(?:docs?|examples?|samples?|demos?|tutorials?|galler(?:y|ies)|benchmarks?)/"
+)
 
 
-@cache
 def term_id(term: str) -> int:
     """Terms are stored as numbers, so that a password in the source is not copied."""
-    return xxh32_intdigest(term.encode())
+    return xxh32_intdigest(term.encode(errors="replace"))
 
 
 def refreshed(manifest: Manifest, known: Mapping[str, FileTerms], facts: Facts, read: ReadText) -> dict[str, FileTerms]:
-    """Reads only the files whose content changed."""
+    """Reads only the files whose content or role changed."""
     index = {}
-    for path in manifest.with_role("business"):
-        digest = manifest.files[path].digest
+    for path, source in manifest.files.items():
+        digest = source.digest + source.role
         if path in known and known[path].digest == digest:
             index[path] = known[path]
-            continue
-        body = _counts(read(path)[:_INDEXED_CHARACTERS])
-        index[path] = FileTerms(
-            digest,
-            length=sum(body.values()),
-            body=body,
-            symbols=_counts(" ".join(symbol.name.rpartition(".")[2] for symbol in facts.symbols(path))),
-            name=_counts(_telling_name(path)),
-            folders=_counts(folder_of(path)),
-        )
+        elif source.role == "business":
+            index[path] = _of_code(path, digest, read(path)[:_INDEXED_CHARACTERS], facts.symbols(path))
+        elif source.role == "test":
+            titles = [] if is_python(path) else _TEST_TITLE.findall(read(path)[:_INDEXED_CHARACTERS])
+            names = " ".join((_stem(path), *titles, *(symbol.name for symbol in facts.symbols(path))))
+            index[path] = FileTerms(digest, "test", *_packed([{}, term_counts(names), {}]))
     return index
 
 
-def _telling_name(path: str) -> str:
-    """A folder's entry file goes by the folder's name."""
-    name = name_of(path).rpartition(".")[0]
-    return name_of(folder_of(path)) if name in ("index", "__init__") else name
+def _of_code(path: str, digest: str, text: str, symbols: Sequence[Symbol]) -> FileTerms:
+    scopes = _scopes(text, symbols)
+    parts = (
+        term_counts(_stem(path)),
+        term_counts(" ".join(symbol.name.rpartition(".")[2] for symbol in symbols)),
+        dict.fromkeys(marks.definitions(text, symbols) | marks.quotable(text), 1),
+        *(term_counts("\n".join((name.rpartition(".")[0], *lines))) for name, lines in scopes.items()),
+    )
+    return FileTerms(digest, _kind(path, text, symbols), *_packed(parts), tuple(scopes))
 
 
-def _counts(text: str) -> dict[int, int]:
-    return {term_id(term): count for term, count in term_counts(text).items()}
+def _scopes(text: str, symbols: Sequence[Symbol]) -> dict[str, list[str]]:
+    """Each line under the innermost function or class around it, or under "" if there is none."""
+    lines = text.split("\n")
+    owners = [""] * len(lines)
+    for symbol in sorted(symbols, key=lambda symbol: (symbol.first_line, -symbol.last_line)):
+        span = slice(symbol.first_line - 1, symbol.last_line)
+        owners[span] = [symbol.name] * len(owners[span])
+    scopes: dict[str, list[str]] = {"": []}
+    for owner, line in zip(owners, lines, strict=True):
+        scopes.setdefault(owner, []).append(line)
+    return scopes
 
 
-class Vocabulary:
-    """The terms that a project uses."""
+def _kind(path: str, text: str, symbols: Sequence[Symbol]) -> FileKind:
+    names = {symbol.name for symbol in symbols}
+    if IDIOMS.migration_path.search(path) or (names >= IDIOMS.migration_functions and "revision" in text):
+        return "migration"
+    if is_catalogue(path):
+        return "catalogue"
+    only_marks_a_package = name_of(path) == "__init__.py" and not symbols and "=" not in text and "import " not in text
+    is_aside = _ASIDE.search(path) or _GENERATED.search(text[:_HEADER_CHARACTERS])
+    return "aside" if is_aside or only_marks_a_package else "code"
 
-    def __init__(self, files: Iterable[FileTerms]) -> None:
-        self._ids: set[int] = set()
-        for file in files:
-            self._ids.update(file.body, file.name, file.folders)
 
-    def __contains__(self, term: str) -> bool:
-        return term_id(term) in self._ids
+def _packed(parts: Iterable[Mapping[str, int]]) -> tuple[bytes, tuple[int, ...]]:
+    postings, lengths = array("Q"), []
+    for part, counts in enumerate(parts):
+        place = part << PART_SHIFT
+        postings.extend(sorted(term_id(t) << TERM_SHIFT | place | min(n, MOST_TIMES) for t, n in counts.items()))
+        lengths.append(sum(counts.values()))
+    return postings.tobytes(), tuple(lengths)
+
+
+def _stem(path: str) -> str:
+    return path.rpartition(".")[0] or path

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.ask.requirement.embedders import HASH, HASHING, Choice, Embedder, cosines
-from archmap.lib.ask.requirement.ranking import Scores, relative
+from archmap.lib.ask.requirement.scores import Scores, relative
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Module
 from archmap.lib.model.prediction import ModuleVector, VectorCache
