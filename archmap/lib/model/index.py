@@ -96,6 +96,9 @@ class Api(Struct, frozen=True):
     names: tuple[str, ...] = ()  # as `reverse` or `url_for` takes them, with their namespaces
     unknown_prefix: bool = False  # a part of the path could not be evaluated, and `route` lacks it
 
+    def __hash__(self) -> int:
+        return hash((self.method, self.route, self.file, self.line))  # `guard_arguments` has no hash
+
     @property
     def key(self) -> str:
         return f"{self.method} {self.route}"
