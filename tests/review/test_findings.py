@@ -163,6 +163,23 @@ def test_what_can_no_longer_be_read_is_not_removed(reviewed, change):
     assert any("[not-reviewed]" in warning and change[0] in warning for warning in reviewed.warnings)
 
 
+@pytest.mark.parametrize("helper, is_broken", [("(id) => { location.href = `/files/${id}` }", False), (None, True)])
+def test_a_call_through_a_helper_is_broken_only_while_the_helper_makes_it(reviewed, helper, is_broken):
+    fetching = "(id) => fetch(`/api/${id}`)"
+    pages = (
+        f'== page/get.js\nexport const get = {fetching}\n== page/books.js\nimport {{ get }} from "./get"\nget(SHELF)\n'
+    )
+    edits = [("web/books.py", '"/books",', '"/shelf",'), ("page/get.js", fetching, helper or f"{fetching} // again")]
+    findings = reviewed(APP + pages.replace("get(SHELF)", 'const name = "books"\n\n\n\nget(name)'), *edits)
+    assert any(f["kind"] == "broken-call" and f["file"] == "page/books.js" for f in findings) == is_broken
+
+
+def test_a_module_that_joins_a_tangle_is_one_cycle(reviewed):
+    tangle = "== a/x.py\nimport b.x\n== b/x.py\nimport c.x\n== c/x.py\nimport a.x\n"
+    findings = reviewed(tangle, "== d/x.py\nimport a.x, b.x, c.x\n", ("a/x.py", "b.x", "b.x, d.x"))
+    assert [f["subject"] for f in findings if f["kind"] == "cycle-added"] == ["a -> d -> a"]
+
+
 def test_a_snapshot_without_a_design_gives_only_broken_calls(project):
     shop = project(APP)
     shop.run("diff")

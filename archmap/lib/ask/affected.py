@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from msgspec import msgpack
 
 from archmap.lib.ask.ranges import LineDiff, innermost
+from archmap.lib.languages.offers import PRIVATE, parsed_offers
 from archmap.lib.model.changes import Snapshot
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.symbols import Usage, public_id
@@ -43,9 +44,19 @@ class Affected:
         extents = (
             (scope.name, min(scope.line, starts.get(scope.name, scope.line)), scope.last_line) for scope in scopes
         )
-        yield from (f"{path}::{name}" for name in (*innermost(spots, extents), *self._rebound_users(path)))
+        new = self._new_classes(path)
+        for name in (*innermost(spots, extents), *self._rebound_users(path)):
+            top = name.partition(".")[0]
+            yield f"{path}::{top if top in new else name}"
         if any(entry.function == f"{path}::" for entry in self._tree.index.entry_points):
             yield f"{path}::"
+
+    def _new_classes(self, path: str) -> set[str]:
+        """Only what names one can run its methods, whichever they override."""
+        before = self._old.design
+        known = parsed_offers(before.files[path].offers) if before and path in before.files else {}
+        classes = (symbol.name for symbol in self._tree.facts.symbols(path) if symbol.kind == "class")
+        return {name for name in classes if name not in known and PRIVATE + name not in known} if before else set()
 
     def _rebound_users(self, path: str) -> Iterator[str]:
         """The definitions that use a name which now comes from another file."""

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from archmap.lib.model.imports import FileImports
 
+ANSWER = "returns"  # starts the parts of a contract that describe a successful answer
+
 
 class FileDesign(Struct, frozen=True, omit_defaults=True, gc=False):
     module: str

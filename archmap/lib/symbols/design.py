@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from archmap import __version__
-from archmap.lib.model.design import Design, FileDesign, Guard, RouteDesign, StoreDesign
+from archmap.lib.model.design import ANSWER, Design, FileDesign, Guard, RouteDesign, StoreDesign
 from archmap.lib.model.imports import FileImports
 from archmap.lib.model.index import Api, Parameter, Storage, file_of, symbol_of
 from archmap.lib.model.schema import Field
 from archmap.lib.model.secrets import masked
 from archmap.lib.symbols.tree import Tree
 
-_ANSWER = "returns"
 _INVALID = (422,)  # a framework's answer to a faulty parameter
 # Each may hide a route, a guard or a store that is still there.
 _GAPS = frozenset(
@@ -75,8 +74,8 @@ def _parts(parameter: Parameter) -> Iterable[tuple[str, str]]:
 def _contract(api: Api) -> Iterator[tuple[str, str]]:
     yield from (part for parameter in api.parameters for part in _parts(parameter))
     if api.returns and not api.return_fields:
-        yield _ANSWER, api.returns
-    yield from _fields(_ANSWER, api.return_fields)
+        yield ANSWER, api.returns
+    yield from _fields(ANSWER, api.return_fields)
     yield from ((str(status), "") for status in api.error_codes)
 
 

@@ -31,8 +31,11 @@ def dependency_findings(before: Design, after: Design) -> Iterator[ReviewFinding
     for link in old.keys() - new.keys():
         yield _finding("dependency-removed", link, old[link][0]._replace(line=0))
     old, new = (_links(side, only_eager=True) for side in (before, after))
-    for way in loops(edges_of(new), sorted(new.keys() - old.keys())):
-        yield _finding("cycle-added", tuple(way), new[way[0], way[1]][0])
+    told: set[str] = set()  # a module that joins a tangle closes many cycles at once, and the shortest stands for them
+    for way in sorted(loops(edges_of(new), sorted(new.keys() - old.keys())), key=len):
+        if told.isdisjoint(way[:2]):
+            yield _finding("cycle-added", tuple(way), new[way[0], way[1]][0])
+        told.update(way[:2])
 
 
 def _finding(kind: ReviewKind, modules: tuple[str, ...], found: Import) -> ReviewFinding:

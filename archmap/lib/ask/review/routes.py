@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 from archmap.lib.languages.offers import parsed_offers
-from archmap.lib.model.design import Design, Guard, RouteDesign
+from archmap.lib.model.design import ANSWER, Design, Guard, RouteDesign
 from archmap.lib.model.review import ARROW, ReviewFinding, ReviewKind
 
 PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|(?<=/):\w+\??")
@@ -92,7 +92,11 @@ def _respelled(guard: Guard, renamed: Mapping[str, str]) -> str:
 
 
 def _changes(old: RouteDesign, new: RouteDesign) -> Iterator[str]:
+    # An answer of which one side is unknown has not been seen to change.
+    answers_known = all(any(part.startswith(ANSWER) for part in route.contract) for route in (old, new))
     for part in dict.fromkeys((*old.contract, *new.contract)):
+        if part.startswith(ANSWER) and not answers_known:
+            continue
         was, now = old.contract.get(part), new.contract.get(part)
         if was == now or part in old.through_guards or part in new.through_guards:
             continue
