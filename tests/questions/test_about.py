@@ -143,6 +143,20 @@ def test_constructors_overrides_and_tables_of_functions(project):
     assert set(sure(about(shapes, "Shape")["callers"])) == {"Ring", "sized"}
 
 
+def test_what_no_call_shows_is_a_guess_and_not_nothing(project):
+    clinic = project(CLINIC).add("""
+        == clinic/more.py
+        class Gate:
+            def __call__(self): ...
+        def mount():
+            depends(Gate())
+        def page():
+            return paginate(model="Visit")
+    """)
+    assert sure(about(clinic, "Gate.__call__")["callers"]) == {"mount": False}
+    assert sure(about(clinic, "visits")["readers"]) == {"count": True, "page": False}
+
+
 def test_a_wrapper_stands_between_a_function_and_its_callers(project):
     timed = project("""
         == a.py

@@ -70,6 +70,16 @@ def test_what_a_library_or_a_computed_name_may_call_is_spared(project, source):
     assert unused(project(f"{MAIN}== lib.py\n{source}")) == []
 
 
+def test_a_module_that_is_handed_on_is_not_judged_and_says_so(project):
+    outcome = project(f"{MAIN}register(lib)\n== lib.py\ndef job(): ...\n").run("--list", "unused")
+    assert (outcome["items"], list(outcome["withheld"])) == ([], ["whole-file"])
+
+
+def test_a_css_selector_loads_no_file(project):
+    web = project("== a.js\nimport './b';\nclosest(`.${name}`);\n== b.js\nexport function spare() {}\n")
+    assert unused(web) == ["spare"]
+
+
 def test_scripts_and_what_is_withheld(project):
     web = project("""
         == src/index.ts

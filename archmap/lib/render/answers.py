@@ -44,6 +44,7 @@ _WITHHELD = {
     "exported": N_("{count} that a package offers to other projects"),
     "library": N_("{count} that a library may call"),
     "not-imported": N_("{count} in files that no business code imports, which a tool may load"),
+    "whole-file": N_("{count} in files that are used as a whole, as a value or by their path"),
 }
 
 
@@ -74,9 +75,8 @@ class Answers:
     def why(self, user: str, used: str, steps: Sequence[Use]) -> Iterator[str]:
         if not steps:
             yield self.translate("No known way leads from {user} to {used}.", user=user, used=used)
-        for number, step in enumerate(steps):
-            yield f"{'-> ' if number else '   '}{self._row(step).lstrip()}"
-        yield from self._legend(steps)
+        rows = [f"{'-> ' if number else '   '}{self._row(step).lstrip()}" for number, step in enumerate(steps)]
+        yield from (*rows, *self._legend(rows))
 
     def listing(self, kind: str, found: Listing) -> Iterator[str]:
         _ = self.translate
@@ -107,24 +107,24 @@ class Answers:
         if match.namesakes:
             tail.append(_("Other places that use the name, with no sign of the store: {count}", count=match.namesakes))
         sections = [(_(label), uses) for key, label, _said in _USES if (uses := getattr(match, key)) is not None]
-        tail += self._legend([*(use for _label, uses in sections for use in uses), *(match.callees or ())])
-        yield from head
-        room -= len(head) + len(tail) + len(sections)
+        body: list[str] = []
+        room -= len(head) + len(tail) + len(sections) + 1
         for number, (label, uses) in enumerate(sections):
             later = sum(len(others) for _label, others in sections[number + 1 :])
             rows = self._cut([self._row(use) for use in uses], max(2, room - min(later, room // 2)))
             room -= len(rows)
-            yield self._counted(label, len(uses), "")
-            yield from rows
-        yield from tail
+            body += (self._counted(label, len(uses), ""), *rows)
+        yield from (*head, *body, *tail, *self._legend([*body, *tail]))
 
     def _names(self, label: str, found: Sequence[str | Use]) -> list[str]:
         if not self._is_brief:
             rows = (f"  {name if isinstance(name, str) else _located(name)}" for name in found)
             return [self._counted(label, len(found), ""), *rows]
         shown: list[str] = []
-        for name in (name if isinstance(name, str) else _called(name) for name in found):
-            if shown and len(", ".join((*shown, name))) > 2 * _WIDTH:
+        names = [name if isinstance(name, str) else _called(name) for name in found]
+        for name, item in zip(names, found, strict=True):
+            name = item.id if isinstance(item, Use) and names.count(name) > 1 else name
+            if shown and len(", ".join((*shown, name))) > _WIDTH:
                 shown.append("…")
                 break
             shown.append(name)
@@ -138,10 +138,9 @@ class Answers:
         name = use.id.removeprefix(use.file).removeprefix("::")
         return f"  {_place(use)}  {name}".rstrip() + ("" if use.sure else " ?")
 
-    def _legend(self, uses: Sequence[Use]) -> list[str]:
-        return [self.translate("? marks a guess, such as a method known only by its name.")] * any(
-            not use.sure for use in uses
-        )
+    def _legend(self, rows: Sequence[str]) -> list[str]:
+        has_guess = any(row.endswith("?") or "?, " in row for row in rows)
+        return [self.translate("? marks a guess, such as a method known only by its name.")] * has_guess
 
     def _cut(self, rows: list[str], room: int) -> list[str]:
         if not self._is_brief or len(rows) <= room:

@@ -55,14 +55,25 @@ class Calls:
         found = [*self._written_callers(node), *self._evaluated_callers.get(node, ())]
         return [call for call in found if self._is_business(call.source)]
 
+    def unseen_callers(self, node: str) -> list[Call]:
+        """Of a method that the language or a library calls: the code that makes its objects."""
+        scope = self.scope(node)
+        if not (scope and scope.owner and self._is_left_to_library(node)):
+            return []
+        users = self.callers(f"{path_of(node)}::{scope.owner}")
+        return [call._replace(target=node, doubt=POSSIBLE) for call in users if call.is_call]
+
+    def _is_left_to_library(self, method: str) -> bool:
+        return any(edge.kind in ("exposes", "owns") for edge in self.graph.linked.get(method, ()))
+
     def callees(self, node: str) -> list[Call]:
         """Of the guesses, only the likely ones."""
         edges = self._edges_by_source(path_of(node)).get(node, ())
         found = [Call(node, step.target, step.line) for step in self._flows.get(node, ()) if _is_own_call(step)]
-        for edge in (edge for edge in edges if edge.kind in _DIRECT or edge.kind == "dispatches"):
+        for edge in (edge for edge in edges if edge.kind in _DIRECT and edge.kind != "types"):
             if not edge.target.startswith(BY_NAME):
                 found.append(_call(edge))
-            elif edge.kind != "dispatches":
+            else:
                 guesses = (self._guess(edge, method) for method in self._methods.get(edge.target, ()))
                 found += (guess for guess in guesses if guess.doubt == LIKELY)
         return [call for call in found if self.scope(call.target) and self._is_business(call.target)]
@@ -112,8 +123,7 @@ class Calls:
         if scope.kind == "variable" and self.scope(owner := node.removesuffix(VALUE)) and owner != node:
             yield Call(owner, node, scope.line)  # the statements of a class's body
         elif scope.owner and not any(e.kind == "serves" for e in edges):
-            is_left_to_library = any(e.kind in ("exposes", "owns") for e in self.graph.linked.get(node, ()))
-            if is_left_to_library and all(call.doubt for call in callers):
+            if self._is_left_to_library(node) and all(call.doubt for call in callers):
                 yield Call(f"{path}::{scope.owner}", node, scope.line, LIKELY)
         elif scope.parent and not scope.owner and not any(e.kind == "serves" for e in edges):
             yield Call(f"{path}::{scope.parent}", node, scope.line)

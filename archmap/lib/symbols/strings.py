@@ -111,7 +111,7 @@ class Strings:
                 f for f in (folder, *folders_above(folder)) if child(f, "package.json") in self._tree.manifest.inputs
             )
             folder, text = next(homes, ""), f".{text}"
-        if text.startswith(".") and (HOLE in text or "*" in text):
+        if text.startswith(("./", "../")) and (HOLE in text or "*" in text):
             start = joined(folder, re.split(rf"[*{{{HOLE}]", text)[0].rpartition("/")[0])
             ending = suffix_of(text) if re.search(r"\.\w+$", text) else ""
             return [file for file in self._below(start) if file.endswith(ending) and self._tree.role(file) != "test"]

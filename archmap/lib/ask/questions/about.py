@@ -13,7 +13,7 @@ from archmap.lib.model.changes import ChangedFile, Link
 from archmap.lib.model.index import Flows, Storage
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.settings import Settings
-from archmap.lib.model.symbols import ROUTE, VALUE, path_of, public_id
+from archmap.lib.model.symbols import ROUTE, VALUE, by_name, path_of, public_id
 from archmap.lib.symbols.calls import CONSTRUCTORS, SURE, Call, Calls, route_order
 from archmap.lib.symbols.dependencies import Links
 from archmap.lib.symbols.packages import Packages
@@ -53,6 +53,7 @@ class About:
             own = self._inside(match)
             nodes, wrappers = nodes_of(self._calls, match), Wrappers(self._calls)
             found = [call for node in nodes for call in (*self._calls.callers(node), *wrappers.callers(node))]
+            found = found or [call for node in nodes for call in self._calls.unseen_callers(node)]
             outer = (call for call in found if match.kind == "function" or call.source not in own)
             return replace(match, callers=_uses((call.source, call.source, call) for call in outer))
         if match.kind == "file":
@@ -65,12 +66,17 @@ class About:
         if match.kind == "column":
             name, _, column = match.id.rpartition(".")
             return ColumnUses(self._calls, self._stores[name], column).added_to(match)
-        uses = self._stores[match.id].uses
-        return replace(
-            match,
-            readers=_places((use.function, use.line) for use in uses if use.operation == "read"),
-            writers=_places((use.function, use.line) for use in uses if use.operation != "read"),
-        )
+        store = self._stores[match.id]
+        readers = _places((use.function, use.line) for use in store.uses if use.operation == "read")
+        writers = _places((use.function, use.line) for use in store.uses if use.operation != "read")
+        return replace(match, readers=_first_of_each((*readers, *self._naming_model(store))), writers=writers)
+
+    def _naming_model(self, store: Storage) -> Iterator[Use]:
+        """A function that spells the model's name may hand it to a general query."""
+        for edge in self._graph.linked.get(by_name(store.model.rpartition("::")[2]), ()) if store.model else ():
+            scope = self._calls.scope(edge.source)
+            if edge.kind == "names" and scope and scope.kind == "function" and self._is_business(path_of(edge.source)):
+                yield Use(public_id(edge.source), path_of(edge.source), edge.line, sure=False)
 
     def in_full(self, match: Match) -> Match:
         match = self.with_users(match)
@@ -149,7 +155,9 @@ class About:
         return _first_of_each(self._use(link, path) for link in self._graph.dependents.of(path) if link.file == user)[0]
 
     def _use(self, link: Link, path: str) -> Use:
-        return Use(link.file, link.file, link.line or self._import_line(link.file, path), link.kind not in _GUESSES)
+        is_only_named = link.kind == "file" and path in self._graph.shards  # code, perhaps by its folder
+        is_sure = link.kind not in _GUESSES and not is_only_named
+        return Use(link.file, link.file, link.line or self._import_line(link.file, path), is_sure)
 
     def _used(self, path: str) -> tuple[Use, ...]:
         imported = (Use(file, path, self._import_line(path, file)) for file in self._tree.imported.get(path, ()))

@@ -46,7 +46,14 @@ class Unused:
         own = self._calls.members(node) if self._calls.scope(node) else ()
         self._graph.users(node)  # links the strings and paths that name the file
         edges = self._graph.linked.get(node, ())
-        return any(self._is_use(edge, (*seen, node)) for edge in edges if edge.source not in own)
+        return any(
+            self._is_use(e, (*seen, node)) for e in edges if e.source not in own and not (own and self._offers(e))
+        )
+
+    def _offers(self, edge: Edge) -> bool:
+        """A business file offers all its names to whatever takes it as a whole."""
+        is_whole = edge.kind == "exposes" and edge.source.endswith(f"::{EVERYTHING}")
+        return is_whole and self._tree.role(path_of(edge.source)) == "business"
 
     def _is_use(self, edge: Edge, seen: tuple[str, ...]) -> bool:
         source = edge.source
@@ -86,6 +93,9 @@ class Unused:
             return "not-imported"
         if self._is_offered(outermost) and not symbol.name.rpartition(".")[2].startswith("_"):
             return "exported"
+        offers = filter(self._offers, self._graph.linked.get(f"{path}::{scope.name}", ()))
+        if any(self._has_user(edge.source) for edge in offers):
+            return "whole-file"
         cls = scope if scope.kind == "class" else scope.owner and self._graph.interface(path).scopes[scope.owner]
         is_member = "." in scope.name and (scope.kind == "class" or not (cls or tree.is_python(path)))
         is_registered = any(edge.kind == "registers" for edge in self._graph.users(f"{path}::{scope.name}"))
