@@ -59,6 +59,7 @@ def test_a_file_gets_the_same_whatever_was_evaluated_before(project, monkeypatch
             monkeypatch.setattr(limits, "FILE_STEPS", steps)
             monkeypatch.setattr(limits, "RESERVE_STEPS", steps // 2)
             monkeypatch.setattr(limits, "NESTING", nesting)
+            monkeypatch.setattr(limits, "CYCLE_STEPS", 20)
             alone = {path: evaluated(path)[path] for path in paths}
             compared.extend(evaluated(*chance.sample(paths, len(paths))) == alone for _ in range(3))
         return evaluate_files(world, paths, advance)
@@ -95,6 +96,16 @@ def test_a_file_over_its_budget_keeps_its_own_routes_and_says_so(project, monkey
     assert "main.py" in [warning.split()[0] for warning in shop.run()["warnings"]]
     assert (list(shop.routes()), limited(shop.index())) == (["GET /last"], ["main.py", "names.py"])
     assert "too much work" in shop.text("09_*")
+
+
+def test_a_vast_cycle_is_cut_and_said_while_a_small_one_is_not(project, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_STEPS", 20_000)
+    shop = project()
+    for name, size in (("small", 4), ("vast", 100)):
+        parts = "".join(f"def f{n}():\n    return hub()\n" for n in range(size))
+        shop.write(f"{name}.py", f"def hub():\n    return [{', '.join(f'f{n}()' for n in range(size))}]\n{parts}")
+    shop.write("main.py", APP + 'import vast\nvast.x = vast.hub()\n@app.get("/last")\ndef last(): ...\n')
+    assert (list(shop.routes()), limited(shop.index())) == (["GET /last"], ["main.py", "vast.py"])
 
 
 def test_a_long_chain_of_deep_expressions_is_cut_and_said(project):

@@ -6,7 +6,7 @@ A file must get exactly what it would get from an empty memo, or `sync` would di
   pass a limit, the result is computed again, and so is cut at the very place where an empty memo would cut it.
 - Once a file has reached a limit, its results are its own: it neither shares nor borrows any more.
 - Of a cycle, only the result that was asked for first is kept. Nothing that rests on it is reused while another member
-  of that cycle is being computed.
+  of that cycle is being computed. The other members are charged extra, so that a vast cycle is cut early.
 """
 
 from collections.abc import Callable, Collection, Hashable
@@ -16,6 +16,7 @@ from archmap.lib.evaluate import limits
 
 T = TypeVar("T")
 _FINISHED = 2**62  # later than any position among the unfinished
+_BITS_A_STEP = 800  # of `_Entry.cycles`: about the memory that a step leaves behind
 
 
 class _Entry:
@@ -130,6 +131,10 @@ class Memo:
         self.spend(limits.RESULT_STEPS)
         entry.value = compute()
         self._depth -= 1
+        if entry.lowest < position:  # inside a cycle
+            entry.steps += limits.CYCLE_STEPS
+            self.steps += limits.CYCLE_STEPS
+        self.steps_computed += entry.cycles.bit_length() // _BITS_A_STEP
         entry.inputs, entry.parts = tuple(self._current_inputs), tuple(self._current_parts)
         self._current, self._current_inputs, self._current_parts = asker
         if entry.lowest == position:
