@@ -15,6 +15,7 @@ MODELS = """
     class OrderItem(Base):
         __tablename__ = "order_items"
         unit_price = Column(Integer, primary_key=True)
+        price = Column(Integer)
         created_at = Column(Integer)
     class Customer(Base):
         __tablename__ = "clients"
@@ -44,6 +45,7 @@ def focus(project, requirement):
         ("Keep a colour in order_items", "order_items", []),
         ("Allow decimals in unit_price", "order_items", ["unit_price"]),
         ("Make the weight column wider", "orders", ["weight"]),
+        ("Make the unit_price column wider", "order_items", ["unit_price"]),
         ("Parcels are too light\nWe should keep Order.weight in grams.", "orders", ["weight"]),
         ("Ajouter une colonne aux commandes", "orders", []),
         ("给订单表增加备注字段", "orders", []),

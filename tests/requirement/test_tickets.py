@@ -119,6 +119,17 @@ def test_generated_code_comes_after_its_source(project, ranked):
     assert ranked(app, "Number each invoice") == ["b.py", "a.py"]
 
 
+def test_a_file_that_only_exports_comes_after_the_code(project, ranked):
+    app = project('== toast/index.ts\nexport * from "./toast";\n== toast/view.ts\nexport const show = () => toast();')
+    assert ranked(app, "Longer toast")[0] == "toast/view.ts"
+
+
+def test_overloads_are_one_function(project):
+    app = project("== a.py\n@overload\ndef refund(x: int): ...\ndef refund(x): ...")
+    app.run("Slower refund")
+    assert best_file(app)["functions"] == ["refund"]
+
+
 def test_the_best_of_a_weak_lot_has_low_confidence(shop):
     said = shop.call("Paint the harbour lighthouse yellow during spring tides, at a discount for the keeper").stdout
     assert said.startswith("No strong match")

@@ -8,6 +8,8 @@ from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import Heading
 
 _SYMBOLS, _NAMES = 3, 5
+_SYMBOLS_WIDTH = 50
+_WORTH_FOLLOWING = 0.1
 _QUOTED_CHARACTERS = 70
 _REASONS = {
     "vector": N_("vector"),
@@ -59,7 +61,8 @@ def prediction_summary(prediction: Prediction, _: Translator) -> Iterator[str]:
         yield "  " + _.count(
             hidden, "{n} more file in precise_analysis.json", "{n} more files in precise_analysis.json"
         )
-    yield from _around_the_files(meta, _)
+    if is_sure or meta.focus.migrations or max(module.files[0].relevance for module in modules) >= _WORTH_FOLLOWING:
+        yield from _around_the_files(meta, _)
 
 
 def _around_the_files(meta: Meta, _: Translator) -> Iterator[str]:
@@ -102,7 +105,9 @@ def recall_summary(recall: Recall, _: Translator) -> Iterator[str]:
 
 
 def _file_line(file: FileMatch, _: Translator) -> str:
-    symbols = ", ".join((file.functions or file.classes)[:_SYMBOLS])
+    names = (file.functions or file.classes)[:_SYMBOLS]
+    lists = (", ".join(names[:count]) for count in range(len(names), 1, -1))
+    symbols = next((listed for listed in lists if len(listed) <= _SYMBOLS_WIDTH), "".join(names[:1]))
     evidence = [*(_(_CLUES[clue]) for clue in file.named_by), *file.words][:_SYMBOLS] or file.routes[:1]
     place = f"{file.file_path}:{file.line}" if file.line else file.file_path
     parts = (_.decimal(file.relevance), place, symbols, f"[{', '.join(evidence)}]" if evidence else "")

@@ -1,10 +1,10 @@
 """Ranks what lies inside the matched files: functions, classes, routes and stores."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from archmap.lib.ask.requirement.ranking import Evidence
 from archmap.lib.ask.requirement.routes import route_terms
-from archmap.lib.ask.requirement.scores import Scores, best_first, keep_best, relative
+from archmap.lib.ask.requirement.scores import Scores, keep_best, leading, relative
 from archmap.lib.ask.requirement.terms import term_counts
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.index import Api, Index, Storage, file_of, function_id
@@ -42,7 +42,7 @@ class Details:
             for name in names
         }
         self._function_scores |= {function_id(path, name): score for name, score in relative(scores).items()}
-        return [by_name[name] for name in _leading(scores)[:_MOST_SYMBOLS]]
+        return [by_name[name] for name in leading(scores, _SHARE_OF_THE_BEST)[:_MOST_SYMBOLS]]
 
     def routes(self, apis: Collection[Api], files: Scores) -> list[Api]:
         """By their path, their handler and their file. `symbols` has to have seen the files."""
@@ -70,7 +70,7 @@ class Details:
             users = (files.get(file_of(use.function), 0) for use in store.uses if use.function in functions)
             nearness = max(reached.get(store.name, 0), *users, files.get(store.file or "", 0) * named[key])
             scores[key] = named[key] + nearness
-        others = [stores[key] for key in _leading(scores) if stores[key] not in outright]
+        others = [stores[key] for key in leading(scores, _SHARE_OF_THE_BEST) if stores[key] not in outright]
         return [*outright, *others[:_MOST_STORES]]
 
     def _named(self, store: Storage) -> float:
@@ -90,8 +90,3 @@ class Details:
             for place, worth in self._worth.get(term, {}).items():
                 best[place] = max(worth, best.get(place, 0))
         return sum(best.values())
-
-
-def _leading(scores: Mapping[str, float]) -> list[str]:
-    least = _SHARE_OF_THE_BEST * max(scores.values(), default=0)
-    return [name for name in best_first(scores) if scores[name] and scores[name] >= least]

@@ -14,7 +14,7 @@ _LEAST_WORDS = 0.25  # of the best file's
 _MOST_BY_VECTOR = 5
 _NEAR_THE_CLOSEST = 0.8
 _HIGH_SHARE = 0.2
-_LEAST_STRENGTH = 0.1  # that of a match by meaning alone
+_LEAST_STRENGTH = 0.05  # that of a match by meaning alone
 
 
 class Matches(NamedTuple):

@@ -1,12 +1,13 @@
 """Turns matches into the prediction that is written and shown."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from archmap.lib.ask.requirement.details import Details
 from archmap.lib.ask.requirement.focus import focus
 from archmap.lib.ask.requirement.matching import Matches
 from archmap.lib.ask.requirement.ranking import Evidence
-from archmap.lib.ask.requirement.scores import best_first
+from archmap.lib.ask.requirement.scores import leading
 from archmap.lib.ask.requirement.testing import NearestTests
 from archmap.lib.graph import closure, reverse
 from archmap.lib.model.facts import Facts, Symbol
@@ -17,6 +18,8 @@ _FILES_DETAILED = 40  # a file further down gives only its routes' handlers
 _WORDS_SHOWN = 5
 _APIS_TRUSTED = 5  # those whose stores count as touched
 _LEAST_CLUE = 0.3
+_TELLING = 0.15  # a word that gives less than this of what the best one gives is no reason
+_REDEFINED = re.compile(r"#\d+")  # ends the name of an overload
 
 
 def predict(
@@ -62,16 +65,18 @@ def predict(
 def _file(
     path: str, module: Module, symbols: Sequence[Symbol], routes: Sequence[Api], chance: float, evidence: Evidence
 ) -> FileMatch:
-    functions = [symbol.name for symbol in symbols if symbol.kind == "function"]
+    functions = [_REDEFINED.sub("", symbol.name) for symbol in symbols if symbol.kind == "function"]
     handlers = [symbol_of(api.function) for api in routes if file_of(api.function) == path]
     pointers = (own for own in evidence.pointers.all if own.path == path and own.strength >= _LEAST_CLUE)
     return FileMatch(
         file_path=path.removeprefix(module.module_path),
         functions=tuple(dict.fromkeys(filter(None, functions or handlers))),
-        classes=tuple(symbol.name for symbol in symbols if symbol.kind == "class"),
+        classes=tuple(dict.fromkeys(_REDEFINED.sub("", symbol.name) for symbol in symbols if symbol.kind == "class")),
         routes=tuple(dict.fromkeys(api.route for api in routes)),
         relevance=float(f"{chance:.3g}"),
-        words=tuple(best_first(evidence.search.words(evidence.words, evidence.query.concepts, path))[:_WORDS_SHOWN]),
+        words=tuple(
+            leading(evidence.search.words(evidence.words, evidence.query.concepts, path), _TELLING)[:_WORDS_SHOWN]
+        ),
         named_by=tuple(dict.fromkeys(pointer.clue for pointer in pointers)),
         line=next((symbol.line for symbol in symbols if symbol.kind == "function" or not functions), None),
     )

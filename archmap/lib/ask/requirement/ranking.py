@@ -68,7 +68,8 @@ class Evidence:
     def strength(self, path: str) -> float:
         """1 when a file answers enough of the requirement, whatever the other files do."""
         enough = _ENOUGH_OF_A_LINE + self._length * (_ENOUGH_OF_A_PAGE - _ENOUGH_OF_A_LINE)
-        return min(1.0, max(self.search.coverage(self.words, path) / enough, self.named.get(path, 0) / _NAMED_ENOUGH))
+        found = max(self.search.coverage(self.words, path) / enough, self.named.get(path, 0) / _NAMED_ENOUGH)
+        return min(1.0, found) ** 2
 
 
 def shares(signals: Mapping[str, Signals], nearness: Scores, weights: Signals) -> Scores:

@@ -46,6 +46,7 @@ def named_tables(ticket: Ticket, title: Sequence[Concept], stores: Sequence[Stor
         fields = {f.name for f in store.fields if f.name in spelled and is_compound(f.name)}
         fields |= {f.name for f in store.fields if sentence.calls(_FIELD_WORDS, sentence.find(_stems(f.name)))}
         fields -= {f.name for f in store.fields if _stems(f.name) in map(_stems, (store.name, store.model))}
+        fields -= {name for name in fields for other in fields if set(_stems(name)) < set(_stems(other))}
         spans = in_words[place]
         is_spelled = store.name in spelled and is_compound(store.name)
         if dotted or is_spelled or sentence.calls(_TABLE_WORDS, spans) or (spans and (fields or sentence.has_field)):
@@ -53,7 +54,8 @@ def named_tables(ticket: Ticket, title: Sequence[Concept], stores: Sequence[Stor
         for field in fields:
             by_field.setdefault(field, []).append(place)
     for field, owners in by_field.items():
-        if len(owners) <= _MOST_OWNERS and not any(field in own for own in named.values()):
+        is_part = any(set(_stems(field)) < set(_stems(other)) for other in by_field)
+        if len(owners) <= _MOST_OWNERS and not is_part and not any(field in own for own in named.values()):
             named |= {place: {field, *named.get(place, ())} for place in owners}
     return [NamedTable(tables[place], tuple(sorted(named[place]))) for place in sorted(named)]
 

@@ -23,6 +23,8 @@ TERM_SHIFT, PART_SHIFT, MOST_TIMES = 32, 8, 255
 _INDEXED_CHARACTERS = 500_000
 _HEADER_CHARACTERS = 600
 _TEST_TITLE = re.compile(r"""\b(?:describe|it|test)(?:\.\w+)?\(\s*["'`](.*)""")
+_ENTRY_FILE = re.compile(r"__init__\.py|index\.[cm]?[jt]s")
+_DOES_SOMETHING = re.compile(r"\w\(|(?<!__) =|default \{")
 _GENERATED = re.compile(r"(?im)^\W+.*(?:(?:auto.?|automatically |@)generated|do not (?:edit|modify))")
 _ASIDE = re.compile(
     r"(?i)(?:^|/)(?:_*generated_*|_?vendor(?:ed)?|third_?party)/|\.(?:gen|generated|d|min)\.\w+$"
@@ -81,9 +83,9 @@ def _kind(path: str, text: str, symbols: Sequence[Symbol]) -> FileKind:
         return "migration"
     if is_catalogue(path):
         return "catalogue"
-    only_marks_a_package = name_of(path) == "__init__.py" and not symbols and "=" not in text and "import " not in text
+    only_exports = not symbols and _ENTRY_FILE.fullmatch(name_of(path)) and not _DOES_SOMETHING.search(text)
     is_aside = _ASIDE.search(path) or _GENERATED.search(text[:_HEADER_CHARACTERS])
-    return "aside" if is_aside or only_marks_a_package else "code"
+    return "aside" if is_aside or only_exports else "code"
 
 
 def _packed(parts: Iterable[Mapping[str, int]]) -> tuple[bytes, tuple[int, ...]]:

@@ -7,7 +7,7 @@ from functools import cache
 from math import sqrt
 
 from archmap.lib.ask.requirement.pointers import telling_name
-from archmap.lib.ask.requirement.scores import Scores, best_first, relative
+from archmap.lib.ask.requirement.scores import Scores, best_first, leading, relative
 from archmap.lib.ask.requirement.search import Search
 from archmap.lib.ask.requirement.terms import stem, words
 from archmap.lib.model.imports import ImportGraph
@@ -15,6 +15,8 @@ from archmap.lib.model.manifest import ReadText
 
 _VOTERS = 5
 _TESTS_READ = 12  # for each file
+_NEAR_THE_BEST = 0.6
+_SIGN = 0.75  # an import, a like name or a route, against 1 for the best words or for naming every symbol
 _MOST_EXPORTS = 2  # entry files between a test and the file that they re-export
 _ENTRY_FILE = re.compile(r"(?:^|/)(?:index|__init__)\.\w+$")
 _SAYS_NOTHING = frozenset({"test", "spec", "src"})
@@ -60,7 +62,7 @@ class NearestTests:
             exporters -= self._tests
         namesakes = {test for test in near or self._tests if _is_namesake(test, path)}
         scores = {
-            test: self._matched.get(test, 0) + ((test in direct) + (test in namesakes) + (test in by_route)) / 2
+            test: self._matched.get(test, 0) + _SIGN * ((test in direct) + (test in namesakes) + (test in by_route))
             for test in near | namesakes
         }
         names = [name for name in dict.fromkeys(".".join(symbols).split(".")) if name and name[:2] != "__"]
@@ -72,7 +74,7 @@ class NearestTests:
             )
             if mentioned or test in direct or test in namesakes & near:
                 found[test] = scores[test] + mentioned / max(1, len(names))
-        return best_first(found)
+        return leading(found, _NEAR_THE_BEST)
 
 
 def _is_namesake(test: str, path: str) -> bool:
