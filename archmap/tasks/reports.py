@@ -19,8 +19,8 @@ _READS: dict[str, list[File]] = {
     "03": [INDEX, FACTS, FLOWS],
     "04": [INDEX, FACTS, FLOWS],
     "05": [INDEX, FACTS],
-    "06": [INDEX, FACTS],
-    "07": [INDEX],
+    "06": [INDEX, FACTS, FLOWS],
+    "07": [INDEX, FACTS],
     "08": [INDEX, IMPORTS],
     "09": [INDEX, MANIFEST, FACTS, IMPORTS],
 }

@@ -71,6 +71,7 @@ from archmap.lib.evaluate.values import (
 )
 from archmap.lib.languages.registry import PYTHON, SCRIPT
 from archmap.lib.model import code
+from archmap.lib.model.findings import Router
 from archmap.lib.model.paths import folder_of
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
@@ -83,7 +84,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Library", "Made", "Member", "Element", "Sequence", "Mapping", "Either", "Unknown", "UNKNOWN", "MISSING",
     # Looking into a value
     "name_of", "package_of", "root", "links", "place_of", "text", "texts", "known_text", "items", "entry", "truth",
-    "attribute", "origin", "library_object", "is_followed",
+    "attribute", "origin", "library_object", "is_followed", "foreign_router",
     # Classes
     "ancestry", "bases", "library_base", "base_call", "class_keyword", "decorators",
     "Declared", "declarations", "inherited_declarations", "own_member", "inherited_member",
@@ -112,6 +113,11 @@ def remembered(at: Frame, key: Hashable, compute: Callable[[], T], fallback: T) 
 def is_followed(at: Frame, package: str) -> bool:
     """Whether some plug-in has the objects of a package followed into the project's functions."""
     return package in at.rules.packages
+
+
+def foreign_router(at: Frame, value: Value) -> Router | None:
+    """The router that some plug-in takes a value for."""
+    return next(filter(None, (rule(at, value) for rule in at.rules.routers)), None)
 
 
 def files_matching(at: Frame, pattern: str) -> list[str]:

@@ -10,12 +10,14 @@ from typing import TypeVar
 
 from archmap.lib.evaluate.frame import Frame
 from archmap.lib.evaluate.values import Class, Function, Instance, Made, Member, Value
+from archmap.lib.model.findings import Router
 
 CallRule = Callable[[Frame, Made], Value]
 AttributeRule = Callable[[Frame, Value, str], Value]
 AssignmentRule = Callable[[Frame, Value, Value], None]
 PartRule = Callable[[Frame, Member, str], None]
 ValueRule = Callable[[Frame, Value], Value]
+RouterRule = Callable[[Frame, Value], Router | None]
 R = TypeVar("R")
 
 
@@ -62,6 +64,7 @@ class Rules:
         self.modules: list[Callable[[Frame], None]] = []
         self.injections: list[ValueRule] = []
         self.iterations: list[ValueRule] = []
+        self.routers: list[RouterRule] = []
         self.raises: list[Callable[[Frame, Value], None]] = []
         self.returns: list[Callable[[Frame, Value], None]] = []
 
@@ -160,6 +163,10 @@ class Rules:
     def on_iteration(self, rule: ValueRule) -> ValueRule:
         """A loop over a term; gives an item."""
         return _added(self.iterations, rule)
+
+    def on_router(self, rule: RouterRule) -> RouterRule:
+        """A value that another framework mounts; gives the router that it is, if it is one of this plug-in's."""
+        return _added(self.routers, rule)
 
     def on_raise(self, rule: Callable[[Frame, Value], None]) -> Callable[[Frame, Value], None]:
         return _added(self.raises, rule)

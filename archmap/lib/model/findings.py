@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from archmap.lib.model.index import EntryKind, Parameter
+from archmap.lib.model.index import Credential, EntryKind, Parameter
 from archmap.lib.model.schema import Field, Operation, Relation, SchemaChange, StoreKind
 
 
@@ -68,8 +68,8 @@ class Proxied(_Finding, frozen=True, tag=15):
 
 # A "guard" is one by the framework's word. Assembly judges the others by their code: what is "listed" was put before
 # the handler on purpose, and what is "incidental" may be there to give it a value. An "exemption" is a regular
-# expression for the guards that do not apply.
-Standing = Literal["guard", "listed", "incidental", "exemption"]
+# expression for the guards that do not apply, and an "override" lifts those before it that authenticate.
+Standing = Literal["guard", "listed", "incidental", "exemption", "override"]
 
 
 class Check(Struct, frozen=True, array_like=True, gc=False):
@@ -81,9 +81,13 @@ class Check(Struct, frozen=True, array_like=True, gc=False):
     functions: tuple[str, ...] = ()  # what runs, where that is not `name`
     parameters: tuple[str, ...] = ()  # the names of those that it takes from the request
     under: str = ""  # on a mount: the only prefix that it covers
+    outside: tuple[str, ...] = ()  # regular expressions for the paths that it leaves alone
+    credential: Credential | None = None
+    authenticates: bool = False  # the framework answers 401 when it fails
 
 
 Checks = tuple[Check | str, ...]  # a bare name is a guard
+OVERRIDE = Check("", "override")
 
 
 class Router(Struct, frozen=True, array_like=True, gc=False):
@@ -124,6 +128,7 @@ class Endpoint(_Finding, frozen=True, tag=6):
     guards: Checks = ()
     versions: tuple[str, ...] = ()  # see `Versioned`; "" is for no version
     names: tuple[str, ...] = ()  # less the namespaces of the routers above
+    success_codes: tuple[int, ...] = ()  # for an answer that names no status; 200 when there is none
 
 
 class Intercepts(_Finding, frozen=True, tag=30):
@@ -165,6 +170,12 @@ class Answers(_Finding, frozen=True, tag=8):
     fields: tuple[Field, ...] = ()
 
 
+class Succeeds(_Finding, frozen=True, tag=41):
+    """A function answers with a status under 400; 0 stands for the route's own."""
+
+    status: int
+
+
 class Handles(_Finding, frozen=True, tag=9):
     """An application turns an exception into whatever a function answers."""
 
@@ -196,6 +207,7 @@ class Amends(_Finding, frozen=True, tag=33):
     key: str
     fields: tuple[Field, ...] = ()
     relations: tuple[Relation, ...] = ()
+    named_after: str = ""  # the key of the store whose primary key replaces the "Id" that ends the first field
 
 
 class Locates(_Finding, frozen=True, tag=34):
@@ -236,6 +248,7 @@ class Unresolved(_Finding, frozen=True, tag=13):
 Finding = (
     Called | Exit | Used | Requested | BaseUrl | Proxied | Mount | Endpoint | Takes | Answers | Handles | Defined
     | Migrated | Revises | Enters | Unresolved | Intercepts | Prefixed | Versioned | Amends | Locates | ReadsEnv
+    | Succeeds
 )  # fmt: skip
 
 

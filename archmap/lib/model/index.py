@@ -70,6 +70,15 @@ class Parameter(Struct, frozen=True, omit_defaults=True, rename={"location": "in
     fields: tuple[Field, ...] = ()  # of a structured body
 
 
+class Credential(Struct, frozen=True, order=True, omit_defaults=True, rename={"location": "in"}):
+    """What a caller sends to be recognised."""
+
+    scheme: str  # "bearer token", "basic", "API key", "session"; empty when only its place is known
+    location: Location
+    name: str = ""  # of the header, cookie or parameter
+    issuer: str = ""  # the URL that gives it out
+
+
 class Api(Struct, frozen=True):
     method: str
     route: str
@@ -94,6 +103,8 @@ class Api(Struct, frozen=True):
     runs_first: tuple[str, ...] = ()  # the guards' functions, and other middleware
     declared_in: tuple[str, ...] = ()  # every file that gives a part of the path
     names: tuple[str, ...] = ()  # as `reverse` or `url_for` takes them, with their namespaces
+    success_codes: tuple[int, ...] = ()
+    credentials: tuple[Credential, ...] = ()  # those that its guards accept
     unknown_prefix: bool = False  # a part of the path could not be evaluated, and `route` lacks it
 
     def __hash__(self) -> int:

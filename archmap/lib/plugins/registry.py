@@ -48,7 +48,7 @@ PLUGINS = (
     Plugin("SQL in strings", _BOTH, (), ("orm.sql_strings",)),
     Plugin("HTTP errors", _BOTH, (), ("web.http_errors",)),
     # Python web frameworks
-    Plugin("Python requests and views", _PYTHON, (), ("web.python_requests", "web.python_views")),
+    Plugin("Python requests and views", _PYTHON, (), ("web.python_requests", "web.python_views", "web.successes")),
     Plugin("FastAPI", _PYTHON, ("fastapi",), ("web.fastapi",), words=("add_task",), is_headline=True),
     Plugin("Starlette", _PYTHON, ("starlette", "fastapi"), ("web.starlette",)),
     Plugin(
@@ -60,6 +60,9 @@ PLUGINS = (
         ("web.django_settings", "web.django_urls", "web.django_views", "web.drf_routers", "web.generic_views"),
         words=("urlpatterns",), is_headline=True,
     ),
+    Plugin("Django Ninja", _PYTHON, ("ninja",), ("web.django_ninja",), is_headline=True),
+    Plugin("Litestar", _PYTHON, ("litestar",), ("web.litestar",), is_headline=True),
+    Plugin("aiohttp", _PYTHON, ("aiohttp.web",), ("web.aiohttp",), words=("RouteTableDef", "add_subapp", "add_get")),
     # JS web frameworks
     Plugin("Node requests and responses", _SCRIPT, (), ("web.node_messages",)),
     # Express always runs: `app.get("/x", (req, res) => ...)` is a route even where nothing shows what `app` is.
@@ -147,10 +150,14 @@ def plugins_used(facts: Facts, is_declared: Callable[[str], object]) -> list[Plu
     An import counts as it is written, so also where the project holds the package's source or a copy of it.
     """
     lowered = {path: packed.parts["code"] for path, packed in facts.packed.items() if "code" in packed.parts}
-    imports = "\n".join({found.specifier for path in lowered for found in facts.outline(path).imports})
+    statements = [found for path in lowered for found in facts.outline(path).imports]
+    imports = "\n".join({found.specifier for found in statements})
+    names = {
+        f"{found.specifier}.{name}" for found in statements for name, _ in found.names
+    }  # `from aiohttp import web`
 
     def is_used(plugin: Plugin) -> bool:
-        if not plugin.packages or any(package in imports for package in plugin.packages):
+        if not plugin.packages or any(package in imports or package in names for package in plugin.packages):
             return True
         if plugin.declared and is_declared(plugin.declared):
             return True

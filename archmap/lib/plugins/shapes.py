@@ -27,7 +27,7 @@ _LIMITS = (
     "gt", "ge", "lt", "le", "multiple_of", "min_length", "max_length", "pattern", "regex", "max_digits", "min_value",
     "max_value",
 )  # fmt: skip
-_MARKERS = ("Field", "field", "Query", "Path", "Body", "Header", "Cookie", "Form", "File")
+_MARKERS = ("Field", "field", "Query", "Path", "Body", "Header", "Cookie", "Form", "File", "Parameter")
 _NOT_FIELDS = ("model_config", "Config", "Meta")
 _MOST_FIELDS = 80
 _MOST_CHOICES = 12

@@ -4,9 +4,6 @@ from archmap.lib.model.unread import UnreadKind, UnreadPackage
 
 # A name, and the imports that show it: Python's first, then JavaScript's.
 _SERVERS = {
-    "aiohttp": "aiohttp.web",
-    "Django Ninja": "ninja.NinjaAPI ninja.Router",
-    "Litestar": "litestar",
     "APIFlask": "apiflask",
     "Ariadne": "ariadne",
     "AWS Lambda Powertools": "aws_lambda_powertools.event_handler",

@@ -76,7 +76,7 @@ def _contract(api: Api) -> Iterator[tuple[str, str]]:
     if api.returns and not api.return_fields:
         yield ANSWER, api.returns
     yield from _fields(ANSWER, api.return_fields)
-    yield from ((str(status), "") for status in api.error_codes)
+    yield from ((str(status), "") for status in (*api.success_codes, *api.error_codes))
 
 
 def _fields(owner: str, fields: Iterable[Field]) -> Iterator[tuple[str, str]]:

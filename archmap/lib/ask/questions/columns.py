@@ -1,31 +1,18 @@
 """The code that names a column: as an attribute, a keyword, a key, or a word of a SQL statement."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from archmap.lib.model import code
 from archmap.lib.model.answers import Match, Use
 from archmap.lib.model.code import Node
-from archmap.lib.model.index import Storage, file_of
+from archmap.lib.model.column_names import Naming, namings
+from archmap.lib.model.index import Storage
 from archmap.lib.model.symbols import path_of, public_id
 from archmap.lib.model.syntax import last_name
 from archmap.lib.symbols.calls import Calls
-
-_WRITING_CALL = re.compile(
-    r"(?i)\w*(?:create|update|insert|upsert)\w*|a?save\w*|values|set|add|build|increment|decrement"
-)
-_LOOKUP_KEYS = ("where", "select", "include", "orderBy", "order", "attributes", "filter")
-_STATEMENT = re.compile(r"(?is)\b(?:select\b.*\bfrom|insert\s+into|update\b.*\bset|delete\s+from)\b")
-_WRITTEN_PART = re.compile(r"(?is)\binsert\s+into[^(]*\([^)]*\)|\bset\b.*?(?=\bwhere\b|\breturning\b|$)")
-
-
-class _Naming(NamedTuple):
-    function: str
-    line: int
-    writes: bool
 
 
 class ColumnUses:
@@ -53,8 +40,8 @@ class ColumnUses:
         for path in tree.manifest.with_role("business"):
             packed = tree.facts.packed[path].parts.get("code", b"")
             has_name = any(name.encode() in packed for name in self._names)
-            for naming in self._in(tree.facts.code(path), f"{path}::", 1, writes=False) if has_name else ():
-                name = public_id(naming.function)
+            for naming in filter(self._is_named_by, namings(tree.facts.code(path) if has_name else (), self._model)):
+                name = public_id(f"{path}::{naming.holder}")
                 is_sure = name in users or name.startswith(f"{model}.")
                 if name == model:
                     continue
@@ -84,49 +71,12 @@ class ColumnUses:
                     self._line = field.line
                     return
 
-    def _in(self, nodes: Sequence[object], function: str, line: int, *, writes: bool) -> Iterator[_Naming]:
-        for node in nodes:
-            line = getattr(node, "line", 0) or line
-            match node:
-                case code.Function() | code.Class():
-                    yield from self._in(node.body, f"{file_of(function)}::{node.name}", line, writes=False)
-                case code.Assign(code.Attr(owner, name), value):
-                    yield from [_Naming(function, line, True)] * (name in self._names)
-                    yield from self._in((owner, value), function, line, writes=False)
-                case code.Attr(owner, name):
-                    yield from [_Naming(function, line, False)] * (name in self._names)
-                    yield from self._in((owner,), function, line, writes=False)
-                case code.Call(callee, args, keywords):
-                    verb = last_name(callee)
-                    is_writing = verb == self._model or _WRITING_CALL.fullmatch(verb) is not None
-                    yield from self._in((callee,), function, line, writes=False)
-                    yield from self._in(args, function, line, writes=is_writing)
-                    for name, value in keywords:
-                        yield from [_Naming(function, line, is_writing)] * self._is_named_by(name)
-                        yield from self._in((value,), function, line, writes=is_writing)
-                case code.Record(entries):
-                    for key, value in entries:
-                        name = str(key.value) if type(key) is code.Const else ""
-                        yield from [_Naming(function, line, writes)] * self._is_named_by(name)
-                        yield from self._in((value,), function, line, writes=writes and name not in _LOOKUP_KEYS)
-                case code.Const(str(text)):
-                    yield from (_Naming(function, line, written) for written in self._in_text(text))
-                case tuple():
-                    yield from self._in(node, function, line, writes=writes)
-                case _ if isinstance(node, Node):
-                    parts = [part for part in astuple(node) if not isinstance(part, str | int)]
-                    yield from self._in(parts, function, line, writes=writes)
-
-    def _is_named_by(self, word: str) -> bool:
-        """Also as a part of a lookup, such as `loan__due_on__lt`."""
-        return not self._names.isdisjoint(word.lstrip("-").split("__"))
-
-    def _in_text(self, text: str) -> list[bool]:
-        """For each use, whether it writes."""
-        if not (self._word.search(text) and _STATEMENT.search(text)):
-            return [False] * self._is_named_by(text)
-        is_written = any(self._word.search(part) for part in _WRITTEN_PART.findall(text))
-        return [True] * is_written + [False] * bool(self._word.search(_WRITTEN_PART.sub(" ", text)))
+    def _is_named_by(self, naming: Naming) -> bool:
+        """A key or a string also names it as a part of a lookup, such as `loan__due_on__lt`."""
+        if naming.form == "sql":
+            return self._word.search(naming.text) is not None
+        words = [naming.text] if naming.form == "attribute" else naming.text.lstrip("-").split("__")
+        return not self._names.isdisjoint(words)
 
 
 def _spells_column(parts: Iterator[Node], column: str) -> bool:

@@ -107,7 +107,7 @@ def _model(at: Frame, cls: Class) -> Model | None:
     bases = [base for ancestor in own for base in api.bases(at, ancestor)]
     parents = [base for base in dict.fromkeys(bases) if base in concrete or _is_concrete_base(base)]
     meta = next((meta for above in own if (meta := api.own_member(at, above, "Meta")) is not MISSING), None)
-    label = known_text(option(at, meta, "app_label")) or _app_label(at)
+    label = known_text(option(at, meta, "app_label")) or _app(at)[0]
     above = tuple(parent for parent in parents if type(parent) is Class)
     if option(at, meta, "proxy") is True:
         shared = model(at, above[0]) if above else None
@@ -122,7 +122,8 @@ def _model(at: Frame, cls: Class) -> Model | None:
     if ordered := known_text(option(at, meta, "order_with_respect_to")):
         columns["_order"] = Field("_order", "IntegerField", ("not null", f"orders within {ordered}"))
     if not any(name_of(declaration.value) == "CompositePrimaryKey" for declaration in declared):
-        automatic = known_text(setting(at, "DEFAULT_AUTO_FIELD")).rpartition(".")[2]
+        own_choice = known_text(option(at, _app(at)[1], "default_auto_field"))
+        automatic = (own_choice or known_text(setting(at, "DEFAULT_AUTO_FIELD"))).rpartition(".")[2]
         columns = active_records.with_key(columns, automatic or "AutoField")
     given = option(at, meta, "db_table")
     table = known_text(given).rpartition('"."')[2].strip('"') if given else f"{label}_{name_of(cls).lower()}"
@@ -146,21 +147,21 @@ def _joined(
     return columns, links
 
 
-def _app_label(at: Frame) -> str:
-    """From the nearest folder that shows itself to be an application, or else from the one that holds `models`."""
+def _app(at: Frame) -> tuple[str, Value]:
+    """Its label and `AppConfig`: of the nearest folder that shows itself to be one, or else of that of `models`."""
     names = filter(None, map(known_text, items(setting(at, "INSTALLED_APPS"))))
     installed = tuple(f"/{name.replace('.', '/')}" for name in names)
     for folder in paths.folders_above(at.path):
-        if label := _configured(at, paths.child(folder, "apps")) or _configured(at, folder):
-            return label
+        if configured := _configured(at, paths.child(folder, "apps")) or _configured(at, folder):
+            return configured
         if f"/{folder}".endswith(installed) or api.python_file(at, paths.child(folder, "migrations")):
-            return paths.name_of(folder)
+            return paths.name_of(folder), None
     holder, found, _ = f"/{at.path}".rpartition("/models/")
-    return paths.name_of(holder if found else paths.folder_of(at.path))
+    return paths.name_of(holder if found else paths.folder_of(at.path)), None
 
 
-def _configured(at: Frame, stem: str) -> str:
-    """The label that an `AppConfig` in this module gives."""
+def _configured(at: Frame, stem: str) -> tuple[str, Value] | None:
+    """An `AppConfig` in this module, after the label that it gives."""
     path = api.python_file(at, stem) or ""
     for statement in api.statements_of(at, path) if path else ():
         if type(statement) is code.Assign and type(statement.value) is code.Class:
@@ -169,8 +170,8 @@ def _configured(at: Frame, stem: str) -> str:
             if bases and any(name_of(base).endswith("Config") for base in (*bases.classes, *bases.library_bases)):
                 name = known_text(option(at, cls, "label")) or known_text(option(at, cls, "name"))
                 if name:
-                    return name.rpartition(".")[2]
-    return ""
+                    return name.rpartition(".")[2], cls
+    return None
 
 
 @rules.on_class

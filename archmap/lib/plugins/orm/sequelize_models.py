@@ -199,7 +199,9 @@ def _associate(at: Frame, how: str, source: str, other: Value, options: Options)
     if how == "belongsToMany" and options.get("otherKey"):
         keys.append(_key_column(options["otherKey"], target, options))
     if holder:
-        at.note(Amends(key_of(holder), tuple(keys)))
+        is_named = known_text(options.get("foreignKey")) or entry(options.get("foreignKey"), "field", "name")
+        referred_to = "" if is_named else key_of(target if how == "belongsTo" else source)
+        at.note(Amends(key_of(holder), tuple(keys), named_after=referred_to))
 
 
 def _key_column(given: Value, stem: str, options: Options) -> Field:

@@ -119,6 +119,8 @@ def _model(at: Frame, cls: Class) -> Model | None:
             continue
         elif name.startswith("__"):
             values[name] = value
+        elif composite := call_of(at, value, "composite"):
+            found |= {column.field.name: column for column in _table_columns(at, composite)}
         elif column := columns.declared_column(frame, name, value, annotation, is_sqlmodel=is_sqlmodel):
             found[name] = column
     options = items(values.get("__table_args__"))
@@ -174,7 +176,7 @@ def _has_key(attribute: str, target: Class | str, call: Made, found: dict[str, C
 
 
 def _table_columns(at: Frame, table: Made) -> list[Column]:
-    found = (columns.column(at, "", [call]) for value in table.args if (call := call_of(at, value, "Column")))
+    found = (columns.column(at, "", [call]) for value in table.args if (call := call_of(at, value, *columns.COLUMNS)))
     return [column for column in found if column.field.name]
 
 

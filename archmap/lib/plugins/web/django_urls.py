@@ -109,6 +109,9 @@ class _Reader:
                 self._mount(_router(at, item.path), prefix)
             elif type(item) is Member and (router := drf_routers.router_of(at, item.owner)):
                 self._mount(router, prefix)
+            elif type(item) is Member and (router := api.foreign_router(at, item.owner)):
+                namespaces = qualified(self._namespaces, (router.namespace,))
+                at.note(Mount(self._router, router, prefix, self._site, namespaces=namespaces))
             else:
                 self._mount(None, prefix, is_supplied=_is_supplied(at, item))
 

@@ -1,5 +1,7 @@
 """The endpoints that a Django or Django REST framework view gives to a path."""
 
+from collections.abc import Iterator
+
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     MISSING,
@@ -11,6 +13,7 @@ from archmap.lib.evaluate.api import (
     Made,
     Mapping,
     Rules,
+    Sequence,
     Value,
     entry,
     items,
@@ -19,15 +22,18 @@ from archmap.lib.evaluate.api import (
     package_of,
     root,
 )
-from archmap.lib.model.findings import Endpoint, Router
+from archmap.lib.model.findings import Check, Endpoint, Router, Takes
+from archmap.lib.model.index import Credential
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.decorated import marks_named
 from archmap.lib.plugins.web import django_settings, generic_views, python_views
+from archmap.lib.plugins.web.credentials import credential_of
 from archmap.lib.plugins.web.python_views import Checks
 
 rules = Rules("django", "rest_framework")
 
 _POLICIES = ("permission_classes", "authentication_classes", "throttle_classes")
+_USUAL_WAYS = Sequence(tuple(f"rest_framework.authentication.{way}Authentication" for way in ("Session", "Basic")))
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 # Static files and generated documentation.
 _NOT_LISTED = (
@@ -124,7 +130,20 @@ def _policy_checks(at: Frame, method: str, policies: Options) -> Checks:
     codes = {401: bool(guards) and challenges, 403: bool(guards), 429: bool(throttles)}
     if challenges and guards in (("IsAuthenticated",), ("IsAuthenticatedOrReadOnly",)):
         codes[403] = False
-    return Checks(guards, tuple(status for status, applies in codes.items() if applies))
+    ways = policies.get("authentication_classes", entry(defaults, "DEFAULT_AUTHENTICATION_CLASSES")) or _USUAL_WAYS
+    accepting = tuple(Check(name, credential=found) for name in guards[:1] for found in _credentials(at, ways))
+    return Checks(accepting + guards, tuple(status for status, applies in codes.items() if applies))
+
+
+def _credentials(at: Frame, authenticators: Value) -> Iterator[Credential]:
+    """One of the project's own shows its place by what it reads."""
+    for way in items(authenticators):
+        way = api.object_named(at, way) if type(way) is str else way
+        if found := credential_of(at, way):
+            yield found
+        elif type(way) is Class and type(method := api.inherited_member(at, way, "authenticate")) is Function:
+            taken = (note.finding.parameter for note in api.summary(at, method).notes if type(note.finding) is Takes)
+            yield from (Credential("", parameter.location, parameter.name) for parameter in taken)
 
 
 def _policy_names(at: Frame, policies: Value) -> list[str]:

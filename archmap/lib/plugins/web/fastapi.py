@@ -29,8 +29,11 @@ from archmap.lib.model.findings import Called, Check, Checks, Endpoint, Exit, Mo
 from archmap.lib.model.index import Location, Parameter
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.web import python_views
+from archmap.lib.plugins.web.credentials import credential_of
 from archmap.lib.plugins.web.guards import arguments_text, check_of
 from archmap.lib.plugins.web.http_clients import VERBS
+from archmap.lib.plugins.web.http_errors import status_code
+from archmap.lib.plugins.web.signatures import Input, inputs_of
 
 rules = Rules("fastapi", "fastapi_utils", "fastapi_restful")
 
@@ -127,12 +130,17 @@ def _operation(at: Frame, call: Made, handler: Value) -> Value:
         parameters=parameters,
         returns=returns or ("" if model is None else shapes.type_text(model)),
         return_fields=return_fields or shapes.fields_of(at, model),
-        error_codes=tuple(code for code in codes if code >= 400),
+        error_codes=(*(code for code in codes if code >= 400), *[422] * (bool(parameters) and "websocket" not in how)),
         guards=guards,
         names=tuple(filter(None, [known_text(call.keyword("name")) or name_of(handler)])),
+        success_codes=(status_code(call.keyword("status_code")) or _usual_status(call),),
     )
     at.note(endpoint)
     return handler or UNKNOWN
+
+
+def _usual_status(call: Made) -> int:
+    return 307 if name_of(call.keyword("response_class")) == "RedirectResponse" else 200
 
 
 def _guards(at: Frame, call: Made) -> Checks:
@@ -148,13 +156,7 @@ def _signature_guards(at: Frame, handler: Function) -> Checks:
 
 
 def _declared(at: Frame, function: Function) -> Iterator[tuple[Value, Value]]:
-    """Each parameter's annotation and default."""
-    header = api.header_frame(at, function)
-    for parameter in api.own_parameters(function):
-        annotation, default = (
-            None if node is None else api.evaluate(header, node) for node in (parameter.annotation, parameter.default)
-        )
-        yield annotation, default
+    return ((given.annotation, given.default) for given in inputs_of(at, function))
 
 
 def _injected_checks(at: Frame, declared: Iterable[tuple[Value, Value]], depth: int) -> Iterator[Check]:
@@ -167,8 +169,9 @@ def _checks(at: Frame, marker: Value, annotated: Value, standing: Standing, dept
     """What a dependency depends on, then itself."""
     dependency = _dependency(marker) or annotated
     if package_of(dependency) == "fastapi":  # a security scheme, or the login form
-        if type(dependency) is Made and dependency.keyword("auto_error") is not False:
-            yield Check(name_of(dependency))
+        if type(dependency) is Made:
+            standing = "incidental" if dependency.keyword("auto_error") is False else "guard"
+            yield Check(name_of(dependency), standing, credential=credential_of(at, dependency))
         return
     if type(dependency) is Made and dependency.keyword("optional") is True:
         return
@@ -199,40 +202,23 @@ def _dependency(marker: Value) -> Value:
 
 
 def _parameters(at: Frame, function: Function, depth: int) -> Iterator[Parameter]:
-    header = api.header_frame(at, function)
-    for parameter in api.own_parameters(function):
-        if parameter.kind in ("plain", "keyword"):
-            annotation, default = (
-                None if node is None else api.evaluate(header, node)
-                for node in (parameter.annotation, parameter.default)
-            )
-            yield from _described(header, parameter.name, annotation, default, parameter.default is not None, depth)
+    return (parameter for given in inputs_of(at, function) for parameter in _described(given, depth))
 
 
-def _described(
-    at: Frame, name: str, annotation: Value, default: Value, has_default: bool, depth: int
-) -> Iterator[Parameter]:
-    marks = [
-        mark for mark in (*api.markers(at, annotation), default) if type(mark) is Made and package_of(mark) == "fastapi"
-    ]
-    core = api.item_type(at, annotation) or api.core_type(at, annotation)
-    if marks and name_of(marks[-1]) in _INJECTORS:
-        yield from _of_dependency(at, _dependency(marks[-1]) or core, depth - 1) if depth else ()
+def _described(given: Input, depth: int) -> Iterator[Parameter]:
+    marker, core = given.marker("fastapi"), given.core
+    if _is_injector(marker):
+        yield from _of_dependency(given.at, _dependency(marker) or core, depth - 1) if depth else ()
         return
-    location = _LOCATIONS.get(name_of(marks[-1] if marks else core)) if marks or name_of(core) == "UploadFile" else None
+    location = _LOCATIONS.get(name_of(marker or core)) if marker or name_of(core) == "UploadFile" else None
     if location is None and package_of(core) in ("fastapi", "starlette"):
         return  # the request itself, or another object that FastAPI hands over
-    structure = shapes.structure(at, annotation)
-    is_structured = structure is not None and not shapes.is_enum(at, structure)
-    is_body = is_structured or api.item_type(at, annotation) is not None or name_of(core).lower() == "dict"
-    alias = known_text(marks[-1].keyword("alias")) if marks else ""
-    yield Parameter(
-        alias or (name.replace("_", "-") if location == "header" else name),
-        location or ("body" if is_body else "query"),
-        "" if annotation is None else shapes.type_text(annotation),
-        shapes.constraints(at, name, annotation, default, has_default=has_default) + shapes.choices(at, annotation),
-        shapes.fields_of(at, annotation),
-    )
+    is_list = api.item_type(given.at, given.annotation) is not None
+    is_body = given.is_structured or is_list or name_of(core).lower() == "dict"
+    alias = known_text(marker.keyword("validation_alias") or marker.keyword("alias")) if marker else ""
+    if marker and location == "header" and marker.keyword("convert_underscores") is not False:
+        alias = alias or given.name.replace("_", "-")
+    yield given.sent(location or ("body" if is_body else "query"), alias)
 
 
 def _of_dependency(at: Frame, dependency: Value, depth: int) -> Iterator[Parameter]:
@@ -246,7 +232,7 @@ def _of_dependency(at: Frame, dependency: Value, depth: int) -> Iterator[Paramet
         for field in api.inherited_declarations(at, dependency):
             if shapes.is_field(field):
                 yield from _described(
-                    at, field.name, field.annotation, field.value, field.node.value is not None, depth
+                    Input(at, field.name, field.annotation, field.value, field.node.value is not None), depth
                 )
     elif name_of(dependency).startswith("OAuth2PasswordRequestForm"):
         yield from (Parameter(name, "form", "str", ("required",)) for name in ("username", "password"))

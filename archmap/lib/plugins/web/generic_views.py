@@ -24,7 +24,7 @@ from archmap.lib.evaluate.api import (
     truth,
 )
 from archmap.lib.model import code
-from archmap.lib.model.findings import Answers, Called, Exit, Used
+from archmap.lib.model.findings import Answers, Called, Exit, Succeeds, Used
 from archmap.lib.model.schema import Operation
 from archmap.lib.plugins.orm import orm_queries
 from archmap.lib.plugins.web import python_requests, python_views, validated_fields
@@ -132,6 +132,7 @@ def _action(at: Frame, call: Made) -> Value:
     if view is None:
         return None
     found = _step(at, view, "get_queryset" if action == "list" else "get_object") if action != "create" else None
+    at.note(Succeeds({"create": 201, "destroy": 204}.get(action, 200)))
     if action == "destroy":
         _step(at, view, "perform_destroy", found)
         return None
@@ -223,6 +224,7 @@ def _page(at: Frame, call: Made) -> Value:
     if name == "render_to_response":
         _overrides(at, view, "get_context_data")
         at.note(Answers("HTML"))
+        at.note(Succeeds(200))
     elif name == "get_form" and type(form) is Class:
         python_requests.take_validated(at, form, "form")
         _step(at, Instance(form), "is_valid")
@@ -231,6 +233,7 @@ def _page(at: Frame, call: Made) -> Value:
             if operation := _WRITES.get(name_of(base)):
                 _use(at, _model_of(at, view.cls), operation)
         at.note(Answers("redirect"))
+        at.note(Succeeds(302))
     return None
 
 

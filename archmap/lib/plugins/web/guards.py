@@ -22,6 +22,7 @@ from archmap.lib.evaluate.api import (
 from archmap.lib.model.findings import Check, Standing
 from archmap.lib.model.secrets.shapes import MASK
 from archmap.lib.plugins import shapes
+from archmap.lib.plugins.web.credentials import credential_of
 
 # Options that say how a caller is recognised or refused, and not who is.
 _MECHANICS = re.compile(
@@ -46,7 +47,8 @@ def check_of(at: Frame, value: Value, standing: Standing = "guard", methods: Ite
     is_open = not _HOLDS_CREDENTIALS.search(name.rpartition("::")[2])
     given = (*(("", arg) for arg in call.args if is_open), *call.keywords) if type(call) is Made else ()
     arguments = arguments_text(given, trusts_keywords=is_open and "::" in name)
-    return Check(name, standing, arguments, functions[:1] if type(value) is Instance else functions)
+    functions = functions[:1] if type(value) is Instance else functions
+    return Check(name, standing, arguments, functions, credential=credential_of(at, value))
 
 
 def arguments_text(given: Keywords, *, trusts_keywords: bool = True) -> str:

@@ -43,6 +43,8 @@ _HTTP_PACKAGES = frozenset(
         "django",
         "rest_framework",
         "aiohttp",
+        "litestar",
+        "ninja",
         "falcon",
         "sanic",
         "@nestjs/common",
@@ -59,7 +61,15 @@ _NAMED_OTHERWISE = {
     "ParseError": 400,
     "Throttled": 429,
     "APIException": 500,
+    "AuthenticationError": 401,  # Ninja's
+    "AuthorizationError": 403,
+    "ClientException": 400,  # Litestar's
+    "ValidationException": 400,
+    "NotAuthorizedException": 401,
+    "PermissionDeniedException": 403,
+    "InternalServerException": 500,
 }
+_RESPONSE = re.compile(r"Response|^json_response$|^HTTP[A-Z]")
 _DECORATION = re.compile(r"^(?:HttpResponse|HTTP)|(?:Exception)$")
 
 
@@ -90,23 +100,23 @@ def error_status(at: Frame, value: Value) -> int:
         if any(map(package_of, named)) and (inner := api.base_call(at, instance)) is not None:
             named.insert(0, inner)
             given += (inner.keyword(*_STATUS_KEYS), *inner.args[:2])
-    statuses = (*map(status_code, given), *map(_status_by_name, named))
+    statuses = (*map(status_code, given), *map(status_by_name, named))
     return next((status for status in statuses if status >= 400), 0)
 
 
-def _status_by_name(value: Value) -> int:
+def status_by_name(value: Value) -> int:
     package, name = package_of(value), name_of(value)
     if package not in _HTTP_PACKAGES:
         return 0
     if name == "ValidationError":
-        return 400 if package == "rest_framework" else 0
+        return {"rest_framework": 400, "ninja": 422}.get(package, 0)
     return _NAMED_OTHERWISE.get(name) or _BY_WORDS.get(_DECORATION.sub("", name).lower(), 0)
 
 
 @rules.on_raise
 def _raised(at: Frame, value: Value) -> None:
     is_error = isinstance(value, Instance | Class | Made | Library | Member)
-    if is_error and (name := name_of(value)):
+    if is_error and (name := name_of(value)) and not 0 < status_by_name(value) < 400:
         at.note(Exit(name, error_status(at, value), bases=_bases(at, value)))
 
 
@@ -123,7 +133,7 @@ def _returned(at: Frame, value: Value) -> None:
         status = status_code(value.items[1])  # `return body, 404`
         if status >= 400:
             at.note(Exit("response", status, is_raised=False))
-    elif isinstance(value, Made | Instance) and "Response" in name_of(value):
+    elif isinstance(value, Made | Instance) and _RESPONSE.search(name_of(value)):
         status = error_status(at, value) if _is_made_here(at, value) else 0
         if status:
             at.note(Exit(name_of(value), status, is_raised=False))

@@ -84,7 +84,7 @@ def _controller(at: Frame, cls: Class) -> None:
 def _declare(at: Frame, cls: Class, controller: Made, route: Made, handler: Function, every: tuple[Value, ...]) -> None:
     given = controller.argument(0)
     prefixes = node_routes.paths_of((entry(given, "path") if type(given) is Mapping else given) or "")
-    version = mark(every, COMMON, "Version")
+    version, status = mark(every, COMMON, "Version"), mark(every, COMMON, "HttpCode")
     guards = [guard for use in marks(every, COMMON) if name_of(use) == "UseGuards" for guard in use.args]
     parameters, is_validated = nestjs_parameters.parameters_of(at, handler)
     codes = {*(_refusal(at, guard) for guard in guards), *_documented(every), 400 if is_validated else 0}
@@ -100,9 +100,12 @@ def _declare(at: Frame, cls: Class, controller: Made, route: Made, handler: Func
                 parameters=parameters,
                 returns=returns,
                 return_fields=fields,
-                error_codes=tuple(sorted(status for status in codes if status >= 400)),
+                error_codes=tuple(sorted(error for error in codes if error >= 400)),
                 guards=(*(guard_of(at, guard) for guard in guards), *_metadata(every)),
                 versions=versions_of(version.argument(0) if version else entry(given, "version")),
+                success_codes=(
+                    status_code(status.argument(0)) if status else 201 if name_of(route) == "Post" else 200,
+                ),
             )
             at.note(endpoint)
 

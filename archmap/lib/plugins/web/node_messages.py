@@ -17,8 +17,8 @@ from archmap.lib.evaluate.api import (
     name_of,
     package_of,
 )
-from archmap.lib.model.findings import Answers, Exit, Takes
-from archmap.lib.model.index import Parameter
+from archmap.lib.model.findings import Answers, Exit, Succeeds, Takes
+from archmap.lib.model.index import Parameter, conjunction
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.web.http_errors import error_status, status_code
 from archmap.lib.plugins.web.node_validators import LOCATIONS, SCHEMA_PACKAGES
@@ -71,25 +71,34 @@ def _header(at: Frame, call: Made) -> Value:
 
 @rules.on_call("status", "sendStatus", "writeHead")
 def _status(at: Frame, call: Made) -> Value:
-    if (status := status_code(call.argument(0))) >= 400 and _is_response(at, call.receiver):
-        at.note(Exit("response", status, is_raised=False))
+    if (status := status_code(call.argument(0))) and _is_response(at, call.receiver):
+        note_status(at, status)
     return None
+
+
+def note_status(at: Frame, status: int) -> None:
+    """The status that a handler gives its response."""
+    at.note(Exit("response", status, is_raised=False) if status >= 400 else Succeeds(status))
 
 
 @rules.on_assignment("status", "statusCode")
 def _status_set(at: Frame, owner: Value, value: Value) -> None:
-    if (status := status_code(value)) < 400:
+    if not (status := status_code(value)):
         return
     if _is(at, owner, _CONTEXT) or _is(at, owner, _RESPONSE):
-        at.note(Exit("response", status, is_raised=False))
-    elif type(owner) is Made and owner.callee == Library("Error"):
+        note_status(at, status)
+    elif status >= 400 and type(owner) is Made and owner.callee == Library("Error"):
         at.note(Exit("Error", status))
 
 
 @rules.on_call("json", "jsonp", "send", *_SENT)
 def _sent(at: Frame, call: Made) -> Value:
     if call.args and (_is_response(at, call.receiver) or _is(at, call.receiver, _CONTEXT)):
-        statuses = (link.argument(0) for link in links(call) if type(link) is Made and name_of(link) == "status")
+        statuses = [link.argument(0) for link in links(call) if type(link) is Made and name_of(link) == "status"]
+        if name_of(call) == "redirect":
+            at.note(Succeeds(status_code(call.args[0]) or 302))
+        elif not statuses and not _has_status(at):
+            at.note(Succeeds(0))
         if all(0 < status_code(status) < 400 for status in statuses):
             _answer(at, call.args[0], _SENT.get(name_of(call), ""))
     return None
@@ -99,6 +108,13 @@ def _sent(at: Frame, call: Made) -> Value:
 def _body_set(at: Frame, owner: Value, value: Value) -> None:
     if _is(at, owner, _CONTEXT) or (type(owner) is Member and _is(at, owner, _RESPONSE)):
         _answer(at, value, "")
+
+
+def _has_status(at: Frame) -> bool:
+    """Whether a statement on the way here has set one."""
+    here = conjunction(at.conditions)
+    earlier = (note for note in at.notes if isinstance(note.finding, Succeeds | Exit) and note.finding.status)
+    return any(here.endswith(note.condition) for note in earlier)
 
 
 def _answer(at: Frame, value: Value, kind: str) -> None:

@@ -15,7 +15,7 @@ from archmap.lib.evaluate.api import (
     name_of,
     package_of,
 )
-from archmap.lib.model.findings import Answers, Takes
+from archmap.lib.model.findings import Answers, Exit, Takes
 from archmap.lib.model.index import Location, Parameter
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.web import http_errors, validated_fields
@@ -23,13 +23,13 @@ from archmap.lib.plugins.web import http_errors, validated_fields
 rules = Rules()
 
 PARTS: dict[str, Location] = {
-    **dict.fromkeys(("GET", "args", "values", "query_params"), "query"),
-    **dict.fromkeys(("POST", "FILES", "form", "files"), "form"),
+    **dict.fromkeys(("GET", "args", "values", "query_params", "query"), "query"),
+    **dict.fromkeys(("POST", "FILES", "form", "files", "post"), "form"),
     **dict.fromkeys(("data", "json", "get_json", "body"), "body"),
     **dict.fromkeys(("headers", "META"), "header"),
     **dict.fromkeys(("COOKIES", "cookies"), "cookie"),
 }
-_PACKAGES = ("django", "rest_framework", "flask", "werkzeug", "starlette", "fastapi")
+_PACKAGES = ("django", "rest_framework", "flask", "werkzeug", "starlette", "fastapi", "aiohttp")
 _ANSWERS = {
     **dict.fromkeys(("render", "render_template", "TemplateResponse", "HTMLResponse"), "HTML"),
     **dict.fromkeys(("redirect", "HttpResponseRedirect", "RedirectResponse"), "redirect"),
@@ -48,24 +48,33 @@ def location_of(value: Value) -> Location | None:
         return PARTS.get(name_of(value)) if value.name.startswith("flask.request.") else None
     if type(value) is not Member or value.name not in PARTS:
         return None
-    owner = name_of(value.owner)
+    url = value.owner
+    owner = name_of(url.owner if type(url) is Member and url.name in ("rel_url", "url") else url)
     return PARTS[value.name] if owner in ("request", "req") or owner.endswith("Request") else None
 
 
-@rules.on_call("get", "getlist")
+@rules.on_call("get", "getlist", "getall", "getone")
 def _read(at: Frame, call: Made) -> Value:
     callee = call.callee
     part = Library(callee.name.rpartition(".")[0]) if type(callee) is Library else call.receiver
     if location_of(part) and (name := known_text(call.argument(0, "key"))):
-        kind = "list" if name_of(call) == "getlist" else name_of(call.keyword("type"))
+        kind = "list" if name_of(call) in ("getlist", "getall") else name_of(call.keyword("type"))
         default = shapes.literal_text(call.argument(1, "default"), name)
         _take(at, part, name, kind, (f"default {default}",) if default else ())
+    return None
+
+
+@rules.on_call("get_authorization_header")
+def _authorization(at: Frame, call: Made) -> Value:
+    at.note(Takes(Parameter("Authorization", "header")))
     return None
 
 
 @rules.on_element(*PARTS, "loads")
 def _read_by_key(at: Frame, part: Value, name: str) -> Value:
     _take(at, part, name, "", () if at.conditions else ("required",))
+    if package_of(part) == "flask" and location_of(part) in ("query", "form") and not at.conditions:
+        at.note(Exit("BadRequestKeyError", 400, bases=("KeyError",)))
     return None
 
 
@@ -98,7 +107,9 @@ def take_validated(at: Frame, cls: Class, location: Location, *, is_partial: boo
             at.note(Takes(Parameter(field.name, location, field.type, field.constraints)))
 
 
-@rules.on_call(*_ANSWERS, "Response", "JsonResponse", "JSONResponse", "jsonify", "HttpResponse", "make_response")
+@rules.on_call(
+    *_ANSWERS, "Response", "JsonResponse", "JSONResponse", "jsonify", "HttpResponse", "make_response", "json_response"
+)
 def _answer(at: Frame, call: Made) -> Value:
     if package_of(call) in _PACKAGES and not http_errors.error_status(at, call):
         if kind := _ANSWERS.get(name_of(call)):

@@ -35,6 +35,7 @@ def _own_router(at: Frame, value: Value) -> Router | None:
 def _router_of(at: Frame, value: Value) -> Router | None:
     """Also behind middleware."""
     router = _own_router(at, value) or fastapi.router_of(at, value) or flask.router_of(at, value)
+    router = router or api.foreign_router(at, value)
     call = value.call if type(value) is Instance else value
     if router is None and type(call) is Made and name_of(call).endswith("Middleware"):
         return _router_of(at, call.argument(0, "app"))

@@ -61,6 +61,15 @@ def shown(at: Frame, cls: Class) -> tuple[Field, ...]:
     return tuple(Field(name, kind) for name, kind, options in _fields(at, cls) if options.get("write_only") is not True)
 
 
+def of_model(at: Frame, model: Class, listed: Value, left_out: Value) -> tuple[Field, ...]:
+    """The fields that a schema derives from a model: those `listed`, or else all but those `left_out`."""
+    key: Options = {"required": False}
+    columns = {"id": ("AutoField", key), **_declared(at, model)}
+    names = map(known_text, listed.items) if type(listed) is Sequence else columns
+    found = ((name, *_of_column(at, model, name, columns.get(name))) for name in names if name not in items(left_out))
+    return tuple(Field(name, kind, tuple(_constraints(name, options))) for name, kind, options in found)
+
+
 def _fields(at: Frame, cls: Class) -> list[tuple[str, str, Options]]:
     def find() -> list[tuple[str, str, Options]]:
         declared, model = _declared(at, cls), meta_option(at, cls, "model")

@@ -16,6 +16,7 @@ from archmap.lib.render.reports.entries import Chapter, entry_chapters
 from archmap.lib.render.reports.functions import Functions
 from archmap.lib.render.reports.sharing import Sharing
 from archmap.lib.render.reports.traces import Tracer
+from archmap.lib.render.reports.written_columns import WrittenColumns
 
 OVERVIEW_NODES = 26
 _CHAPTER_MODULES = 20
@@ -101,6 +102,10 @@ class Atlas:
     @cached_property
     def tracer(self) -> Tracer:
         return Tracer(self.flows())
+
+    @cached_property
+    def columns(self) -> WrittenColumns:
+        return WrittenColumns(self.index.storages, self.facts())
 
     @cached_property
     def sharing(self) -> Sharing:

@@ -2,18 +2,35 @@
 
 from typing import NamedTuple
 
+from archmap.lib.model.problems import N_
 from archmap.lib.model.schema import Field
 from archmap.lib.render.constraints import LOCATIONS
 from archmap.lib.render.language import Translator
 from archmap.lib.render.reports.atlas import Atlas
+from archmap.lib.render.reports.entries import Entry
+from archmap.lib.render.reports.stores import OPERATIONS
 
 _INLINE_FIELDS = 8
+_SCHEMES = {
+    "bearer token": N_("bearer token"),
+    "basic": N_("HTTP Basic"),
+    "token": N_("token"),
+    "API key": N_("API key"),
+    "session": N_("session"),
+    "": N_("credential"),
+}
 
 
 class Structure(NamedTuple):
     key: str
     name: str
     fields: tuple[Field, ...]
+
+
+class Write(NamedTuple):
+    operation: str
+    store: str
+    columns: list[str]
 
 
 def view(atlas: Atlas, _: Translator) -> dict[str, object]:
@@ -30,6 +47,20 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "chapters": [chapter for chapter in atlas.entry_chapters if not isinstance(chapter.title, str)],
         "locations": LOCATIONS,
         "structures": structures,
+        "writes": lambda entry: _writes(atlas, entry),
+        "schemes": _SCHEMES,
         "called": lambda chapter: sum(bool(entry.api.referenced_by) for entry in chapter.entries),
         "tested": lambda chapter: sum(bool(entry.api.tested_by) for entry in chapter.entries),
     }
+
+
+def _writes(atlas: Atlas, entry: Entry) -> list[Write]:
+    """Those of the handler, not of its guards."""
+    places: dict[tuple[str, str], list[tuple[str, int]]] = {}
+    for event in atlas.tracer.trace(entry.function, entry.guards).of_kind("store"):
+        if event.step.detail != "read":
+            places.setdefault((event.step.detail, event.step.target), []).append((event.file, event.step.line))
+    return [
+        Write(OPERATIONS[operation], store, [] if operation == "delete" else atlas.columns.of(store, own))
+        for (operation, store), own in places.items()
+    ]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from archmap.lib.model.index import Storage, StoreUse
+from archmap.lib.model.index import Storage, StoreUse, file_of
 from archmap.lib.model.problems import N_
 from archmap.lib.render.language import Translator
 from archmap.lib.render.markdown import Markdown
@@ -55,6 +55,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "kinds": _KINDS,
         "relations": _RELATIONS,
         "routes": routes,
+        "written": lambda store: _written(atlas, store),
         "life_cycle": _life_cycle,
         "diagram": _diagram(stores, _),
     }
@@ -66,6 +67,15 @@ def _life_cycle(store: Storage) -> list[tuple[str, list[StoreUse]]]:
     for use in sorted(store.uses):
         uses[use.operation].setdefault(use.function, use)
     return [(_STAGES[operation], list(found.values())) for operation, found in uses.items() if found]
+
+
+def _written(atlas: Atlas, store: Storage) -> list[tuple[str, list[str]]]:
+    """The columns that some code names as it creates a row, and as it changes one."""
+    stages = ((N_("Columns set on creation"), ("create", "write")), (N_("Columns updated"), ("update", "write")))
+    places = (
+        (label, [(file_of(u.function), u.line) for u in store.uses if u.operation in kinds]) for label, kinds in stages
+    )
+    return [(label, columns) for label, own in places if (columns := atlas.columns.of(store.name, own))]
 
 
 def _diagram(stores: list[Storage], _: Translator) -> Markdown:

@@ -1,6 +1,6 @@
 """Completes the definition of a store with what other places say of it."""
 
-from inflection import underscore
+from inflection import camelize, underscore
 from msgspec.structs import replace
 
 from archmap.lib.model.findings import Amends, Defined, Locates, Note
@@ -10,9 +10,10 @@ def with_amendments(notes: list[Note]) -> list[Note]:
     places = {note.finding.key: note for note in notes if type(note.finding) is Locates}
     amendments: dict[str, list[Amends]] = {}
     revealed: dict[str, Defined] = {}  # by a factory's arguments, which tell more than the factory alone
+    keys = {n.finding.key: key for n in notes if type(n.finding) is Defined and (key := _primary_key(n.finding))}
     for note in notes:
         if type(note.finding) is Amends:
-            amendments.setdefault(note.finding.key, []).append(note.finding)
+            amendments.setdefault(note.finding.key, []).append(_named(note.finding, keys))
         elif type(note.finding) is Defined and note.via and note.finding.key in places:
             revealed.setdefault(note.finding.key, note.finding)
     completed = []
@@ -23,6 +24,18 @@ def with_amendments(notes: list[Note]) -> list[Note]:
             note = replace(places.get(key, note), finding=defined)
         completed.append(note)
     return completed
+
+
+def _primary_key(defined: Defined) -> str:
+    return next((field.name for field in defined.fields if "primary key" in field.constraints), "")
+
+
+def _named(amendment: Amends, keys: dict[str, str]) -> Amends:
+    if amendment.named_after not in keys:
+        return amendment
+    first, *others = amendment.fields
+    name = first.name.removesuffix("Id") + camelize(keys[amendment.named_after])
+    return replace(amendment, fields=(replace(first, name=name), *others))
 
 
 def _amended(defined: Defined, amendments: list[Amends]) -> Defined:

@@ -9,13 +9,16 @@ from msgspec.structs import replace
 from archmap.lib.model import code
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Answers, Called, Finding, Takes
-from archmap.lib.model.index import Api, Parameter, RouteCall, file_of, symbol_of
+from archmap.lib.model.index import Api, Credential, Parameter, RouteCall, file_of, symbol_of
 from archmap.lib.symbols.assemble.flows import Reach
-from archmap.lib.symbols.assemble.guards import Guards
+from archmap.lib.symbols.assemble.guards import Guarding, Guards
 from archmap.lib.symbols.assemble.matching import RouteKey
 from archmap.lib.symbols.assemble.mounting import Served, shown
+from archmap.lib.symbols.assemble.successes import Successes
 
-_PATH_PARAMETER = re.compile(r"<(?:([^<>]*):)?(\w+)>|\{(\w+)(?::([^}]*))?\}|(?<![\w:]):(\w+)")
+_PATH_PARAMETER = re.compile(r"<(?:([^<>]*):)?(\w+)>|\{(\w+)(?::((?:[^{}]|\{[^{}]*\})*))?\}|(?<![\w:]):(\w+)")
+_CONVERTERS = ("int", "str", "slug", "uuid", "path")
+_PROOF = re.compile(r"(?i)auth|token|key|session|jwt|secret|signature")
 _REFUSALS = frozenset({401, 403, 429})
 _HELPER_DEPTH = 2  # a handler may leave reading the request, or answering, to a helper
 
@@ -37,6 +40,7 @@ class Describer:
         self._facts = facts
         self._reach = reach
         self._guards = Guards(reach)
+        self._successes = Successes(facts, reach)
         self._module_ids = module_ids
         self._callers: dict[RouteKey, set[str]] = {}
         for call in calls:
@@ -61,7 +65,9 @@ class Describer:
         taken = [finding.parameter for finding in nearby if type(finding) is Takes]
         guarding = self._guards.of(found.guards)
         runs = (handler, *guarding.runs_first)
-        refusals = _REFUSALS.intersection(endpoint.error_codes if guarding.guards else ())
+        refusals = _REFUSALS.intersection(endpoint.error_codes if guarding.guards else ()) | (
+            {401} if guarding.authenticates else set()
+        )
         return Api(
             method=method,
             route=found.path,
@@ -71,7 +77,7 @@ class Describer:
             module_id=module_id,
             parameters=_with_path_parameters(found.path, [*endpoint.parameters, *taken]),
             returns=endpoint.returns or answer.returns or None,
-            error_codes=tuple(sorted({*endpoint.error_codes, *self._reach.error_codes(runs)})),
+            error_codes=tuple(sorted({*endpoint.error_codes, *refusals, *self._reach.error_codes(runs)})),
             storages=tuple(sorted(self._reach.stores(runs))),
             referenced_by=tuple(business),
             shared=any(self._module_ids[path] != module_id for path in business),
@@ -86,8 +92,19 @@ class Describer:
             guard_codes=tuple(sorted(self._reach.error_codes(guarding.guard_functions) | refusals)),
             declared_in=tuple(sorted({*found.files, file_of(found.note.function), file_of(endpoint.site)} - {""})),
             names=tuple(map(shown, found.names)),
+            success_codes=self._successes.of(method, endpoint),
+            credentials=guarding.credentials or self._read_credentials(guarding, endpoint.parameters),
             unknown_prefix=found.is_partial,
         )
+
+    def _read_credentials(self, guarding: Guarding, declared: Iterable[Parameter]) -> tuple[Credential, ...]:
+        """For guards of the project's own: the headers and cookies that they read, where the name suggests a proof."""
+        functions = (inner for guard in guarding.guard_functions for inner in self._reach.with_closures(guard))
+        findings = (finding for function in functions for finding in self._findings(function, _HELPER_DEPTH))
+        taken = [finding.parameter for finding in findings if type(finding) is Takes]
+        taken += (parameter for parameter in declared if parameter.name in guarding.parameters)
+        proofs = (p for p in taken if p.location in ("header", "cookie", "query") and _PROOF.search(p.name))
+        return tuple(sorted({Credential("", parameter.location, parameter.name) for parameter in proofs}))
 
     def line(self, function: str) -> int:
         """For a method that a library supplies, the line of the class."""
@@ -109,6 +126,8 @@ def _with_path_parameters(route: str, declared: list[Parameter]) -> tuple[Parame
     parameters: dict[tuple[str, str], Parameter] = {}
     for kind, *names, converter, last in _PATH_PARAMETER.findall(route):
         name = "".join((*names, last))
+        if name in _CONVERTERS and any(parameter.name == converter for parameter in declared):  # `{int:id}`
+            name, converter = converter, name
         own = next((p for p in declared if p.name == name and p.location in ("path", "query")), Parameter(name, "path"))
         parameters["path", name] = replace(own, location="path", type=own.type or kind or converter)
     for parameter in declared:

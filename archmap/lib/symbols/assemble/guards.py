@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from archmap.lib.model.findings import Answers, Check, Checks, Exit, Note
-from archmap.lib.model.index import symbol_of
+from archmap.lib.model.index import Credential, symbol_of
 from archmap.lib.symbols.assemble.flows import Reach
 
 _ABOUT_THE_REQUEST = frozenset({404, 405, 406, 409, 410, 413, 415, 422})  # and not about who sent it
@@ -24,10 +24,14 @@ class Guarding(NamedTuple):
     runs_first: tuple[str, ...]
     guard_functions: tuple[str, ...]
     parameters: tuple[str, ...]
+    credentials: tuple[Credential, ...]
+    authenticates: bool
 
 
 def as_checks(found: Checks) -> list[Check]:
     checks = [check if isinstance(check, Check) else Check(check) for check in found]
+    last = max((position for position, check in enumerate(checks) if check.standing == "override"), default=0)
+    checks = [check for position, check in enumerate(checks) if position >= last or not check.authenticates]
     lifted = [re.compile(check.name) for check in checks if check.standing == "exemption"]
     return [c for c in checks if c.name and c.standing != "exemption" and not any(p.search(c.name) for p in lifted)]
 
@@ -53,6 +57,8 @@ class Guards:
             _functions(check for check in checks if check.standing != "incidental" or check in guards),
             _functions(guards),
             tuple(dict.fromkeys(name for check in guards for name in check.parameters)),
+            tuple(sorted({check.credential for check in checks if check.credential and guards})),
+            any(check.authenticates for check in guards),
         )
 
     def _judged(self, check: Check) -> bool:

@@ -10,7 +10,9 @@ RouteKey = tuple[str, str]  # method and route
 
 _ANY_SEGMENT = "*"
 _PARAMETER = re.compile(r"[<{*(]|^:")
-_CATCH_ALL = re.compile(r"<path:|:path\}|^\{?\*|\*$|\(\.\*\)")
+_CATCH_ALL = re.compile(r"<path:|:path\}|\{path:(?!str|int)|:\.[*+]\}|^\{?\*|\*$|\(\.\*\)")
+_OPTIONAL_GROUP = re.compile(r"\{(/[^{}]*)\}")
+_MOST_SPELLINGS = 8
 _PLACEHOLDER = re.compile(r"\{[^{}/]*\}|%\(\w+\)[sd]|%[sd](?![0-9a-fA-F])|(?<=/):\w+")
 _ORIGIN = re.compile(r"(?:\w+:|\ufffc)?//([^/]*)")
 _OWN_HOST = re.compile(rf"(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|.*{HOLE}.*|.*\.local(?:host)?)(?::\d+)?")
@@ -67,8 +69,8 @@ class RouteTable:
         self._end = _Branch()
         self._catch_alls: dict[tuple[str, ...], list[RouteKey]] = {}
         self._routes = list(routes)
-        for key in self._routes:
-            written = [segment for segment in key[1].split("/") if segment]
+        for key, path in ((route, path) for route in self._routes for path in _spellings(route[1])):
+            written = [segment for segment in path.split("/") if segment]
             segments = tuple(_ANY_SEGMENT if _PARAMETER.search(segment) else segment for segment in written)
             if len(written) == 1 and _CATCH_ALL.search(written[0]):
                 continue  # a single-page application's fallback answers everything and serves nothing
@@ -129,6 +131,15 @@ class RouteTable:
                 if allowed := [key for key in keys if _allows(key[0], method)]:
                     ranked.setdefault((-agreed, distance), []).extend(allowed)
         return ranked[min(ranked)] if ranked else []
+
+
+def _spellings(route: str) -> list[str]:
+    """Without each optional group, as in Express's `/users{/:id}`, and with it."""
+    found = _OPTIONAL_GROUP.search(route)
+    if found is None:
+        return [route]
+    ends = _spellings(route[found.end() :])[:_MOST_SPELLINGS]
+    return [route[: found.start()] + middle + end for middle in ("", found[1]) for end in ends]
 
 
 def _allows(served: str, asked: str) -> bool:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.findings import Check, Checks, Endpoint, Mount, Note, Router, qualified
+from archmap.lib.model.findings import OVERRIDE, Check, Checks, Endpoint, Mount, Note, Router, qualified
 from archmap.lib.model.index import file_of
 from archmap.lib.model.problems import N_, Problem
 
 _UNKNOWN_SEGMENT = re.compile(f"/?[^/]*{HOLE}[^/]*")
+_MAY_BACKTRACK = re.compile(r"\)[*+{]|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
 _MOST_VISITS = 200_000  # routers that mount each other many times over could give paths without end
 
 
@@ -49,6 +50,7 @@ class Mounting:
         self._endpoints: dict[str, list[tuple[Endpoint, Note]]] = {}
         self._mounts: dict[str, list[tuple[Mount, Note]]] = {}
         self._mounted: set[str] = set()
+        self._hosts: dict[str, set[str]] = {}  # for each framework, those of the applications that serve its routers
         self._visits = 0
         self.served: list[Served] = []
         self.problems: list[Problem] = []
@@ -78,8 +80,8 @@ class Mounting:
             roots = [key for key in tops if self._routers[key].is_root and bool(self._routers[key].key) == is_real]
             self._take([found for key in roots for found in self._below(key)], unknown)
         lost = [(mount, note) for mount, note in self._lost.values() if not mount.is_supplied]
-        rooted = {self._routers[key].framework for key in tops if self._routers[key].is_root}
-        trusted = rooted - {mount.parent.framework for mount, _ in lost}
+        doubted = {mount.parent.framework for mount, _ in lost}
+        trusted = {name for name, hosts in self._hosts.items() if hosts and doubted.isdisjoint((name, *hosts))}
         for mount, note in lost:
             text = N_("mounts a router that could not be evaluated")
             self.problems.append(
@@ -143,12 +145,14 @@ class Mounting:
         self.problems.append(Problem(slug, text, file_of(found.note.function), found.note.line, shown(detail)))
 
     def _below(self, top: str) -> Iterator[Served]:
-        pending = [_Visit(top, self._routers[top].prefix, (self._routers[top].namespace,))]
+        pending = [_Visit(top, self._routers[top].prefix, (self._routers[top].namespace,), self._routers[top].guards)]
         while pending and self._visits < _MOST_VISITS:
             key, prefix, namespaces, guards, files, above, unknown_at = pending.pop()
             self._visits += 1
             router = self._routers[key]
-            guards += router.guards
+            self._hosts.setdefault(router.framework, set()).update(
+                [self._routers[top].framework] * self._routers[top].is_root
+            )
             files += (file_of(key),) if "::" in key else ()
             for endpoint, note in self._endpoints.get(key, ()):
                 path = _joined(router, prefix, endpoint.path)
@@ -169,11 +173,12 @@ class Mounting:
                 elif child is not None and child.key and child.key not in (*above, key):
                     inner = _joined(router, prefix, mount.prefix)
                     inner = inner if mount.replaces_prefix else _joined(child, inner, child.prefix)
+                    own = () if OVERRIDE in mount.guards else self._routers[child.key].guards
                     visit = _Visit(
                         child.key,
                         inner,
                         qualified(namespaces, mount.namespaces or (child.namespace,)),
-                        guards + tuple(_placed(guard, router, prefix) for guard in mount.guards),
+                        guards + tuple(_placed(guard, router, prefix) for guard in mount.guards) + own,
                         (*files, file_of(note.function)),
                         (*above, key),
                         unknown_at or (note if HOLE in inner else None),
@@ -190,9 +195,18 @@ def _placed(guard: Check | str, router: Router, prefix: str) -> Check | str:
 
 
 def _covers(guard: Check | str, path: str) -> bool:
-    return type(guard) is not Check or f"/{path.strip('/')}/".startswith(
-        f"/{guard.under.strip('/')}/".replace("//", "/")
-    )
+    if not isinstance(guard, Check):
+        return True
+    is_under = f"/{path.strip('/')}/".startswith(f"/{guard.under.strip('/')}/".replace("//", "/"))
+    return is_under and not any(_finds(pattern, f"/{path.lstrip('/')}") for pattern in guard.outside)
+
+
+def _finds(pattern: str, path: str) -> bool:
+    """The pattern is the project's, so one that could backtrack for long is not tried."""
+    try:
+        return not _MAY_BACKTRACK.search(pattern) and re.search(pattern, path) is not None
+    except re.error:
+        return False
 
 
 def shown(text: str) -> str:
