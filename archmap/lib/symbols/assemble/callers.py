@@ -29,6 +29,7 @@ class Callers:
         self._gaps = sorted(gaps, key=lambda gap: (-len(gap.prefix), gap))
         self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes))
         self._partial = RouteTable({(key[1], key[0]): None for key, found in routes.items() if found.is_partial})
+        self._paths = {path for path, _, _ in routes}
         self._names = RouteNames(routes)
         self._match = cache(self._unambiguous)
         self._notes = notes
@@ -105,7 +106,14 @@ class Callers:
         if any(url.startswith(f"{prefix}/") for prefix in self._proxied) or not (url.startswith("/") or "//" in url):
             target = target._replace(is_open=True)
         fitting = [gap for gap in self._gaps if is_below(target.segments, gap.prefix)]
-        return next((gap.place for gap in fitting or self._gaps if fitting or target.is_open), "")
+        if not fitting and target.is_open:
+            fitting = [gap for gap in self._gaps if self._may_be_base(gap) or target.segments[0] in gap.prefix.split("/")]
+        return next((gap.place for gap in fitting), "")
+
+    def _may_be_base(self, gap: Gap) -> bool:
+        """A library's corner of the site, such as `admin/`, is not what the project's own client is based on."""
+        below = f"/{gap.prefix.lstrip('/')}"
+        return not (gap.is_supplied and self._paths) or any(path.startswith(below) for path in self._paths)
 
     def read_mentions(self, manifest: Manifest, facts: Facts) -> None:
         called = {(call.file, call.route) for call in self.calls}

@@ -32,6 +32,7 @@ class Gap(NamedTuple):
 
     prefix: str  # may hold holes; one at its start stands for any beginning
     place: str
+    is_supplied: bool = False  # by a library
 
 
 class _Visit(NamedTuple):
@@ -169,7 +170,7 @@ class Mounting:
                 child = mount.child
                 if mount.site in self._lost:
                     start = "" if self._routers[top].is_root else HOLE
-                    self.gaps.add(Gap(start + _joined(router, prefix, mount.prefix), place_of(note)))
+                    self.gaps.add(Gap(start + _joined(router, prefix, mount.prefix), place_of(note), mount.is_supplied))
                 elif child is not None and child.key and child.key not in (*above, key):
                     inner = _joined(router, prefix, mount.prefix)
                     inner = inner if mount.replaces_prefix else _joined(child, inner, child.prefix)
