@@ -53,17 +53,14 @@ def index(run: Run) -> None:
     """Link modules, routes, calls and stores."""
     from archmap.lib.model.secrets.constants import without_constants
     from archmap.lib.plugins.idioms import IDIOMS
-    from archmap.lib.plugins.unread import UNREAD_PACKAGES
     from archmap.lib.symbols.assemble.index import assemble
     from archmap.lib.symbols.assemble.modules import find_modules
-    from archmap.lib.symbols.assemble.unread import unread_packages
 
     manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
     configs = Configs(manifest.inputs, run.scan.read)
     modules = find_modules(manifest, run.facts, graph, run.settings, configs)
-    unread = list(unread_packages(UNREAD_PACKAGES, manifest.with_role("business"), run.facts, graph))
     linked, flows = assemble(
-        run.load(FINDINGS), modules, manifest, run.facts, configs, run.settings, IDIOMS, run.load(OTHER_SOURCES), unread
+        run.load(FINDINGS), modules, manifest, run.facts, configs, run.settings, IDIOMS, run.load(OTHER_SOURCES), graph
     )
     secrets = {text for path in manifest.with_role("business") for text in run.facts.secrets(path)}
     run.save(INDEX, without_constants(_layered(run, linked, flows), Index, secrets))

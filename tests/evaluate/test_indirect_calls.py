@@ -125,7 +125,7 @@ def test_python(project):
     shop.write("main.py", PYTHON + "".join(handlers))
     routes = shop.routes()
     assert tables_by_way(routes, PYTHON_WAYS) == PYTHON_WAYS
-    assert not any(route["error_codes"] for route in routes.values())
+    assert all(route["error_codes"] == [422] for route in routes.values())  # for their parameter
 
 
 def test_scripts(project):

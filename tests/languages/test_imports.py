@@ -187,3 +187,23 @@ def test_business_code_does_not_import_the_stand_in_that_jest_gives_it(project):
         import axios from "axios";
     """)
     assert shop.imports()["api.js"] == []
+
+
+def test_a_package_imports_itself_by_name_below_a_stray_marker(project):
+    files = "== demos/__init__.py\n== demos/one/shop/__init__.py\n== demos/one/shop/a.py\n"
+    imports = project(files + "== demos/one/shop/b.py\nimport shop.a\n").imports()
+    assert imports["demos/one/shop/b.py"] == ["demos/one/shop/a.py"]
+
+
+def test_a_declared_package_is_not_missing_because_an_alias_fits_it(project):
+    port = project("""
+        == package.json
+        {"dependencies": {"@paint/brush": "^1.0.0"}}
+        == tsconfig.json
+        {"compilerOptions": {"baseUrl": "src", "paths": {"@*": ["./*"]}}}
+        == src/main.ts
+        import "@paint/brush";
+        import "@parts/gone";
+    """)
+    port.run("full")
+    assert "@parts/gone" in port.text("09_*") and "@paint/brush" not in port.text("09_*")

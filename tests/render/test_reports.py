@@ -200,7 +200,7 @@ def test_an_anonymous_handler_has_its_parameters_branches_and_message(project):
     assert "| app.js | req, res |" in read(mapped, "03")
     assert "Give a page" in read(mapped, "04")
     assert "| req.query.page > 1 | return res.json(…) |" in read(mapped, "04")
-    assert "| anonymous function | 400 |" in read(mapped, "06")
+    assert "| anonymous function | 200 | 400 |" in read(mapped, "06")
 
 
 def test_what_nearly_all_of_a_folder_imports_is_named_and_not_drawn(project):

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from archmap.lib.model.unread import UnreadPackage
+
 
 class AutoImports(NamedTuple):
     """A build tool that imports the exports of some folders wherever their names are used."""
@@ -16,6 +18,7 @@ class AutoImports(NamedTuple):
 
 class Idioms(NamedTuple):
     component_suffixes: tuple[str, ...]  # of files that draw a user interface
+    unread: tuple[UnreadPackage, ...]
     front_end_import: re.Pattern[str]  # by code that runs in a page
     front_end_path: re.Pattern[str]
     schema_suffixes: tuple[str, ...]

@@ -214,3 +214,16 @@ def test_nestjs_mongoose(project):
 def test_mongoose_plurals(pair):
     model, collection = pair.split()
     assert collection_name(model) == collection
+
+
+def test_a_sequelize_key_is_named_after_the_primary_key_that_it_refers_to(project):
+    stores = project("""
+        == models.js
+        const { Sequelize, DataTypes } = require("sequelize");
+        const db = new Sequelize({ define: { timestamps: false } });
+        const Port = db.define("Port", { code: { type: DataTypes.STRING, primaryKey: true } });
+        const Boat = db.define("Boat", {});
+        Port.hasMany(Boat);
+        Boat.belongsTo(Port, { as: "home", foreignKey: "homeId" });
+    """).stores()
+    assert [field["name"] for field in stores["Boats"]["fields"]] == ["id", "PortCode", "homeId"]

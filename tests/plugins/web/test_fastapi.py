@@ -79,7 +79,7 @@ def test_parameters_results_and_errors_further_down(project):
         ("quantity", ["required", "ge 1"]),
         ("note", []),
     ]
-    assert (api["returns"], api["error_codes"]) == ("Order", [401, 403, 409, 429])
+    assert (api["returns"], api["error_codes"]) == ("Order", [401, 403, 409, 422, 429])
 
 
 def test_a_router_that_nothing_mounts_is_reported_and_not_listed(project):

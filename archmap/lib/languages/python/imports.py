@@ -119,7 +119,9 @@ class PythonModules:
         # A package that is run as a script has its own folder on the path.
         for root in () if is_library else (folder, *folders_above(folder)):
             is_launched = any(child(root, name[:-3]) in self.files for name in _LAUNCHERS)
-            if is_launched and child(root, relative) in self.files:
+            # A stray `__init__.py` further up does not stop a package from importing itself by its name.
+            is_own = root not in self._packages and f"{folder}/".startswith(f"{child(root, top)}/")
+            if (is_launched or is_own) and child(root, relative) in self.files:
                 return child(root, relative)
         # Another project of the same repository, installed beside this one.
         roots = [

@@ -171,7 +171,7 @@ def _checks(at: Frame, marker: Value, annotated: Value, standing: Standing, dept
     if package_of(dependency) == "fastapi":  # a security scheme, or the login form
         if type(dependency) is Made:
             standing = "incidental" if dependency.keyword("auto_error") is False else "guard"
-            yield Check(name_of(dependency), standing, credential=credential_of(at, dependency))
+            yield Check(name_of(dependency), standing, credential=credential_of(at, dependency), authenticates=True)
         return
     if type(dependency) is Made and dependency.keyword("optional") is True:
         return

@@ -102,7 +102,7 @@ def _middleware(at: Frame, value: Value) -> Check | None:
         finder = own.keyword("retrieve_user_handler")
         check = replace(check_of(at, own), arguments="", functions=(finder.id,) if type(finder) is Function else ())
     elif type(cls) is Class and api.library_base(at, cls, "litestar", "AbstractAuthenticationMiddleware"):
-        check = check_of(at, cls, methods=("authenticate_request",))
+        check = check_of(at, cls, "incidental", ("authenticate_request",))  # it may let a stranger through
     else:
         return check_of(at, own, "incidental", ("__call__", "handle")) if type(cls) is Class else None
     excluded = items(options.keyword("exclude")) if type(options) is Made else ()
@@ -224,7 +224,7 @@ def _serve(at: Frame, router: Router, rule: Made, handler: Function, providers: 
                 parameters=parameters,
                 returns="" if answer is None else shapes.type_text(answer),
                 return_fields=shapes.fields_of(at, answer),
-                error_codes=(400,) * any(parameter.location != "path" for parameter in parameters),
+                error_codes=(400,) * bool(parameters),
                 guards=guards,
                 names=tuple(filter(None, [known_text(rule.keyword("name"))])),
                 success_codes=(status_code(rule.keyword("status_code")) or usual,),

@@ -50,7 +50,7 @@ def location_of(value: Value) -> Location | None:
         return None
     url = value.owner
     owner = name_of(url.owner if type(url) is Member and url.name in ("rel_url", "url") else url)
-    return PARTS[value.name] if owner in ("request", "req") or owner.endswith("Request") else None
+    return PARTS[value.name] if owner in ("request", "req") or owner.endswith(("Request", "ASGIConnection")) else None
 
 
 @rules.on_call("get", "getlist", "getall", "getone")

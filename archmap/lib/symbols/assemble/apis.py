@@ -28,7 +28,7 @@ def routes_of(served: Iterable[Served]) -> dict[tuple[str, str, str], Served]:
     routes: dict[tuple[str, str, str], Served] = {}
     for found in served:
         for method in found.endpoint.methods:
-            key = (found.path, method, found.files[0] if found.files else "")
+            key = (found.path, method, found.files[0] if found.files else file_of(found.note.function))
             first = routes.get(key, found)
             kept = found if found.endpoint.handler and not first.endpoint.handler else first
             routes[key] = kept._replace(names=tuple(sorted({*first.names, *found.names})))

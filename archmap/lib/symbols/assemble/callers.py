@@ -7,6 +7,7 @@ from functools import cache
 from archmap.lib.languages.registry import PYTHON, language_at
 from archmap.lib.model.facts import BY_NAME, DESCRIBED, HOLE, Facts, Mention
 from archmap.lib.model.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
+from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import RouteCall, UnmatchedCall, UnverifiedCall, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import N_, Problem
@@ -30,6 +31,7 @@ class Callers:
         self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes))
         self._partial = RouteTable({(key[1], key[0]): None for key, found in routes.items() if found.is_partial})
         self._paths = {path for path, _, _ in routes}
+        self._handlers = {file_of(found.endpoint.handler) for found in routes.values()}
         self._names = RouteNames(routes)
         self._match = cache(self._unambiguous)
         self._notes = notes
@@ -107,7 +109,9 @@ class Callers:
             target = target._replace(is_open=True)
         fitting = [gap for gap in self._gaps if is_below(target.segments, gap.prefix)]
         if not fitting and target.is_open:
-            fitting = [gap for gap in self._gaps if self._may_be_base(gap) or target.segments[0] in gap.prefix.split("/")]
+            fitting = [
+                gap for gap in self._gaps if self._may_be_base(gap) or target.segments[0] in gap.prefix.split("/")
+            ]
         return next((gap.place for gap in fitting), "")
 
     def _may_be_base(self, gap: Gap) -> bool:
@@ -115,10 +119,10 @@ class Callers:
         below = f"/{gap.prefix.lstrip('/')}"
         return not (gap.is_supplied and self._paths) or any(path.startswith(below) for path in self._paths)
 
-    def read_mentions(self, manifest: Manifest, facts: Facts) -> None:
+    def read_mentions(self, manifest: Manifest, facts: Facts, imports: ImportGraph) -> None:
         called = {(call.file, call.route) for call in self.calls}
         requested = {(file_of(note.function), note.line) for note in self._notes if type(note.finding) is Requested}
-        declared = set(self._declared_texts())
+        declared = {*self._declared_texts(), *self._imported_paths(facts, imports)}
         for path, source in manifest.files.items():
             is_business = source.role == "business"
             has_links = language_at(path) is PYTHON or bool(facts.links(path))
@@ -158,6 +162,16 @@ class Callers:
         if not found and method and not is_business and not target.is_foreign:  # a test client may have a base URL
             return self._match(method, target._replace(is_open=True))
         return [key for key in found if method or has_literal(key[1])]  # `/{slug}` would take any word
+
+    def _imported_paths(self, facts: Facts, imports: ImportGraph) -> Iterable[tuple[str, str]]:
+        """A Python file that declares a route without spelling its path takes it from a file that it imports."""
+        paths: dict[str, set[str]] = {}
+        for note in self._notes:
+            if type(note.finding) is Endpoint and language_at(file_of(note.function)) is PYTHON:
+                paths.setdefault(file_of(note.function), set()).add(note.finding.path)
+        for file, own in paths.items():
+            for path in own - {link.text for link in facts.links(file)}:
+                yield from ((source, path) for source in imports.files.get(file, ()) if source not in self._handlers)
 
     def _declared_texts(self) -> Iterable[tuple[str, str]]:
         """A route's own declaration does not call it."""

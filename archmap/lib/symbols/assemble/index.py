@@ -7,11 +7,12 @@ from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Analysis, Called, Enters, Exit, Unresolved
 from archmap.lib.model.idioms import Idioms
+from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import EntryPoint, Flows, Index, Module, UnmatchedCall, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import Problem
 from archmap.lib.model.settings import Settings
-from archmap.lib.model.unread import NotRead, OtherSource
+from archmap.lib.model.unread import OtherSource
 from archmap.lib.symbols.assemble.amendments import with_amendments
 from archmap.lib.symbols.assemble.apis import Describer, routes_of
 from archmap.lib.symbols.assemble.callers import Callers
@@ -23,7 +24,7 @@ from archmap.lib.symbols.assemble.mounting import Gap, Mounting, place_of, shown
 from archmap.lib.symbols.assemble.own_entry_points import own_entry_points
 from archmap.lib.symbols.assemble.router_settings import with_settings
 from archmap.lib.symbols.assemble.stores import Stores
-from archmap.lib.symbols.assemble.unread import unread_languages
+from archmap.lib.symbols.assemble.unread import unread_languages, unread_packages
 
 C = TypeVar("C", bound=UnmatchedCall)
 _MAY_HIDE_ROUTES = ("not-evaluated", "evaluation-limit", "unresolved-route")
@@ -38,7 +39,7 @@ def assemble(
     settings: Settings,
     idioms: Idioms,
     other_sources: Mapping[str, OtherSource],
-    unread_packages: Sequence[NotRead],
+    imports: ImportGraph,
 ) -> tuple[Index, Flows]:
     module_ids = Index(tuple(modules)).module_ids()
     every_note = [note for file in analysis.files.values() for note in file.notes]
@@ -46,13 +47,16 @@ def assemble(
     mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts, idioms)
     routes = routes_of(mounting.served)
     lines = sum(module.lines for module in modules)
-    not_read = (*unread_languages(other_sources, lines, has_routes=bool(routes)), *unread_packages)
+    not_read = (
+        *unread_languages(other_sources, lines, has_routes=bool(routes)),
+        *unread_packages(idioms.unread, module_ids, facts, imports),
+    )
     servers = ", ".join(found.name for found in not_read if found.may_serve)
     failures = (note for note in notes if type(note.finding) is Unresolved and note.finding.slug in _MAY_HIDE_ROUTES)
     anywhere = [servers] if servers else map(place_of, failures)
     callers = Callers(routes, notes, {*mounting.gaps, *(Gap("", place) for place in anywhere)})
     if routes:
-        callers.read_mentions(manifest, facts)
+        callers.read_mentions(manifest, facts, imports)
     checks = {check for found in routes.values() for check in as_checks(found.guards)}
     handlers = (found.endpoint.handler for found in routes.values())
     reach = Reach(every_note, stores, handlers, sorted({run for check in checks for run in functions_of(check)}))
