@@ -96,3 +96,10 @@ class Project:
 
     def stores(self):
         return {store["name"]: store for store in self.index()["storages"]}
+
+    def tests_after(self, name, old, new):
+        """The tests that an edit selects."""
+        self.run("full")
+        self.edit(name, old, new)
+        self.run("diff")
+        return set(self.json("diff_impact.json")["test_selection"]["selected"])

@@ -66,6 +66,10 @@ class Conventions:
     browser_drivers: tuple[str, ...] = ()  # packages
     request_settings: tuple[str, ...] = ()  # top-level variables that only a request makes use of
     follows_redirects: tuple[str, ...] = ()  # words by which a test does
+    # Plain names of web frameworks, as `Api.framework` has them
+    exported_handlers: tuple[str, ...] = ()  # other code, and not only a request, may run their handlers
+    member_routes: tuple[str, ...] = ()  # a client spells a route with members; "Name $" if it ends in `$get` or so
+    procedure_servers: tuple[str, ...] = ()  # "Name imports": a file with such an import serves them over HTTP
     typed_clients: tuple[str, ...] = ()  # packages through which an imported type stands for a server
 
     @classmethod

@@ -55,6 +55,14 @@ class Requested(_Finding, frozen=True, tag=3):
     client: str = ""  # whose `BaseUrl` replaces `base`
 
 
+class Invokes(_Finding, frozen=True, tag=50):
+    """What may be a call of a procedure. It is one if the project serves any of these names."""
+
+    names: tuple[str, ...]  # dotted, the likeliest first
+    method: str = ""  # one of `PROCEDURE_METHODS`, if it is known
+    is_sure: bool = False  # nothing else is called this way
+
+
 class BaseUrl(_Finding, frozen=True, tag=4):
     client: str
     url: str
@@ -248,7 +256,7 @@ class Unresolved(_Finding, frozen=True, tag=13):
 Finding = (
     Called | Exit | Used | Requested | BaseUrl | Proxied | Mount | Endpoint | Takes | Answers | Handles | Defined
     | Migrated | Revises | Enters | Unresolved | Intercepts | Prefixed | Versioned | Amends | Locates | ReadsEnv
-    | Succeeds
+    | Succeeds | Invokes
 )  # fmt: skip
 
 

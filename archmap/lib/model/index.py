@@ -14,6 +14,7 @@ from archmap.lib.model.schema import Field, Operation, Relation, StoreKind
 from archmap.lib.model.unread import NotRead
 
 LAYERS = ("Trigger", "Definition", "Persistence", "Engine", "Validation")
+PROCEDURE_METHODS = ("QUERY", "MUTATION", "SUBSCRIPTION")  # of a route that has a dotted name in place of a path
 
 
 def function_id(path: str, name: str) -> str:

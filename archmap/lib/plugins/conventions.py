@@ -125,6 +125,14 @@ _SQLALCHEMY = Conventions(models=(r"declarative_base|DeclarativeBase|AsyncAttrs|
 _TASK_QUEUES = Conventions(called_by_name=(r"Celery\(\)\.task|shared_task|dramatiq\.actor",))
 _VUE = Conventions(global_components=(".vue",))
 _PRISMA = Conventions(generated_clients=(r"\.prisma",))
+_SCRIPT_SERVERS = Conventions(
+    exported_handlers=("Next.js", "Nuxt", "SvelteKit", "GraphQL"),
+    member_routes=("tRPC", "Hono $"),
+    procedure_servers=(
+        r"tRPC @trpc/server/adapters/.*|@hono/trpc-server|trpc-nuxt(?:/server)?|trpc-sveltekit",
+        r"GraphQL @apollo/server.*|apollo-server.*|graphql-(?:yoga|http.*)|express-graphql|mercurius",
+    ),
+)
 _HTTP_CLIENTS = Conventions(
     client_names=(r"\w*(?:client|agent|app|api|server|browser|driver)\w*|requests?|httpx?|axios|got|fastify|c",),
     unlisted_requests=("schemathesis",),
@@ -149,6 +157,7 @@ CONVENTIONS = Conventions.merged(
         _VUE,
         _PRISMA,
         _TASK_QUEUES,
+        _SCRIPT_SERVERS,
         _HTTP_CLIENTS,
     )
 )

@@ -29,6 +29,7 @@ class Plugin(NamedTuple):
 
 
 _PYTHON, _SCRIPT, _BOTH = (PYTHON,), (SCRIPT,), (PYTHON, SCRIPT)
+_FETCH = "web.fetch_messages"
 _STANDARD = "standard"  # the evaluator's own rules, for the languages' standard libraries
 _DJANGO = (
     "django",
@@ -73,6 +74,18 @@ PLUGINS = (
         "NestJS", _SCRIPT, ("@nestjs/core", "nestjs"), ("web.nestjs", "web.nestjs_applications", "web.nestjs_modules"),
         is_headline=True,
     ),
+    Plugin(
+        "Fastify", _SCRIPT, ("fastify",), ("web.fastify_messages", "web.fastify_autoload", "web.fastify"),
+        is_headline=True, declared="fastify",
+    ),
+    Plugin("Hono", _SCRIPT, ("hono",), (_FETCH, "web.hono"), is_headline=True),
+    Plugin("Next.js", _SCRIPT, ("next",), (_FETCH, "web.nextjs"), is_headline=True, declared="next"),
+    Plugin("Nuxt", _SCRIPT, ("nuxt",), (_FETCH, "web.nuxt"), is_headline=True, declared="nuxt"),
+    Plugin(
+        "SvelteKit", _SCRIPT, ("@sveltejs/kit",), (_FETCH, "web.sveltekit"), is_headline=True, declared="@sveltejs/kit",
+    ),
+    Plugin("tRPC", _SCRIPT, ("@trpc/server", "@trpc/"), ("web.trpc",), is_headline=True),
+    Plugin("GraphQL", _SCRIPT, ("graphql", "apollo", "mercurius"), ("web.graphql",), is_headline=True),
     # Python ORMs
     Plugin(
         "Advanced Alchemy", _PYTHON, ("advanced_alchemy", "litestar.contrib.sqlalchemy", "litestar.plugins.sqlalchemy"),
@@ -115,15 +128,13 @@ PLUGINS = (
     Plugin("Kedro", _PYTHON, ("kedro",), (), config_rules="pipelines.kedro", is_headline=True),
     Plugin("Hydra", _PYTHON, ("hydra", "omegaconf"), (), config_rules="pipelines.hydra", is_headline=True),
     # Outgoing HTTP
+    Plugin("React", _SCRIPT, ("react",), ("web.react",), is_headline=True),
     Plugin("RTK Query", _SCRIPT, ("@reduxjs/toolkit",), ("web.rtk_query",), words=("createApi", "injectEndpoints")),
     Plugin("HTTP clients", _BOTH, (), ("web.http_clients",)),
     # These have no rules of their own, and are only named.
     Plugin("Angular", _SCRIPT, ("@angular/core",), (), is_headline=True),
     Plugin("Celery", _PYTHON, ("celery",), (), is_headline=True),
     Plugin("Click", _PYTHON, ("click",), (), is_headline=True),
-    Plugin("Next.js", _SCRIPT, ("next",), (), is_headline=True),
-    Plugin("Nuxt", _SCRIPT, ("nuxt",), (), is_headline=True),
-    Plugin("React", _SCRIPT, ("react",), (), is_headline=True),
     Plugin("Typer", _PYTHON, ("typer",), (), is_headline=True),
     Plugin("Vue", _SCRIPT, ("vue",), (), is_headline=True),
 )  # fmt: skip

@@ -33,13 +33,6 @@ _SERVERS = {
     "Tornado": "tornado.web",
     "Twisted Web": "twisted.web.server twisted.web.resource klein",
     #
-    "Fastify": "fastify",
-    "GraphQL": "@apollo/server apollo-server apollo-server-express graphql-yoga @nestjs/graphql mercurius",
-    "Hono": "hono",
-    "Next.js": "next",
-    "Nuxt": "nuxt",
-    "SvelteKit": "@sveltejs/kit",
-    "tRPC": "@trpc/server",
     "AdonisJS": "@adonisjs/core",
     "Convex": "convex/server",
     "Egg": "egg",
@@ -71,7 +64,6 @@ _SERVERS = {
     "TanStack Start": "@tanstack/react-start @tanstack/start",
     "ts-rest": "@ts-rest/express @ts-rest/nest @ts-rest/fastify @ts-rest/next",
     "tsoa": "tsoa",
-    "TypeGraphQL": "type-graphql",
 }
 _DATABASES = {
     "Beanie": "beanie",

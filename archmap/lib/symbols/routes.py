@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from archmap.lib.model.index import Api, file_of, symbol_of
+from archmap.lib.model.index import PROCEDURE_METHODS, Api, file_of, symbol_of
 from archmap.lib.model.lines import with_lines
 from archmap.lib.model.symbols import (
     ANY_ROUTE,
@@ -19,6 +19,7 @@ from archmap.lib.model.symbols import (
     Edge,
     path_of,
 )
+from archmap.lib.symbols.route_clients import RouteClients
 
 if TYPE_CHECKING:
     from archmap.lib.symbols.graph import Graph
@@ -36,18 +37,22 @@ class RouteEdges:
         self._graph = graph
         self._served: dict[str, list[Api]] = {}  # by handler, and by the class of one
         self._spelled = {(call.file, call.line) for call in graph.tree.index.route_calls}
+        self._clients = RouteClients(graph.tree, graph.interface, graph.linked)
         self._assignments = cache(self._assignments_of)
 
     def edges(self) -> Iterator[Edge]:
         graph, index = self._graph, self._graph.tree.index
         for api in index.apis:
             route = route_node(api.method, api.route)
-            yield from (Edge(ANY_ROUTE, route, "requests", sure=False), Edge(route, SOME_REQUEST, "calls"))
+            yield Edge(ANY_ROUTE, route, "requests", sure=False)
+            yield from [Edge(route, SOME_REQUEST, "calls")] if api.method not in PROCEDURE_METHODS else ()
+            yield from (*self._clients.by_members(api, route), *self._clients.around(api, route))
             yield from (Edge(route, f"{path}::", "imports") for path in (api.file, *api.declared_in))
             first = dict.fromkeys((*api.guards, *api.runs_first))
             yield from (Edge(route, guard, "serves") for guard in first if file_of(guard) in graph.shards)
             for node in self._handling(api.function):
-                self._served.setdefault(node, []).append(api)
+                if api.framework not in graph.tree.conventions.exported_handlers:
+                    self._served.setdefault(node, []).append(api)
                 yield Edge(route, node, "serves", api.line)
         yield from (Edge(ANY_ROUTE, SOME_REQUEST, "calls"), Edge(BROWSER, ANY_ROUTE, "requests", sure=False))
         for call in index.route_calls:
@@ -78,6 +83,11 @@ class RouteEdges:
     def without_registrations(self, node: str, edges: list[Edge]) -> list[Edge]:
         """What is passed to a view's class as it is registered, as in `as_view(form=Form)`, waits for that class."""
         views = self._registered_classes
+        if node in self._clients.declaring:
+            return [edge for edge in edges if not self._clients.is_declaration(edge)]
+        if any(api.method in PROCEDURE_METHODS for api in self._served.get(node, ())):
+            # A request to the route that carries procedures may ask for any of them.
+            return [replace(edge, when=SOME_REQUEST) if self._registers(node, edge) else edge for edge in edges]
         return [
             replace(edge, when=views[edge.source, edge.line])
             if edge.kind == "passes" and (edge.source, edge.line) in views and node not in self._served

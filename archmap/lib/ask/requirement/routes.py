@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from archmap.lib.ask.requirement.terms import term_counts
 from archmap.lib.model.index import Api, Index, file_of
 
-_PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|(?<=/):\w+")
+_PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|\[+[^]]*\]+|(?<=/):\w+")
 _URL = re.compile(r"(?a)(?:\b(GET|POST|PUT|PATCH|DELETE)\s+`?)?(?<![\w/.<*])(/[\w/{}<>:.%@-]+)")
 
 

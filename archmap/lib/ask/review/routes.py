@@ -8,7 +8,7 @@ from archmap.lib.languages.offers import parsed_offers
 from archmap.lib.model.design import ANSWER, Design, Guard, RouteDesign
 from archmap.lib.model.review import ARROW, ReviewFinding, ReviewKind
 
-PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|(?<=/):\w+\??")
+PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|\[+[^]]*\]+|(?<=/):\w+\??")
 Pair = tuple[RouteDesign | None, RouteDesign | None]
 
 

@@ -47,6 +47,8 @@ def _fetch(at: Frame, call: Made) -> Value:
     if type(url) is Made and name_of(url) == "Request":
         options = url.argument(1)
         url = url.argument(0)
+    if type(url) is str and url.isupper() and url.lower() in VERBS:  # React Native's `fetch("GET", url)`
+        url, options = options, Mapping({"method": url})
     if at.language is SCRIPT:
         default = "POST" if name_of(call) == "sendBeacon" else "GET"
         note_request(at, call, _method(options, default), url, text(entry(options, *_BASE_KEYS) or ""))

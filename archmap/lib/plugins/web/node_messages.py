@@ -26,10 +26,10 @@ from archmap.lib.plugins.web.node_validators import LOCATIONS, SCHEMA_PACKAGES
 rules = Rules(*SCHEMA_PACKAGES)  # so that a schema is followed into the project's own `validate`
 
 # What a parameter is usually called, then what its type is.
-_REQUEST = ("req", "request"), ("Request", "NextApiRequest")
-_RESPONSE = ("res", "response", "resp"), ("Response",)
+_REQUEST = ("req", "request"), ("Request", "NextApiRequest", "FastifyRequest")
+_RESPONSE = ("res", "response", "resp"), ("Response", "NextApiResponse")
 _CONTEXT = ("ctx", "context"), ("Context", "ParameterizedContext", "RouterContext", "IRouterContext")
-_PACKAGES = ("express", "express-serve-static-core", "koa", "koa-router", "@koa/router")
+_PACKAGES = ("express", "express-serve-static-core", "koa", "koa-router", "@koa/router", "next", "fastify")
 _METHODS = frozenset({"hasOwnProperty", "toString", "length", "map", "forEach", "get", "set", "has", "pipe"})
 _SENT = {"render": "page", "redirect": "redirect", "sendFile": "file", "download": "file"}
 _CHAINED = ("status", "set", "header", "type", "contentType", "cookie", "clearCookie", "location", "attachment")

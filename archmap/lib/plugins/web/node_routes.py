@@ -45,7 +45,7 @@ from archmap.lib.plugins.web.http_clients import VERBS
 
 METHODS = {verb: verb.upper() for verb in VERBS} | {"all": "ANY", "del": "DELETE"}
 _ACCESS_CONTROL = re.compile(
-    r"(?i)auth|jwt|passport|limit|csrf|csurf|acl|permission|guard|login|logged|role|admin|protect"
+    r"(?i)auth|jwt|passport|limit|csrf|csurf|acl|permission|guard|login|logged|role|admin|protect|clerk"
 )
 _AUTHENTICATORS = ("express-jwt", "koa-jwt", "passport", "koa-passport", "express-basic-auth", "koa-basic-auth")
 _GROUP = re.compile(r"\((?:\?<(\w+)>)?(?!\?)[^()]*\)")
@@ -134,7 +134,7 @@ def declare(at: Frame, call: Made, router: Router, paths: Value, chain: Iterable
             returns=answer.returns,
             return_fields=answer.fields,
             error_codes=tuple(sorted(codes | {401} if is_authenticated else codes)),
-            guards=_guards(at, (step for step in before if not node_validators.is_chain(step))),
+            guards=checks_of(at, (step for step in before if not node_validators.is_chain(step))),
         )
         at.note(endpoint)
 
@@ -159,10 +159,10 @@ def use(at: Frame, call: Made, parent: Router, mounted: Callable[[Frame, Value],
 
 def _intercepting(at: Frame, steps: list[Value], until: Value, mounted: Callable[[Frame, Value], object]) -> Checks:
     before = (unwrapped(step) for step in (steps if until is None else steps[: steps.index(until)]))
-    return _guards(at, (step for step in before if not _handles_errors(step) and not mounted(at, step)))
+    return checks_of(at, (step for step in before if not _handles_errors(step) and not mounted(at, step)))
 
 
-def _guards(at: Frame, steps: Iterable[Value]) -> Checks:
+def checks_of(at: Frame, steps: Iterable[Value]) -> Checks:
     """The project's own middleware, and libraries' access control; not parsers, loggers and their like."""
     return tuple(
         check_of(at, step, "listed" if type(step) is Function else "guard")

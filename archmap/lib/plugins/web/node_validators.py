@@ -25,7 +25,7 @@ _CHAIN_STARTS: dict[str, Location] = {
     "header": "header",
     "cookie": "cookie",
 }
-SCHEMA_PACKAGES = ("joi", "@hapi/joi", "celebrate", "zod", "yup")
+SCHEMA_PACKAGES = ("joi", "@hapi/joi", "celebrate", "zod", "@hono/zod-openapi", "yup")
 _NO_LIMIT = frozenset({"withMessage", "messages", "label", "description", "describe", "bail", "keys", "shape", "error"})
 
 
@@ -42,9 +42,13 @@ def checked_by(step: Value) -> Iterator[Parameter]:
         parts = given.entries if type(given) is Mapping else _shape(given)
         # A schema that is not divided by part of the request is the body's.
         for part, schema in parts.items() if parts.keys() & LOCATIONS.keys() else [("body", given)]:
-            for name, field in _shape(schema).items() if part in LOCATIONS else ():
-                if calls := _calls(field):
-                    yield Parameter(name, LOCATIONS[part], name_of(calls[0]), _limits(calls[1:], name))
+            yield from parameters_of(schema, LOCATIONS[part]) if part in LOCATIONS else ()
+
+
+def parameters_of(schema: Value, location: Location) -> Iterator[Parameter]:
+    for name, field in _shape(schema).items():
+        if calls := _calls(field):
+            yield Parameter(name, location, name_of(calls[0]), _limits(calls[1:], name))
 
 
 def _arguments(step: Value) -> tuple[Value, ...]:

@@ -16,10 +16,14 @@ from archmap.lib.symbols.assemble.matching import RouteKey
 from archmap.lib.symbols.assemble.mounting import Served, shown
 from archmap.lib.symbols.assemble.successes import Successes
 
-_PATH_PARAMETER = re.compile(r"<(?:([^<>]*):)?(\w+)>|\{(\w+)(?::((?:[^{}]|\{[^{}]*\})*))?\}|(?<![\w:]):(\w+)")
+_PATH_PARAMETER = re.compile(
+    r"<(?:([^<>]*):)?(\w+)>|\{(\w+)(?::((?:[^{}]|\{[^{}]*\})*))?\}|(?<![\w:]):(\w+)"
+    r"|\[(?:\.\.\.)?(\w+(?:-\w\w+)*)(?:=(\w+))?\]"
+)
 _CONVERTERS = ("int", "str", "slug", "uuid", "path")
 _PROOF = re.compile(r"(?i)auth|token|key|session|jwt|secret|signature")
 _REFUSALS = frozenset({401, 403, 429})
+_WHOLE_BODY = Parameter("body", "body")
 _HELPER_DEPTH = 2  # a handler may leave reading the request, or answering, to a helper
 
 
@@ -63,6 +67,8 @@ class Describer:
         own = (found for found in self._findings(handler, 0) if type(found) is Answers and found.returns != "redirect")
         answer = next((finding for finding in (*own, *nearby) if type(finding) is Answers), Answers(""))
         taken = [finding.parameter for finding in nearby if type(finding) is Takes]
+        if method == "GET" or any(p.location == "body" and p != _WHOLE_BODY for p in (*endpoint.parameters, *taken)):
+            taken = [parameter for parameter in taken if parameter != _WHOLE_BODY]  # a shared helper reads it
         guarding = self._guards.of(found.guards)
         runs = (handler, *guarding.runs_first)
         refusals = _REFUSALS.intersection(endpoint.error_codes if guarding.guards else ()) | (
@@ -124,12 +130,12 @@ class Describer:
 def _with_path_parameters(route: str, declared: list[Parameter]) -> tuple[Parameter, ...]:
     """Only the full path tells which parameters are in it, since a prefix may hold some."""
     parameters: dict[tuple[str, str], Parameter] = {}
-    for kind, *names, converter, last in _PATH_PARAMETER.findall(route):
-        name = "".join((*names, last))
+    for kind, angled, braced, converter, after_colon, bracketed, matcher in _PATH_PARAMETER.findall(route):
+        name = angled + braced + after_colon + bracketed
         if name in _CONVERTERS and any(parameter.name == converter for parameter in declared):  # `{int:id}`
             name, converter = converter, name
         own = next((p for p in declared if p.name == name and p.location in ("path", "query")), Parameter(name, "path"))
-        parameters["path", name] = replace(own, location="path", type=own.type or kind or converter)
+        parameters["path", name] = replace(own, location="path", type=own.type or kind or converter or matcher)
     for parameter in declared:
         is_in_path = parameter.location in ("path", "query") and ("path", parameter.name) in parameters
         if not is_in_path and parameter.location != "path":

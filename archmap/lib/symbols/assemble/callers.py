@@ -8,7 +8,7 @@ from archmap.lib.languages.registry import PYTHON, language_at
 from archmap.lib.model.facts import BY_NAME, DESCRIBED, HOLE, Facts, Mention
 from archmap.lib.model.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
 from archmap.lib.model.imports import ImportGraph
-from archmap.lib.model.index import RouteCall, UnmatchedCall, UnverifiedCall, file_of
+from archmap.lib.model.index import PROCEDURE_METHODS, RouteCall, UnmatchedCall, UnverifiedCall, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.symbols.assemble.matching import RouteKey, RouteTable, Target, has_literal, is_below, target_of
@@ -28,7 +28,7 @@ class Callers:
         self, routes: Mapping[tuple[str, str, str], Served], notes: Sequence[Note], gaps: Iterable[Gap]
     ) -> None:
         self._gaps = sorted(gaps, key=lambda gap: (-len(gap.prefix), gap))
-        self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes))
+        self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes if path[:1] == "/"))
         self._partial = RouteTable({(key[1], key[0]): None for key, found in routes.items() if found.is_partial})
         self._paths = {path for path, _, _ in routes}
         self._handlers = {file_of(found.endpoint.handler) for found in routes.values()}
@@ -53,6 +53,8 @@ class Callers:
         return shown(url.removeprefix(HOLE) if request.expects_route else url)
 
     def routes_for(self, request: Requested, path: str) -> list[RouteKey]:
+        if request.method in PROCEDURE_METHODS:
+            return [(request.method, request.url)]
         url = self.url(request)
         target = target_of(url)
         if target.is_foreign and target.literals < _LITERALS_FOR_TRUST:

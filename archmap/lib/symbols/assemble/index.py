@@ -22,6 +22,7 @@ from archmap.lib.symbols.assemble.guards import as_checks, functions_of
 from archmap.lib.symbols.assemble.installed import installed_commands
 from archmap.lib.symbols.assemble.mounting import Gap, Mounting, place_of, shown
 from archmap.lib.symbols.assemble.own_entry_points import own_entry_points
+from archmap.lib.symbols.assemble.procedures import Procedures
 from archmap.lib.symbols.assemble.router_settings import with_settings
 from archmap.lib.symbols.assemble.stores import Stores
 from archmap.lib.symbols.assemble.unread import unread_languages, unread_packages
@@ -46,6 +47,8 @@ def assemble(
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
     mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts, idioms)
     routes = routes_of(mounting.served)
+    procedures = Procedures(routes)
+    every_note, notes = procedures.requests_in(every_note), procedures.requests_in(notes)
     lines = sum(module.lines for module in modules)
     not_read = (
         *unread_languages(other_sources, lines, has_routes=bool(routes)),
@@ -57,6 +60,7 @@ def assemble(
     callers = Callers(routes, notes, {*mounting.gaps, *(Gap("", place) for place in anywhere)})
     if routes:
         callers.read_mentions(manifest, facts, imports)
+        callers.calls.update(procedures.calls_in_text(manifest, configs.read, callers.calls))
     checks = {check for found in routes.values() for check in as_checks(found.guards)}
     handlers = (found.endpoint.handler for found in routes.values())
     reach = Reach(every_note, stores, handlers, sorted({run for check in checks for run in functions_of(check)}))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import combinations
 from typing import NamedTuple
 
 from archmap.lib.model.facts import HOLE
@@ -9,10 +10,12 @@ from archmap.lib.model.facts import HOLE
 RouteKey = tuple[str, str]  # method and route
 
 _ANY_SEGMENT = "*"
-_PARAMETER = re.compile(r"[<{*(]|^:")
-_CATCH_ALL = re.compile(r"<path:|:path\}|\{path:(?!str|int)|:\.[*+]\}|^\{?\*|\*$|\(\.\*\)")
+_PARAMETER = re.compile(r"[<{*(\[]|^:")
+_CATCH_ALL = re.compile(r"<path:|:path\}|\{path:(?!str|int)|[:{]\.[*+]\}|^\{?\*|\*$|\(\.\*\)|\[\.\.\.")
 _OPTIONAL_GROUP = re.compile(r"\{(/[^{}]*)\}")
 _MOST_SPELLINGS = 8
+_OPTIONAL = re.compile(r"\?$|^\[\[|^\[\.\.\.")  # SvelteKit's rest parameter may be empty
+_MOST_OPTIONAL = 4  # segments of one route
 _PLACEHOLDER = re.compile(r"\{[^{}/]*\}|%\(\w+\)[sd]|%[sd](?![0-9a-fA-F])|(?<=/):\w+")
 _ORIGIN = re.compile(r"(?:\w+:|\ufffc)?//([^/]*)")
 _OWN_HOST = re.compile(rf"(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|.*{HOLE}.*|.*\.local(?:host)?)(?::\d+)?")
@@ -72,13 +75,15 @@ class RouteTable:
         for key, path in ((route, path) for route in self._routes for path in _spellings(route[1])):
             written = [segment for segment in path.split("/") if segment]
             segments = tuple(_ANY_SEGMENT if _PARAMETER.search(segment) else segment for segment in written)
-            if len(written) == 1 and _CATCH_ALL.search(written[0]):
+            if len(written) == 1 and _CATCH_ALL.search(written[0]) and written[0][0] != "[":
                 continue  # a single-page application's fallback answers everything and serves nothing
-            self._add(key, segments)
-            if written and written[-1].endswith("?"):
-                self._add(key, segments[:-1])
-            if len(written) > 1 and _CATCH_ALL.search(written[-1]):
+            optional = [position for position, segment in enumerate(written) if _OPTIONAL.search(segment)]
+            for count in range(min(len(optional), _MOST_OPTIONAL) + 1):
+                for absent in combinations(optional[-_MOST_OPTIONAL:], count):
+                    self._add(key, tuple(part for position, part in enumerate(segments) if position not in absent))
+            if written and _CATCH_ALL.search(written[-1]):
                 self._catch_alls.setdefault(segments[:-1], []).append(key)
+        self._starts = sorted(self._catch_alls, key=lambda start: (-len(start), start.count(_ANY_SEGMENT)))
 
     def _add(self, key: RouteKey, segments: tuple[str, ...]) -> None:
         branch = self._end
@@ -97,8 +102,10 @@ class RouteTable:
         found = self._match(method, segments, target.is_open)
         if not found and segments and segments[-1].endswith(HOLE):  # the hole may be a query string
             found = self._match(method, (*segments[:-1], *filter(None, [segments[-1].rstrip(HOLE)])), target.is_open)
-        for length in reversed(range(1, len(segments))) if self._catch_alls else ():
-            found = found or [key for key in self._catch_alls.get(segments[:length], ()) if _allows(key[0], method)]
+        for start in () if found else self._starts:
+            pairs = zip(start, segments, strict=False)
+            if not found and len(start) < len(segments) and all(own in (given, _ANY_SEGMENT) for own, given in pairs):
+                found = [key for key in self._catch_alls[start] if _allows(key[0], method)]
         return found
 
     def fitting(self, method: str, target: Target) -> list[RouteKey]:

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import OVERRIDE, Check, Checks, Endpoint, Mount, Note, Router, qualified
-from archmap.lib.model.index import file_of
+from archmap.lib.model.index import PROCEDURE_METHODS, file_of
 from archmap.lib.model.problems import N_, Problem
 
 _UNKNOWN_SEGMENT = re.compile(f"/?[^/]*{HOLE}[^/]*")
 _MAY_BACKTRACK = re.compile(r"\)[*+{]|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
+_PROCEDURES = [(method,) for method in PROCEDURE_METHODS]
 _MOST_VISITS = 200_000  # routers that mount each other many times over could give paths without end
 
 
@@ -65,6 +66,8 @@ class Mounting:
                 self._mounts.setdefault(self._key(finding.parent), []).append((finding, note))
                 if finding.child is not None and finding.child.key:
                     self._mounted.add(self._key(finding.child))
+                    if finding.child.is_root:  # what its factory makes for any arguments is no application either
+                        self._mounted.add(re.sub(r"@\w+$", "", finding.child.key))
         self._lost = self._lost_mounts()
         self._serve()
 
@@ -158,7 +161,7 @@ class Mounting:
             for endpoint, note in self._endpoints.get(key, ()):
                 path = _joined(router, prefix, endpoint.path)
                 yield Served(
-                    path if path.startswith(("/", HOLE)) else f"/{path}",
+                    path if path.startswith(("/", HOLE)) or endpoint.methods[:1] in _PROCEDURES else f"/{path}",
                     endpoint,
                     note,
                     tuple(guard for guard in guards + endpoint.guards if _covers(guard, path)),
