@@ -176,7 +176,9 @@ def mode_and_text(options: argparse.Namespace) -> tuple[str, str]:
             known=", ".join(RUNNERS),
         )
     is_review = options.markdown or bool(options.fail_on)
-    if is_review and (mode not in ("", "diff", "lite") or options.check or question_of(options)):
+    question = question_of(options) if is_review else None
+    is_gate = question and question.subjects == ("violations",) and question.mode == "list" and not options.markdown
+    if is_review and not is_gate and (mode not in ("", "diff", "lite") or options.check or question):
         raise InputError(N_("--markdown and --fail-on need diff or lite: archmap PATH diff --markdown."))
     for kind in options.fail_on:
         if kind not in REVIEW_KINDS:

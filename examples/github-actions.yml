@@ -1,5 +1,5 @@
 # Copy to .github/workflows/. Set the repository variable ARCHMAP_REPOSITORY to your copy of ArchMap (owner/name).
-name: affected tests
+name: ArchMap
 
 on:
   pull_request:
@@ -35,3 +35,37 @@ jobs:
       - name: Run every test
         if: github.event_name == 'push'
         run: python -m pytest
+
+  review:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - name: Install
+        run: pipx install "git+https://github.com/${{ vars.ARCHMAP_REPOSITORY }}"
+
+      - name: Review
+        run: |
+          archmap . diff --since "origin/$GITHUB_BASE_REF..." --output "$RUNNER_TEMP/archmap" --markdown \
+            --fail-on broken-call,broken-import,guard-removed,policy-violated |
+            tee "$RUNNER_TEMP/review.md" >> "$GITHUB_STEP_SUMMARY"
+
+      - name: Post the review, or edit the last one
+        # A fork's token cannot comment; its review stays in the job's summary.
+        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.number }}
+        run: |
+          [ -s "$RUNNER_TEMP/review.md" ] || exit 0
+          mark='<!-- archmap -->'
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          own=".[] | select(.user.type == \"Bot\" and (.body | startswith(\"$mark\"))) | .id"
+          id=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$own" | tail -n 1)
+          if [ -n "$id" ]; then where=(--method PATCH "$issues/comments/$id"); else where=("$issues/$NUMBER/comments"); fi
+          { echo "$mark"; cat "$RUNNER_TEMP/review.md"; } | gh api --silent "${where[@]}" --field body=@-

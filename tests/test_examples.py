@@ -98,3 +98,19 @@ def test_the_pipe_in_the_manual_runs_the_affected_test(project, page):
     assert shell(shop, script).stdout == ""
     shop.edit("a.py", "1", "2")
     assert "1 passed" in shell(shop, script, PYTHONPATH=".").stdout
+
+
+@pytest.mark.parametrize(
+    "earlier, request_made", [("", "repos/a/b/issues/7/comments"), ("12", "PATCH repos/a/b/issues/comments/12")]
+)
+def test_the_workflow_fails_on_a_broken_import_and_posts_one_comment(project, tmp_path, earlier, request_made):
+    shop = project(SHOP + "== b.py\nfrom a import x\n").commit()
+    shop.git("checkout", "-b", "topic")
+    shop.write("a.py", "y = 1\n")
+    clone = shop.commit().clone()
+    *_, gate, post = yaml.safe_load((EXAMPLES / "github-actions.yml").read_text())["jobs"]["review"]["steps"]
+    variables = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"), "NUMBER": "7"}
+    assert shell(clone, gate["run"], GITHUB_BASE_REF="main", **variables).returncode == 1
+    stand_in = f'gh() {{ if [ "$2" = --paginate ]; then echo {earlier}; else echo "$@"; cat; fi; }}\n'
+    sent = shell(clone, stand_in + post["run"], GITHUB_REPOSITORY="a/b", **variables).stdout
+    assert request_made in sent and "<!-- archmap -->\n## ArchMap review" in sent and "`a.py::x`" in sent

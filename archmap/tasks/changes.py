@@ -79,7 +79,7 @@ def impact(run: Run) -> None:
         return
     tiers, manifest = _tiers(run), run.load(MANIFEST)
     old, caveats = _former(run)
-    run.save(_CAVEATS, caveats + _idle_policies(run))
+    run.save(_CAVEATS, caveats + policy_warnings(run))
     if old is not None and not is_snapshot_of(old, manifest, run.load(LISTED).watched):
         from archmap.lib.ask.impact import Comparison
         from archmap.tasks.trees import references_of_watched
@@ -114,7 +114,7 @@ def _former(run: Run) -> tuple[Snapshot | None, list[Problem]]:
     return upgraded(old, _present(run).snapshot, run.scan, run.root), [Problem("old-snapshot", text, SNAPSHOT)]
 
 
-def _idle_policies(run: Run) -> list[Problem]:
+def policy_warnings(run: Run) -> list[Problem]:
     if not run.settings.policies or not (design := _present(run).snapshot.design):
         return []
     from archmap.lib.ask.policies import idle_policies

@@ -100,6 +100,7 @@ def conclude(run: Run) -> None:
         etl.conclude(run)
     if run.mode in ("full", "sync"):
         merges.conclude(run)
+        run.warn(changes.policy_warnings(run))
     if run.mode in ("diff", "lite") or run.request.mode == "lite":
         changes.conclude(run)
     if run.mode == "lite":

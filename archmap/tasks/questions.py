@@ -9,7 +9,9 @@ from archmap.lib.ask.questions.about import About
 from archmap.lib.ask.questions.lists import FROM_INDEX
 from archmap.lib.ask.questions.names import Names
 from archmap.lib.model.answers import Item, Listing, Match, Question
+from archmap.lib.model.changes import Impact
 from archmap.lib.model.problems import N_, InputError, Message, Problem
+from archmap.lib.model.review import ReviewFinding
 from archmap.lib.render import unread
 from archmap.lib.render.answers import MATCHES_IN_FULL, Answers
 from archmap.lib.symbols.calls import Calls
@@ -75,7 +77,9 @@ def _violations(run: Run) -> Listing:
     run.warn(idle_policies(design, policies))
     if not policies:
         run.notices.append(run.translate("archmap.yaml sets no `policies`, so there is nothing to violate."))
-    return Listing(tuple(Item(v.policy, v.file, v.line, v.detail) for v in check(design, policies)))
+    found = check(design, policies)
+    run.impact = Impact(review=tuple(ReviewFinding("policy-violated", v.policy) for v in found))  # for --fail-on
+    return Listing(tuple(Item(v.policy, v.file, v.line, v.detail) for v in found))
 
 
 def _names(run: Run, state: State) -> Names:

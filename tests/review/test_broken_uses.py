@@ -89,6 +89,10 @@ UNSURE = {
     "never there": (FEES + "== use.py\nfrom fees import other\n", [RENAMED]),
     "now a package": (FEES + IMPORTS, ["-fees.py", FEES.replace("fees", "fees/__init__")]),
     "now installed": (FEES + IMPORTS, ["-fees.py", "== requirements.txt\nfees==1.0\n"]),
+    "now from npm": (
+        '== tsconfig.json\n{"compilerOptions": {"baseUrl": "."}}\n' + SCRIPT + USES_SCRIPT.replace("./", ""),
+        ["-fees.ts", '== package.json\n{"dependencies": {"fees": "1"}}\n'],
+    ),
     "now generated": (SCRIPT + USES_SCRIPT, ["-fees.ts", "== .gitignore\nfees.ts\n"]),
     "now TypeScript": ("== fees.js\nexport function rate(a) {}\n" + USES_SCRIPT, ["-fees.js", SCRIPT]),
     "inherited from a library": (
@@ -141,5 +145,5 @@ def test_what_may_still_work_is_not_broken(reviewed, files, changes):
 
 
 def test_a_finding_names_the_definition_and_quotes_the_use(reviewed):
-    (finding,) = reviewed(FEES + CALLS, LONGER)
-    assert (finding["subject"], finding["detail"]) == ("fees.py::rate", "use.py:2: rate(1) ≠ (age, season)")
+    (finding,) = reviewed(FEES + CALLS.replace("(1)", "('hunter2')"), LONGER)
+    assert (finding["subject"], finding["detail"]) == ("fees.py::rate", "use.py:2: rate(…) ≠ (age, season)")

@@ -174,6 +174,30 @@ def test_a_call_through_a_helper_is_broken_only_while_the_helper_makes_it(review
     assert any(f["kind"] == "broken-call" and f["file"] == "page/books.js" for f in findings) == is_broken
 
 
+def test_a_path_that_is_only_assigned_is_no_call(reviewed):
+    files = APP.replace('fetch("/api/books");', 'const pages = [{ path: "/api/books", view }];')
+    assert "broken-call" not in {f["kind"] for f in reviewed(files, ("web/books.py", '"/books",', '"/shelf",'))}
+
+
+def test_a_table_of_another_project_is_not_removed_with_its_last_use(reviewed):
+    query = '== a.py\nimport sqlite3\nsqlite3.connect("x").execute("SELECT id FROM tokens")\n'
+    assert reviewed(query, ("a.py", "id FROM tokens", "1")) == []
+
+
+def test_another_spelling_of_a_columns_type_is_no_change(reviewed):
+    mapped = ("db/models.py", "pages = Column(Integer)", "pages: Mapped[int | None] = mapped_column()")
+    assert reviewed(APP, mapped, ("db/models.py", "import declarative_base", "import *")) == []
+
+
+def test_routes_that_leave_for_an_unread_framework_are_not_removed(reviewed):
+    assert not [
+        finding
+        for finding in reviewed(APP, "== web/main.py\nimport falcon\napp = falcon.App()\n", "-web/books.py")
+        if finding["kind"] in ("route-removed", "broken-call")
+    ]
+    assert reviewed.impact["unreviewed"] == ["Falcon"]
+
+
 def test_a_module_that_joins_a_tangle_is_one_cycle(reviewed):
     tangle = "== a/x.py\nimport b.x\n== b/x.py\nimport c.x\n== c/x.py\nimport a.x\n"
     findings = reviewed(tangle, "== d/x.py\nimport a.x, b.x, c.x\n", ("a/x.py", "b.x", "b.x, d.x"))

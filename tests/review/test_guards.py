@@ -169,6 +169,11 @@ def test_guards(project, files, expected):
         (fastapi("u=Depends(member)"), fastapi(), [("guard-removed", "member")]),
         (fastapi("u=Depends(member)"), fastapi("u=Depends(chief)"), [("guard-added", "chief")]),
         (fastapi("u=Depends(member)"), fastapi(options="dependencies=[Depends(member)]"), []),
+        (
+            flask("app.before_request(sign_in)"),
+            flask("def load():\n    @app.before_request\n    def sign_in():\n        abort(401)"),
+            [],
+        ),
         (fastapi("s=Depends(db)"), fastapi(), [("route-changed", "− 503")]),
         (
             fastapi("u=Depends(Needs([Vet]))"),
@@ -182,7 +187,7 @@ def test_guards(project, files, expected):
             [("guard-removed", "member")],
         ),
     ],
-    ids=["dropped", "tightened", "moved", "session", "loosened", "renamed permission", "toothless"],
+    ids=["dropped", "tightened", "moved", "nested", "session", "loosened", "renamed permission", "toothless"],
 )
 def test_a_change_of_guards(reviewed, before, after, expected):
     assert [(finding["kind"], finding["detail"]) for finding in reviewed(before, after)] == expected

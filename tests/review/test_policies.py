@@ -78,6 +78,7 @@ def test_adopting_a_policy_brings_no_finding_and_the_list_shows_all(reviewed):
     code, _, policies = SHOP.partition("== archmap.yaml")
     assert reviewed(code, f"== archmap.yaml{policies}") == []
     assert not [warning for warning in reviewed.warnings if "idle-policy" in warning]
+    reviewed.project.call("--list", "violations", "--fail-on", "policy-violated", status=1)
     items = reviewed.project.run("--list", "violations")["items"]
     assert [(i["id"], i["file"], i["line"]) for i in items] == [
         ("Pure", "rules/old.py", 1),
@@ -108,5 +109,5 @@ def test_a_faulty_policy_is_refused_by_name(project, policies, said):
 def test_a_policy_that_names_nothing_is_warned_of_on_every_run(project, right, wrong):
     shop = project(SHOP)
     shop.edit("archmap.yaml", f": {right}", f": {wrong},")
-    for _ in range(3):
-        assert f"-> {wrong} [idle-policy]" in shop.call("diff").stderr
+    for mode in ("full", "sync", "diff", "diff", "lite"):
+        assert f"-> {wrong} [idle-policy]" in shop.call(mode).stderr

@@ -25,6 +25,7 @@ from archmap.lib.model.paths import child, folder_of, joined, name_of
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.python_names import STANDARD_MODULES
 from archmap.lib.model.script_config import CodeOf
+from archmap.lib.model.secrets import masked
 from archmap.lib.model.settings import Settings
 
 _ASSET = re.compile(
@@ -136,7 +137,7 @@ class Resolver:
             if not any(found) and specifier[:1] not in "./":
                 # What is taken from a Python library in lower case may be a module, as in `from django import forms`.
                 parts = [f"{specifier}.{name}" for name, _ in statement.names if name.islower() and has_packages]
-                timing, found = "library", parts or [specifier.removeprefix("node:")]
+                timing, found = "library", parts or [masked(specifier.removeprefix("node:"))]
             for target in found:
                 if target not in ("", path):
                     lines[timing].setdefault(target, statement.line)

@@ -48,3 +48,4 @@ class Design(Struct, frozen=True):
     routes: tuple[RouteDesign, ...] = ()
     stores: tuple[StoreDesign, ...] = ()
     gaps: dict[str, tuple[str, ...]] = {}  # files that are not read or evaluated in full, with the warnings' slugs
+    not_read: tuple[str, ...] = ()  # "framework hapi", "library objection"

@@ -21,6 +21,7 @@ _GAPS = frozenset(
         "unresolved-route",
         "unresolved-mount",
         "unresolved-prefix",
+        "unresolved-table",
         "unmounted-router",
     }
 )
@@ -33,15 +34,22 @@ def design_of(tree: Tree) -> Design:
         path: FileDesign(module, tree.imports.business.get(path, none), facts.offers(path))
         for path, module in sorted(index.module_ids().items())
     }
+    unreadable = (problem for problem in tree.manifest.skipped if problem.slug == "unreadable")
     gaps: dict[str, set[str]] = {}
-    for problem in (*facts.faults(files), *(problem for problem in index.unresolved if problem.slug in _GAPS)):
+    for problem in (
+        *facts.faults(files),
+        *unreadable,
+        *(problem for problem in index.unresolved if problem.slug in _GAPS),
+    ):
         gaps.setdefault(problem.file, set()).add(problem.slug)
+    unread = tuple(sorted(f"{found.kind} {found.name}" for found in index.not_read))
     return Design(
         __version__,
         files,
         tuple(_route(api, tree) for api in index.apis),
         tuple(map(_store, index.storages)),
         {path: tuple(sorted(gaps[path])) for path in sorted(gaps)},
+        unread,
     )
 
 

@@ -20,6 +20,8 @@ _QUOTED_LENGTH = 120
 _CONSTRUCTORS = ("__init__", "constructor")
 _FAILURES = r"\b(?:Import|ModuleNotFound|Attribute|Name|Type)Error\b"
 _EXPECTED = re.compile(rf"(?:[rR]aises\w*|suppress)\(.*{_FAILURES}|@ts-(?:expect-error|ignore)")
+# An argument may be a password that nothing marks as one, so the only strings quoted are those that name a module.
+_STRING = re.compile(r"""(?P<specifier>\b(?:from|import|require)[ (]*["'][^"']*["'])|(["'`]).*?(?:(?<!\\)\2|$)""")
 _LINES_ABOVE = 2
 
 
@@ -53,7 +55,9 @@ def broken_uses(
         lines = tree.read(path).split("\n") if found else []
         for kind, subject, line, detail in found:
             if not _expects_failure(tree, path, lines, line):
-                quoted = shortened(detail or lines[line - 1], _QUOTED_LENGTH)
+                quoted = shortened(
+                    _STRING.sub(lambda found: found["specifier"] or "…", detail or lines[line - 1]), _QUOTED_LENGTH
+                )
                 yield ReviewFinding(kind, subject, f"{path}:{line}: {quoted}", path, line)
 
 

@@ -1,5 +1,6 @@
 """Two states of a project in; findings out."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from archmap.lib.model.design import Design
 from archmap.lib.model.review import REVIEW_KINDS, Policy, ReviewFinding
 from archmap.lib.symbols.tree import Tree
 
+_ASSIGNED = re.compile(r"""[^(]*(?<!href)(?<!href )(?<!action)[=:]\s*["'][^"']*["'][^(]*""")
+
 
 class Review(NamedTuple):
     findings: list[ReviewFinding]
@@ -26,7 +29,11 @@ def review(
     old: Snapshot, new: Snapshot, tree: Tree, calls: Iterable[tuple[BrokenCall, int]], policies: Sequence[Policy]
 ) -> Review:
     """`tree` is that of `new`."""
-    findings = [ReviewFinding("broken-call", f"{c.method} {c.route}", f"{c.file}:{n}", c.file, n) for c, n in calls]
+    findings = [
+        ReviewFinding("broken-call", f"{c.method} {c.route}", f"{c.file}:{n}", c.file, n)
+        for c, n in calls
+        if not _is_only_spelled(tree, c.file, n)
+    ]
     if old.design is None or new.design is None or old.design.release != new.design.release:
         # Another release may spell a route otherwise, so one is only gone if a file that declares it has changed.
         edited = {p for p, state in old.files.items() if p not in new.files or new.files[p].digest != state.digest}
@@ -38,6 +45,11 @@ def review(
     gaps = Gaps(before, new.design, old.routes)
     findings += (*broken_uses(old, new, old.design, tree, moves), *compare(before, new.design, policies))
     return Review([finding for finding in findings if not gaps.withholds(finding)], gaps.files)
+
+
+def _is_only_spelled(tree: Tree, path: str, line: int) -> bool:
+    """A path that business code merely assigns may as well be a prefix, or a page of the front end."""
+    return tree.role(path) == "business" and _ASSIGNED.fullmatch(tree.read(path).split("\n")[line - 1]) is not None
 
 
 def compare(before: Design, after: Design, policies: Sequence[Policy]) -> Iterator[ReviewFinding]:

@@ -11,6 +11,7 @@ _UNMOUNTED = "unmounted-router"
 _ABOUT_ROUTES = {"unresolved-route", "unresolved-mount", "unresolved-prefix", _UNMOUNTED}
 _ROUTE_LOSSES = ("broken-call", "route-removed", "guard-removed", "route-changed")
 _OTHER_LOSSES = ("store-removed", "column-removed", "column-changed", "dependency-removed")
+_MAY_TAKE_OVER = {"framework": ("broken-call", "route-removed"), "library": ("store-removed",)}
 
 
 class Gaps:
@@ -24,7 +25,10 @@ class Gaps:
         unserved = {route.file for route in before.routes if (route.file, route.handler) not in served}
         opened = {path: slugs for path, slugs in opened.items() if slugs != {_UNMOUNTED} or path not in unserved}
         self._mended = {path for path, slugs in closed.items() if slugs - _ABOUT_ROUTES and path in after.files}
-        self.files = tuple(sorted({*opened, *self._mended}))
+        # What is lost as an unread framework or library arrives may have moved there.
+        arrived = [name.partition(" ") for name in after.not_read if name not in before.not_read]
+        self._kinds = {kind for arrival, _, _ in arrived for kind in _MAY_TAKE_OVER.get(arrival, ())}
+        self.files = (*sorted({*opened, *self._mended}), *(name for kind, _, name in arrived if kind in _MAY_TAKE_OVER))
         unread = {path for path, slugs in opened.items() if slugs - _ABOUT_ROUTES}
         self._unread = unread | {p for p, file in before.files.items() if not unread.isdisjoint(file.imports.files)}
         doubtful = {*self._unread, *opened}
@@ -32,6 +36,8 @@ class Gaps:
         self._routes |= {route.key for route in before.routes if route.file in doubtful}
 
     def withholds(self, finding: ReviewFinding) -> bool:
+        if finding.kind in self._kinds:
+            return True
         if finding.kind in _ROUTE_LOSSES:
             return masked(finding.subject) in self._routes
         if finding.kind in _OTHER_LOSSES:

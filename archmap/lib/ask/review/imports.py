@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from archmap.lib.ask.review.names import Names
+from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model import code
 from archmap.lib.model.changes import Snapshot
 from archmap.lib.model.code import EVERY_NAME, WHOLE_MODULE
@@ -65,6 +66,8 @@ class LostImports:
         folder, is_relative = folder_of(self._names.origin(path)), specifier.startswith(".")
         candidates = formerly if is_relative and folder != folder_of(path) else deleted
         if not tree.is_python(path):
+            if not is_relative and self._is_package(specifier):
+                return []
             if any(self._is_there(place) for place in tree.script_places(folder_of(path), specifier)):
                 return []
             places = {_stem(place) for place in tree.script_places(folder, specifier)}
@@ -80,6 +83,11 @@ class LostImports:
         return [
             file for file in candidates if f".{_stem(file).replace('/', '.')}".endswith(tuple(f".{e}" for e in ends))
         ]
+
+    def _is_package(self, specifier: str) -> bool:
+        declared = re.compile(rf'"{re.escape(package_name(specifier) or specifier)}"\s*:\s*"(?!workspace:)')
+        manifests = (path for path in self._tree.manifest.inputs if name_of(path) == "package.json")
+        return any(declared.search(self._tree.read(path)) for path in manifests)
 
     def _is_there(self, place: str) -> bool:
         return place in (self._new.watched or {})

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import product
 
 from archmap.lib.languages.offers import parsed_offers
 from archmap.lib.model.design import ANSWER, Design, Guard, RouteDesign
@@ -77,6 +78,9 @@ def _renamed_guards(before: Design, after: Design) -> dict[str, str]:
     old, new = ({guard.name: guard.body for route in side.routes for guard in route.guards} for side in (before, after))
     names = {body: name for name, body in new.items() if body and name not in old}
     renamed = {name: names[body] for name, body in old.items() if name not in new and body in names}
+    for name, other in product(old.keys() - new.keys(), sorted(new.keys() - old.keys())):
+        if name.endswith(f".{other}") or other.endswith(f".{name}"):  # moved into a function or class, or out of one
+            renamed[name] = other
     for path, file in before.files.items():
         if path in after.files and after.files[path].offers != file.offers:
             was, now = ({*parsed_offers(side.files[path].offers)} for side in (before, after))
