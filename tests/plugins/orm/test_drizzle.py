@@ -51,10 +51,16 @@ def test_queries_go_by_their_table_and_relational_ones_by_its_variable(project):
     export const joined = (db) => db.select().from(job).leftJoin(boss, on);
     export const upsert = (db) => db.insert(tag).values({{}}).onConflictDoUpdate({{}});
     export const clear = (db) => wipe(db, job);
+    const ready = client.select().from(tag).prepare();
+    export const prepared = () => ready.execute();
+    export const generated = (db) => db.update(tables.job);
     export const other = (cache) => [cache.delete('jobs'), Array.from('person')];
     """).stores()
     assert uses(stores) == {
         "clear": "delete jobs",
+        "": "read person",
+        "prepared": "read person",
+        "generated": "update jobs",
         "joined": "read Person_v2, read jobs",
         "nested": "read Person_v2, read jobs, read person",
         "upsert": "write person",

@@ -40,6 +40,8 @@ def test_managers_and_repositories_read_and_write(project):
     == tower.ts
     import {{ EntityRepository }} from '@mikro-orm/postgresql';
     import {{ Peal, Ringer }} from './entities';
+    class PealRepository extends EntityRepository<Inferred> {{}}
+    export const last = (peals: PealRepository) => peals.findOne(1);
     export class Tower {{
       constructor(private ringers: EntityRepository<Ringer>, private em) {{}}
       list() {{ return this.ringers.findAll({{ populate: ['bornIn'] }}); }}
@@ -50,6 +52,7 @@ def test_managers_and_repositories_read_and_write(project):
     """).stores()
     assert uses(stores) == {
         "Tower.forget": "delete peals",
+        "last": "read peals",
         "Tower.list": "read httpland, read ringer",
         "Tower.rename": "read ringer, update ringer",
     }

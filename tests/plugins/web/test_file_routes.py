@@ -28,7 +28,7 @@ NEXT = """
     == app/api/open/[team]/[[...rest]]/route.ts
     export async function POST(request) {
       const { note } = await request.json();
-      return Response.json({ saved: true });
+      return note ? Response.json({ saved: true }) : new Response(null, { status: 204 });
     }
     == app/page.tsx
     import { useCallback } from 'react';
@@ -63,7 +63,7 @@ def test_a_next_route_has_its_wrappers_and_matching_middleware_as_guards(project
     assert wrapped["guards"] == ["middleware.ts::middleware", "lib/api.ts::withRole"]
     assert list(wrapped["guard_arguments"].values()) == [["cooper"]]
     assert (wrapped["error_codes"], wrapped["storages"]) == ([401, 403], ["vats"])
-    assert (plain["guards"], plain["returns"]) == ([], "{saved}")
+    assert (plain["guards"], plain["returns"], plain["success_codes"]) == ([], "{saved}", [200, 204])
     assert parameters(plain) == ["path team", "path rest", "body note"]
 
 

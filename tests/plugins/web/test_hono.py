@@ -39,7 +39,7 @@ def test_routes_have_their_guards_parameters_errors_and_typed_callers(project):
     assert {route: (api["guards"], api["error_codes"]) for route, api in routes.items()} == {
         "GET /api/crates/:name": (["app.ts::staff"], [403, 404]),
         "POST /api/crates": (["app.ts::staff"], [400, 403]),
-        "GET /api/ping": (["bearerAuth"], []),
+        "GET /api/ping": (["bearerAuth"], [401]),
         "GET /api/ping/deep": ([], []),
     }
     one = routes["GET /api/crates/:name"]
@@ -49,6 +49,7 @@ def test_routes_have_their_guards_parameters_errors_and_typed_callers(project):
     ]
     assert (one["returns"], one["referenced_by"]) == ("{weight}", ["page.ts"])
     assert [p["name"] for p in routes["POST /api/crates"]["parameters"]] == ["weight"]
+    assert [routes[route]["success_codes"] for route in ("POST /api/crates", "GET /api/ping")] == [[201], [200]]
     index = tree.index()
     assert [call["url"] for call in index["unmatched_calls"]] == ["/api/gone"]
     assert [call["url"] for call in index["unverified_calls"]] == ["/api/more/x"]

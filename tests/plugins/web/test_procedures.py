@@ -98,7 +98,7 @@ def test_an_edit_selects_the_tests_that_call_the_procedure(project, path, old, t
 
 
 def test_graphql_joins_type_definitions_resolvers_and_documents(project):
-    routes = project('''
+    tree = project('''
         == schema.ts
         import gql from 'graphql-tag';
         export const typeDefs = gql`
@@ -113,7 +113,9 @@ def test_graphql_joins_type_definitions_resolvers_and_documents(project):
         export const ALL = gql`query ($d: Int) { ...Rest ... on Query { deep: pits(depth: $d) { spare } } } ${REST}`;
         == pits.test.ts
         test('dug', () => send({ query: 'subscription { dug }' }));
-    ''').routes()
+    ''')
+    routes = tree.routes()
+    assert len(tree.index()["apis"]) == len(routes)
     assert {route: (api["referenced_by"], api["tested_by"]) for route, api in routes.items()} == {
         "QUERY pits": (["page.ts"], []),
         "QUERY spare": ([], []),

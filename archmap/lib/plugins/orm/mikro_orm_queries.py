@@ -7,6 +7,7 @@ from archmap.lib.evaluate.api import (
     Frame,
     Instance,
     Made,
+    Member,
     Rules,
     Sequence,
     Value,
@@ -46,6 +47,8 @@ def _injected(at: Frame, marker: Value) -> Value:
 def _as_entity(at: Frame, value: Value) -> Value:
     value = next(iter(items(value)), None)
     value = value.cls if type(value) is Instance else value
+    bases = api.ancestry(at, value).library_bases if type(value) is Class else ()
+    value = next((base.owner for base in bases if type(base) is Member and base.name == "class"), value)  # of a schema
     return value if model_name(at, value) else None
 
 
@@ -62,6 +65,12 @@ def _entity_behind(at: Frame, value: Value) -> Value:
     return next(filter(None, (_as_entity(at, given) for given in (value, *arguments))), None)
 
 
+def _named_by_repository(at: Frame, call: Made) -> str:
+    """Where its entity is only given as an inferred type, `UserRepository` is taken for that of `User`."""
+    owners = (owner for owner in receivers(call) if type(owner) is Instance and api.origin(at, owner) in PACKAGES)
+    return next((name.removesuffix("Repository") for name in map(name_of, owners) if name.endswith("Repository")), "")
+
+
 @rules.on_call(*_OPERATIONS, "getReference")
 def _query(at: Frame, call: Made) -> Value:
     how = name_of(call)
@@ -69,9 +78,10 @@ def _query(at: Frame, call: Made) -> Value:
     owners = (name_of(link).lower() for link in links(call.callee))
     if entity is None and (package_of(call) in PACKAGES or any(n.endswith(("em", "manager")) for n in owners)):
         entity = _as_entity(at, call.argument(0))
-    if entity is None:
+    model = model_name(at, entity) or _named_by_repository(at, call)
+    if not model:
         return None
-    table = f"{TECHNOLOGY}::{model_name(at, entity)}"
+    table = f"{TECHNOLOGY}::{model}"
     if how in _OPERATIONS:
         at.note(Used(table, _OPERATIONS[how]))
     for path in (known_text(path) for options in call.args for path in items(entry(options, "populate"))):

@@ -18,10 +18,10 @@ from archmap.lib.evaluate.api import (
     name_of,
     package_of,
 )
-from archmap.lib.model.findings import Answers, Exit, Takes
+from archmap.lib.model.findings import Answers, Exit, Succeeds, Takes
 from archmap.lib.model.index import Location, Parameter
 from archmap.lib.plugins import shapes
-from archmap.lib.plugins.web import node_validators
+from archmap.lib.plugins.web import node_messages, node_validators
 from archmap.lib.plugins.web.http_errors import status_code
 
 _KNOWN_REQUEST = Library("fetch.Request", "known request")  # its argument is its method
@@ -49,13 +49,15 @@ def take(at: Frame, name: Value, location: Location) -> None:
 
 
 def answer(at: Frame, body: Value, status: Value, kind: str = "") -> None:
-    """`status` is a number, or options that hold one. `kind` describes a body that is not JSON."""
-    given = status if status is None or status_code(status) else entry(status, "status")
+    """`status` is a number, options that may hold one, or None. `kind` describes a body that is not JSON."""
+    given = entry(status, "status") if type(status) is Mapping else status
     if status_code(given) >= 400:
         at.note(Exit("response", status_code(given), is_raised=False))
-    elif status is None or status_code(given) or kind or (given is None and type(status) is Mapping):
+    elif (given is None or status_code(given)) and not any(test.startswith("catch") for test in at.conditions):
+        if given is not None or not node_messages.has_status(at):
+            at.note(Succeeds(status_code(given) or (302 if kind == "redirect" else 0)))
         returns, fields = (kind, ()) if kind else shapes.shape_of(at, body)
-        if returns and not any(condition.startswith("catch") for condition in at.conditions):
+        if returns:
             at.note(Answers(returns, fields))
 
 
@@ -83,7 +85,18 @@ def _body(at: Frame, call: Made) -> Value:
 @rules.on_call("json", "redirect")
 def _response(at: Frame, call: Made) -> Value:
     if type(call.callee) is Library and call.callee.name.rpartition(".")[0].endswith(_RESPONSES):
-        answer(at, call.argument(0), call.argument(1), "redirect" if name_of(call) == "redirect" else "")
+        is_redirect = name_of(call) == "redirect"
+        usual = 307 if is_redirect and package_of(call) == "next" else None
+        answer(at, call.argument(0), call.argument(1) or usual, "redirect" * is_redirect)
+    return None
+
+
+@rules.on_call(*_RESPONSES)
+def _made(at: Frame, call: Made) -> Value:
+    """An error status counts once the response is returned or thrown."""
+    status = entry(call.argument(1), "status")
+    if 0 < status_code(status) < 400 or (status is None and isinstance(call.argument(1), Mapping | None)):
+        at.note(Succeeds(status_code(status)))
     return None
 
 

@@ -69,12 +69,18 @@ def _resolver(value: Value) -> Value:
     return node_routes.unwrapped(value.args[0] if type(value) is Made and name_of(value) == "withFilter" else value)
 
 
+def _combined(value: Value) -> list[Value]:
+    """The steps of `combineResolvers(a, b)`."""
+    has_steps = type(value) is Made and any(isinstance(given, Function | Made) for given in value.args[-1:])
+    return [step for given in value.args for step in _combined(given)] if has_steps and type(value) is Made else [value]
+
+
 def _resolvers(at: Frame, value: Value) -> None:
     """Of a map such as `{Query: {...}, Mutation: {...}}`."""
     for root in ROOT_TYPES if type(value) is Mapping else ():
         fields = entry(value, root)
         for name, given in fields.entries.items() if type(fields) is Mapping else ():
-            *before, last = given.args if type(given) is Made and given.args else (given,)  # `combineResolvers(a, b)`
+            *before, last = _combined(given)
             if type(resolver := _resolver(given)) is Function:
                 _declare(at, RootField(root, name), resolver)
             elif type(last) is Function:

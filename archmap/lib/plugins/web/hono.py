@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     Frame,
@@ -23,7 +25,7 @@ from archmap.lib.evaluate.api import (
     text,
 )
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.findings import Endpoint, Intercepts, Mount, Router
+from archmap.lib.model.findings import Check, Checks, Endpoint, Intercepts, Mount, Router
 from archmap.lib.model.index import Location, Parameter
 from archmap.lib.plugins.web import fetch_messages, node_routes, node_validators
 from archmap.lib.plugins.web.http_clients import VERBS, note_request
@@ -42,7 +44,7 @@ _TARGETS: dict[str, Location] = {
     "form": "form",
 }
 _ANSWERS = {"json": "", "text": "text", "html": "page", "render": "page", "body": "data", "redirect": "redirect"}
-_AUTHENTICATORS = ("basicAuth", "bearerAuth", "jwt", "jwk")
+_AUTHENTICATORS = ("basicAuth", "bearerAuth", "jwt")
 _PATTERN = re.compile(r":(\w+)\{((?:[^{}]|\{[^{}]*\})*)\}")
 _ANY_DEPTH = (".*", ".+")
 
@@ -100,9 +102,16 @@ def _steps(values: Iterable[Value]) -> list[Value]:
     return [node_routes.unwrapped(step) for group in groups for step in group]
 
 
+def _checks(at: Frame, steps: list[Value]) -> Checks:
+    checks = node_routes.checks_of(at, steps)
+    return tuple(
+        replace(c, authenticates=True) if type(c) is Check and c.name in _AUTHENTICATORS else c for c in checks
+    )
+
+
 def _intercept(at: Frame, application: Made, path: str, steps: list[Value]) -> None:
     """Unlike Express's, middleware covers what is below its path only if that ends in a star."""
-    guards, prefix = node_routes.checks_of(at, steps), _PATTERN.sub(r":\1", path)
+    guards, prefix = _checks(at, steps), _PATTERN.sub(r":\1", path)
     methods = [""] if path.endswith("*") else ["ANY", *map(str.upper, VERBS)]
     for method in methods if guards else ():
         at.note(Intercepts(_router(application), prefix.rstrip("*"), guards, method=method))
@@ -127,7 +136,6 @@ def _declare(
         for parameter in node_validators.parameters_of(step.argument(1), location)
     ]
     patterns = [Parameter(name, "path", "", (f"pattern {pattern!r}",)) for name, pattern in _PATTERN.findall(path)]
-    refusals = [401 for step in before if package_of(step) == "hono" and name_of(step) in _AUTHENTICATORS]
     endpoint = Endpoint(
         _router(application),
         tuple(methods),
@@ -137,8 +145,8 @@ def _declare(
         handler=handler.id if type(handler) is Function else "",
         handler_name=name_of(handler),
         parameters=(*declared, *checked, *patterns),
-        error_codes=tuple(sorted({*codes, *refusals, *(400 for _ in validators)})),
-        guards=node_routes.checks_of(at, before),
+        error_codes=tuple(sorted({*codes, *(400 for _ in validators)})),
+        guards=_checks(at, before),
     )
     at.note(endpoint)
 

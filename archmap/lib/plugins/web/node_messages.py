@@ -97,7 +97,7 @@ def _sent(at: Frame, call: Made) -> Value:
         statuses = [link.argument(0) for link in links(call) if type(link) is Made and name_of(link) == "status"]
         if name_of(call) == "redirect":
             at.note(Succeeds(status_code(call.args[0]) or 302))
-        elif not statuses and not _has_status(at):
+        elif not statuses and not has_status(at):
             at.note(Succeeds(0))
         if all(0 < status_code(status) < 400 for status in statuses):
             _answer(at, call.args[0], _SENT.get(name_of(call), ""))
@@ -110,7 +110,7 @@ def _body_set(at: Frame, owner: Value, value: Value) -> None:
         _answer(at, value, "")
 
 
-def _has_status(at: Frame) -> bool:
+def has_status(at: Frame) -> bool:
     """Whether a statement on the way here has set one."""
     here = conjunction(at.conditions)
     earlier = (note for note in at.notes if isinstance(note.finding, Succeeds | Exit) and note.finding.status)

@@ -65,7 +65,7 @@ def _named(at: Frame, call: Made) -> Value:
 @rules.on_call("setResponseStatus", "sendRedirect")
 def _status(at: Frame, call: Made) -> Value:
     is_redirect = name_of(call) == "sendRedirect"
-    fetch_messages.answer(at, None, None if is_redirect else call.argument(1), "redirect" * is_redirect)
+    fetch_messages.answer(at, None, call.argument(2 if is_redirect else 1), "redirect" * is_redirect)
     return None
 
 

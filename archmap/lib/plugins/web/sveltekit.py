@@ -52,5 +52,5 @@ def _error(at: Frame, call: Made) -> Value:
 def _answer(at: Frame, call: Made) -> Value:
     if package_of(call) == _PACKAGE and call.receiver is None:
         kind = "" if name_of(call) == "json" else name_of(call)
-        fetch_messages.answer(at, call.argument(0), call.argument(1), kind)
+        fetch_messages.answer(at, call.argument(0), call.argument(0 if kind == "redirect" else 1), kind)
     return None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from archmap.lib.model import code
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Answers, Called, Finding, Takes
-from archmap.lib.model.index import Api, Credential, Parameter, RouteCall, file_of, symbol_of
+from archmap.lib.model.index import PROCEDURE_METHODS, Api, Credential, Parameter, RouteCall, file_of, symbol_of
 from archmap.lib.symbols.assemble.flows import Reach
 from archmap.lib.symbols.assemble.guards import Guarding, Guards
 from archmap.lib.symbols.assemble.matching import RouteKey
@@ -32,7 +32,8 @@ def routes_of(served: Iterable[Served]) -> dict[tuple[str, str, str], Served]:
     routes: dict[tuple[str, str, str], Served] = {}
     for found in served:
         for method in found.endpoint.methods:
-            key = (found.path, method, found.files[0] if found.files else file_of(found.note.function))
+            own_file = "" if method in PROCEDURE_METHODS else file_of(found.note.function)  # one schema spans files
+            key = (found.path, method, found.files[0] if found.files else own_file)
             first = routes.get(key, found)
             kept = found if found.endpoint.handler and not first.endpoint.handler else first
             routes[key] = kept._replace(names=tuple(sorted({*first.names, *found.names})))
