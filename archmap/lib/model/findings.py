@@ -61,6 +61,7 @@ class Invokes(_Finding, frozen=True, tag=50):
     names: tuple[str, ...]  # dotted, the likeliest first
     method: str = ""  # one of `PROCEDURE_METHODS`, if it is known
     is_sure: bool = False  # nothing else is called this way
+    is_direct: bool = False  # it runs the handler in the same process
 
 
 class BaseUrl(_Finding, frozen=True, tag=4):

@@ -25,7 +25,9 @@ class Plugin(NamedTuple):
     words: tuple[str, ...] = ()
     config_rules: str = ""  # a module with `config_rules`, for the analysis of YAML keys
     is_headline: bool = False  # the overview names it as soon as its first package is imported
-    declared: str = ""  # it also runs where a package.json depends on this, since its files need import nothing
+    # It also runs where a package.json depends on this, since its files need import nothing. Its `packages` must
+    # then be imported under their whole names: "next" does not stand for `i18next`.
+    declared: str = ""
 
 
 _PYTHON, _SCRIPT, _BOTH = (PYTHON,), (SCRIPT,), (PYTHON, SCRIPT)

@@ -20,6 +20,10 @@ class RouteClients:
             name: mark for name, _, mark in (row.partition(" ") for row in tree.conventions.member_routes)
         }
         self._servers = dict(map(str.split, tree.conventions.procedure_servers))
+        self._by_file: dict[str, list[Api]] = {}
+        for api in tree.index.apis:
+            for path in api.declared_in:
+                self._by_file.setdefault(path, []).append(api)
         self._carriers = cache(self._files_serving)
 
     def by_members(self, api: Api, route: str) -> Iterator[Edge]:
@@ -60,6 +64,12 @@ class RouteClients:
         else:
             return
         yield from (Edge(route, f"{path}::{EVERYTHING}", "loads", sure=False) for path in sorted(files))
+
+    def served_through(self, api: Api) -> list[Api]:
+        """A route file may hand its requests to another framework's application, which it mounts."""
+        is_adapter = api.framework in self._conventions.exported_handlers and api.route[:1] == "/"
+        declared = self._by_file.get(api.file, ()) if is_adapter else ()
+        return [inner for inner in declared if inner.framework != api.framework]
 
     def _files_serving(self, framework: str) -> set[str]:
         tree, pattern = self._tree, re.compile(self._servers.get(framework, "(?!)"))

@@ -47,6 +47,8 @@ class RouteEdges:
             yield Edge(ANY_ROUTE, route, "requests", sure=False)
             yield from [Edge(route, SOME_REQUEST, "calls")] if api.method not in PROCEDURE_METHODS else ()
             yield from (*self._clients.by_members(api, route), *self._clients.around(api, route))
+            for inner in self._clients.served_through(api):
+                yield Edge(route, route_node(inner.method, inner.route), "requests", sure=False)
             yield from (Edge(route, f"{path}::", "imports") for path in (api.file, *api.declared_in))
             first = dict.fromkeys((*api.guards, *api.runs_first))
             yield from (Edge(route, guard, "serves") for guard in first if file_of(guard) in graph.shards)

@@ -30,7 +30,7 @@ _REQUEST = ("req", "request"), ("Request", "NextApiRequest", "FastifyRequest")
 _RESPONSE = ("res", "response", "resp"), ("Response", "NextApiResponse")
 _CONTEXT = ("ctx", "context"), ("Context", "ParameterizedContext", "RouterContext", "IRouterContext")
 _PACKAGES = ("express", "express-serve-static-core", "koa", "koa-router", "@koa/router", "next", "fastify")
-_METHODS = frozenset({"hasOwnProperty", "toString", "length", "map", "forEach", "get", "set", "has", "pipe"})
+_METHODS = frozenset({"hasOwnProperty", "toString", "length", "map", "forEach", "get", "set", "has", "pipe", "entries"})
 _SENT = {"render": "page", "redirect": "redirect", "sendFile": "file", "download": "file"}
 _CHAINED = ("status", "set", "header", "type", "contentType", "cookie", "clearCookie", "location", "attachment")
 

@@ -67,8 +67,15 @@ def _shape(schema: Value) -> dict[str, Value]:
     if type(schema) is Mapping:
         return {name: field for name, field in schema.entries.items() if package_of(field) in SCHEMA_PACKAGES}
     calls = _calls(schema) if package_of(schema) in SCHEMA_PACKAGES else []
-    shapers = (call for call in calls if name_of(call) in ("object", "keys", "shape", "extend", "append"))
-    return {name: field for call in shapers for name, field in options_of(call).items()}
+    fields: dict[str, Value] = {}
+    for call in calls:
+        if name_of(call) in ("object", "strictObject", "looseObject", "keys", "shape", "extend", "append"):
+            fields |= options_of(call)
+        elif name_of(call) in ("merge", "and", "intersection"):
+            fields |= {name: field for other in call.args for name, field in _shape(other).items()}
+        elif name_of(call) in ("pick", "omit") and (named := options_of(call)):
+            fields = {name: field for name, field in fields.items() if (name in named) == (name_of(call) == "pick")}
+    return fields
 
 
 def _limits(calls: list[Made], name: str) -> tuple[str, ...]:

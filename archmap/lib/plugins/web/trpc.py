@@ -156,5 +156,5 @@ def _invoked(at: Frame, call: Made) -> Value:
     ends = [-1] if is_call else [-1, None] if _OTHER_USES.fullmatch(names[-1]) else [None]
     paths = tuple(dict.fromkeys(filter(None, (".".join(names[start:end]) for start in starts for end in ends))))
     if paths:
-        at.note(Invokes(paths, is_sure=is_typed and (is_call or is_sent)))
+        at.note(Invokes(paths, is_sure=is_typed and (is_call or is_sent), is_direct=ends == [None]))
     return None

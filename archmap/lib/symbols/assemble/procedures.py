@@ -1,17 +1,18 @@
 """Who calls a procedure: a route that has a dotted name, and no URL."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from archmap.lib.languages.graphql import asked_fields
 from archmap.lib.languages.registry import COMPONENT_FILE_TYPES, SCRIPT, language_at
-from archmap.lib.model.findings import Invokes, Note, Requested, Unresolved
+from archmap.lib.model.findings import Called, Invokes, Note, Requested, Unresolved
 from archmap.lib.model.index import PROCEDURE_METHODS, RouteCall
 from archmap.lib.model.lines import with_lines
 from archmap.lib.model.manifest import Manifest, ReadText, language_of
 from archmap.lib.model.problems import N_
+from archmap.lib.symbols.assemble.mounting import Served
 
 _CHAIN = re.compile(r"(?<![\w$])([\w$]*+)((?:\s*+[?!]?\.\s*+[\w$]++)++)\s*+(\(?)")
 _ALIAS = re.compile(r"\b(?:const|let)\s+([\w$]+)\s*=[^;=\n]*?((?:\.[\w$]+)+);?[ \t]*$", re.M)
@@ -21,11 +22,11 @@ _DATABASE = re.compile(r"(?i)db|tx|trx|\w*prisma\w*")  # its `user.create` is a 
 
 
 class Procedures:
-    def __init__(self, routes: Iterable[tuple[str, str, str]]) -> None:
-        self._methods: dict[str, list[str]] = {}
-        for name, method, _ in routes:
+    def __init__(self, routes: Mapping[tuple[str, str, str], Served]) -> None:
+        self._methods: dict[str, dict[str, str]] = {}  # by name: each method, with its handler
+        for (name, method, _), served in routes.items():
             if method in PROCEDURE_METHODS:
-                self._methods.setdefault(name, []).append(method)
+                self._methods.setdefault(name, {})[method] = served.endpoint.handler
 
     def requests_in(self, notes: list[Note]) -> list[Note]:
         """The notes, in which each `Invokes` has become the request that it turns out to be, or is left out."""
@@ -41,6 +42,8 @@ class Procedures:
         keys = ((m, name) for name in finding.names for m in self._methods.get(name, ()) if finding.method in ("", m))
         if key := next(keys, None):
             yield replace(note, finding=Requested(*key, "", expects_route=False))
+            if finding.is_direct and (handler := self._methods[key[1]][key[0]]):
+                yield replace(note, finding=Called(handler))
         elif finding.is_sure and self._methods:
             text = N_("calls a procedure that was not found")
             yield replace(note, finding=Unresolved("unresolved-call", text, finding.names[0]))
