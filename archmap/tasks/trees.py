@@ -84,7 +84,8 @@ def shards_of(run: Run, tree: Tree) -> Shards:
     previous = run.previous(_SHARDS)
     with run.progress(run.translate("Linking"), 0 if previous else len(tree.imports.files)) as advance:
         shards = refreshed(tree, previous, advance)
-    run.save(_SHARDS, shards)
+    if shards is not previous:
+        run.save(_SHARDS, shards)
     return shards
 
 

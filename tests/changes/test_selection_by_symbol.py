@@ -110,6 +110,21 @@ def test_a_request_reaches_its_own_view_and_what_that_renders(project, edit, tes
     assert set(selected(site, *edit)) == tests
 
 
+def test_settings_that_only_the_environment_names_still_hold(project):
+    site = project(SITE).add("""
+        == manage.py
+        from django.core.management import execute_from_command_line
+        == site_/wsgi.py
+        from site_.timing import timed
+        == pets/tests/test_faq.py
+        from django.test import TestCase
+        class Faq(TestCase):
+            def test_it(self):
+                self.client.get("/faq/")
+    """)
+    assert selected(site, "site_/timing.py", "# middleware", "") == ["faq"]
+
+
 def test_a_barrel_passes_on_one_name_and_a_mock_none(project):
     assert selected(project(KIT), "src/sum.ts", "a + b", "b + a") == ["sum", "bill"]
 

@@ -57,7 +57,7 @@ class Selector:
         roots = [graph.node_at(test, 0) for test in tests]
         self._reach = Reach(graph, (node for own in nodes.values() for node in own), roots, dict(self._mocks()))
         chains = self._reach.chains()
-        nearness = distances(graph, (node for own in nodes.values() for node in own)) if len(chains) > 1 else {}
+        nearness = distances(graph, (node for own in nodes.values() for node in own), {roots[n] for n in chains})
         self.ways = {tests[n]: _way(tests[n], edges, nearness.get(roots[n], _FARTHEST)) for n, edges in chains.items()}
         reached = closure(_Dependents(graph), nodes) if self._by_files else {}
         found = {test: Way(tuple(chain(reached, test))) for test in self._by_files if test in reached}

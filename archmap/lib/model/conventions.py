@@ -80,7 +80,12 @@ class Conventions:
 
 def matches(patterns: tuple[str, ...], name: str) -> bool:
     """A pattern may leave out the start of a dotted name."""
-    return re.fullmatch(rf"(?:.*\.)?(?:{'|'.join(patterns)})(?:\(\))*", name) is not None
+    return _ending_in(patterns).fullmatch(name) is not None
+
+
+@cache
+def _ending_in(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(rf"(?:.*\.)?(?:{'|'.join(patterns)})(?:\(\))*")
 
 
 @cache

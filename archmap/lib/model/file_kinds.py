@@ -1,6 +1,7 @@
 """What a file that is not code is for, as far as its path tells."""
 
 import re
+from functools import cache
 
 from archmap.lib.model.paths import name_of, suffix_of
 
@@ -28,6 +29,7 @@ _EDITOR_FILE = re.compile(
 )
 
 
+@cache
 def is_template(path: str) -> bool:
     suffix = suffix_of(path)
     is_in_folder = not TEMPLATE_FOLDERS.isdisjoint(path.split("/")[:-1])

@@ -38,6 +38,7 @@ class Calls:
         self.graph = graph
         self._tree = graph.tree
         self._flows = flows
+        self._methods = cache(self._methods_called)
         self._edges_by_source = cache(self._edges_in)
 
     def scope(self, node: str) -> Scope | None:
@@ -64,7 +65,7 @@ class Calls:
         return [call._replace(target=node, doubt=POSSIBLE) for call in users if call.is_call]
 
     def _is_left_to_library(self, method: str) -> bool:
-        return any(edge.kind in ("exposes", "owns") for edge in self.graph.linked.get(method, ()))
+        return any(edge.kind in ("exposes", "owns") for edge in self.graph.linked.to(method))
 
     def callees(self, node: str) -> list[Call]:
         """Of the guesses, only the likely ones."""
@@ -74,7 +75,7 @@ class Calls:
             if not edge.target.startswith(BY_NAME):
                 found.append(_call(edge))
             else:
-                guesses = (self._guess(edge, method) for method in self._methods.get(edge.target, ()))
+                guesses = (self._guess(edge, method) for method in self._methods(edge.target))
                 found += (guess for guess in guesses if guess.doubt == LIKELY)
         return [call for call in found if self.scope(call.target) and self._is_business(call.target)]
 
@@ -163,7 +164,7 @@ class Calls:
     def _guess(self, use: Edge, method: str) -> Call:
         path, home, name = path_of(use.source), path_of(method), use.target.removeprefix(BY_NAME)
         is_near = path == home or home in self._tree.imported.get(path, ())
-        is_rare = len(self._methods.get(use.target, ())) <= _MOST_NAMESAKES
+        is_rare = len(self._methods(use.target)) <= _MOST_NAMESAKES
         is_same_language = path not in self.graph.shards or self._tree.is_python(path) == self._tree.is_python(home)
         is_likely = name not in _COMMON_METHODS and (is_near or is_rare) and is_same_language
         return Call(use.source, method, use.line, LIKELY if is_likely else POSSIBLE, use.kind != "references")
@@ -179,15 +180,8 @@ class Calls:
             edges.setdefault(edge.source, []).append(edge)
         return edges
 
-    @cached_property
-    def _methods(self) -> dict[str, list[str]]:
-        """By the node of their name."""
-        methods: dict[str, list[str]] = {}
-        for node, edges in self.graph.linked.items():
-            for edge in edges:
-                if edge.source.startswith(BY_NAME) and self._is_business(node):
-                    methods.setdefault(edge.source, []).append(node)
-        return methods
+    def _methods_called(self, name_node: str) -> list[str]:
+        return [node for node in self.graph.linked.methods_called(name_node) if self._is_business(node)]
 
     @cached_property
     def _evaluated_callers(self) -> dict[str, list[Call]]:

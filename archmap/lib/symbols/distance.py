@@ -1,6 +1,6 @@
 """How far each node is from a change. Selection asks whether a test can run it; this asks how likely that is."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from heapq import heappop, heappush
 
 from archmap.lib.model.symbols import (
@@ -15,6 +15,7 @@ from archmap.lib.model.symbols import (
 )
 from archmap.lib.symbols.graph import Graph
 
+_GOALS_MEASURED = 100
 # An edge is the longer, the less often a run that reaches its source goes on to its target.
 _ALWAYS, _USUALLY, _OFTEN, _SOMETIMES, _SELDOM, _HARDLY = 0.1, 0.4, 1.0, 1.5, 2.5, 4.0
 _LENGTHS = {  # of a sure edge, and of a guess
@@ -29,14 +30,16 @@ _LENGTHS = {  # of a sure edge, and of a guess
 }
 
 
-def distances(graph: Graph, changed: Iterable[str]) -> dict[str, float]:
-    """Dijkstra's method, backwards."""
+def distances(graph: Graph, changed: Iterable[str], goals: Collection[str]) -> dict[str, float]:
+    """Dijkstra's method, backwards, until the nearest goals are found."""
+    goals_left = min(len(goals), _GOALS_MEASURED)
     found: dict[str, float] = {}
     pending = sorted((0.0, node) for node in changed)
-    while pending:
+    while pending and goals_left:
         distance, node = heappop(pending)
         if node not in found:
             found[node] = distance
+            goals_left -= node in goals
             for edge in graph.users(node):
                 if edge.source not in found and edge.kind in _LENGTHS:
                     heappush(pending, (distance + _length(edge), edge.source))

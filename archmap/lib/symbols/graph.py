@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec import msgpack
 
@@ -23,6 +23,7 @@ from archmap.lib.model.symbols import (
     path_of,
 )
 from archmap.lib.symbols.dependents import Dependents
+from archmap.lib.symbols.edge_index import EdgeIndex
 from archmap.lib.symbols.routes import RouteEdges
 from archmap.lib.symbols.shards import Shards, interfaces_of
 from archmap.lib.symbols.syntax import scope_at
@@ -42,18 +43,17 @@ class Graph:
         self.dependents = dependents
         self.interface = interfaces_of(shards.files)
         self.shards = shards.files
-        self.linked: dict[str, list[Edge]] = {}
+        self.linked = EdgeIndex(shards.buckets)
         self._users: dict[str, list[Edge]] = {}
         self._files_done: set[str] = set()
         self._routes = RouteEdges(self)
+        self._roles_using = cache(self._roles_of_users)
         named = ((path, r.text) for path, references in watched.items() for r in references if r.kind == "helper")
         in_templates = (Edge(path, by_name(name), "calls", sure=False) for path, name in named)
-        for edges in (*map(self.edges_of, shards.files), in_templates, self._routes.edges()):
-            for edge in edges:
-                self.linked.setdefault(edge.target, []).append(edge)
+        self.linked.add((*in_templates, *self._routes.edges()))
 
     def edges_of(self, path: str) -> list[Edge]:
-        """The edges in a file's shard."""
+        """The edges that a business file gives."""
         return msgpack.decode(self.shards[path].edges, type=list[Edge]) if path in self.shards else []
 
     def users(self, node: str) -> list[Edge]:
@@ -61,9 +61,8 @@ class Graph:
             path = path_of(node)
             if path and path not in self._files_done:
                 self._files_done.add(path)
-                for edge in self._file_edges(path):
-                    self.linked.setdefault(edge.target, []).append(edge)
-            edges = self._routes.without_registrations(node, self.linked.get(node, []))
+                self.linked.add(self._file_edges(path))
+            edges = self._routes.without_registrations(node, self.linked.to(node))
             self._users[node] = [*edges, *self._hidden_users(node, edges)]
         return self._users[node]
 
@@ -79,25 +78,28 @@ class Graph:
             for pattern in self._computed_names:
                 if node != pattern and node.startswith(pattern.replace(COMPUTED, "")):
                     yield Edge(pattern, node, "dispatches", sure=False)
-        elif not edges and is_template(node) and "::" not in node:
+        elif not edges and "::" not in node and is_template(node):
             yield Edge(SOME_REQUEST, node, "renders", sure=False)  # a library's view may render it
-        for edge in edges:
+        for edge in [edge for edge in edges if edge.when]:
             if edge.source.startswith(FIXTURE) and not self._is_asked_for(node, edges):
                 yield Edge(edge.when, node, "registers", sure=False)  # it can only be meant for a library
             elif edge.source.startswith(_ANY_NAME) and edge.kind == "dispatches" and edge.when != node:
                 # A method that the project does not call is left for a library, once that is given the object.
-                uses = (use for use in (*edges, *self.linked.get(edge.source, ())) if use.kind in _USES)
-                roles = {self.tree.role(path_of(use.source)) or "business" for use in uses}
+                roles = self._roles_using(edge.source) | self._roles_using(node)
                 if "business" not in roles:
                     yield Edge(edge.when + LENT * bool(roles), node, "exposes", sure=False)
 
+    def _roles_of_users(self, node: str) -> set[str]:
+        paths = {path_of(use.source) for use in self.linked.to(node) if use.kind in _USES}
+        return {self.tree.role(path) or "business" for path in paths}
+
     def _is_asked_for(self, fixture: str, edges: list[Edge]) -> bool:
         names = (edge.source for edge in edges if edge.source.startswith(FIXTURE))
-        return any(asker.source != fixture for name in names for asker in self.linked.get(name, ()))
+        return any(asker.source != fixture for name in names for asker in self.linked.to(name))
 
     @cached_property
     def _computed_names(self) -> list[str]:
-        return [node for node in self.linked if node.startswith(by_name(COMPUTED))]
+        return self.linked.names_starting(by_name(COMPUTED))
 
     def _file_edges(self, path: str) -> Iterator[Edge]:
         """The links that strings, paths, tables and runners make. Imports and routes have edges of their own."""

@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from archmap.lib.model.facts import HOLE, OWN_FILE, SOME_ROOT, ReferenceKind
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, suffix_of
 
 _BLANK = re.compile(rf"{HOLE}+|%[sd]|%\(\w+\)s|\$?\{{[\w.]*\}}")
 _WILDCARD = re.compile(rf"[*{{{HOLE}]")
+_NO_LITERAL = re.compile(rf"\{{[^{{}}]*\}}|[*/{HOLE}]")
 _PATTERN_PART = re.compile(r"\*\*/?|\{[^{}]*\}|.")
 _START = re.compile(rf"^(?:(?:\.\.?|[@~]|\$\w+|<rootDir>|{SOME_ROOT}|{HOLE})?/)+")
 _SUFFIX = re.compile(r"\.[A-Za-z]\w*$|\.\{[\w,]+\}$")
 _MOST_WILDCARDS = 5  # each one multiplies the work of a match
 
 
-@dataclass
+@dataclass(eq=False)
 class Naming:
     file: str
     line: int
@@ -46,12 +47,15 @@ class Naming:
             text = text[len(self.fixed_folder) :]
         return re.search(r"\w\w", _SUFFIX.sub("", text)) is not None
 
+    @property
+    def is_empty(self) -> bool:
+        """A pattern that says nothing of any file, as most strings that are joined to a variable do."""
+        return self.is_pattern and not (self.is_anchored or self.is_specific or self.has_suffix)
+
     def place_of(self, path: str) -> str | None:
         """The path, or the folder above it, that this spells."""
-        for place in (path, *stems_of(path), *folders_above(path)):
-            if place and self.spells(place):
-                return place
-        return None
+        places = _places_of(path)
+        return next(filter(self._expression.search if self.is_pattern else self.spells, places), None)
 
     def spells(self, place: str) -> bool:
         if self.is_pattern:
@@ -85,19 +89,25 @@ def stems_of(path: str) -> list[str]:
     return [child(folder, bare) for stem in stems for bare in dict.fromkeys((stem, stem.removeprefix("_")))]
 
 
+@lru_cache(maxsize=4)
+def _places_of(path: str) -> tuple[str, ...]:
+    return tuple(filter(None, (path, *stems_of(path), *folders_above(path))))
+
+
 class Namings:
     def __init__(self) -> None:
-        self._by_key: dict[str, list[Naming]] = {}
+        self._by_key: dict[str, dict[str, list[Naming]]] = {}  # then by a text that the path must hold
 
     def add(self, found: Naming | None) -> None:
-        if found is not None:
-            self._by_key.setdefault(_key(found), []).append(found)
+        if found is not None and not found.is_empty:
+            literal = max(_NO_LITERAL.split(found.text), key=len) if found.is_pattern else ""
+            self._by_key.setdefault(_key(found), {}).setdefault(literal, []).append(found)
 
     def candidates(self, path: str) -> Iterator[Naming]:
-        places = (path, *stems_of(path), *folders_above(path))
-        keys = (*(f"/{place}" for place in places), *map(name_of, places[:-1]), f"*{suffix_of(path)}", "*")
-        for key in dict.fromkeys(keys):
-            yield from self._by_key.get(key, ())
+        places = _places_of(path)
+        keys = (*(f"/{place}" for place in places), "/", *map(name_of, places), f"*{suffix_of(path)}", "*")
+        groups = (self._by_key[key] for key in dict.fromkeys(keys) if key in self._by_key)
+        return (found for group in groups for literal in group if literal in path for found in group[literal])
 
 
 def _key(found: Naming) -> str:

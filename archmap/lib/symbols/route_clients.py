@@ -1,18 +1,19 @@
 """The edges of routes that are called without a URL, or whose handlers are wrapped where they are exported."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from archmap.lib.model.index import PROCEDURE_METHODS, Api, symbol_of
 from archmap.lib.model.symbols import EVERYTHING, VALUE, Edge, Interface, by_name, path_of
+from archmap.lib.symbols.edge_index import EdgeIndex
 from archmap.lib.symbols.tree import Tree
 
 _VERBS = ("get", "post", "put", "patch", "delete")
 
 
 class RouteClients:
-    def __init__(self, tree: Tree, interface: Callable[[str], Interface], linked: Mapping[str, list[Edge]]) -> None:
+    def __init__(self, tree: Tree, interface: Callable[[str], Interface], linked: EdgeIndex) -> None:
         self._linked = linked
         self.declaring: dict[str, set[str]] = {}  # by the node of a name
         self._tree, self._conventions, self._interface = tree, tree.conventions, interface
@@ -46,7 +47,7 @@ class RouteClients:
             is_inner = path == api.file or any(user in api.declared_in for user in self._tree.importers.get(path, ()))
             if is_inner and not set(self._tree.importers.get(path, ())).issubset(api.declared_in):
                 yield Edge(name, route, "requests", sure=False, when=f"{path}::")
-        own = (edge for edge in self._linked.get(name, ()) if path_of(edge.source) == api.file)
+        own = (edge for edge in self._linked.to(name) if path_of(edge.source) == api.file)
         yield from (Edge(edge.source, route, "requests", sure=False) for edge in own if edge.kind == "calls")
 
     def is_declaration(self, edge: Edge) -> bool:

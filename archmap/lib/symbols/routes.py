@@ -90,6 +90,8 @@ class RouteEdges:
         if any(api.method in PROCEDURE_METHODS for api in self._served.get(node, ())):
             # A request to the route that carries procedures may ask for any of them.
             return [replace(edge, when=SOME_REQUEST) if self._registers(node, edge) else edge for edge in edges]
+        if node not in self._served and not any(edge.kind == "passes" for edge in edges):
+            return edges
         return [
             replace(edge, when=views[edge.source, edge.line])
             if edge.kind == "passes" and (edge.source, edge.line) in views and node not in self._served
@@ -100,7 +102,7 @@ class RouteEdges:
 
     @cached_property
     def _registered_classes(self) -> dict[tuple[str, int], str]:
-        uses = ((node, edge) for node in self._served for edge in self._graph.linked.get(node, ()))
+        uses = ((node, edge) for node in self._served for edge in self._graph.linked.to(node))
         return {(e.source, e.line): node for node, e in uses if e.kind == "references" and self._registers(node, e)}
 
     def _registers(self, node: str, edge: Edge) -> bool:

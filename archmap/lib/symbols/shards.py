@@ -11,6 +11,7 @@ from archmap.lib.model.conventions import matches
 from archmap.lib.model.paths import child, folders_above
 from archmap.lib.model.symbols import EVERYTHING, Edge, Interface, Usage
 from archmap.lib.symbols.definitions import Definitions
+from archmap.lib.symbols.edge_index import Buckets, packed_by_bucket, updated
 from archmap.lib.symbols.lexing import lexed_scopes
 from archmap.lib.symbols.linking import FileEdges, Uses
 from archmap.lib.symbols.requests import Send, sends_in
@@ -27,12 +28,14 @@ class Shard(Struct, frozen=True, array_like=True, gc=False):
     usage: bytes
     sends: tuple[Send, ...] = ()
     consulted: tuple[str, ...] = ()
-    edges: bytes = b""
+    buckets: bytes = b""  # the names of those that hold its edges
+    edges: bytes = b""  # of business code, whose callees may be asked for
 
 
 class Shards(Struct, frozen=True):
     layout: str  # of all that decides how an import resolves
     files: dict[str, Shard]
+    buckets: Buckets
 
 
 def interfaces_of(files: dict[str, Shard]) -> Callable[[str], Interface]:
@@ -48,11 +51,19 @@ def refreshed(tree: Tree, previous: Shards | None, advance: Callable[[int], None
     }
     is_same_layout = previous is not None and previous.layout == tree.imports.layout
     resolver = Resolver(tree, interfaces_of(files))
+    changes = {path: _removal(known[path]) for path in known.keys() - files.keys()}
     for path, shard in files.items():
         if not (is_same_layout and shard is known.get(path) and changed.isdisjoint(shard.consulted)):
-            files[path] = _linked(tree, path, shard, resolver)
+            files[path], parts = _linked(tree, path, shard, resolver)
+            changes[path] = _removal(known[path]) | parts if path in known else parts
         advance(1)
-    return Shards(tree.imports.layout, files)
+    if previous and not changes:
+        return previous
+    return Shards(tree.imports.layout, files, updated(previous.buckets if previous else {}, changes))
+
+
+def _removal(shard: Shard) -> dict[str, bytes]:
+    return dict.fromkeys(msgpack.decode(shard.buckets), b"")
 
 
 def _read(tree: Tree, path: str, known: Shard | None) -> Shard:
@@ -75,7 +86,7 @@ def _read(tree: Tree, path: str, known: Shard | None) -> Shard:
     return Shard(digest, msgpack.encode(interface), interface_digest, msgpack.encode(usage), sends)
 
 
-def _linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> Shard:
+def _linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Shard, dict[str, bytes]]:
     resolver.consulted = set()
     edges, interface = FileEdges(path, tree), resolver.interface(path)
     definitions = Definitions(edges, interface, resolver, tree)
@@ -84,7 +95,10 @@ def _linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> Shard:
     Uses(edges, resolver, tree).link(interface, msgpack.decode(shard.usage, type=Usage), asking)
     for edge in _import_edges(tree, edges, interface):
         edges.add(edge.source, edge.target, edge.kind, edge.line, sure=edge.sure)
-    return replace(shard, consulted=tuple(sorted(resolver.consulted)), edges=msgpack.encode(edges.all()))
+    parts = packed_by_bucket(edges.all())
+    own = msgpack.encode(edges.all() if tree.role(path) == "business" else [])
+    consulted = tuple(sorted(resolver.consulted))
+    return replace(shard, consulted=consulted, buckets=msgpack.encode(list(parts)), edges=own), parts
 
 
 def _import_edges(tree: Tree, edges: FileEdges, interface: Interface) -> Iterator[Edge]:

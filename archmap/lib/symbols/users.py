@@ -6,7 +6,7 @@ A "guess" passes a change on as a "file" link does, but is too weak to say that 
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from archmap.lib.languages.registry import DATA
 from archmap.lib.model.changes import Link, LinkKind
@@ -34,6 +34,7 @@ class Users:
         self._tree = tree
         self._packages = packages
         self._paths = paths
+        self._nearest, self._is_imported = cache(self._nearest_places), cache(self._has_business_importer)
         self._built, self._commands = Namings(), Namings()
         self._helper_users: dict[str, list[str]] = {}
         tracked = ((path, tree.facts.references(path)) for path in tree.manifest.files)
@@ -71,7 +72,7 @@ class Users:
     def _is_code(self, path: str) -> bool:
         return bool(self._tree.role(path)) and self._tree.language(path) is not DATA
 
-    def _is_imported(self, path: str) -> bool:
+    def _has_business_importer(self, path: str) -> bool:
         return any(self._tree.role(importer) == "business" for importer in self._tree.importers.get(path, ()))
 
     def _aliases(self, path: str) -> list[str]:
@@ -79,11 +80,12 @@ class Users:
         return [path, *(link + path[len(target) :] for link, target in links if path.startswith(f"{target}/"))]
 
     def _link_kind(self, found: Naming, path: str, is_code: bool) -> LinkKind | None:
-        place = found.place_of(path)
+        if is_code and found.kind == "template" and not found.is_pattern:
+            return None
+        if (place := found.place_of(path)) is None:
+            return None
         is_from_business = self._tree.role(found.file) == "business"
-        if place is None or (
-            is_from_business and is_among_tests(path) and not (found.is_anchored or is_template(path))
-        ):
+        if is_from_business and is_among_tests(path) and not (found.is_anchored or is_template(path)):
             return None
         is_settings_word = found.kind == "string" and not self._tree.role(found.file)
         if is_settings_word and found.is_pattern and not found.is_specific:
@@ -95,7 +97,7 @@ class Users:
             return self._by_folder(found, path, place, is_code)
         is_bare = not found.is_anchored and "/" not in found.text
         if found.kind == "template":
-            return self._by_template_name(found, path, place) if not is_code else None
+            return self._by_template_name(found, path, place)
         if is_bare and (place != path or (is_code and self._tree.role(found.file))):
             return None
         return self._by_template_name(found, path, place) if is_template(path) else self._among(found, place)
@@ -148,9 +150,12 @@ class Users:
 
     def _among(self, found: Naming, place: str) -> LinkKind | None:
         """Of several places with one name, the nearest are meant, and others of the package may be."""
-        if found.is_anchored or place in nearest(folder_of(found.file), self._places(found) or [place]):
+        if found.is_anchored or place in (self._nearest(found) or [place]):
             return "file"
         return "guess" if self._packages.of(f"{place}/") == self._packages.of(found.file) else None
+
+    def _nearest_places(self, found: Naming) -> set[str]:
+        return set(nearest(folder_of(found.file), self._places(found)))
 
     def _places(self, found: Naming) -> list[str]:
         return [place for place in self._by_name.get(name_of(found.text), ()) if found.spells(place)]

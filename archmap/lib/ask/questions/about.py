@@ -73,7 +73,7 @@ class About:
 
     def _naming_model(self, store: Storage) -> Iterator[Use]:
         """A function that spells the model's name may hand it to a general query."""
-        for edge in self._graph.linked.get(by_name(store.model.rpartition("::")[2]), ()) if store.model else ():
+        for edge in self._graph.linked.to(by_name(store.model.rpartition("::")[2])) if store.model else ():
             scope = self._calls.scope(edge.source)
             if edge.kind == "names" and scope and scope.kind == "function" and self._is_business(path_of(edge.source)):
                 yield Use(public_id(edge.source), path_of(edge.source), edge.line, sure=False)

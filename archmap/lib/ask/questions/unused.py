@@ -45,7 +45,7 @@ class Unused:
         """By an edge that the code gives. Those that the graph adds to be safe are weighed in `_doubt`."""
         own = self._calls.members(node) if self._calls.scope(node) else ()
         self._graph.users(node)  # links the strings and paths that name the file
-        edges = self._graph.linked.get(node, ())
+        edges = self._graph.linked.to(node)
         return any(
             self._is_use(e, (*seen, node)) for e in edges if e.source not in own and not (own and self._offers(e))
         )
@@ -76,14 +76,14 @@ class Unused:
             return self._code_words[name] > self._definitions[name]
         importers = (file for file in self._tree.importers.get(path, ()) if not self._is_barrel(file, path, name))
         spelling = (file for file in importers if name in self._words(file) and not self._means_namesake(file, name))
-        return by_name(name) in self._graph.linked or any(spelling)
+        return bool(self._graph.linked.to(by_name(name))) or any(spelling)
 
     def _means_namesake(self, file: str, name: str) -> bool:
         return any(edge.sure and edge.target.endswith(f"::{name}") for edge in self._graph.edges_of(file))
 
     def _is_barrel(self, file: str, path: str, name: str) -> bool:
         """It only offers the name again, which `_doubt` weighs."""
-        edges = self._graph.linked.get(f"{path}::{name}", ())
+        edges = self._graph.linked.to(f"{path}::{name}")
         return self._words(file)[name] == 1 and any(edge.source == f"{file}::{EVERYTHING}" for edge in edges)
 
     def _doubt(self, path: str, scope: Scope, symbol: Symbol) -> str:
@@ -93,7 +93,7 @@ class Unused:
             return "not-imported"
         if self._is_offered(outermost) and not symbol.name.rpartition(".")[2].startswith("_"):
             return "exported"
-        offers = filter(self._offers, self._graph.linked.get(f"{path}::{scope.name}", ()))
+        offers = filter(self._offers, self._graph.linked.to(f"{path}::{scope.name}"))
         if any(self._has_user(edge.source) for edge in offers):
             return "whole-file"
         cls = scope if scope.kind == "class" else scope.owner and self._graph.interface(path).scopes[scope.owner]
@@ -106,7 +106,7 @@ class Unused:
     def _is_offered(self, node: str, seen: tuple[str, ...] = ()) -> bool:
         """By a package's `__init__.py`, or by a file that nothing imports, as a library's entry is."""
         tree = self._tree
-        offers = (e.source for e in self._graph.linked.get(node, ()) if e.kind == "exposes" and e.source not in seen)
+        offers = (e.source for e in self._graph.linked.to(node) if e.kind == "exposes" and e.source not in seen)
         for offer in (offer for offer in offers if offer.endswith(f"::{EVERYTHING}")):
             file = path_of(offer)
             is_entry = not any(tree.role(importer) == "business" for importer in tree.importers.get(file, ()))
@@ -121,7 +121,7 @@ class Unused:
         lineage = self._resolver.lineage(Value("class", path, cls.name))
         if any(base.kind != "class" and not matches(harmless, base.name) for base in lineage):
             return True
-        heirs = (edge.source for edge in self._graph.linked.get(node, ()) if edge.kind == "extends")
+        heirs = (edge.source for edge in self._graph.linked.to(node) if edge.kind == "extends")
         is_mixed_in = any((heir := self._calls.scope(name)) and len(heir.values) > 1 for name in heirs)
         has_interface = re.search(rf"\bclass {re.escape(cls.name)}\b[^{{:]*\bimplements\b", self._tree.read(path))
         is_decorated = bool(cls.decorators) and not self._tree.is_python(path)

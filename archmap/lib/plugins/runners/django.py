@@ -16,6 +16,7 @@ _NAMED = re.compile(
     r"""(?:DJANGO_SETTINGS_MODULE["']?\]?\s*(?::-|[?:]?=|:|,(?=\s*["']))\s*(?:\$\{\w+:-)?"""
     r"""|--(?:ds|settings)(?:=| +|["'],\s*(?=["'])))["']?([A-Za-z_][\w.]*)"""
 )
+_SETTING = re.compile(r"(?m)^\s*(?:INSTALLED_APPS|ROOT_URLCONF|MIDDLEWARE) *[+:]?=")
 _NAMING_FILES = ("manage.py", "conftest.py", ".env", ".env.test", ".envrc")
 
 
@@ -60,7 +61,20 @@ def settings_files(project: Project, home: str, named: Sequence[str] = ()) -> li
         if (is_inside(home, start) or is_inside(start, home)) and not is_overruled:
             for name in project.noted(path, _named_settings):
                 files += module_files(project, start if is_inside(start, home) else home, name)
+    managers = [
+        path for path in project.named("manage.py") if is_inside(home, folder_of(path)) or is_inside(path, home)
+    ]
+    if managers and not named and not any(project.noted(path, _named_settings) for path in managers):
+        # The environment chooses, and may choose any.
+        candidates = (path for path in project.python_below(home) if re.search("settings|conf", path))
+        files += (path for path in candidates if project.noted(path, _sets_up_django))
     return list(dict.fromkeys(files))
+
+
+def _sets_up_django(project: Project, path: str) -> list[str]:
+    """By itself, or as a variant of other settings."""
+    is_variant = "settings" in path and re.search(r"(?m)^from [\w.]+ import \*", project.read(path))
+    return [path] if is_variant or _SETTING.search(project.read(path)) else []
 
 
 def _named_settings(project: Project, path: str) -> list[str]:
