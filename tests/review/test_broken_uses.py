@@ -16,6 +16,11 @@ GONE = {
     "lazy import": (FEES + "== use.py\ndef f():\n    from fees import rate\n", [RENAMED], "use.py:2"),
     "in a test": (FEES + "== test_it.py\nfrom fees import rate\ndef test_it(): ...\n", [RENAMED], "test_it.py:1"),
     "attribute": (FEES + "== use.py\nimport fees as f\ndef g():\n    return f.rate(1)\n", [RENAMED], "use.py:3"),
+    "a local namesake": (FEES + "== use.py\nimport fees\nfees.rate(1)\ndef f():\n  fees = []\n", [RENAMED], "use.py:2"),
+    "an unrelated namesake": (
+        LOAN + "class B:\n    def rate(self, loan: Loan):\n        loan.rate(1)\n",
+        [("fees.py", "rate(self, age", "price(self, age")], "fees.py:6",
+    ),
     "own file": (FEES + "def total():\n    return rate(1)\n", [("fees.py", "def rate", "def price")], "fees.py:4"),
     "star": (FEES + "== every.py\nfrom fees import *\n== use.py\nfrom every import rate\n", [RENAMED], "use.py:1"),
     "re-export": (
@@ -102,6 +107,13 @@ UNSURE = {
     "left to subclasses": (
         LOAN + "    def f(self):\n        self.rate(1)\nclass B(Loan):\n    def rate(s, a): ...\n",
         [("fees.py", "def rate(self, age): ...", "")],
+    ),
+    "from a mixin's host": (
+        LOAN + "    def f(self):\n        self.rate(1)\n== b.py\nimport fees, lib\nclass B(fees.Loan, lib.X): ...\n",
+        [("fees.py", "def rate(self, age): ...", "")],
+    ),
+    "a subclass still fits": (
+        LOAN + "class B(Loan):\n    def rate(self, a): ...\ndef f(loan: Loan):\n    loan.rate(1)\n", [METHOD_LONGER]
     ),
     "now abstract": (
         "== a.ts\nabstract class A {\n  m() {}\n  f() { this.m() }\n}\n", [("a.ts", "  m() {}", "  abstract m(): void")]

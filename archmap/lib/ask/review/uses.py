@@ -3,15 +3,16 @@
 import builtins
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache
 
 from archmap.lib.ask.review.arguments import fits
 from archmap.lib.ask.review.names import Names, signature
+from archmap.lib.graph import closure
 from archmap.lib.languages.offers import Offers, Signature
 from archmap.lib.model import code
 from archmap.lib.model.index import function_id
 from archmap.lib.model.manifest import language_of
-from archmap.lib.model.symbols import CALL, Expression, Interface, Usage
+from archmap.lib.model.symbols import CALL, UNKNOWN, Expression, Interface, Usage
 from archmap.lib.symbols.resolving import OBJECTS, Resolver, Value
 from archmap.lib.symbols.scopes import calls_of, scopes_of
 from archmap.lib.symbols.tree import Tree
@@ -32,7 +33,13 @@ class StaleUses:
     def _read(self, path: str) -> tuple[Interface, Usage]:
         if path not in self._tree.imports.files:
             return Interface(), Usage()
-        return scopes_of(self._code(path), 0, self._tree.language(path))
+        interface, usage = scopes_of(self._code(path), 0, self._tree.language(path))
+        # The graph allows that a function's variable is the file's own of that name. An imported name seldom is.
+        if not re.search(r"(?m)^\s*global ", self._tree.read(path)):
+            for name in {bound for found in self._tree.facts.outline(path).imports for _, bound in found.names}:
+                if len(interface.names.get(name, ())) > 1:
+                    interface.names[name] = [value for value in interface.names[name] if value != (UNKNOWN,)]
+        return interface, usage
 
     def of_lost_names(self, path: str, lost: set[str]) -> Iterator[tuple[str, int]]:
         interface, usage = self._scopes(path)
@@ -59,7 +66,7 @@ class StaleUses:
         if owner.kind not in OBJECTS or self._resolver.members(owner, name):
             return ""
         lineage = self._resolver.lineage(owner._replace(kind="class"))
-        if any(self._may_hide(cls, name) for cls in lineage) or (owner.kind != "instance" and self._namesakes(name)):
+        if any(self._may_hide(cls, name) for cls in lineage) or self._may_be_overridden(owner, name):
             return ""
         had = (cls for cls in lineage if cls.path and f"{cls.name}.{name}" in self._old_offers(cls.path))
         return next((function_id(cls.path, f"{cls.name}.{name}") for cls in had), "")
@@ -87,39 +94,37 @@ class StaleUses:
         if not is_python and language_of(path) != "TypeScript":
             return
         for call, callees in calls_of(self._code(path), self._tree.language(path)):
-            target = self._called(path, callees[0]) if len(callees) == 1 else None
-            if target is None or not (is_python or language_of(target[0].path) == "TypeScript"):
+            function = self._called(path, callees[0]) if len(callees) == 1 else None
+            if function is None or not (is_python or language_of(function.path) == "TypeScript"):
                 continue
-            function, may_be_overridden = target
             now = signature(self._names.new(function.path), function.name)
             if now is None or fits(call, now, is_python=is_python) or self._tree.facts.outline(function.path).fault:
                 continue
             was = signature(self._old_offers(function.path), function.name)
             earlier = [was] if was is not None else self._former.get(function.name, [])
-            others = self._namesakes(function.name.rpartition(".")[2]) if may_be_overridden and is_python else []
-            if any(old is not None and fits(call, old, is_python=is_python) for old in earlier) and not any(
-                other is None or fits(call, other, is_python=is_python) for other in others
-            ):
+            owner = self._only(path, callees[0][:-1]) if len(callees[0]) > 1 else None
+            if owner and self._may_be_overridden(owner, callees[0][-1]):
+                continue
+            if any(old is not None and fits(call, old, is_python=is_python) for old in earlier):
                 yield function.node, call.line, call, now
 
-    def _called(self, path: str, callee: Expression) -> tuple[Value, bool] | None:
-        """The one function that a call runs, and whether a subclass may put another in its place."""
+    def _called(self, path: str, callee: Expression) -> Value | None:
+        """The one function that a call names."""
         resolver = self._resolver
         value = self._only(path, callee, through_variables=False) if callee and callee[-1] != CALL else None
         if value is None or value.kind not in ("function", "class"):
             return None
         if value.kind == "class":
-            constructor = self._constructor(value)
-            return (constructor, False) if constructor else None
+            return self._constructor(value)
         scope = resolver.scope(value)
         if not scope.owner:
-            return value, False
+            return value
         owner = self._only(path, callee[:-1]) if len(callee) > 1 else None
         if owner is None or owner.kind not in OBJECTS or not self._is_first_in_line(owner, value.path, scope.owner):
             return None
         if owner.kind == "class" and _ON_THE_CLASS.isdisjoint(mark.expression[-1] for mark in scope.decorators):
             return None
-        return value, owner.kind in ("declared", "receiver")
+        return value
 
     def _constructor(self, cls: Value) -> Value | None:
         name = self._tree.language(cls.path).constructor
@@ -151,14 +156,20 @@ class StaleUses:
     def _old_offers(self, path: str) -> Offers:
         return self._names.old(self._names.origin(path))
 
-    def _namesakes(self, method: str) -> list[Signature | None]:
-        return self._methods.get(method, [])
-
-    @cached_property
-    def _methods(self) -> dict[str, list[Signature | None]]:
-        methods: dict[str, list[Signature | None]] = {}
-        for path in self._tree.manifest.with_role("business"):
-            for name, found in self._names.new(path).items():
-                if "." in name:
-                    methods.setdefault(name.rpartition(".")[2], []).append(found)
-        return methods
+    def _may_be_overridden(self, owner: Value, name: str) -> bool:
+        """Whether the object may be of another class, with another such method. TypeScript goes by the declared one."""
+        if owner.kind not in ("declared", "receiver") or language_of(owner.path) == "TypeScript":
+            return False
+        resolver, cls = self._resolver, owner._replace(kind="class")
+        if resolver.has_base(cls, ("Protocol",)):
+            return True
+        own = resolver.members(cls, name)
+        for path in closure(self._tree.importers, [cls.path]):
+            has_classes = any(symbol.kind == "class" for symbol in self._tree.facts.symbols(path))
+            scopes = resolver.interface(path).scopes.values() if has_classes else ()
+            for other in (Value("class", path, scope.name) for scope in scopes if scope.kind == "class"):
+                lineage = resolver.lineage(other)
+                is_open = not own and any(self._may_hide(base, name) for base in lineage if cls in lineage)
+                if cls in lineage and (is_open or resolver.members(other, name) not in (own, ())):
+                    return True
+        return False
