@@ -30,6 +30,8 @@ from archmap.lib.store.history import History, now
 from archmap.lib.store.snapshot import MERGED, read_snapshot, write_snapshot
 from archmap.lib.symbols.settings import is_snapshot_of
 from archmap.tasks.declare import Declaration
+from archmap.tasks.etl import steering
+from archmap.tasks.etl_changes import parameters_of, with_pipeline
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, LISTED, MANIFEST
 
@@ -87,7 +89,8 @@ def impact(run: Run) -> None:
         new = _present(run)
         comparison = Comparison(old, new.snapshot, new.tree, new.links)
         references = references_of_watched(run)
-        run.save(IMPACT, comparison.impact(run.settings, tiers, new.shards, references, run.load(FLOWS)))
+        found = comparison.impact(run.settings, tiers, new.shards, references, run.load(FLOWS))
+        run.save(IMPACT, with_pipeline(run, found, old))
         return
     tests = tuple(manifest.tests())
     selected, skipped = (tests, ()) if MERGED in caveats else ((), tests)
@@ -166,7 +169,7 @@ def file_line_hashes(run: Run) -> None:
         return
     stored, is_merged = _stored(run)
     if (stored is None and not is_merged) or run.mode != "diff":  # or a second diff would lose the pending edits
-        snapshot = _present(run).snapshot
+        snapshot = replace(_present(run).snapshot, parameters=parameters_of(run))
         if run.request.check and stored and stored.watched is not None:  # a watched file makes nothing stale
             snapshot = replace(snapshot, watched=stored.watched, settings=stored.settings)
         write_snapshot(run.folder, snapshot)
@@ -196,7 +199,7 @@ def conclude(run: Run) -> None:
 def _compared_with(run: Run) -> object:
     """The snapshot is no file dependency: doit would advance it first. A revision's name may move at any time."""
     target = time_ns() if run.request.since else run.folder.digest(SNAPSHOT)
-    return target, compares(run) or bool(_note(run)), run.settings
+    return target, compares(run) or bool(_note(run)), run.settings, steering(run)
 
 
 _TREE = (LISTED, MANIFEST, FACTS, IMPORTS, INDEX)
@@ -224,7 +227,13 @@ TASKS = (
         reads=_TREE,
         may_write=lambda run: [SNAPSHOT],
         # A diff that left the snapshot alone must not count as having advanced it.
-        key=lambda run: (run.mode == "diff", bool(run.request.since), run.settings.source_roots, run.settings.aliases),
+        key=lambda run: (
+            run.mode == "diff",
+            bool(run.request.since),
+            run.settings.source_roots,
+            run.settings.aliases,
+            steering(run),
+        ),
         is_record=True,
     ),
 )

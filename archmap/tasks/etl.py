@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import PurePath
 
 from archmap.lib.etl.detect import etl_folders, is_foreign_code
@@ -12,13 +12,14 @@ from archmap.lib.model.paths import folder_of
 from archmap.lib.model.problems import N_, InputError
 from archmap.lib.model.settings import REGISTRY_STEM
 from archmap.lib.render import etl_data
+from archmap.lib.source.scan import FileChanged
 from archmap.lib.source.text import Text, decode, misread
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.conflicts import has_markers
 from archmap.lib.store.etl_codes import issued, keep_damaged_aside, read_codes, write_mapping
 from archmap.lib.store.formats import ETL_CONTRACT, ETL_MAPPING, ETL_SEARCH_INDEX, write_json
 from archmap.tasks.declare import Declaration
-from archmap.tasks.linking import resolver_of
+from archmap.tasks.linking import plugins_of, resolver_of
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, LISTED, MANIFEST
 
@@ -31,28 +32,44 @@ _DETAILS = "etl_rules/details"
 
 def analysis(run: Run) -> None:
     """Find the ETL rules and follow their configuration. It writes no artifact, so a faulty registry harms none."""
-    manifest, record, registries = run.load(MANIFEST), read_codes(run.folder), _registries(run)
+    run.save(RULES, found := _analysed(run, _registries(run)))
+    unread = {problem.file for problem in found.problems if problem.slug == "etl-bad-yaml"}
+    run.warnings = [problem for problem in run.warnings if problem.file not in unread]  # this warning says more
+    run.warn(found.problems)
+
+
+@lru_cache(maxsize=1)
+def current_rules(run: Run) -> RuleSet:
+    """A comparison records no code, and goes on without a registry that is faulty."""
+    if run.mode in ("full", "sync", "lite"):
+        return run.load(RULES)
+    try:
+        return _analysed(run, _registries(run))
+    except InputError as error:
+        if isinstance(error, FileChanged):
+            raise
+        run.notices.append(run.translate("The ETL registry is faulty, so it is left out. sync says what is wrong."))
+        return _analysed(run, [])
+
+
+def _analysed(run: Run, registries: list[str]) -> RuleSet:
+    manifest, record = run.load(MANIFEST), read_codes(run.folder)
     folders = etl_folders(manifest, run.settings.etl, has_registry=bool(registries))
-    if not folders:
-        run.save(RULES, RuleSet(record=CodeRecord(record.ids)))
-        return
+    if not folders and (run.settings.etl is False or not run.load(INDEX).lineage.tasks):
+        return RuleSet(record=CodeRecord(record.ids))
     from archmap.lib.etl.calls import CallGraph
     from archmap.lib.etl.project import Project
     from archmap.lib.etl.registry import read_registry, repeated_keys
     from archmap.lib.etl.rules import find_rules
-    from archmap.lib.plugins.registry import config_rules_of, plugins_used
+    from archmap.lib.plugins.registry import config_rules_of
 
     texts = {name: _registry_text(run, name) for name in registries}
     registry = read_registry({name: text.content for name, text in texts.items()}, run.root)
     for name, text in texts.items():
         run.warn((*repeated_keys(name, text.content), *(() if text.is_exact else [misread(name)])))
     project = Project(manifest, run.facts, run.load(IMPORTS), cache(run.scan.read), _locator(run), _watched(run))
-    frameworks = config_rules_of(plugins_used(run.facts, resolver_of(run).scripts.homes_declaring))
-    found = find_rules(project, CallGraph(run.load(FLOWS), run.load(INDEX)), folders, registry, record, frameworks)
-    run.save(RULES, found)
-    unread = {problem.file for problem in found.problems if problem.slug == "etl-bad-yaml"}
-    run.warnings = [problem for problem in run.warnings if problem.file not in unread]  # this warning says more
-    run.warn(found.problems)
+    frameworks = config_rules_of(plugins_of(run))
+    return find_rules(project, CallGraph(run.load(FLOWS), run.load(INDEX)), folders, registry, record, frameworks)
 
 
 def _watched(run: Run) -> dict[str, str]:
@@ -91,7 +108,12 @@ def _registries(run: Run) -> list[str]:
 def _inputs(run: Run) -> object:
     # Just after a run, the record is the one that the mapping is about to hold.
     record = run.load(RULES).record if ANALYSIS in run.tasks_run else read_codes(run.folder)
-    return run.settings.etl, [(name, run.folder.digest(name)) for name in _registries(run)], record, _watched(run)
+    return steering(run), record
+
+
+def steering(run: Run) -> object:
+    """All that decides the rules, other than the code and the record of codes."""
+    return run.settings.etl, [(name, run.folder.digest(name)) for name in _registries(run)], _watched(run)
 
 
 def mapping(run: Run) -> None:

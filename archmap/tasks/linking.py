@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from archmap.lib.model.configs import Configs
-from archmap.lib.model.findings import Analysis
+from archmap.lib.model.findings import Analysis, Note
 from archmap.lib.model.index import Flows, Index
 from archmap.lib.model.patterns import Patterns
 from archmap.lib.render.summary import MapFigures
@@ -13,11 +13,13 @@ from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MOD
 from archmap.tasks.declare import Declaration
 from archmap.tasks.reading import code_of
 from archmap.tasks.run import Run
-from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, MANIFEST, OTHER_SOURCES
+from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, LISTED, MANIFEST, OTHER_SOURCES
 
 if TYPE_CHECKING:
     from archmap.lib.languages.resolver import Resolver
+    from archmap.lib.plugins.registry import Plugin
 
+_EXPANSIONS = Cached("expansions", dict[str, bytes])
 FINDINGS = Cached("findings", Analysis)
 FIGURES = Cached("figures", MapFigures)
 
@@ -31,6 +33,13 @@ def resolver_of(run: Run) -> "Resolver":
     return Resolver(run.load(MANIFEST), run.facts, run.settings, read, partial(code_of, read), IDIOMS)
 
 
+@lru_cache(maxsize=1)
+def plugins_of(run: Run) -> "list[Plugin]":
+    from archmap.lib.plugins.registry import plugins_used
+
+    return plugins_used(run.facts, resolver_of(run).scripts.homes_declaring)
+
+
 def imports(run: Run) -> None:
     """Resolve every import to a file of the project."""
     graph = resolver_of(run).graph()
@@ -41,9 +50,9 @@ def imports(run: Run) -> None:
 def findings(run: Run) -> None:
     """Evaluate the business files that an edit could have affected."""
     from archmap.lib.evaluate.analysis import Update
-    from archmap.lib.plugins.registry import plugins_used, rules_of
+    from archmap.lib.plugins.registry import rules_of
 
-    plugins = plugins_used(run.facts, resolver_of(run).scripts.homes_declaring)
+    plugins = plugins_of(run)
     update = Update(run.facts, resolver_of(run), run.previous(FINDINGS), tuple(plugin.name for plugin in plugins))
     with run.progress(run.translate("Linking"), len(update.pending)) as advance:
         run.save(FINDINGS, update.finished(partial(rules_of, plugins), advance))
@@ -60,7 +69,16 @@ def index(run: Run) -> None:
     configs = Configs(manifest.inputs, run.scan.read)
     modules = find_modules(manifest, run.facts, graph, run.settings, configs)
     linked, flows = assemble(
-        run.load(FINDINGS), modules, manifest, run.facts, configs, run.settings, IDIOMS, run.load(OTHER_SOURCES), graph
+        run.load(FINDINGS),
+        modules,
+        manifest,
+        run.facts,
+        configs,
+        run.settings,
+        IDIOMS,
+        run.load(OTHER_SOURCES),
+        graph,
+        _declared_in_files(run),
     )
     secrets = {text for path in manifest.with_role("business") for text in run.facts.secrets(path)}
     run.save(INDEX, without_constants(_layered(run, linked, flows), Index, secrets))
@@ -68,7 +86,8 @@ def index(run: Run) -> None:
     run.warn(
         problem
         for problem in linked.unresolved
-        if problem.slug in ("not-evaluated", "evaluation-limit", "sql-unparsed", "empty-setting")
+        if problem.slug
+        in ("not-evaluated", "evaluation-limit", "sql-unparsed", "empty-setting", "template-not-expanded")
     )
 
 
@@ -115,6 +134,23 @@ def module_hashes(run: Run) -> None:
     write_json(run.folder, MODULE_HASHES, {"modules": fingerprints(run.load(INDEX).modules, run.load(MANIFEST))})
 
 
+def _declared_in_files(run: Run) -> list[Note]:
+    if not (plugins := [plugin for plugin in plugins_of(run) if plugin.pipeline]):
+        return []
+    from archmap.lib.plugins.pipelines.files import Files
+    from archmap.lib.plugins.registry import declared_in
+
+    files = Files(run.load(MANIFEST), _tables(run), run.scan.read, run.previous(_EXPANSIONS) or {})
+    notes = declared_in(files, plugins)
+    run.save(_EXPANSIONS, files.kept)
+    return notes
+
+
+def _tables(run: Run) -> dict[str, str]:
+    """The digests of the watched files that a pipeline may declare as stores."""
+    return {path: digest for path, digest in run.load(LISTED).watched.items() if path.lower().endswith(".csv")}
+
+
 def _layered(run: Run, linked: Index, flows: Flows) -> Index:
     from archmap.lib.plugins.idioms import IDIOMS
     from archmap.lib.symbols.assemble.layers import with_layers
@@ -135,7 +171,7 @@ TASKS = (
         index,
         reads=[MANIFEST, FACTS, IMPORTS, FINDINGS, OTHER_SOURCES],
         writes=[INDEX, FLOWS],
-        key=lambda run: (run.settings.modules, run.settings.layers, run.settings.entry_points),
+        key=lambda run: (run.settings.modules, run.settings.layers, run.settings.entry_points, _tables(run)),
     ),
     Declaration("figures", figures, reads=[MANIFEST, IMPORTS, INDEX], writes=[FIGURES]),
     Declaration("file_imports", file_imports, reads=[IMPORTS], writes=[FILE_IMPORTS]),

@@ -9,6 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.changes import Digests, Snapshot
 from archmap.lib.model.facts import Reference
+from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.plugins.conventions import CONVENTIONS
 from archmap.lib.store.cache import Cached
@@ -105,6 +106,7 @@ def references_of_watched(run: Run) -> dict[str, list[Reference]]:
 
 def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     """The revision goes through the same tasks as the present, in a run that writes nothing."""
+    from archmap.lib.etl.parameters import parameters_in
     from archmap.lib.languages.facts import extract
     from archmap.lib.source.revision import Revision
     from archmap.tasks.parsing import reusable
@@ -133,4 +135,7 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     snapshot = State(past).snapshot
     if snapshot.design:
         snapshot.design.gaps.update({p.file: (p.slug,) for p in revision.problems if p.slug == "partial-clone"})
+    present = run.load(MANIFEST).files
+    edited = [path for path, file in files.items() if language_of(path) == "YAML" and present.get(path, file) != file]
+    snapshot.parameters.update(parameters_in(edited, revision.read))
     return snapshot, revision.problems

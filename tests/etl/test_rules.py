@@ -114,7 +114,7 @@ def test_a_rule_knows_its_keys_callees_tests_and_impact(pipeline):
     assert found["Sink.save_all"]["depends"] == ["ETL-STORE-02"]
     assert {impact["code"]: impact["impact"] for impact in split["affects"]} == {
         "ETL-ORCH-01": "high",
-        "ETL-VEC-01": "medium",
+        "ETL-VEC-01": "high",
         "ETL-STORE-01": "medium",
     }
     assert pipeline.json("etl_rules/etl_rule_search_index.json")["keyword_index"]["page"] == ["ETL-CHUNK-01"]

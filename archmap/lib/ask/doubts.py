@@ -25,6 +25,7 @@ class Doubts:
         self._tests = set(tree.tests)
         index = tree.index
         self._entry_points = {*(api.file for api in index.apis), *(file_of(e.function) for e in index.entry_points)}
+        self._entry_points.update(task.file for task in index.lineage.tasks)
 
     def unplaced(self, changed: Collection[str]) -> list[str]:
         """Those from which no chain of known uses leads to a test or an entry point.

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from archmap.lib.etl.project import Project
-from archmap.lib.graph import closure
+from archmap.lib.graph import closure, reverse
 from archmap.lib.model.code import Class, Function
 from archmap.lib.model.index import Flows, Index, Step, file_of, function_id
 from archmap.lib.model.syntax import is_stub, last_name, short_name
@@ -52,6 +52,10 @@ class CallGraph:
 
     def reached(self, starts: Collection[str]) -> set[str]:
         return set(closure(self.callees, starts))
+
+    def callers_of(self, functions: Collection[str]) -> set[str]:
+        """Directly or not, and those functions themselves."""
+        return set(closure(reverse(self.callees), functions))
 
     def writes(self, id: str) -> bool:
         return any(is_write(step) and not step.via for step in self.flows.get(id, ()))

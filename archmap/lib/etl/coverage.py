@@ -13,7 +13,7 @@ from archmap.lib.model.syntax import short_name
 
 def tests_reaching(project: Project, graph: CallGraph, functions: Collection[str]) -> dict[str, list[str]]:
     edges, files = project.imports.files, project.manifest.files
-    callers = closure(reverse(graph.callees), functions)  # only these can lead to one of the functions
+    callers = graph.callers_of(functions)  # only these can lead to one of the functions
     homes = {file_of(id) for id in callers}
     importers = closure(reverse(edges), sorted(homes))
     found: dict[str, list[str]] = {id: [] for id in functions}

@@ -1,6 +1,7 @@
 """Puts a project's rules together from its code, its configuration, its registry and the codes given so far."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -11,7 +12,8 @@ from archmap.lib.etl.contract import ConfigContract
 from archmap.lib.etl.coverage import tests_reaching
 from archmap.lib.etl.deeds import Deeds
 from archmap.lib.etl.detect import is_inside
-from archmap.lib.etl.discovery import discover, retries
+from archmap.lib.etl.discovery import discover, retries, steps_at
+from archmap.lib.etl.feeds import feeds_of
 from archmap.lib.etl.flow.frameworks import ConfigRules
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.outline import inputs, outline, stale_parameters
@@ -19,9 +21,11 @@ from archmap.lib.etl.project import Project
 from archmap.lib.etl.registry import Entry, Registry, contract_entry, layer_of, rule_entry
 from archmap.lib.etl.risk import graded
 from archmap.lib.etl.vocabulary import FILLERS, IDLE_HOMES, RUNNERS, spelled_out, words_of
+from archmap.lib.graph import closure, reverse
 from archmap.lib.model.code import Function, spelled
 from archmap.lib.model.etl import LAYERS, CodeRecord, Rule, RuleSet, Source, SourceLine
 from archmap.lib.model.index import Step, file_of, function_id, symbol_of
+from archmap.lib.model.lineage import Task
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_, Message, Problem, did_you_mean
 from archmap.lib.model.syntax import names_in, short_name
@@ -55,19 +59,22 @@ class _Builder:
         self._project, self._graph, self._folders = project, graph, folders
         self._registry, self._record = registry, record
         self._paths = [path for path in project.manifest.files if project.is_code(path) and is_inside(path, folders)]
+        self._tasks = {task.id: task for task in graph.index.lineage.tasks}
+        running = graph.reached([task.function for task in self._tasks.values() if task.function])
+        homes = (*folders, *sorted({*map(file_of, running), *(task.file for task in self._tasks.values())}))
         graph.dispatch(project, self._paths)
-        self._contract = ConfigContract(
-            project, YamlFiles(project), folders, named_files(project, registry), frameworks
-        )
+        self._contract = ConfigContract(project, YamlFiles(project), homes, named_files(project, registry), frameworks)
         self._items: Items = {(item.file, item.key): item for item in self._contract.items()}
         self._problems = list(self._contract.problems)
         self._keys: dict[str, list[KeyId]] = {}  # by rule
+        self._named: set[KeyId] = set()  # by the registry
 
     def rule_set(self) -> RuleSet:
         rules = self._identities()
         self._check_references(rules)
         for contract in self._registry.contracts:
-            self._keys.setdefault(contract.rule, []).append(settle(self._project, contract, self._items))
+            self._named.add(key := settle(self._project, contract, self._items))
+            self._keys.setdefault(contract.rule, []).append(key)
         rules = self._with_code(rules)
         for code, entry in self._registry.rules.items():
             if code in rules:
@@ -91,9 +98,15 @@ class _Builder:
         self._problems += renumbered(merged, codes)
         for id, code in codes.items():
             path, name = file_of(id), symbol_of(id)
-            symbol = next(symbol for symbol in project.functions(path) if symbol.name == name)
+            symbol = next((symbol for symbol in project.functions(path) if symbol.name == name), None)
+            task = self._tasks.get(id)
+            if symbol is None or (task and task.function != id):
+                task = self._tasks[id]
+                rules[code] = Rule(code, id, task.name, layers[id], (Source(path, task.name, task.line),))
+                continue
             owner = name.rpartition(".")[0] or (name_of(path) if name in RUNNERS else "")
             title = spelled_out(short_name(name)) + (owner and f" ({owner})")
+            title = task.name if task and task.name != short_name(name) else title
             rules[code] = Rule(code, id, title, layers[id], (source_of(path, symbol),))
         for code, entry in entries.items():
             id = self._record.ids.get(code, REGISTERED + code)
@@ -108,6 +121,8 @@ class _Builder:
         return rules
 
     def _exists(self, id: str) -> bool:
+        if id in self._tasks:
+            return True
         return file_of(id) in self._project.manifest.files and symbol_of(id) in self._project.definitions(file_of(id))
 
     def _check_references(self, rules: dict[str, Rule]) -> None:
@@ -131,7 +146,8 @@ class _Builder:
         """Adds what the rules' functions tell."""
         project, graph = self._project, self._graph
         functions = {
-            code: [id for source in rule.src for id in self._functions(source)] for code, rule in rules.items()
+            code: [id for source in rule.src for id in self._functions(source)] if self._is_code(rule) else []
+            for code, rule in rules.items()
         }
         owners = {
             id: code for code in sorted(rules, key=lambda code: rules[code].is_discovered) for id in functions[code]
@@ -157,7 +173,59 @@ class _Builder:
                 helpers=tuple(map(symbol_of, helpers)),
                 effects=tuple(s for s in steps if s.kind != "call" and (s.kind != "exit" or s.via in own + helpers)),
             )
-        return described
+            if task := self._tasks.get(rule.id):
+                described[code] = self._as_task(described[code], task, owners, tests, used)
+        feeds = feeds_of(project, graph, described, owners)
+        return {code: replace(rule, feeds=feeds[code]) for code, rule in described.items()}
+
+    def _is_code(self, rule: Rule) -> bool:
+        task = self._tasks.get(rule.id)
+        return task is None or task.function == task.id or self._has_own_source(rule)
+
+    def _has_own_source(self, rule: Rule) -> bool:
+        return rule.code in self._registry.rules and bool(self._registry.rules[rule.code].src)
+
+    def _as_task(
+        self, rule: Rule, task: Task, owners: dict[str, str], tests: dict[str, list[str]], used: dict[str, list[KeyId]]
+    ) -> Rule:
+        """Adds what the orchestrator says. A task that shares its function depends on the rules in that."""
+        graph, holder = self._graph, function_id(task.file, "")
+        declared = [
+            Step("store", task.line, store, operation, mode="dependency", via=holder)
+            for operation, stores in (("read", task.reads), ("write", task.writes))
+            for store in stores
+        ]
+        shared = task.function if task.function != task.id else ""
+        inner = [shared] if shared in owners else graph.nearest(shared, owners)
+        parts = [] if shared in owners else [shared, *graph.parts(shared, owners)]
+        self._keys[rule.code] += [key for id in parts for key in used.get(id, ())]
+        self._keys[rule.code] += self._keys_at.get(SourceLine(task.file, task.line), [])
+        steps = (replace(step, via=id) for id in parts for step in graph.flows.get(id, ()) if step.kind == "store")
+        return replace(
+            rule,
+            task=f"{task.technology} {task.kind}",
+            summary=rule.summary or task.summary,
+            keywords=(*rule.keywords, *words_of(task.name)),
+            depends=tuple(dict.fromkeys((*rule.depends, *(owners[id] for id in inner)))),
+            effects=(*declared, *steps_at(task, graph, self._project), *steps, *rule.effects),
+            tests=tuple(sorted({*rule.tests, *task.tests, *tests.get(shared, ()), *self._runners.get(task.file, ())})),
+        )
+
+    @cached_property
+    def _runners(self) -> dict[str, list[str]]:
+        """By file, the tests that start a whole pipeline which loads it."""
+        files, dependencies = self._project.manifest.files, self._graph.index.lineage.dependencies
+        tests = {found.file for found in dependencies if found.runs_it and files[found.file].role == "test"}
+        started = {test: [file_of(found.upstream) for found in dependencies if found.file == test] for test in tests}
+        return reverse({test: closure(self._project.imports.files, paths) for test, paths in started.items()})
+
+    @cached_property
+    def _keys_at(self) -> dict[SourceLine, list[KeyId]]:
+        keys: dict[SourceLine, list[KeyId]] = {}
+        for key, item in self._items.items():
+            for place in item.uses if item.key_line else ():
+                keys.setdefault(place, []).append(key)
+        return keys
 
     def _steps(self, id: str) -> tuple[Step, ...]:
         """With the deletions whose store the map does not know."""
@@ -181,7 +249,7 @@ class _Builder:
         keys: dict[str, list[KeyId]] = {}
         for key, item in self._items.items():
             places: tuple[SourceLine, ...] = getattr(item, field)
-            for file, line in places if item.key_line else ():
+            for file, line in places:
                 for symbol in self._project.functions(file):
                     if symbol.first_line <= line <= symbol.last_line:
                         keys.setdefault(function_id(file, symbol.name), []).append(key)
@@ -189,7 +257,7 @@ class _Builder:
 
     def _described(self, rule: Rule) -> Rule:
         source = next((source for source in rule.src if source.is_found and source.symbol), None)
-        if source is None or source.symbol is None:
+        if source is None or source.symbol is None or not self._is_code(rule):
             return rule
         path, name = source.file, source.symbol
         doc = next(symbol.doc for symbol in self._project.facts.symbols(path) if symbol.name == name)
@@ -215,7 +283,8 @@ class _Builder:
 
     def _amended(self, rule: Rule, entry: Entry) -> Rule:
         lists = entry.lists
-        self._keys[rule.code] += registered_params(self._project, entry, self._items)
+        self._keys[rule.code] += (named := list(registered_params(self._project, entry, self._items)))
+        self._named.update(named)
         return replace(
             rule,
             **entry.texts,
@@ -231,12 +300,20 @@ class _Builder:
         )
 
     def _with_params(self, rule: Rule) -> Rule:
-        params = tuple(self._items[key] for key in sorted(set(self._keys[rule.code])))
+        items = [self._items[key] for key in sorted(set(self._keys[rule.code]))]
+        missing = tuple(item for item in items if not item.key_line and (item.file, item.key) not in self._named)
+        params = tuple(item for item in items if item not in missing)
         words = [word for item in params for word in words_of(item.key.rpartition(".")[2])]
         words = words if len(params) <= _TELLING_PARAMS else []
         keywords = {*rule.keywords, *words} if rule.keywords or words else set(words_of(rule.name))
         files = {*rule.config, *(item.file for item in params if item.file)}
-        return replace(rule, params=params, config=tuple(sorted(files)), keywords=tuple(sorted(keywords - FILLERS)))
+        return replace(
+            rule,
+            params=params,
+            missing=missing,
+            config=tuple(sorted(files)),
+            keywords=tuple(sorted(keywords - FILLERS)),
+        )
 
     def _at_its_depth(self, rule: Rule) -> Rule:
         """P2 asks only that the file exists."""

@@ -37,6 +37,9 @@ NOUNS = _by_word(
     RETRY="retrier",
     ORCH="pipeline orchestrator workflow dag scheduler runner etl job",
 )
+# Of a task that has no function: words of its kind or name that say only when others run, or that it moves data.
+PACERS = _set("empty dummy sensor trigger branch start begin end finish done wait")
+MOVERS = _set("to load copy transfer snapshot stage")
 MAKERS = _set("generate create make build compute calculate get encode")
 # These say only that the step happens: its class, its file or what it calls tells the layer.
 RUNNERS = _set("run main process execute apply handle call start ingest sync do etl pipeline")

@@ -34,7 +34,7 @@ from archmap.lib.evaluate.values import (
 )
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.findings import Called, Defined, Endpoint, Mount, Note, ReadsEnv, Requested, Used
+from archmap.lib.model.findings import Called, Defined, Endpoint, Mount, Note, ReadsEnv, Requested, Runs, Used
 
 _EMPTY = code.Const("")
 
@@ -88,7 +88,10 @@ def invoke(
         callee = method
     if type(callee) is Function:
         note_callbacks(at, args, keywords)
+        site = at.site
         result = call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
+        if at.rules.decorated_calls and callee.node.decorators:
+            result = first_value(at.rules.decorated_calls, at, Made(callee, args, keywords, site)) or result
         if at.language.decorates_by_call and _only_wraps(callee, args, result):
             return args[0]
         return _with_maker(result, callee, args, keywords) if type(result) is Function else result
@@ -105,6 +108,8 @@ def invoke(
     if type(callee) is Member and type(callee.owner) is Super:
         at.sets[members.BASE_CALL] = call
     name = callee.name if type(callee) is Member else name_of(callee) + ("()" if type(callee) is Made else "")
+    for keyword, _ in keywords if at.rules.keywords else ():
+        first_value(at.rules.keywords.get(keyword, ()), at, call)
     rules = at.rules.calls.get(name)
     value = first_value(rules, at, call) if rules else None
     if value is None and at.rules.any_calls:
@@ -235,7 +240,7 @@ def _is_worth_following(
         return True
     if _computed_reads(usual):
         return True
-    return any(isinstance(note.finding, Requested | Used | Endpoint | Mount | Defined) for note in usual.notes)
+    return any(isinstance(note.finding, Requested | Used | Endpoint | Mount | Defined | Runs) for note in usual.notes)
 
 
 def _construct(at: Frame, cls: Class, call: Made) -> Value:

@@ -134,6 +134,10 @@ def _name(at: Frame, node: code.Name) -> Value:
 
 def _binary(at: Frame, node: code.Binary) -> Value:
     left, right, operator = evaluate(at, node.left), evaluate(at, node.right), node.operator
+    if operator in at.rules.operators and (
+        made := first_value(at.rules.operators[operator], at, operator, left, right)
+    ):
+        return made
     if operator in ("in", "not in"):
         dispatch.call_special(at, right, "__contains__", left)
     elif type(left) is Instance and operator in dispatch.OPERATOR_METHODS:

@@ -25,7 +25,9 @@ from archmap.lib.evaluate.values import (
 )
 from archmap.lib.model import code
 
-_PATH_OR_QUERY = re.compile(r"[^\s/]*/\S*$|\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH)\s", re.IGNORECASE)
+_PATH_OR_QUERY = re.compile(
+    r"[^\s/]*/\S*$|\S+\.(?:[ct]sv|jsonl?|parquet|xlsx?)$|\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH)\s", re.IGNORECASE
+)
 
 
 def is_relevant(at: Frame, value: Value, levels: int = limits.LEVELS_INSPECTED) -> bool:

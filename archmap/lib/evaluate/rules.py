@@ -16,6 +16,8 @@ CallRule = Callable[[Frame, Made], Value]
 AttributeRule = Callable[[Frame, Value, str], Value]
 AssignmentRule = Callable[[Frame, Value, Value], None]
 PartRule = Callable[[Frame, Member, str], None]
+OperatorRule = Callable[[Frame, str, Value, Value], Value]
+BlockRule = Callable[[Frame, Value, int], None]
 ValueRule = Callable[[Frame, Value], Value]
 RouterRule = Callable[[Frame, Value], Router | None]
 R = TypeVar("R")
@@ -46,6 +48,10 @@ class Rules:
         # How the names of routers end, in lower case. Each call of a factory, and each subclass, gets its own router.
         self.router_endings = tuple(router_endings)
         self.calls: dict[str, list[CallRule]] = {}
+        self.keywords: dict[str, list[Callable[[Frame, Made], None]]] = {}
+        self.decorated_calls: list[CallRule] = []
+        self.operators: dict[str, list[OperatorRule]] = {}
+        self.blocks: dict[str, list[BlockRule]] = {}
         self.assignments: dict[str, list[AssignmentRule]] = {}
         self.changes: list[Callable[[Frame, Instance, str], None]] = []
         self.library_attributes: dict[str, list[AttributeRule]] = {}
@@ -103,6 +109,22 @@ class Rules:
     def on_unbound(self, rule: Callable[[Frame, str], Value]) -> Callable[[Frame, str], Value]:
         """A name that its file does not bind, or takes from a generated module such as `#imports`."""
         return _added(self.unbound, rule)
+
+    def on_keyword(self, *names: str) -> Callable[[Callable[[Frame, Made], None]], Callable[[Frame, Made], None]]:
+        """A call of anything outside the project that is given one of these keywords."""
+        return _under(self.keywords, names)
+
+    def on_decorated_call(self, rule: CallRule) -> CallRule:
+        """A call of a function of the project that has decorators, after it was followed. It may give the result."""
+        return _added(self.decorated_calls, rule)
+
+    def on_operator(self, *signs: str) -> Callable[[OperatorRule], OperatorRule]:
+        """`left >> right` and the like; the rule gets the sign and both operands."""
+        return _under(self.operators, signs)
+
+    def on_block(self, *names: str) -> Callable[[BlockRule], BlockRule]:
+        """`with` on a term, by its last name; the rule gets the term, and how many further lines the block has."""
+        return _under(self.blocks, names)
 
     def on_project_call(self, rule: Callable[[Frame, Made], None]) -> Callable[[Frame, Made], None]:
         """A call of the project's own function with a string or mapping, after it was followed; named as written."""

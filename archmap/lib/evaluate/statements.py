@@ -21,6 +21,7 @@ from archmap.lib.evaluate.values import (
     Unknown,
     Value,
     known_text,
+    name_of,
     text,
 )
 from archmap.lib.model import code
@@ -52,6 +53,8 @@ def run_assign(at: Frame, node: code.Assign) -> Value:
     value = UNKNOWN if node.value is None else expressions.evaluate(at, node.value)
     at.line = node.line
     if node.enters:
+        for rule in at.rules.blocks.get(name_of(value), ()):
+            rule(at, value, node.lines_held)
         value = dispatch.entered(at, value, node.value, is_async=node.enters == "async with")
     if node.annotation is not None and not (at.statement and at.statement.namespace.owner):
         value = hints.refined(at, value, node.annotation)

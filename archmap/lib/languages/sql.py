@@ -20,9 +20,12 @@ def read(text: str, reading: Reading) -> None:
     used: dict[tuple[str, str, Operation], int] = {}
     for line, statement in statements(text, likeliest[0]):
         reading.schema += [replace(change, line=line) for change in definitions.changes(statement, likeliest)]
-        for use in queries.qualified_uses(statement):
+        for use in (uses := queries.qualified_uses(statement)):
             used.setdefault(use, line)
+        if built := queries.derivation(statement, uses):
+            reading.schema.append(replace(built, line=line))
     created = {(change.schema, change.table) for change in reading.schema if change.action == "create"}
+    created -= {(change.schema, change.table) for change in reading.schema if change.action == "derive"}
     for (schema, table, operation), line in used.items():
         if (schema, table) not in created and ("", table) not in created:  # a schema's own rows are its initial data
             reading.schema.append(SchemaChange("use", table, line, operation=operation, schema=schema))

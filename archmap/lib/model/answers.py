@@ -55,6 +55,7 @@ class Match(Struct, frozen=True, omit_defaults=True):
     stores: tuple[str, ...] | None = None
     derived_from: tuple[str, ...] | None = None
     feeds: tuple[str, ...] | None = None
+    untraced: tuple[str, ...] = ()  # of a column: the stores, its own or downstream, whose columns could not be traced
     tests: tuple[str, ...] | None = None
     unplaced: bool = False  # nothing known uses its file, so `tests` holds all that an edit could affect
     namesakes: int = 0  # of a column: further places that use its name, with no sign of its store

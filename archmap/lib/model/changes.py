@@ -11,9 +11,11 @@ Range = tuple[int, int]  # 1-based and inclusive
 # A "name" is too weak a string to pass a change on: it counts only when the named file itself has changed.
 # A "load" imports a file and calls nothing in it.
 # A "file" is read, rendered or loaded by its path; a "guess" is a path that may as well mean another file.
+# A "lineage" link takes in data that the other file, or its function `name`, makes.
 LinkKind = Literal[
-    "import", "load", "string", "name", "route", "table", "fixtures", "runner", "package", "former", "file", "guess"
-]
+    "import", "load", "string", "name", "route", "table", "fixtures", "runner", "package", "former", "file", "guess",
+    "lineage",
+]  # fmt: skip
 
 
 class Link(Struct, frozen=True, array_like=True, gc=False, order=True):
@@ -52,6 +54,9 @@ class ServedRoute(Struct, frozen=True):
     calls: tuple[tuple[str, int], ...]  # file and line
 
 
+Parameters = dict[str, tuple[tuple[str, str], ...]]  # by YAML file, each key with its value as masked JSON
+
+
 class Snapshot(Struct, frozen=True):
     files: dict[str, FileState]
     routes: tuple[ServedRoute, ...] = ()
@@ -59,6 +64,7 @@ class Snapshot(Struct, frozen=True):
     watched: dict[str, str] | None = None  # digests of the files that are not tracked; release 1.0 kept none
     tests: tuple[str, ...] = ()
     design: Design | None = None  # release 1.0 kept none
+    parameters: Parameters = {}  # of an ETL project
 
 
 class ChangedFile(Struct, frozen=True):
@@ -106,6 +112,25 @@ class Stats(Struct, frozen=True):
     tests_skipped: int = 0
 
 
+class ParameterChange(Struct, frozen=True):
+    file: str
+    key: str
+    line: int
+    old: str | None  # as JSON, secrets masked; None when the key was not there
+    new: str | None
+    status: str | None  # in the configuration contract now
+    rules: tuple[str, ...]  # the codes of those that use it
+    downstream: tuple[str, ...]  # and of those that they affect
+    tests: tuple[str, ...]
+
+
+class Downstream(Struct, frozen=True):
+    """What has to run again, or be rebuilt; the nearest first."""
+
+    tasks: tuple[str, ...] = ()
+    stores: tuple[str, ...] = ()
+
+
 class Impact(Struct, frozen=True):
     change_id: str = ""  # the same for the same edit of the same files; empty when nothing changed
     changed_files: tuple[ChangedFile, ...] = ()
@@ -122,6 +147,8 @@ class Impact(Struct, frozen=True):
     design_compared: bool = True  # False when the snapshot holds no design of this release
     affected_routes: tuple[str, ...] = ()
     affected_entry_points: tuple[str, ...] = ()
+    changed_parameters: tuple[ParameterChange, ...] = ()
+    downstream: Downstream = Downstream()
 
     @property
     def is_first(self) -> bool:

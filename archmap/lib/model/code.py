@@ -142,6 +142,7 @@ class Assign(_Node, frozen=True, tag=15):
     annotation: Node | None = None
     decorators: tuple[Node, ...] = ()  # of a TS class field
     enters: Literal["", "with", "async with"] = ""  # an item of such a statement; one without `as` assigns to UNUSED
+    lines_held: int = 0  # by that statement, after this one
 
 
 class Return(_Node, frozen=True, tag=16):

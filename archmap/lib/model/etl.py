@@ -79,6 +79,7 @@ class Impact(Struct, frozen=True):
     code: str
     level: Level
     why: Sentence
+    only_shares: bool = False  # a parameter; it is not downstream
 
 
 class Rule(Struct, frozen=True):
@@ -90,8 +91,11 @@ class Rule(Struct, frozen=True):
     summary: str = ""
     keywords: tuple[str, ...] = ()
     params: tuple[ContractItem, ...] = ()
+    missing: tuple[ContractItem, ...] = ()  # the keys that it asks for, and their file lacks
     config: tuple[str, ...] = ()
     depends: tuple[str, ...] = ()
+    feeds: tuple[str, ...] = ()  # the rules that take its output, or that the orchestrator runs right after it
+    task: str = ""  # its framework and its kind there
     tests: tuple[str, ...] = ()
     outline: tuple[Statement, ...] = ()
     inputs: tuple[Input, ...] = ()

@@ -207,6 +207,7 @@ class Defined(_Finding, frozen=True, tag=10):
     expiry: str = ""
     is_underscored: bool = False  # whether the columns that `Amends` adds take snake case
     attributes: tuple[str, ...] = ()  # what the model calls its columns; `Amends` adds none of these
+    namespace: str = ""  # keeps it apart from a namesake of its technology, without showing in its name
     schema: str = ""
 
 
@@ -248,6 +249,54 @@ class ReadsEnv(_Finding, frozen=True, tag=40):
     name: str
 
 
+class Derives(_Finding, frozen=True, tag=55):
+    """A store is built from others. One that is only `if_defined`, and is not, hands its own sources on."""
+
+    store: Used
+    sources: tuple[Used, ...]
+    query: str = ""
+
+    @staticmethod
+    def of(change: SchemaChange) -> "Derives":
+        sources = tuple(Used(table, "read", if_defined=True, schema=schema) for schema, table in change.sources)
+        return Derives(Used(change.table, "write", if_defined=True, schema=change.schema), sources, change.query)
+
+
+class Runs(_Finding, frozen=True, tag=51):
+    """A task of a pipeline. Those with one key are merged."""
+
+    key: str  # where it is made, and after a line break what tells apart the tasks that one place makes
+    name: str
+    technology: str
+    kind: str = ""
+    function: str = ""
+    uses: tuple[Used, ...] = ()  # its inputs and outputs
+    summary: str = ""
+    tests: tuple[str, ...] = ()  # the files that declare checks of it
+    is_generic: bool = False  # its function says how such tasks run, not what this one does
+
+
+class Follows(_Finding, frozen=True, tag=52):
+    """A task or group runs right after another."""
+
+    key: str
+    before: str
+
+
+class Groups(_Finding, frozen=True, tag=53):
+    """The tasks that are made on this many further lines, or with None in all of the function, are wired as one."""
+
+    key: str
+    lines: int | None = None
+
+
+class Needs(_Finding, frozen=True, tag=54):
+    """The file depends on another that it does not name."""
+
+    file: str
+    runs_it: bool = False
+
+
 class Unresolved(_Finding, frozen=True, tag=13):
     slug: str
     text: str
@@ -258,6 +307,7 @@ Finding = (
     Called | Exit | Used | Requested | BaseUrl | Proxied | Mount | Endpoint | Takes | Answers | Handles | Defined
     | Migrated | Revises | Enters | Unresolved | Intercepts | Prefixed | Versioned | Amends | Locates | ReadsEnv
     | Succeeds | Invokes
+    | Derives | Runs | Follows | Groups | Needs
 )  # fmt: skip
 
 

@@ -9,10 +9,12 @@ from typing import Literal
 
 from msgspec import Struct
 
+from archmap.lib.model.lineage import Lineage
 from archmap.lib.model.problems import Problem
 from archmap.lib.model.schema import Field, Operation, Relation, StoreKind
 from archmap.lib.model.unread import NotRead
 
+UNNAMED = "unnamed ("  # starts the name of what stands for the stores whose names are only known at run time
 LAYERS = ("Trigger", "Definition", "Persistence", "Engine", "Validation")
 PROCEDURE_METHODS = ("QUERY", "MUTATION", "SUBSCRIPTION")  # of a route that has a dotted name in place of a path
 
@@ -116,10 +118,11 @@ class Api(Struct, frozen=True):
         return f"{self.method} {self.route}"
 
 
-class StoreUse(Struct, frozen=True, order=True):
+class StoreUse(Struct, frozen=True, order=True, omit_defaults=True):
     operation: Operation
     function: str
     line: int
+    is_declared: bool = False  # as a task's input or output, which the framework reads or writes
 
 
 class Storage(Struct, frozen=True):
@@ -137,6 +140,7 @@ class Storage(Struct, frozen=True):
     relations: tuple[Relation, ...] = ()
     expiry: tuple[str, ...] = ()
     uses: tuple[StoreUse, ...] = ()
+    derived_from: tuple[str, ...] = ()  # the stores that it is built from directly
 
 
 class UnmatchedCall(Struct, frozen=True):
@@ -216,6 +220,7 @@ class Index(Struct, frozen=True):
     env_uses: tuple[EnvUse, ...] = ()  # in business code
     unverified_calls: tuple[UnverifiedCall, ...] = ()
     not_read: tuple[NotRead, ...] = ()
+    lineage: Lineage = Lineage()
 
     def module_ids(self) -> dict[str, str]:
         """Each business file's module."""

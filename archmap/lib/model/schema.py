@@ -26,9 +26,9 @@ class Relation(Struct, frozen=True):
 
 
 class SchemaChange(Struct, frozen=True, omit_defaults=True):
-    """One statement of a schema or of a migration, or with "use" a query in a SQL file."""
+    """One statement of a schema or of a migration, or with "use" and "derive" a query in a SQL file."""
 
-    action: Literal["create", "alter", "drop", "use"]
+    action: Literal["create", "alter", "drop", "use", "derive"]
     table: str
     line: int = 0
     fields: tuple[Field, ...] = ()
@@ -41,6 +41,8 @@ class SchemaChange(Struct, frozen=True, omit_defaults=True):
     form: Literal["table", "view", "temporary"] = "table"
     operation: Operation = "read"
     is_parsed: bool = True
+    sources: tuple[tuple[str, str], ...] = ()  # the tables that "derive" builds it from, each after its schema
+    query: str = ""
     schema: str = ""
 
     def constrained(self, kind: str, columns: list[str]) -> "SchemaChange":

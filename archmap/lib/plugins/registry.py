@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from archmap.lib.languages.registry import DATA, LANGUAGES, PYTHON, SCRIPT, Language
 from archmap.lib.model.facts import Facts
+from archmap.lib.model.paths import name_of
 
 if TYPE_CHECKING:
     from archmap.lib.etl.flow.api import ConfigRules
     from archmap.lib.evaluate.api import Rules
+    from archmap.lib.model.findings import Note
+    from archmap.lib.plugins.pipelines.files import Files
 
 
 class Plugin(NamedTuple):
@@ -23,7 +27,9 @@ class Plugin(NamedTuple):
     rules: tuple[str, ...]  # modules under `plugins/`, each with a `rules`
     # It also runs where the code holds one of these: what its rules recognise when a wrapper hides the package.
     words: tuple[str, ...] = ()
-    config_rules: str = ""  # a module with `config_rules`, for the analysis of YAML keys
+    # A module under `pipelines/`. Its `declared` reads files that are not code; any `config_rules` follow YAML keys.
+    pipeline: str = ""
+    marker: str = ""  # it also runs where a tracked file has this name
     is_headline: bool = False  # the overview names it as soon as its first package is imported
     # It also runs where a package.json depends on this, since its files need import nothing. Its `packages` must
     # then be imported under their whole names: "next" does not stand for `i18next`.
@@ -122,13 +128,16 @@ PLUGINS = (
     Plugin("Vector and object stores", _BOTH, (), ("services.named_stores",)),
     Plugin("MongoDB", _BOTH, (), ("orm.mongodb",)),
     Plugin("Data files", _BOTH, (), ("services.data_files",)),
+    Plugin("Data frames", _PYTHON, ("pandas", "polars", "pyspark"), ("services.data_frames",), words=("spark",)),
     Plugin("Schedules", _BOTH, (), ("services.schedules",)),
     Plugin("Commands", _BOTH, (), ("services.commands",)),
     Plugin("Background work", _BOTH, (), ("services.background",)),
     # Data pipelines
-    Plugin("Airflow", _PYTHON, ("airflow",), (), config_rules="pipelines.airflow", is_headline=True),
-    Plugin("Kedro", _PYTHON, ("kedro",), (), config_rules="pipelines.kedro", is_headline=True),
-    Plugin("Hydra", _PYTHON, ("hydra", "omegaconf"), (), config_rules="pipelines.hydra", is_headline=True),
+    Plugin("Airflow", _PYTHON, ("airflow",), ("pipelines.airflow",), pipeline="airflow", is_headline=True),
+    Plugin("Dagster", _PYTHON, ("dagster",), ("pipelines.dagster",), pipeline="dagster", is_headline=True),
+    Plugin("Kedro", _PYTHON, ("kedro",), ("pipelines.kedro",), pipeline="kedro", is_headline=True),
+    Plugin("Hydra", _PYTHON, ("hydra", "omegaconf"), (), pipeline="hydra", is_headline=True),
+    Plugin("dbt", (DATA,), ("dbt",), (), pipeline="dbt", marker="dbt_project.yml"),
     # Outgoing HTTP
     Plugin("React", _SCRIPT, ("react",), ("web.react",), is_headline=True),
     Plugin("RTK Query", _SCRIPT, ("@reduxjs/toolkit",), ("web.rtk_query",), words=("createApi", "injectEndpoints")),
@@ -172,11 +181,13 @@ def plugins_used(facts: Facts, is_declared: Callable[[str], object]) -> list[Plu
     def is_used(plugin: Plugin) -> bool:
         if not plugin.packages or any(package in imports or package in names for package in plugin.packages):
             return True
+        if plugin.marker and any(name_of(path) == plugin.marker for path in facts.packed):
+            return True
         if plugin.declared and is_declared(plugin.declared):
             return True
         return any(word in code for word in map(str.encode, plugin.words) for code in lowered.values())
 
-    return [plugin for plugin in PLUGINS if (plugin.rules or plugin.config_rules) and is_used(plugin)]
+    return [plugin for plugin in PLUGINS if (plugin.rules or plugin.pipeline) and is_used(plugin)]
 
 
 def rules_of(plugins: Iterable[Plugin]) -> dict[Language, Rules]:
@@ -193,4 +204,12 @@ def rules_of(plugins: Iterable[Plugin]) -> dict[Language, Rules]:
 
 
 def config_rules_of(plugins: Iterable[Plugin]) -> list[ConfigRules]:
-    return [import_module(f"{__package__}.{p.config_rules}").config_rules for p in plugins if p.config_rules]
+    return [module.config_rules for module in _pipelines(plugins) if hasattr(module, "config_rules")]
+
+
+def declared_in(files: Files, plugins: Iterable[Plugin]) -> list[Note]:
+    return [note for module in _pipelines(plugins) for note in module.declared(files)]
+
+
+def _pipelines(plugins: Iterable[Plugin]) -> list[ModuleType]:
+    return [import_module(f"{__package__}.pipelines.{plugin.pipeline}") for plugin in plugins if plugin.pipeline]

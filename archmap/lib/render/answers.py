@@ -104,6 +104,8 @@ class Answers:
         ]
         if match.unplaced:
             tail.append(_("Nothing known uses this file, so an edit selects every test that it could affect."))
+        if match.untraced:
+            tail += self._names(_("Columns could not be traced through"), match.untraced)
         if match.namesakes:
             tail.append(_("Other places that use the name, with no sign of the store: {count}", count=match.namesakes))
         sections = [(_(label), uses) for key, label, _said in _USES if (uses := getattr(match, key)) is not None]

@@ -52,6 +52,7 @@ def _mapped(rule: Rule, _: Translator) -> dict[str, object]:
         "config": rule.config,
         "params": _params(rule),
         "depends": rule.depends,
+        "feeds": rule.feeds,
         "affects": [{"code": impact.code, "impact": impact.level} for impact in rule.impacts],
         "consumers": rule.consumers,
         "tests": rule.tests,

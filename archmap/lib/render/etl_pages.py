@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from itertools import groupby
 
+from archmap.lib.graph import reverse
 from archmap.lib.model.etl import LAYERS, ContractItem, Level, Rule, RuleSet, Statement
 from archmap.lib.model.index import file_of, symbol_of
 from archmap.lib.model.problems import N_
@@ -64,8 +65,14 @@ def details_pages(found: RuleSet, _: Translator, to_project: str) -> Iterator[tu
         "effects": _EFFECTS,
         "operations": OPERATIONS,
     }
+    fed_by = reverse({rule.code: rule.feeds for rule in found.rules})
     for rule in found.rules:
-        shown = {"rule": rule, "outline": _shortened(rule), "git_log": _git_log(rule)}
+        shown = {
+            "rule": rule,
+            "outline": _shortened(rule),
+            "git_log": _git_log(rule),
+            "fed_by": fed_by.get(rule.code, []),
+        }
         yield rule.code, render("etl/details.md.j2", _, to_project, **values, **shown)
 
 
@@ -110,31 +117,36 @@ def _git_log(rule: Rule) -> str:
 
 
 def _diagrams(found: RuleSet, _: Translator) -> Iterator[tuple[str, Markdown]]:
-    """One diagram while it stays readable; else the layers, then each layer with what it calls."""
+    """One diagram while it stays readable; else the layers, then each layer in runs, with what it calls and feeds."""
     rules = {rule.code: rule for rule in found.rules}
-    called = {other for rule in found.rules for other in rule.depends}
-    linked = [rule for rule in found.rules if rule.depends or rule.code in called]
+    reached = {other for rule in found.rules for other in _next(rule)}
+    linked = [rule for rule in found.rules if _next(rule) or rule.code in reached]
     if len(linked) <= _OVERVIEW_NODES:
         yield "", _chart(list(found.rules) if len(rules) <= _OVERVIEW_NODES else linked, rules, _)
         return
     chart = Flowchart(_)
     for layer, members in groupby(found.rules, key=lambda rule: rule.layer):
         chart.node(layer, _(LAYERS[layer]), _.count(len(list(members)), "{n} ETL rule", "{n} ETL rules"))
-    for start, end in sorted({(rule.layer, rules[other].layer) for rule in linked for other in rule.depends}):
+    fed = {(rule.layer, rules[other].layer) for rule in linked for other in rule.feeds}
+    for start, end in sorted({(rule.layer, rules[other].layer) for rule in linked for other in _next(rule)}):
         if start != end:
-            chart.edge(start, end)
+            chart.edge(start, end, dashed=(start, end) not in fed)
     yield "", chart.markdown()
     for layer, title in LAYERS.items():
-        if callers := [rule for rule in linked if rule.layer == layer and rule.depends]:
-            yield _(title), _chart(callers, rules, _)
+        starts = [rule for rule in linked if rule.layer == layer and _next(rule)]
+        for first in range(0, len(starts), _OVERVIEW_NODES):
+            yield "" if first else _(title), _chart(starts[first : first + _OVERVIEW_NODES], rules, _)
+
+
+def _next(rule: Rule) -> tuple[str, ...]:
+    return (*rule.depends, *rule.feeds)
 
 
 def _chart(shown: list[Rule], rules: dict[str, Rule], _: Translator) -> Markdown:
     chart = Flowchart(_)
-    called = [rules[other] for rule in shown for other in rule.depends]
-    for rule in (*shown, *called):
+    for rule in (*shown, *(rules[other] for start in shown for other in _next(start))):
         chart.node(rule.code, rule.code, rule.name, colour=_COLOURS[rule.risk_level], group=_(LAYERS[rule.layer]))
     for rule in shown:
-        for other in rule.depends:
-            chart.edge(rule.code, other)
+        for other in dict.fromkeys(_next(rule)):
+            chart.edge(rule.code, other, dashed=other not in rule.feeds)
     return chart.markdown()

@@ -8,13 +8,19 @@ import re
 from collections.abc import Iterator
 
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.schema import Operation
+from archmap.lib.model.schema import Operation, SchemaChange
 from archmap.lib.sql.statements import COMMENT, NAME, STRING, bare_name, schema_of
 
 _QUERY = re.compile(
-    rf"[(\s]*(?:SELECT\b|(?:INSERT|REPLACE|MERGE)(?:\s+\w+){{0,2}}\s+INTO\b|DELETE\s+(?:\w+\s+)?FROM\b|TRUNCATE\s"
+    rf"[(\s]*(?:SELECT\b|(?:INSERT|REPLACE|MERGE)(?:\s+\w+){{0,2}}\s+(?:INTO|OVERWRITE)\b"
+    rf"|DELETE\s+(?:\w+\s+)?FROM\b|TRUNCATE\s|COPY\s+(?:INTO\s+)?{NAME}\s*(?:\([^()]*\)\s*)?FROM\s+['@]"
     rf"|UPDATE\s+(?:\S+\s+){{1,12}}?SET\s|WITH\s+(?:RECURSIVE\s+)?{NAME}\s*(?:\(|AS\b)|COPY\s.*\b(?:STDIN|STDOUT)\b)",
     re.I | re.S,
+)
+_CREATED_AS = re.compile(
+    rf"CREATE\s+(?:\w+\s+){{0,4}}?(?:TABLE|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?({NAME})"
+    rf"[^;]{{0,2000}}?\bAS\b(?:\s|{COMMENT})*+(?=[(\s]*(?:SELECT|WITH)\b)",
+    re.I,
 )
 _ROWS = re.compile(rf"INSERT\s+INTO\s+({NAME})\s*(?:\([^()]*\)\s*)?VALUES\b", re.I)
 _MORE_THAN_ROWS = re.compile(r"(?i)\(\s*SELECT\b|\b(?:DO|KEY)\s+UPDATE\b")
@@ -39,6 +45,8 @@ def uses(statement: str) -> list[tuple[str, Operation]]:
 
 def qualified_uses(statement: str) -> list[tuple[str, str, Operation]]:
     """The same, each after its schema."""
+    if created := _CREATED_AS.match(statement):
+        return [(schema_of(created[1]), bare_name(created[1]), "write"), *qualified_uses(statement[created.end() :])]
     if not _QUERY.match(statement):
         return []
     if (rows := _ROWS.match(statement)) and not _MORE_THAN_ROWS.search(statement):
@@ -56,21 +64,35 @@ def qualified_uses(statement: str) -> list[tuple[str, str, Operation]]:
         is_function = operation == "read" and words[position + 1] == "(" and words[0] != "copy"
         if _IS_NAME.fullmatch(word) and not (is_function or word in _CLAUSES or _SYSTEM.search(word)):
             name = bare_name(tokens[position])
-            if name.lower() not in local or "." in word:
+            if position < local.get(name.lower(), len(words)) or "." in word:
                 found.append((schema_of(tokens[position]), name, operation))
     return list(dict.fromkeys(found))
 
 
-def _local_names(words: list[str]) -> set[str]:
-    """Of common table expressions."""
-    names, opened, closed = set(), [], 0
+def derivation(statement: str, used: list[tuple[str, str, Operation]]) -> SchemaChange | None:
+    """Given a statement's qualified uses: the table that it builds, and from which."""
+    target = next(((schema, name) for schema, name, operation in used if operation not in ("read", "delete")), None)
+    sources = tuple((schema, name) for schema, name, operation in used if operation == "read")
+    if target is None or not sources:
+        return None
+    return SchemaChange("derive", target[1], schema=target[0], sources=sources, query=statement)
+
+
+def _local_names(words: list[str]) -> dict[str, int]:
+    """Common table expressions, each with the position from which it hides a table: its own body may read that."""
+    names: dict[str, int] = {}
+    opened: list[tuple[int, str]] = []
+    closed, name = 0, ""
     for position, word in enumerate(words):
         if word == "(":
-            opened.append(position)
+            opened.append((position, name))
+            name = ""
         elif word == ")" and opened:
-            closed = opened.pop()
+            closed, defined = opened.pop()
+            is_recursive = "recursive" in words[:2] or "union" in words[closed:position]
+            names.setdefault(defined, closed if is_recursive else position)
         elif word == "as" and words[position + 1] in ("(", "materialized", "not"):
-            names.add(words[closed - 1 if words[position - 1] == ")" else position - 1].strip('"`[]'))
+            name = words[closed - 1 if words[position - 1] == ")" else position - 1].strip('"`[]')
     return names
 
 
@@ -96,8 +118,8 @@ def _table_positions(words: list[str]) -> Iterator[tuple[int, Operation]]:
             verbs[-1], in_tables[-1] = word, True
             yield after, "delete"
         elif word == "copy" and not position:
-            yield after, "create" if "stdin" in words else "read"
-        elif word == "into" and verbs[-1] in ("insert", "replace", "merge"):
+            yield after + (words[after] == "into"), "read" if "stdout" in words else "create"
+        elif word in ("into", "overwrite") and verbs[-1] in ("insert", "replace", "merge"):
             yield after, "write" if is_upsert else "create"
         elif word == "from" and verbs[-1] and before != "distinct":  # not that of `EXTRACT(year FROM day)`
             yield after, "delete" if verbs[-1] == "delete" else "read"

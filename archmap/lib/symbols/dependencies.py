@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from archmap.lib.model.changes import Digested, Digests, FileState, Link, ServedRoute, Snapshot
+from archmap.lib.model.changes import Digested, Digests, FileState, Link, LinkKind, ServedRoute, Snapshot
 from archmap.lib.model.conventions import one_of
-from archmap.lib.model.index import Api, file_of
+from archmap.lib.model.index import Api, file_of, symbol_of
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import suffix_of
+from archmap.lib.model.schema import SchemaChange
 from archmap.lib.symbols.design import design_of
 from archmap.lib.symbols.runners import Runners
 from archmap.lib.symbols.settings import settings_of
@@ -33,8 +34,8 @@ def links_of(tree: Tree, digests: Digests) -> Links:
     links = {path: list(digested.links) for path, digested in digests.files.items()}
     for path in tree.manifest.files:
         links[path] += runners.links(path)
-    for path, link in (*_route_links(tree), *_table_links(tree)):
-        if path != link.file:
+    for path, link in (*_route_links(tree), *_table_links(tree), *_lineage_links(tree)):
+        if path != link.file and path in links:
             links[path].append(link)
     return links
 
@@ -63,8 +64,20 @@ def _table_links(tree: Tree) -> Iterator[tuple[str, Link]]:
             places.add((storage.file, storage.line or 0))
     for path in tree.manifest.files if users else ():
         if language_of(path) == "SQL":
-            for table in sorted({change.table.lower() for change in tree.facts.schema(path)}):
+            for table in sorted(
+                {change.table.lower() for change in tree.facts.schema(path) if not _only_reads(change)}
+            ):
                 yield from ((file, Link(path, "table", line)) for file, line in sorted(users.get(table, ())))
+
+
+def _only_reads(change: SchemaChange) -> bool:
+    return change.action == "use" and change.operation == "read"
+
+
+def _lineage_links(tree: Tree) -> Iterator[tuple[str, Link]]:
+    for found in tree.index.lineage.dependencies:
+        kind: LinkKind = "file" if found.runs_it else "lineage"
+        yield found.file, Link(file_of(found.upstream), kind, found.line, symbol_of(found.upstream))
 
 
 def snapshot_of(tree: Tree, digests: Digests, links: Links, watched: dict[str, str]) -> Snapshot:

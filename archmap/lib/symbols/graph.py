@@ -113,6 +113,9 @@ class Graph:
                 source = f"{link.file}::"
             if not is_code:
                 yield Edge(source, path, "renders" if is_template(path) else "reads", link.line, sure)
+            elif link.kind == "lineage":
+                is_function = link.name and link.name in self.interface(path).scopes
+                yield Edge(source, f"{path}::{link.name if is_function else EVERYTHING}", "reads", link.line)
             elif link.kind in _LOADS_ONLY or (is_template(link.file) and self._holds_helpers(path)):
                 yield Edge(source, f"{path}::", "imports", link.line, sure)
             elif link.kind in ("file", "guess") and not self._may_run(link.file, path):

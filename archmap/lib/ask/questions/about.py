@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from archmap.lib.ask.doubts import Doubts
 from archmap.lib.ask.questions.columns import ColumnUses
+from archmap.lib.ask.questions.lineage import Lineages
 from archmap.lib.ask.ranking import ranked
 from archmap.lib.ask.selection import Selector, changed_nodes
 from archmap.lib.model.answers import Match, Use
@@ -42,6 +43,7 @@ class About:
         self._calls = calls
         self._graph, self._tree = calls.graph, calls.graph.tree
         self._flows = flows
+        self._lineages = Lineages(self._tree.index)
         self._links = links
         self._packages = packages
         self._settings = settings
@@ -64,9 +66,8 @@ class About:
             reads = (use for use in self._tree.index.env_uses if use.name == match.id)
             return replace(match, readers=_places((use.function, use.line) for use in reads))
         if match.kind == "column":
-            name, _, column = match.id.rpartition(".")
-            return ColumnUses(self._calls, self._stores[name], column).added_to(match)
-        store = self._stores[match.id]
+            return ColumnUses(self._calls, self._store_of(match), match.id.rpartition(".")[2]).added_to(match)
+        store = self._store_of(match)
         readers = _places((use.function, use.line) for use in store.uses if use.operation == "read")
         writers = _places((use.function, use.line) for use in store.uses if use.operation != "read")
         return replace(match, readers=_first_of_each((*readers, *self._naming_model(store))), writers=writers)
@@ -90,10 +91,11 @@ class About:
         if match.kind == "route":
             return self._route(match)
         if match.kind == "store":
-            return self._store(match, self._stores[match.id])
+            return self._store(match, self._store_of(match))
         if match.kind == "column":
             users = (use.id for use in (*(match.readers or ()), *(match.writers or ())) if use.sure)
-            return replace(match, routes=tuple(self._calls.ways_in(users)[0]), derived_from=(), feeds=())
+            match = replace(match, routes=tuple(self._calls.ways_in(users)[0]))
+            return self._lineages.of_column(match, self._store_of(match))
         return match
 
     def _inside(self, match: Match) -> list[str]:
@@ -133,13 +135,16 @@ class About:
 
     def _store(self, match: Match, store: Storage) -> Match:
         return replace(
-            match,
+            self._lineages.of_store(match, store),
             signature=store.kind,
-            columns=tuple(field.name for field in store.fields),
             routes=_routes(api.key for api in self._tree.index.apis if store.name in api.storages),
-            derived_from=(),
-            feeds=(),
         )
+
+    def _store_of(self, match: Match) -> Storage:
+        """Two may share a name."""
+        name = match.id if match.kind == "store" else match.id.rpartition(".")[0]
+        own = (store for store in self._tree.index.storages if (store.name, store.file) == (name, match.file))
+        return next(own, self._stores[name])
 
     def _requesters(self, key: str) -> tuple[Use, ...]:
         edges = (edge for edge in self._graph.users(ROUTE + key) if edge.kind == "requests" and edge.sure)

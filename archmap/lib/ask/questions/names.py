@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from itertools import chain
 
+from archmap.lib.ask.questions.lineage import Lineages
 from archmap.lib.model.answers import Match
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.index import Api, Storage, file_of
 from archmap.lib.model.paths import name_of
+from archmap.lib.model.schema import Field
 from archmap.lib.model.symbols import VALUE, public_id
 from archmap.lib.symbols.assemble.matching import RouteTable, target_of
 from archmap.lib.symbols.shards import Shards, interfaces_of
@@ -89,10 +91,14 @@ class Names:
         for store in self._tree.index.storages:
             if store.name.lower() == name.lower():
                 yield Match("store", store.name, store.file, store.line)
-            for field in store.fields if _is_called(store, owner) else ():
+            for field in self._columns(store) if _is_called(store, owner) else ():
                 if _plain(column) in (_plain(field.name), _plain(field.name.removesuffix("_id"))):
                     signature = " ".join(filter(None, (field.type, ", ".join(field.constraints))))
                     yield Match("column", f"{store.name}.{field.name}", store.file, store.line, signature)
+
+    def _columns(self, store: Storage) -> list[Field]:
+        declared = {field.name: field for field in store.fields}
+        return [declared.get(name) or Field(name) for name in Lineages(self._tree.index).named_columns(store)]
 
     def _env(self, name: str) -> Iterator[Match]:
         for use in [use for use in self._tree.index.env_uses if use.name == name][:1]:

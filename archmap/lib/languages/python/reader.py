@@ -125,7 +125,8 @@ class PythonLowering(PythonExpressions):
                 yield from self._try(node)
             case "with_statement":
                 keyword: _With = "async with" if node.children[0].type == "async" else "with"
-                yield from (self._with_item(item, keyword) for item in parts_of(parts_of(node)[0]))
+                for item in parts_of(parts_of(node)[0]):
+                    yield replace(self._with_item(item, keyword), lines_held=node.end_point.row + 1 - line_of(item))
                 yield from self.body(node)
             case "match_statement":
                 yield from self._cases(node)
@@ -263,7 +264,7 @@ class PythonLowering(PythonExpressions):
         yield Try(body, tuple(handlers))
         yield from closing
 
-    def _with_item(self, item: Syntax, keyword: _With) -> Node:
+    def _with_item(self, item: Syntax, keyword: _With) -> Assign:
         value = item.child_by_field_name("value")
         if value is not None and value.type == "as_pattern":
             return replace(self.assign(item, self.field(value, "alias"), self.inner(value)), enters=keyword)

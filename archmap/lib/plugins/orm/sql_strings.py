@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from archmap.lib.evaluate.api import Either, Frame, Made, Rules, Value, entry, items, links, name_of, texts
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.findings import Finding, Migrated, Unresolved, Used
+from archmap.lib.model.findings import Derives, Finding, Migrated, Unresolved, Used
 from archmap.lib.model.problems import N_
 from archmap.lib.plugins.orm.alembic import is_way_back
 from archmap.lib.sql import definitions, queries
@@ -70,8 +70,10 @@ def _read(text: str) -> Iterator[Finding]:
     for _, statement in statements(text, likeliest[0]):
         found: list[tuple[str, Finding]]
         found = [(change.table, Migrated(change, "SQL")) for change in definitions.changes(statement, likeliest)]
-        for schema, table, operation in queries.qualified_uses(statement):
+        for schema, table, operation in (uses := queries.qualified_uses(statement)):
             found.append((table, Used(table, operation, "table", "SQL", schema=schema)))
+        if built := queries.derivation(statement, uses):
+            yield Derives.of(built)
         for table, finding in found:
             if table.strip(f"{HOLE}_"):
                 yield finding

@@ -6,7 +6,9 @@ from typing import Any
 
 from archmap.lib.etl.flow import api as flow
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.findings import Note
 from archmap.lib.model.paths import child, folder_of, joined, name_of
+from archmap.lib.plugins.pipelines.files import Files, run_by
 
 config_rules = flow.ConfigRules("hydra", "omegaconf", loads=True)
 
@@ -16,6 +18,16 @@ _FOR_HYDRA = ("defaults", "hydra")  # top-level keys that Hydra itself reads
 _DIRECTIVES = ("_target_", "_partial_", "_recursive_", "_convert_")
 _FOLDERS = ("folders given to initialize",)  # a slot of the heap
 _MAX_NESTING = 8
+_CONFIG_PATH = re.compile(r"""(?:config_path\s*=|\binitialize\(|hydra\.main\()\s*["']([^"']*)["']""")
+
+
+def declared(files: Files) -> Iterator[Note]:
+    """Code that names a folder of settings may load any file in it."""
+    settings = [path for path in files.manifest.files if path.endswith((".yaml", ".yml"))]
+    for path in files.code_with(re.compile("hydra")):
+        for written in _CONFIG_PATH.findall(files.read(path)):
+            folder = child(joined(folder_of(path), written), "")
+            yield from run_by([path], [file for file in settings if file.startswith(folder)])
 
 
 # OmegaConf

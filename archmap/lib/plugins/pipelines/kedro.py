@@ -1,18 +1,113 @@
 """Kedro: nodes, the data catalog, and parameters."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from archmap.lib.etl.flow import api as flow
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Function, Made, Mapping, Rules, Sequence, Value, name_of, package_of, text
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.findings import Defined, Derives, Needs, Note, Runs, Used
+from archmap.lib.model.paths import child
 from archmap.lib.model.syntax import last_name
+from archmap.lib.plugins.pipelines.files import Files, noted, run_by
+from archmap.lib.plugins.pipelines.wiring import key_of
 
+rules = Rules("kedro")
 config_rules = flow.ConfigRules("kedro", loads=True)
 
 _PARAMETER_FILE = re.compile(r"(?:.*/)?conf[^/]*/(?:[^/]+/)+?parameters.*\.ya?ml")
 _ONE, _ALL = "params:", "parameters"
 _NAMESPACES = ("namespaces of pipelines",)  # a slot of the heap; a parameter's name is one for what replaces it
+_SETTINGS_FILE = re.compile(r"(.*?)(?:^|/)conf[^/]*/(?:[^/]+/)+?(catalog|parameters|globals).*\.ya?ml")
+_TABLE = re.compile(r"SQL|GBQ|Table|Hive|JDBC")  # in a dataset's type
+_HOLDS_NODES = re.compile(r"(?s)\A(?=.*kedro\.pipeline).*\b[nN]ode\(")
+_RUNS_PIPELINES = re.compile(r"\b(?:KedroSession|find_pipelines|(?:bootstrap|configure)_project)\b|[\"']kedro[\"' ]")
+_IS_LOADED = re.compile(r"(?:^|/)(?:settings|pipeline_registry|hooks)\.py$")
+_MAX_NESTING = 8  # of pipelines
+
+
+# The catalog
+
+
+def declared(files: Files) -> Iterator[Note]:
+    business = files.manifest.with_role("business")
+    settings = {path: found for path in business if (found := _SETTINGS_FILE.fullmatch(path))}
+    pipelines = [path for path in files.code_with(_HOLDS_NODES) if path in business]
+    for path in sorted(settings, key=lambda path: "/base/" not in path):
+        home = child(settings[path][1], "")
+        yield from (noted(Needs(path), pipeline) for pipeline in pipelines if pipeline.startswith(home))
+        yield from _datasets(files, path) if settings[path][2] == "catalog" else ()
+    loaded = [*pipelines, *settings, *filter(_IS_LOADED.search, business)]
+    yield from run_by(files.code_with(_RUNS_PIPELINES), loaded)
+
+
+def _datasets(files: Files, path: str) -> Iterator[Note]:
+    entries = files.mapping(path)
+    lines = files.lines(path) if entries else {}
+    for key, entry in entries.items():
+        name, kind = str(key).partition("@")[0], str(entry.get("type", "")) if isinstance(entry, dict) else ""
+        if kind and not name.startswith("_") and "{" not in name and "Memory" not in kind:
+            defined = Defined(_key(name), name, "table" if _TABLE.search(kind) else "file", "Kedro")
+            yield noted(defined, path, lines.get((str(key),), 1))
+
+
+def _key(dataset: str) -> str:
+    return f"/kedro/{dataset.partition('@')[0]}"
+
+
+# Nodes
+
+
+@rules.on_call("node", "Node", "pipeline", "Pipeline")
+def _noted(at: Frame, call: Made) -> Value:
+    """A pipeline that renames its datasets shows its nodes again, under those names."""
+    is_news = name_of(call).lower() == "node" or call.keyword("namespace", "inputs", "outputs") is not None
+    for node, inputs, outputs in _nodes(call, 0) if is_news else ():
+        function = node.argument(0, "func")
+        function = function.argument(0) if type(function) is Made and name_of(function) == "partial" else function
+        name = api.known_text(node.keyword("name")) or name_of(function).replace("<function>", "") or " ".join(outputs)
+        reads = tuple(Used(_key(dataset), "read", "file", if_defined=True) for dataset in inputs)
+        writes = tuple(Used(_key(dataset), "write", "file", if_defined=True) for dataset in outputs)
+        own = function.id if type(function) is Function else ""
+        at.note(Runs(key_of(node, name), name, "Kedro", "node", own, reads + writes, is_generic="<function>" in own))
+        for written in writes:
+            at.note(Derives(written, reads))
+    return None
+
+
+@rules.on_operator("+", "|")
+def _joined(at: Frame, sign: str, left: Value, right: Value) -> Value:
+    is_pipeline = type(left) is Made and package_of(left) == "kedro" and name_of(left).lower() == "pipeline"
+    return Sequence((left, right)) if is_pipeline else None
+
+
+def _nodes(value: Value, depth: int) -> Iterator[tuple[Made, list[str], list[str]]]:
+    if type(value) is Sequence:
+        yield from (node for item in value.items for node in _nodes(item, depth))
+    elif type(value) is Made and package_of(value) == "kedro" and depth < _MAX_NESTING:
+        if name_of(value).lower() == "node":
+            yield value, _names(value.argument(1, "inputs")), _names(value.argument(2, "outputs"))
+        elif name_of(value).lower() == "pipeline":
+            for node, inputs, outputs in _nodes(value.argument(0, "pipe", "nodes"), depth + 1):
+                yield node, [_renamed(name, value) for name in inputs], [_renamed(name, value) for name in outputs]
+
+
+def _names(given: Value) -> list[str]:
+    names = map(text, given.entries.values() if type(given) is Mapping else api.items(given))
+    return [name for name in names if name not in (_ALL, HOLE) and not name.startswith(_ONE)]
+
+
+def _renamed(dataset: str, pipeline: Made) -> str:
+    for given in (pipeline.keyword("inputs"), pipeline.keyword("outputs")):
+        if type(given) is Mapping and dataset in given.entries:
+            return text(given.entries[dataset])
+        if type(given) is not Mapping and dataset in api.items(given):
+            return dataset
+    namespace = pipeline.keyword("namespace")
+    is_kept = namespace is None or pipeline.keyword("prefix_datasets_with_namespace") is False
+    return dataset if is_kept else f"{text(namespace)}.{dataset}"
 
 
 # Parameters

@@ -14,6 +14,7 @@ from archmap.lib.render.reports.areas import roll_up, strongest
 from archmap.lib.render.reports.atlas import Atlas
 from archmap.lib.render.reports.entries import Entry
 from archmap.lib.render.reports.functions import is_function, short_name
+from archmap.lib.render.reports.lineage import lineage_runs
 from archmap.lib.render.reports.traces import Event
 
 T = TypeVar("T")
@@ -57,6 +58,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "overview": _overview(atlas, _) if len(atlas.entry_chapters) > 1 else "",
         "chapters": [(chapter, list(_diagrams(atlas, chapter.entries, _))) for chapter in atlas.entry_chapters],
         "rows": rows,
+        "lineage": list(lineage_runs(atlas.index, _)),
         "farther": _farther,
         "stores": _main_stores(atlas, dict(enumerate(chapter.entries for chapter in atlas.entry_chapters))),
     }

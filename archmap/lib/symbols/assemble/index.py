@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
-from archmap.lib.model.findings import Analysis, Called, Enters, Exit, Unresolved
+from archmap.lib.model.findings import Analysis, Called, Enters, Exit, Note, Unresolved
 from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import EntryPoint, Flows, Index, Module, UnmatchedCall, file_of
@@ -20,6 +20,7 @@ from archmap.lib.symbols.assemble.environment import env_uses
 from archmap.lib.symbols.assemble.flows import Reach, flows_of
 from archmap.lib.symbols.assemble.guards import as_checks, functions_of
 from archmap.lib.symbols.assemble.installed import installed_commands
+from archmap.lib.symbols.assemble.lineage import with_lineage
 from archmap.lib.symbols.assemble.mounting import Gap, Mounting, place_of, shown
 from archmap.lib.symbols.assemble.own_entry_points import own_entry_points
 from archmap.lib.symbols.assemble.procedures import Procedures
@@ -41,9 +42,11 @@ def assemble(
     idioms: Idioms,
     other_sources: Mapping[str, OtherSource],
     imports: ImportGraph,
+    declared_in_files: Sequence[Note],
 ) -> tuple[Index, Flows]:
     module_ids = Index(tuple(modules)).module_ids()
     every_note = [note for file in analysis.files.values() for note in file.notes]
+    every_note += declared_in_files
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
     mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts, idioms)
     routes = routes_of(mounting.served)
@@ -92,7 +95,8 @@ def assemble(
         unverified_calls=_by_place(callers.unverified),
         not_read=not_read,
     )
-    return index, flows_of(every_note, stores, callers)
+    flows = flows_of(every_note, stores, callers)
+    return with_lineage(index, flows, notes, stores, facts, idioms), flows
 
 
 def _by_place(calls: set[C]) -> tuple[C, ...]:

@@ -1,15 +1,17 @@
 """Merges the definitions of stores, and finds who uses each."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from archmap.lib.model.facts import HOLE, Facts
-from archmap.lib.model.findings import Defined, Finding, Migrated, Note, Revises, Used
+from archmap.lib.model.findings import Defined, Derives, Finding, Migrated, Needs, Note, Revises, Runs, Used
 from archmap.lib.model.idioms import Idioms
-from archmap.lib.model.index import Storage, StoreUse, file_of, function_id
+from archmap.lib.model.index import UNNAMED, Storage, StoreUse, file_of, function_id
+from archmap.lib.model.lineage import Derivation
 from archmap.lib.model.manifest import language_of
+from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.schema import Field, Relation, SchemaChange, StoreKind
 from archmap.lib.symbols.assemble.mounting import shown
@@ -19,7 +21,7 @@ from archmap.lib.symbols.assemble.table_names import TableNames
 _UNPARSED = N_("defines a table in SQL that could not be parsed; some of its columns may be missing")
 
 
-@dataclass
+@dataclass(eq=False)
 class Draft:
     name: str
     kind: StoreKind
@@ -43,7 +45,13 @@ class Stores:
         self._by_model: dict[str, Draft] = {}
         self._dormant: dict[str, Table] = {}  # listed only if code uses them
         self._temporary: set[str] = set()
-        notes = [*notes, *_notes_of_sql_files(facts)]
+        models = {file_of(n.function) for n in notes if type(n.finding) in (Runs, Needs)}  # their SQL is a template
+        models |= {note.finding.file for note in notes if type(note.finding) is Needs}
+        notes = [*notes, *_notes_of_sql_files(facts, models)]
+        self._namespaces: dict[tuple[str, str], set[str]] = {}
+        for defined in (note.finding for note in notes if type(note.finding) is Defined):
+            self._namespaces.setdefault((defined.technology, defined.name.lower()), set()).add(defined.namespace)
+        self._namesakes: set[tuple[str, str | None, int | None]] = set()
         self._names = TableNames(note.finding for note in notes)
         migrations = Migrations(
             {file_of(n.function): (n.finding.revision, n.finding.follows) for n in notes if type(n.finding) is Revises},
@@ -60,13 +68,46 @@ class Stores:
             if draft := self._found(note.finding) or self._new(note.finding):
                 draft.uses.add(StoreUse(note.finding.operation, note.function, note.line))
                 draft.expiry.add(note.finding.expiry)
+        for runs, note in ((note.finding, note) for note in notes if type(note.finding) is Runs):
+            for use in runs.uses:
+                if draft := self._found(use) or self._new(use):
+                    draft.uses.add(StoreUse(use.operation, note.function, note.line, is_declared=True))
+        self._derived = [
+            (note.finding, note)
+            for note in notes
+            if type(note.finding) is Derives and (file_of(note.function) not in migrations or _is_view(note.finding))
+        ]
+
+    def identity(self, use: Used) -> object:
+        """Of a store, or of a value that is only handed from task to task."""
+        return self._found(use) or use.store.lower()
+
+    def is_namesake(self, store: Storage) -> bool:
+        """Whether its name means another store."""
+        return (store.name, store.file, store.line) in self._namesakes
+
+    def derivations(self) -> Iterator[Derivation]:
+        """What lies between two stores and is none, such as a temporary table, is left out."""
+        between: dict[str, list[Used]] = {}
+        for derives, _ in self._derived:
+            if self._found(derives.store) is None:
+                between.setdefault(derives.store.store.lower(), []).extend(derives.sources)
+        for derives, note in self._derived:
+            target, sources = self._found(derives.store), list(derives.sources)
+            for source in sources:  # it grows
+                inner = () if self._found(source) else between.get(source.store.lower(), ())
+                sources += [use for use in inner if use not in sources]
+            found = (draft for draft in map(self._found, sources) if draft and draft is not target)
+            names = sorted({draft.name for draft in found if not draft.name.startswith(UNNAMED)})
+            if target and not target.name.startswith(UNNAMED) and (names or derives.query):
+                yield Derivation(target.name, tuple(names), file_of(note.function), note.line, derives.query)
 
     def name_for(self, use: Used) -> str | None:
         draft = self._found(use)
         return draft.name if draft else None
 
     def storages(self, module_ids: Mapping[str, str]) -> Iterable[Storage]:
-        for draft in sorted(self._drafts.values(), key=lambda draft: (draft.name, draft.kind)):
+        for draft in sorted(self._drafts.values(), key=self._position):
             readers = {module_ids[file_of(use.function)] for use in draft.uses if use.operation == "read"}
             writers = {module_ids[file_of(use.function)] for use in draft.uses if use.operation != "read"}
             relations = (Relation(r.name, r.kind, self._target_name(r.target, draft)) for r in draft.relations)
@@ -87,12 +128,22 @@ class Stores:
                 uses=tuple(sorted(draft.uses, key=lambda use: (use.function, use.line, use.operation))),
             )
 
+    def _position(self, draft: Draft) -> tuple[str, str, bool]:
+        """Of namesakes, the one that the name means comes last, so that it wins in a mapping by name."""
+        return draft.name, draft.kind, (draft.name, draft.file, draft.line) not in self._namesakes
+
     def _draft(self, name: str, kind: StoreKind, technology: str) -> Draft:
         return self._drafts.setdefault((kind, name.lower()), Draft(shown(name), kind, technology))
 
     def _define(self, defined: Defined, note: Note) -> None:
         name = self._names.of(defined.name, defined.schema)
-        draft = self._by_key[defined.key] = self._draft(name, defined.kind, defined.technology)
+        if defined.namespace == min(self._namespaces[defined.technology, defined.name.lower()]):
+            draft = self._draft(name, defined.kind, defined.technology)
+        else:
+            apart = Draft(shown(name), defined.kind, defined.technology)
+            draft = self._drafts.setdefault((defined.kind, f"{defined.namespace}\n{name.lower()}"), apart)
+            self._namesakes.add((draft.name, file_of(note.function), note.line))
+        self._by_key[defined.key] = draft
         self._by_model.setdefault(defined.model.lower(), draft)
         self._by_key.setdefault(f"{defined.technology}::{defined.model}", draft)
         if draft.file is None:
@@ -118,7 +169,7 @@ class Stores:
             form = table.origin.change.form
             if form == "temporary":
                 self._temporary.add(table.name.lower())
-            elif form == "view" or (has_models and table.origin.file in migrations):
+            elif has_models and table.origin.file in migrations:
                 self._dormant[table.name.lower()] = table
             else:
                 self._define_table(table)
@@ -167,7 +218,9 @@ class Stores:
     def _name(self, use: Used) -> str:
         """One stand-in for all the stores of a technology whose names are only known at run time."""
         if use.store == HOLE:
-            return f"unnamed ({use.technology})"
+            return f"{UNNAMED}{use.technology})"
+        if use.kind == "table" and use.store.startswith("/"):  # a pipeline's key, for a store that it may not define
+            return self._names.of(name_of(use.store), name_of(folder_of(use.store)))
         return self._names.of(use.store, use.schema) if use.kind == "table" else use.store
 
 
@@ -175,9 +228,18 @@ def _has_key(finding: Finding) -> bool:
     return type(finding) is Defined and any("primary key" in column.constraints for column in finding.fields)
 
 
-def _notes_of_sql_files(facts: Facts) -> Iterator[Note]:
+def _is_view(derives: Derives) -> bool:
+    """A migration that moves rows once builds nothing for good."""
+    return derives.query[:6].upper() == "CREATE"
+
+
+def _notes_of_sql_files(facts: Facts, but: Collection[str]) -> Iterator[Note]:
     for path, packed in facts.packed.items():
-        for change in facts.schema(path) if "schema" in packed.parts and language_of(path) == "SQL" else ():
-            use = Used(change.table, change.operation, "table", "SQL", schema=change.schema)
-            finding = use if change.action == "use" else Migrated(change, "SQL")
+        is_sql = "schema" in packed.parts and language_of(path) == "SQL" and path not in but
+        for change in facts.schema(path) if is_sql else ():
+            finding: Finding = Migrated(change, "SQL")
+            if change.action == "use":
+                finding = Used(change.table, change.operation, "table", "SQL", schema=change.schema)
+            elif change.action == "derive":
+                finding = Derives.of(change)
             yield Note(finding, function_id(path, ""), change.line)

@@ -1,0 +1,74 @@
+"""What each store is built from, and which files that makes depend on which."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from archmap.lib.dataflow import Dataflow
+from archmap.lib.graph import reverse
+from archmap.lib.model.facts import Facts
+from archmap.lib.model.findings import Needs, Note
+from archmap.lib.model.idioms import Idioms
+from archmap.lib.model.index import UNNAMED, Flows, Index, Storage, file_of
+from archmap.lib.model.lineage import Dependency, Derivation, Lineage
+from archmap.lib.symbols.assemble.stores import Stores
+from archmap.lib.symbols.assemble.tasks import task_dependencies, tasks_of
+
+_CALLERS_FOLLOWED = 3  # levels above a function that uses a file, where its data may meet another's
+
+
+def with_lineage(
+    index: Index, flows: Flows, notes: Sequence[Note], stores: Stores, facts: Facts, idioms: Idioms
+) -> Index:
+    tasks = tasks_of(notes, stores, facts)
+    derivations = sorted({*stores.derivations(), *_through_variables(index.storages, flows, facts, idioms)})
+    sources: dict[str, set[str]] = {}
+    for derivation in derivations:
+        sources.setdefault(derivation.store, set()).update(derivation.sources)
+    declared = (
+        Dependency(file_of(note.function), 0, f"{note.finding.file}::", note.finding.runs_it)
+        for note in notes
+        if type(note.finding) is Needs
+    )
+    dependencies = {*declared, *task_dependencies(tasks, facts), *_of_readers(index.storages, sources)}
+    storages = (
+        store if stores.is_namesake(store) else replace(store, derived_from=tuple(sorted(sources.get(store.name, ()))))
+        for store in index.storages
+    )
+    lineage = Lineage(tuple(tasks), tuple(derivations), tuple(sorted(dependencies)))
+    return replace(index, storages=tuple(storages), lineage=lineage)
+
+
+def _through_variables(stores: Sequence[Storage], flows: Flows, facts: Facts, idioms: Idioms) -> Iterator[Derivation]:
+    """Files and data frames. An application that saves one record after reading another builds nothing from it."""
+    named = [store for store in stores if not store.name.startswith(UNNAMED)]
+    files = {store.name for store in named if store.kind in ("file", "object")}
+    paths = {file_of(use.function) for store in named for use in store.uses if use.function in flows}
+    with_frames = {
+        path
+        for path in paths
+        if any(found.specifier.partition(".")[0] in idioms.frame_packages for found in facts.outline(path).imports)
+    }
+    uses = ((store, use) for store in named for use in store.uses)
+    functions = {use.function for store, use in uses if store.name in files or file_of(use.function) in with_frames}
+    if not functions:
+        return
+    callers = reverse({id: [step.target for step in steps if step.kind == "call"] for id, steps in flows.items()})
+    for _ in range(_CALLERS_FOLLOWED):
+        functions |= {caller for function in functions for caller in callers.get(function, ())}
+    bulk = files | {store.name for store in named if any(file_of(use.function) in with_frames for use in store.uses)}
+    lasting = {store.name for store in named if store.kind not in ("cache", "queue")}
+    dataflow = Dataflow(flows, facts)
+    for function in sorted(functions):
+        for (store, line), origins in dataflow.trace(function).written.items():
+            read = {origin.name for origin in origins if origin.kind == "store"} & lasting - {store}
+            if store in lasting and (sources := read if store in bulk else read & files):
+                yield Derivation(store, tuple(sorted(sources)), file_of(function), line)
+
+
+def _of_readers(stores: Sequence[Storage], built: Collection[str]) -> Iterator[Dependency]:
+    """What reads a store that is built from others depends on what writes it."""
+    for store in (store for store in stores if store.name in built):
+        writers = {use.function for use in store.uses if use.operation != "read"}
+        for reader in (use for use in store.uses if use.operation == "read" and not use.is_declared):
+            yield from (Dependency(file_of(reader.function), reader.line, writer) for writer in writers)
