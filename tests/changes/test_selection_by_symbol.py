@@ -125,6 +125,40 @@ def test_settings_that_only_the_environment_names_still_hold(project):
     assert selected(site, "site_/timing.py", "# middleware", "") == ["faq"]
 
 
+def test_a_view_under_a_route_that_could_not_be_read_is_still_reached(project):
+    site = project(SITE).add("""
+        == site_/urls.py
+        from somewhere import Router, View
+        class Profile(View):
+            def get(self):
+                return "me"
+        router = Router()
+        router.extra("profile", Profile.as_view())
+        urlpatterns = router.urls
+        == pets/tests/test_profile.py
+        def test_it(client):
+            client.get("/profile")
+    """)
+    assert "profile" in selected(site, "site_/urls.py", '"me"', '"you"')
+
+
+def test_a_server_that_lists_its_scripts_does_not_run_them(project):
+    site = project(SITE).add("""
+        == static/wire.js
+        function wire(pet) { return pet.weight(); }
+        == static/files.json
+        {"wire": "static/wire.js"}
+        == pets/assets.py
+        def listed():
+            return open("static/files.json").read()
+        == pets/tests/test_assets.py
+        from pets import assets, models
+        def test_it():
+            assets.listed(), models.Pet()
+    """)
+    assert selected(site, "pets/models.py", "return 3", "return 4") == ["weight"]
+
+
 def test_a_barrel_passes_on_one_name_and_a_mock_none(project):
     assert selected(project(KIT), "src/sum.ts", "a + b", "b + a") == ["sum", "bill"]
 

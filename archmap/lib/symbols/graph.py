@@ -118,9 +118,10 @@ class Graph:
                 yield Edge(source, f"{path}::{link.name if is_function else EVERYTHING}", "reads", link.line)
             elif link.kind in _LOADS_ONLY or (is_template(link.file) and self._holds_helpers(path)):
                 yield Edge(source, f"{path}::", "imports", link.line, sure)
-            elif link.kind in ("file", "guess") and not self._may_run(link.file, path):
+            elif link.kind in ("file", "guess") and (runners := self._runners(link.file, path)):
                 yield Edge(source, path, "reads", link.line, sure)
-                yield Edge(source, f"{path}::{EVERYTHING}", "loads", link.line, sure=False, when=BROWSER)
+                for runner in runners:
+                    yield Edge(source, f"{path}::{EVERYTHING}", "loads", link.line, sure=False, when=runner)
             else:
                 # Where nothing is imported by name, the name of a module is as often a logger's.
                 is_idle = (
@@ -143,11 +144,23 @@ class Graph:
         )
         return self.tree.is_python(path) and not any(map(_LOADS_BY_NAME.search, names))
 
-    def _may_run(self, user: str, path: str) -> bool:
-        """A page or a server only hands a script out; it takes a browser to run it."""
-        tree = self.tree
-        is_served = is_template(user) or (tree.role(user) == "business" and tree.language(user).is_server_only)
-        return tree.language(path).is_server_only or not is_served
+    def _runners(self, user: str, path: str) -> list[str] | None:
+        """The nodes of which one must be reached for a named script to run; None if naming it may be enough.
+
+        A page or a server only hands a script out, as does a list of static files that a server reads.
+        """
+        if self.tree.language(path).is_server_only:
+            return None
+        if self._only_serves(user):
+            return [BROWSER]
+        readers = () if user in self.shards else self.dependents.of(user)
+        if not any(self._only_serves(link.file) for link in readers):
+            return None
+        others = (self.node_at(link.file, link.line) for link in readers if not self._only_serves(link.file))
+        return [BROWSER, *dict.fromkeys(others)]
+
+    def _only_serves(self, path: str) -> bool:
+        return is_template(path) or (self.tree.role(path) == "business" and self.tree.language(path).is_server_only)
 
     def _named_by(self, link: Link, path: str) -> list[str]:
         bound = self.interface(path).names.get(link.name, ()) if self.tree.role(path) != "test" else ()

@@ -91,6 +91,8 @@ class Uses:
                 self._reach(source, values, step, use, is_written=position >= use.start)
             elif is_written:
                 self._reach(source, tuple(v for v in values if v.kind in ("module", "variable")), step, use)
+            if use.how == "passes" and steps[position + 1 :] == [CALL]:
+                self._pass_maker(source, values, step, use.line)
             if step:
                 following = resolver.step(values, step)
                 is_called = steps[position + 1 : position + 2] == [CALL] or use.how == "calls"
@@ -102,6 +104,12 @@ class Uses:
                 values = following
         if use.receiver:
             self._lend(source, resolver.held(values), use)
+
+    def _pass_maker(self, source: str, owners: Values, method: str, line: int) -> None:
+        """What a library's class method makes, as `Page.as_view()` does, stands for the class."""
+        for owner in owners:
+            if owner.kind == "class" and not self._resolver.members(owner, method):
+                self._edges.add(source, self._node(owner), "passes", line, sure=False)
 
     def _lend(self, source: str, values: Values, use: Use) -> None:
         objects = [value for value in values if value.kind in OBJECTS]
