@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from archmap.lib.languages.registry import DATA, LANGUAGES, PYTHON, SCRIPT, Language
+from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.paths import name_of
 
@@ -83,10 +84,11 @@ PLUGINS = (
         is_headline=True,
     ),
     Plugin(
-        "Fastify", _SCRIPT, ("fastify",), ("web.fastify_messages", "web.fastify_autoload", "web.fastify"),
+        "Fastify", _SCRIPT, ("fastify", "fastify-plugin"),
+        ("web.fastify_messages", "web.fastify_autoload", "web.fastify"),
         is_headline=True, declared="fastify",
     ),
-    Plugin("Hono", _SCRIPT, ("hono",), (_FETCH, "web.hono"), is_headline=True),
+    Plugin("Hono", _SCRIPT, ("hono", "@hono/zod-openapi"), (_FETCH, "web.hono"), is_headline=True, declared="hono"),
     Plugin("Next.js", _SCRIPT, ("next",), (_FETCH, "web.nextjs"), is_headline=True, declared="next"),
     Plugin("Nuxt", _SCRIPT, ("nuxt",), (_FETCH, "web.nuxt"), is_headline=True, declared="nuxt"),
     Plugin(
@@ -177,13 +179,14 @@ def plugins_used(facts: Facts, is_declared: Callable[[str], object]) -> list[Plu
     names = {
         f"{found.specifier}.{name}" for found in statements for name, _ in found.names
     }  # `from aiohttp import web`
+    packages = set(map(package_name, imports.splitlines()))
 
     def is_used(plugin: Plugin) -> bool:
+        if plugin.declared:
+            return bool(is_declared(plugin.declared)) or not packages.isdisjoint(plugin.packages)
         if not plugin.packages or any(package in imports or package in names for package in plugin.packages):
             return True
         if plugin.marker and any(name_of(path) == plugin.marker for path in facts.packed):
-            return True
-        if plugin.declared and is_declared(plugin.declared):
             return True
         return any(word in code for word in map(str.encode, plugin.words) for code in lowered.values())
 

@@ -68,3 +68,23 @@ def test_a_described_route_has_its_schemas_and_statuses(project):
         export default new OpenAPIHono().openapi(route, (c) => c.json({}));
     """).routes()["PUT /presses/{id}"]
     assert ([p["name"] for p in api["parameters"]], api["error_codes"]) == (["id", "tons"], [400, 409])
+
+
+def test_a_request_that_only_an_adapter_is_known_to_serve_may_reach_any_route_behind_it(project):
+    tree = project("""
+        == package.json
+        {"dependencies": {"hono": "4", "next": "15"}, "devDependencies": {"vitest": "3"}}
+        == app/api/[[...route]]/route.ts
+        import { Hono } from 'hono';
+        import { handle } from 'hono/vercel';
+        import { pears } from '../../../pears';
+        export const GET = handle(new Hono().basePath('/api').route('/pears', pears));
+        == pears.ts
+        import { Hono } from 'hono';
+        export const pears = new Hono().get('/ripe/now', (c) => {
+          return c.json({ count: 1 });
+        });
+        == any.test.ts
+        test('any', () => fetch(`/api/${path}`));
+    """)
+    assert tree.tests_after("pears.ts", "count: 1", "count: 2") == {"any.test.ts"}

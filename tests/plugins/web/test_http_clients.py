@@ -163,3 +163,12 @@ def test_a_wrong_method_or_path_is_unmatched(project):
     code = AXIOS + 'axios.delete("/api/users");\nconst f = (id) => axios.get(`/api/users/${id}/avatar?token=abc`);\n'
     code += 'new Map().get("/api/nothing")'
     assert called(project, "web/page.ts", code) == ([], ["DELETE /api/users", "GET /api/users/{}/avatar"])
+
+
+def test_a_build_placeholder_is_no_path_and_a_leading_verb_is_the_method(project):
+    index = project("""
+        == send.js
+        fetch('__API_HOST____ENDPOINT__', { method: 'POST' });
+        Blobs.fetch('PUT', '/uploads');
+    """).index()
+    assert [(call["method"], call["url"]) for call in index["unmatched_calls"]] == [("PUT", "/uploads")]

@@ -15,11 +15,12 @@ TRPC = """
     import { TRPCError } from '@trpc/server';
     import { z } from 'zod';
     import { member, t } from './trpc';
+    const seats = z.object({ seats: z.number().min(1) });
     export const ferries = t.router({
       list: t.procedure.query(({ ctx }) => {
         return { count: 1 };
       }),
-      enrol: member.input(z.object({ seats: z.number().min(1) })).mutation(({ ctx }) => {
+      enrol: member.input(z.object({ id: z.string() }).omit({ id: true }).and(seats)).mutation(({ ctx }) => {
         if (ctx.full) throw new TRPCError({ code: 'CONFLICT' });
         return ctx.db.query('INSERT INTO ferries VALUES (1)');
       }),
@@ -37,6 +38,9 @@ TRPC = """
     }) });
     == server/jobs.ts
     export const nightly = (ctx) => ctx.api.ferry.list();
+    == app/api/enrol/route.ts
+    export const POST = () => serverCaller.ferry.enrol({});
+    == server/rows.ts
     export const store = (ctx) => ctx.db.ferry.enrol({});
     == app/api/trpc/[trpc]/route.ts
     import { fetchRequestHandler } from '@trpc/server/adapters/fetch';
@@ -78,7 +82,8 @@ def test_procedures_have_their_guards_input_errors_tables_and_callers(project):
     create, listing = routes["MUTATION ferry.enrol"], routes["QUERY ferry.list"]
     assert (len(create["guards"]), create["error_codes"], create["storages"]) == (1, [400, 401, 409], ["ferries"])
     assert create["parameters"] == [{"name": "seats", "in": "body", "type": "number", "constraints": ["min 1"]}]
-    assert create["referenced_by"] == ["web/book.ts"]
+    assert create["referenced_by"] == ["app/api/enrol/route.ts", "web/book.ts"]
+    assert routes["POST /api/enrol"]["storages"] == ["ferries"]
     assert (listing["referenced_by"], listing["tested_by"]) == (["server/jobs.ts"], ["test/list.test.ts"])
     assert (listing["returns"], routes["QUERY dock.free"]["referenced_by"]) == ("{count}", ["web/Docks.svelte"])
     assert [(gap["slug"], gap["detail"]) for gap in tree.index()["unresolved"]] == [("unresolved-call", "ferry.sink")]

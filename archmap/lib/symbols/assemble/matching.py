@@ -16,7 +16,7 @@ _OPTIONAL_GROUP = re.compile(r"\{(/[^{}]*)\}")
 _MOST_SPELLINGS = 8
 _OPTIONAL = re.compile(r"\?$|^\[\[|^\[\.\.\.")  # SvelteKit's rest parameter may be empty
 _MOST_OPTIONAL = 4  # segments of one route
-_PLACEHOLDER = re.compile(r"\{[^{}/]*\}|%\(\w+\)[sd]|%[sd](?![0-9a-fA-F])|(?<=/):\w+")
+_PLACEHOLDER = re.compile(r"\{[^{}/]*\}|%\(\w+\)[sd]|%[sd](?![0-9a-fA-F])|(?<=/):\w+|__[A-Z][A-Z_]*?__")
 _ORIGIN = re.compile(r"(?:\w+:|\ufffc)?//([^/]*)")
 _OWN_HOST = re.compile(rf"(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|.*{HOLE}.*|.*\.local(?:host)?)(?::\d+)?")
 
