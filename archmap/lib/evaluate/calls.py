@@ -227,7 +227,8 @@ def _is_worth_following(
             return True
     if definition.context and any(type(value) is Function for value in given):
         return True  # the closure that `@page("/x")` returns, applied to its function
-    has_word = any(type(value) is str and " " not in value for value in given)
+    has_word = any(type(value) is str and value and " " not in value for value in given)
+    has_word = has_word or (bool(given) and all(value == "" for value in given))
     if not has_word and not any(parameter.default == _EMPTY for parameter in function.node.parameters[len(args) :]):
         return False
     # A plain string is relevant only to a function that builds a name, a URL or a route from it.

@@ -230,6 +230,14 @@ def statements(body: Sequence[Node]) -> Iterator[Node]:
             pending += reversed((*node.body, *(inner for handler in node.handlers for inner in handler.body)))
 
 
+def definitions(body: Sequence[Node]) -> Iterator[Node]:
+    """The named functions and classes, nested ones too. It enters no expression, so it costs far less than `walk`."""
+    for node in statements(body):
+        if type(node) is Assign and isinstance(node.value, Function | Class):
+            yield node.value
+            yield from definitions(node.value.body)
+
+
 def spelled(node: Node | None) -> str:
     """A type or a simple expression as text; what is too intricate shows as an ellipsis."""
     match node:

@@ -21,6 +21,7 @@ SITE = """
         def authenticate(self, request, token): ...
     class Key(APIKeyHeader):
         param_name = "X-Port"
+        def authenticate(self, request, key): ...
     class Search(Schema):
         flag: str = "fr"
     class BoatIn(ModelSchema):
@@ -42,7 +43,7 @@ SITE = """
     def unused(request): ...
     api.add_router("boats", boats)
     api.add_router("/crew/", crew)
-    api.add_router("/staff/", crew, auth=django_auth)
+    api.add_router("/staff/", crew, auth=django_auth, url_name_prefix="staff")
     == links.py
     from django.urls import reverse
     def link(): return reverse("api-1.0.0:boat-list")

@@ -18,6 +18,7 @@ from archmap.lib.model.code import (
     Raise,
     Return,
     Template,
+    definitions,
     spelled,
     statements,
     walk,
@@ -125,16 +126,9 @@ class Functions:
         if key not in self._definitions:
             code = self._facts.code(file)
             # Only a walk of every expression finds anonymous functions, and it costs far more.
-            found = walk(*code) if "<" in name else _definitions(code)
+            found = walk(*code) if "<" in name else definitions(code)
             self._definitions[key] = {node.name: node for node in found if type(node) is Function}
         return self._definitions[key].get(name)
-
-
-def _definitions(body: Sequence[Node]) -> Iterator[Node]:
-    for node in statements(body):
-        if type(node) is Assign and isinstance(node.value, Function | Class):
-            yield node.value
-            yield from _definitions(node.value.body)
 
 
 def _gist(body: Sequence[Node]) -> str:

@@ -26,6 +26,7 @@ class Event:
     parent: "Event | None"
     depth: int
     distance: int  # the depth, but greater inside plumbing
+    caught: frozenset[str]  # of a call: the exceptions that do not get from it to the entry point's caller
     children: list["Event"] = field(default_factory=list)
     revealed_at: int | None = None  # the depth of the call whose arguments reveal it, if it takes some
 
@@ -60,11 +61,6 @@ class Event:
     def is_injected(self) -> bool:
         """Whether it belongs to a dependency of the entry point, such as its authentication."""
         return self.lineage()[0].step.mode == "dependency"
-
-    @property
-    def caught(self) -> frozenset[str]:
-        """Of a call: the exceptions that do not get from it to the entry point's caller."""
-        return frozenset(name for event in self.lineage() for name in event.step.catches)
 
     def is_revealed_above(self, call: "Event") -> bool:
         """Whether it is only known from arguments that are given at this call, or further up."""
@@ -160,9 +156,10 @@ class Tracer:
 
     def _event(self, step: Step, actor: str, file: str, parent: Event | None) -> Event:
         if parent is None:
-            return Event(step, actor, file, None, 1, 1)
+            return Event(step, actor, file, None, 1, 1, frozenset(step.catches))
         distance = parent.distance + (3 if self.is_plumbing(parent) else 1)
-        return Event(step, actor, file, parent, parent.depth + 1, distance)
+        caught = parent.caught.union(step.catches) if step.catches else parent.caught
+        return Event(step, actor, file, parent, parent.depth + 1, distance, caught)
 
     def _flattened(self, function: str, holders: tuple[str, ...]) -> Iterator[tuple[str, Step]]:
         """A function's steps, with those of its anonymous functions in their place."""

@@ -46,11 +46,18 @@ class WrittenColumns:
         for body in (top, *(node.body for node in code.walk(*top) if type(node) is code.Function)):
             steps: list[Node] = [step for step in code.statements(body) if not isinstance(step, _BLOCKS)]
             for step in steps:
-                parts = list(code.walk(step))
-                if not any(isinstance(part, code.Function | code.Class) for part in parts):
-                    for line in {getattr(part, "line", 0) for part in parts}:
-                        places.setdefault(line, []).append((step, steps))
+                for line in {getattr(part, "line", 0) for part in _own_parts(step)}:
+                    places.setdefault(line, []).append((step, steps))
         return places
+
+
+def _own_parts(step: Node) -> list[Node]:
+    """Less what lies in the functions and classes that it defines."""
+    if type(step) is code.Assign and isinstance(step.value, code.Function | code.Class):
+        return []
+    parts = list(code.walk(step))
+    inner = {id(node) for part in parts if type(part) is code.Function for node in code.walk(part)}
+    return [part for part in parts if id(part) not in inner]
 
 
 def _folded(name: str) -> str:
@@ -58,7 +65,7 @@ def _folded(name: str) -> str:
 
 
 def _words(step: Node, body: list[Node], model: str) -> Iterator[str]:
-    calls = [node for node in code.walk(step) if type(node) is code.Call]
+    calls = [node for node in _own_parts(step) if type(node) is code.Call]
     for listed in (value for call in calls for key, value in call.keywords if key == "update_fields"):
         yield from (str(item.value) if type(item) is code.Const else MORE for item in _items(listed))
         return
@@ -96,7 +103,7 @@ def _items(node: Node) -> tuple[Node, ...]:
 
 def _written(step: Node, model: str) -> Iterator[str]:
     for naming in namings((step,), model):
-        if naming.writes:
+        if naming.writes and not naming.holder:
             yield from re.findall(r"(\w+)\W?\s*[=,)]", naming.text) if naming.form == "sql" else [naming.text or MORE]
 
 

@@ -19,7 +19,9 @@ class Successes:
     def __init__(self, facts: Facts, reach: Reach) -> None:
         self._reach = reach
         self._bodies = cache(
-            lambda path: {node.name: node.body for node in code.walk(*facts.code(path)) if type(node) is code.Function}
+            lambda path: {
+                node.name: node.body for node in code.definitions(facts.code(path)) if type(node) is code.Function
+            }
         )
 
     def of(self, method: str, endpoint: Endpoint) -> tuple[int, ...]:
@@ -27,8 +29,9 @@ class Successes:
         if method not in _HTTP_METHODS or not endpoint.handler:
             return ()
         found = set(self._given(endpoint.handler, _HELPER_DEPTH))
-        if not found or _USUAL in found or self._returns_data(endpoint.handler):
-            found.update(endpoint.success_codes or (200,))
+        usual = endpoint.success_codes or (200,)
+        if not found or _USUAL in found or (not found.issuperset(usual) and self._returns_data(endpoint.handler)):
+            found.update(usual)
         return tuple(sorted(found - {_USUAL}))
 
     def _given(self, function: str, depth: int) -> Iterator[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from archmap.lib.model.facts import Facts, Import
 from archmap.lib.model.imports import ImportGraph
@@ -47,6 +48,7 @@ def _names(statement: Import) -> set[str]:
     return {*_starts(statement.specifier), *(f"{statement.specifier}.{name}" for name, _ in statement.names)}
 
 
+@cache
 def _starts(name: str) -> list[str]:
     """`a`, `a.b` and `a.b/c` for `a.b/c`."""
     return [name[: part.end()] for part in re.finditer(r"[^./]+", name)]
