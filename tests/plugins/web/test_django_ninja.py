@@ -29,7 +29,7 @@ SITE = """
             model = Boat
             fields = ["name"]
     api, boats, crew, spare = NinjaAPI(auth=Token()), Router(), Router(auth=Key()), Router()
-    @boats.get("", auth=None, url_name="boat-list")
+    @boats.get("", response=list[BoatIn], auth=None, url_name="boat-list")
     @paginate(PageNumberPagination)
     def listing(request, search: Query[Search]): ...
     @boats.put("/{int:key}", response={200: BoatIn, 201: BoatIn, 409: str})
