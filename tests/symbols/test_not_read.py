@@ -115,3 +115,30 @@ def test_a_broken_call_is_not_withheld(project):
     port.write("other.js", "fetch('/health');\n")
     port.run("diff", "rename")
     assert {call["file"] for call in port.json("diff_impact.json")["broken_calls"]} == {"page.js", "other.js"}
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        """
+        == app.js
+        const express = require("express"), { createProxyMiddleware } = require("http-proxy-middleware");
+        const app = express();
+        app.use("/api", createProxyMiddleware({}));
+        app.use("/gone", express.static("public"));
+        """,
+        """
+        == app.py
+        import socketio
+        from starlette.applications import Starlette
+        from starlette.routing import Mount
+        from starlette.staticfiles import StaticFiles
+        app = Starlette(routes=[Mount("/api", app=socketio.ASGIApp()), Mount("/", app=StaticFiles())])
+        """,
+    ],
+    ids=["Express", "Starlette"],
+)
+def test_a_library_may_serve_what_is_below_its_mount_but_static_files_do_not(project, server):
+    index = project(server).add(PAGE + "fetch('/gone');\n").index()
+    unmatched, unverified = calls(index)
+    assert (unmatched, list(unverified), index["unresolved"]) == (["/gone"], ["/api/ferries"], [])

@@ -68,7 +68,7 @@ def test_inputs_and_answers(project):
     routes = project(SITE).routes()
     listing, put, hire = (routes[key] for key in ("GET /v1/boats", "PUT /v1/boats/{int:key}", "POST /v1/crew/hire"))
     assert [[(given["name"], given["in"]) for given in api["parameters"]] for api in (listing, put, hire)] == [
-        [("flag", "query"), ("page", "query")],
+        [("flag", "query"), ("page", "query"), ("page_size", "query")],
         [("key", "path"), ("boat", "body")],
         [("name", "form")],
     ]

@@ -50,7 +50,7 @@ _LOCATIONS: dict[str, Location] = {
 }
 _PAGES = {
     "LimitOffsetPagination": (Field("limit", "int", ("ge 1",)), Field("offset", "int", ("default 0", "ge 0"))),
-    "PageNumberPagination": (Field("page", "int", ("default 1", "ge 1")),),
+    "PageNumberPagination": (Field("page", "int", ("default 1", "ge 1")), Field("page_size", "int", ("ge 1",))),
 }
 
 

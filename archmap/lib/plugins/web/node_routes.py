@@ -48,6 +48,7 @@ _ACCESS_CONTROL = re.compile(
     r"(?i)auth|jwt|passport|limit|csrf|csurf|acl|permission|guard|login|logged|role|admin|protect|clerk"
 )
 _AUTHENTICATORS = ("express-jwt", "koa-jwt", "passport", "koa-passport", "express-basic-auth", "koa-basic-auth")
+_SERVES = re.compile(r"(?i)proxy|(?<!error)handler|router|graphql|apollo|server|ExpressAuth")  # a library's own routes
 _GROUP = re.compile(r"\((?:\?<(\w+)>)?(?!\?)[^()]*\)")
 _CLASS_TEST = re.compile(r"""instanceof (?:\w+\.)*(\w+)|\.name ===? ["'](\w+)["']""")
 _ON_INSTANCE = re.compile(r"::[^:]*\.constructor:\d+@")
@@ -153,6 +154,8 @@ def use(at: Frame, call: Made, parent: Router, mounted: Callable[[Frame, Value],
                 at.note(Mount(parent, found[1], whole, site, guards=_intercepting(at, steps, step, mounted)))
             elif _is_unknown(step) and step is steps[-1] and (has_path or "route" in name_of(step).lower()):
                 at.note(Mount(parent, None, prefix, site))
+            elif package_of(step) and has_path and _SERVES.search(f"{package_of(step)} {name_of(step)}"):
+                at.note(Mount(parent, None, prefix, site, is_supplied=True))
         if not any(mounted(at, step) for step in steps) and (guards := _intercepting(at, steps, None, mounted)):
             at.note(Intercepts(parent, prefix.removesuffix("*"), guards))
 

@@ -91,6 +91,8 @@ def _read(at: Frame, router: Router, prefix: str, routes: Value, site: str, name
             )
             if child := _router_of(at, route.argument(1, "app")):
                 at.note(Mount(router, child, path, place_of(route.site), namespaces=(inner,)))
+            elif route.argument(1, "app") is not None:
+                _mount_unread(at, router, path, route)
         else:
             child = _router_of(at, route.owner) if type(route) is Member and route.name == "routes" else None
             at.note(Mount(router, child, prefix, site, namespaces=(namespace,)))
@@ -102,10 +104,16 @@ def _mount(at: Frame, call: Made) -> Value:
     parent, child = _router_of(at, call.receiver), _router_of(at, app)
     if parent and child and not (fastapi.router_of(at, call.receiver) and fastapi.router_of(at, app)):
         at.note(fastapi.mount_of(parent, child, call))
-    elif parent and not child and not api.library_object(at, app, api.origin(at, app), "StaticFiles"):
-        path, is_supplied = text(call.argument(0, "path")), bool(api.origin(at, app)) or type(app) is Instance
-        at.note(Mount(parent, None, path, place_of(call.site), is_supplied=is_supplied))
+    elif parent and not child:
+        _mount_unread(at, parent, text(call.argument(0, "path")), call)
     return None
+
+
+def _mount_unread(at: Frame, parent: Router, path: str, call: Made) -> None:
+    app = call.argument(1, "app")
+    if not api.library_object(at, app, api.origin(at, app), "StaticFiles"):
+        is_supplied = bool(api.origin(at, app)) or isinstance(app, Instance | Function)
+        at.note(Mount(parent, None, path, place_of(call.site), is_supplied=is_supplied))
 
 
 @rules.on_call("append", "extend")
