@@ -13,7 +13,7 @@ from archmap.lib.symbols.graph import Graph
 
 SURE, LIKELY, POSSIBLE = range(3)  # a guess is likely when the name is rare, or the user imports the definition's file
 _DIRECT = frozenset({"calls", "passes", "references", "types", "extends", "loads", "renders", "reads"})
-_THROUGH_NAME = frozenset({"calls", "references", "dispatches"})
+_THROUGH_NAME = frozenset({"calls", "references", "dispatches", "names"})
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
 _MOST_NAMESAKES = 3
 # Most objects that have these are not the project's.
@@ -38,6 +38,8 @@ class Calls:
         self.graph = graph
         self._tree = graph.tree
         self._flows = flows
+        self._is_business = cache(self._lies_in_business)
+        self._uses_of_name = cache(self._unexplained_uses)
         self._methods = cache(self._methods_called)
         self._edges_by_source = cache(self._edges_in)
 
@@ -52,9 +54,12 @@ class Calls:
         inner = (n for n in names if not separator or n.startswith((f"{name}.", name + VALUE)))
         return [node, *(f"{path}::{n}" for n in inner)]
 
-    def callers(self, node: str) -> list[Call]:
-        found = [*self._written_callers(node), *self._evaluated_callers.get(node, ())]
-        return [call for call in found if self._is_business(call.source)]
+    def callers(self, node: str, doubt: int = POSSIBLE) -> list[Call]:
+        found = [*self._written_callers(node, doubt), *self._evaluated_callers.get(node, ())]
+        for base in (edge.source for edge in self.graph.users(node) if edge.kind == "overrides" and doubt > SURE):
+            inherited = (call for call in self._written_callers(base, SURE) if call.source != node)
+            found += (Call(call.source, node, call.line, LIKELY, call.is_call) for call in inherited)
+        return [call for call in found if call.doubt <= doubt and self._is_business(call.source)]
 
     def unseen_callers(self, node: str) -> list[Call]:
         """Of a method that the language or a library calls: the code that makes its objects."""
@@ -75,7 +80,8 @@ class Calls:
             if not edge.target.startswith(BY_NAME):
                 found.append(_call(edge))
             else:
-                guesses = (self._guess(edge, method) for method in self._methods(edge.target))
+                is_common = edge.target.removeprefix(BY_NAME) in _COMMON_METHODS
+                guesses = (self._guess(edge, method) for method in (() if is_common else self._methods(edge.target)))
                 found += (guess for guess in guesses if guess.doubt == LIKELY)
         return [call for call in found if self.scope(call.target) and self._is_business(call.target)]
 
@@ -84,7 +90,7 @@ class Calls:
 
         def steps(node: str) -> Iterator[tuple[str, Call]]:
             if crosses_routes or not public_id(node) or not node.startswith(ROUTE):
-                yield from ((call.source, call) for call in self._steps_back(node) if call.doubt <= doubt)
+                yield from ((call.source, call) for call in self._steps_back(node, doubt) if call.doubt <= doubt)
 
         return _walk(nodes, steps)
 
@@ -92,10 +98,10 @@ class Calls:
         """All that the nodes can run."""
 
         def steps(node: str) -> Iterator[tuple[str, Call]]:
-            for call in self.callees(node):
+            for call in self.callees(node):  # which holds the functions that are written inside and then used
                 scope = self.scope(call.target)
                 if scope and scope.kind == "function":
-                    yield from ((inner, call) for inner in self.members(call.target))
+                    yield call.target, call
                 elif scope and scope.kind == "class" and call.is_call:
                     yield from ((f"{call.target}.{name}", call) for name in CONSTRUCTORS)
 
@@ -108,11 +114,11 @@ class Calls:
         named = {*reaching, *(f"{path_of(node)}::" for node in reaching if node.endswith(f"::__main__{VALUE}"))}
         return sorted(routes, key=route_order), [e for e in self._tree.index.entry_points if e.function in named]
 
-    def _steps_back(self, node: str) -> Iterator[Call]:
+    def _steps_back(self, node: str, doubt: int) -> Iterator[Call]:
         """Besides its callers, what holds a node: the function around it, its class, or its route."""
         if node.endswith("::"):  # whatever imports the file does not thereby use what ran then
             return
-        callers, edges, scope = self.callers(node), self.graph.users(node), self.scope(node)
+        callers, edges, scope = self.callers(node, doubt), self.graph.users(node), self.scope(node)
         yield from callers
         yield from (_call(e)._replace(doubt=SURE) for e in edges if e.source.startswith(ROUTE) and _is_served(e))
         yield from (_call(e) for e in edges if e.kind == "requests" and e.sure and self._is_business(e.source))
@@ -129,21 +135,41 @@ class Calls:
         elif scope.parent and not scope.owner and not any(e.kind == "serves" for e in edges):
             yield Call(f"{path}::{scope.parent}", node, scope.line)
 
-    def _written_callers(self, node: str, seen: tuple[str, ...] = ()) -> Iterator[Call]:
+    def _written_callers(self, node: str, doubt: int) -> Iterator[Call]:
         owner, _, name = node.rpartition(".")
         if name in CONSTRUCTORS and self.scope(owner):
             yield from (call._replace(target=node) for call in self._makers(owner, name))
         for edge in self.graph.users(node):
-            if edge.source.startswith(BY_NAME):
-                kinds = _THROUGH_NAME if edge.kind == "dispatches" else {*_THROUGH_NAME, "names"}
-                uses = (use for use in self.graph.users(edge.source) if use.kind in kinds)
-                yield from (self._guess(use, node) for use in uses if self._may_mean(use, node))
-            elif edge.kind == "overrides" and edge.source not in seen:
-                inherited = self._written_callers(edge.source, (*seen, node))
-                for call in (call for call in inherited if call.source != node):
-                    yield call._replace(target=node, doubt=max(call.doubt, LIKELY))
-            elif edge.kind in _DIRECT:
-                yield _call(edge)
+            if edge.kind in _DIRECT:
+                if self._is_business(edge.source):
+                    yield _call(edge)
+            elif doubt > SURE and edge.source.startswith(BY_NAME):
+                yield from self._guessed_callers(edge, doubt)
+
+    def _guessed_callers(self, edge: Edge, doubt: int) -> Iterator[Call]:
+        """`edge` leads from a name to a method. A name means nothing in another language."""
+        tree, home, uses = self._tree, path_of(edge.target), self._uses_of_name(edge.source)
+        is_common = edge.source.removeprefix(BY_NAME) in _COMMON_METHODS
+        if doubt == POSSIBLE or (not is_common and len(self._methods(edge.source)) <= _MOST_NAMESAKES):
+            paths: Iterable[str] = uses
+        else:
+            paths = () if is_common else (home, *tree.importers.get(home, ()))
+        for path in paths:
+            if path in uses and (path not in self.graph.shards or tree.language(path) is tree.language(home)):
+                wanted = (use for use in uses[path] if use.kind != "names" or edge.kind != "dispatches")
+                yield from (self._guess(use, edge.target) for use in wanted)
+
+    def _unexplained_uses(self, name_node: str) -> dict[str, list[Edge]]:
+        """By file. A use that is already known to mean another method is left out."""
+        uses: dict[str, list[Edge]] = {}
+        ending = "." + name_node.removeprefix(BY_NAME)
+        for use in self.graph.users(name_node):
+            if use.kind in _THROUGH_NAME and self._is_business(use.source):
+                path = path_of(use.source)
+                own = self._edges_by_source(path).get(use.source, ()) if use.kind == "dispatches" else ()
+                if not any(edge.sure and edge.target.endswith(ending) for edge in own):
+                    uses.setdefault(path, []).append(use)
+        return uses
 
     def _makers(self, cls: str, constructor: str, seen: tuple[str, ...] = ()) -> Iterator[Call]:
         for edge in self.graph.users(cls):
@@ -151,15 +177,6 @@ class Calls:
                 yield _call(edge)
             elif edge.kind == "extends" and edge.source not in seen and not self.scope(f"{edge.source}.{constructor}"):
                 yield from self._makers(edge.source, constructor, (*seen, cls))
-
-    def _may_mean(self, use: Edge, method: str) -> bool:
-        """A name means nothing in another language, nor where its use is already known to mean something else."""
-        tree, path = self._tree, path_of(use.source)
-        if path in self.graph.shards and tree.is_python(path) != tree.is_python(path_of(method)):
-            return False
-        ending = "." + use.target.removeprefix(BY_NAME)
-        own = self._edges_by_source(path).get(use.source, ()) if use.kind == "dispatches" else ()
-        return not any(edge.sure and edge.target.endswith(ending) for edge in own)
 
     def _guess(self, use: Edge, method: str) -> Call:
         path, home, name = path_of(use.source), path_of(method), use.target.removeprefix(BY_NAME)
@@ -169,7 +186,7 @@ class Calls:
         is_likely = name not in _COMMON_METHODS and (is_near or is_rare) and is_same_language
         return Call(use.source, method, use.line, LIKELY if is_likely else POSSIBLE, use.kind != "references")
 
-    def _is_business(self, node: str) -> bool:
+    def _lies_in_business(self, node: str) -> bool:
         """Templates count."""
         path = path_of(node)
         return bool(path) and self._tree.role(path) in ("business", "")

@@ -1,5 +1,6 @@
 """`--about`: what uses a thing, and what it uses."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -171,9 +172,10 @@ class About:
         return _first_of_each((*imported, *linked, *read))
 
     def _read_by(self, path: str) -> Iterator[Link]:
-        """Templates and data. Only the files whose name the text holds are tried."""
-        text = self._tree.read(path)
-        for file in (file for file in self._watched if name_of(file).partition(".")[0] in text):
+        """Templates and data. Only the files whose name it spells are tried."""
+        words = set(re.findall(r"""[\w.-]+(?=["'`\s])""", self._tree.read(path)))
+        endless = {name_of(found.text) for found in self._tree.facts.references(path)} if self._tree.role(path) else ()
+        for file in (f for f in self._watched if name_of(f) in words or name_of(f).partition(".")[0] in endless):
             links = self._graph.dependents.of(file)
             yield from (Link(file, link.kind, link.line) for link in links if link.file == path and link.kind == "file")
 
