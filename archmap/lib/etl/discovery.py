@@ -112,11 +112,11 @@ def _task_layer(task: Task, layers: dict[str, str], graph: CallGraph, project: P
         return inner.pop()
     if task.writes and not task.function:  # it is named for what it holds
         return "PREP"
-    if words.PACERS & {*kind} or (len(name) < 3 and words.PACERS & {*name}):
+    if words.PACERS & {*kind} or words.PACERS & {*name[:1], *name[-1:]}:
         return "ORCH"
     is_move = words.MOVERS & {*name[:1]} or (words.WRITERS & {*name[:1]} and words.STORES & {*name})
     named = next((layer for word in name if (layer := words.VERBS.get(word) or words.NOUNS.get(word))), "")
-    return "STORE" if is_move else named or ("PREP" if task.function else "ORCH")
+    return "STORE" if is_move else named or "PREP"
 
 
 def steps_at(task: Task, graph: CallGraph, project: Project) -> list[Step]:
@@ -183,6 +183,8 @@ def _layer(candidate: Candidate, graph: CallGraph, project: Project, loaders: se
     if first == "run" and candidate.owner and "ORCH" in map(words.NOUNS.get, candidate.homes[0][-1:]):
         return "ORCH"
     verb = next((word for word in spelled if word in words.VERBS), "")
+    if verb == "split" and words.SAMPLES & {*spelled} and home != "CHUNK":
+        return "PREP"
     if verb == "transform" and home in ("CHUNK", "VEC"):
         return home
     if verb and (verb in spelled[:2] or first in words.RUNNERS):

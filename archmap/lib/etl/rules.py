@@ -265,13 +265,15 @@ class _Builder:
         node = self._project.definitions(path).get(name)
         if not isinstance(node, Function):
             return rule
+        # A framework hands a task its context and its inputs, wanted or not.
+        imposed = {p.name for p in node.parameters} if rule.id in self._tasks else set(self._imposed(node))
         return replace(
             rule,
             keywords=rule.keywords + ("retry",) * retries(node),
             outline=tuple(outline(node.body, self._project.lines(path))),
             inputs=tuple(inputs(node)),
             returns=spelled(node.returns),
-            stale=tuple(stale_parameters(path, node, set(self._imposed(node)))),
+            stale=tuple(stale_parameters(path, node, imposed)),
         )
 
     def _imposed(self, method: Function) -> Iterator[str]:

@@ -38,12 +38,13 @@ NOUNS = _by_word(
     ORCH="pipeline orchestrator workflow dag scheduler runner etl job",
 )
 # Of a task that has no function: words of its kind or name that say only when others run, or that it moves data.
-PACERS = _set("empty dummy sensor trigger branch start begin end finish done wait")
+PACERS = _set("empty dummy sensor marker trigger branch circuit start begin end finish done wait email slack notify")
 MOVERS = _set("to load copy transfer snapshot stage")
 MAKERS = _set("generate create make build compute calculate get encode")
 # These say only that the step happens: its class, its file or what it calls tells the layer.
 RUNNERS = _set("run main process execute apply handle call start ingest sync do etl pipeline")
 WRITERS = _set("create delete drop update clear recreate upsert add index refresh")
+SAMPLES = _set("data dataset train test validation")  # split for a model, not into chunks
 REMOVERS = _set("clean cleanse remove drop dedup dedupe deduplicate prepare")
 STORES = _set("collection table index partition bucket database db warehouse")
 SOURCES = _set("from file document doc csv json pdf excel raw source input corpus dataset")

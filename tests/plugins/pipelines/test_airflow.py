@@ -92,3 +92,12 @@ def test_schedules_codes_and_the_test_that_loads_every_dag(project):
     selection = impact_of(mill, "dags/mill.py", "a, z =", 'Bash(task_id="first")\na, z =')["test_selection"]
     assert (selection["selected"], selection["run_everything"]) == (["tests/test_dags.py"], False)
     assert rules(mill)["z"]["code"] == code
+
+
+def test_layers_of_tasks_without_a_function(project):
+    mill = project()
+    kinds = {"report": "Pod", "wait_for_rain": "Bash", "rows": "SQLCheck", "stage": "S3ToRedshift", "go": "Empty"}
+    tasks = "".join(f"airflow.{kind}Operator(task_id='{name}')\n" for name, kind in kinds.items())
+    mill.write("dags/mill.py", "import airflow\n" + tasks)
+    layers = {name: rule["layer"] for name, rule in rules(mill).items()}
+    assert layers == {"report": "PREP", "wait_for_rain": "ORCH", "rows": "CHECK", "stage": "STORE", "go": "ORCH"}

@@ -8,7 +8,7 @@ def test_prefixes_factories_and_checks(project):
         @dg.asset(key_prefix="bronze", name="hives")
         def raw_hives(): ...
         @dg.asset(key=["silver", "hives"], ins={"rows": dg.AssetIn(["bronze", "hives"])})
-        def kept_hives(rows): ...
+        def kept_hives(context, rows): return 1
         def by_year(year):
             @dg.asset(name=f"honey_{year}", deps=[kept_hives])
             def honey(): ...
@@ -22,6 +22,7 @@ def test_prefixes_factories_and_checks(project):
     after = {f"kept_hives>{name}" for name in ("honey_2024", "honey_2025", "some_hives")}
     assert edges(apiary) == {"raw_hives>kept_hives", *after}
     assert rules(apiary)["some_hives"]["layer"] == "CHECK"
+    assert not apiary.json("etl_rules/config_contract_report.json")["items"]  # `context` is not stale
 
 
 def test_ops_and_schedules(project):

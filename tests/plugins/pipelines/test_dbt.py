@@ -99,3 +99,12 @@ def test_a_template_sees_neither_the_environment_nor_python(project, monkeypatch
     shop.write("models/b.sql", "select * from {{ ref(ref.__self__.__class__.__name__) }}")
     assert "models/b.sql" in shop.call("sync").stderr
     assert (parents(shop)["a"], parents(shop).get("b")) == (["orders"], None)
+
+
+def test_what_is_unknown_stops_no_expansion_and_a_model_that_is_all_unknown_is_said(project):
+    shop = project(PROJECT)
+    unknown = "{% if target.type in ('duckdb') %}{% endif %}{{ [1, none] | sort | first }}"
+    shop.write("models/a.sql", unknown + "{% if 'x' not in 'y' %}{{ ref('sal' ~ 'es') }}{% endif %}")
+    shop.write("models/b.sql", "{{ absent_package.union_all('orders') }}")
+    assert [problem["file"] for problem in shop.index()["unresolved"]] == ["models/b.sql"]
+    assert parents(shop)["a"] == ["sales"]

@@ -78,7 +78,10 @@ class _Reader:
             if expansion.fault:
                 text = _OVER_LIMIT if expansion.fault == "limit" else _NOT_EXPANDED
                 yield Unresolved("template-not-expanded", text, expansion.fault.replace("limit", ""))
-            if any(HOLE in reference.name for reference in expansion.references):
+            is_all_unknown = (
+                expansion.sql.strip() == HOLE and not expansion.references
+            )  # one macro of an absent package
+            if is_all_unknown or any(HOLE in reference.name for reference in expansion.references):
                 yield Unresolved("template-not-expanded", _COMPUTED)
         written = _written(resource)
         references = dict.fromkeys((*expansion.references, *(written if expansion.fault else ())))

@@ -104,7 +104,10 @@ class Sandbox(SandboxedEnvironment):
         @pass_context
         def guarded(context: Context, value: Any, *args: Any, **kwargs: Any) -> Any:
             self._check(name, value, [*args, *kwargs.values()])
-            result = apply(name, value, args, kwargs, context)
+            try:
+                result = apply(name, value, args, kwargs, context)
+            except (TypeError, ValueError):  # as when it is given what a real run would have known
+                return Unknown()
             return self.weighed(list(self._counted(result)) if isinstance(result, GeneratorType) else result)
 
         return guarded
@@ -167,6 +170,9 @@ class _Charging(NodeTransformer):
             node.iter = _filtered(node.iter, _COUNTED)
         elif isinstance(node, nodes.Output | nodes.Concat):
             node.nodes = [_filtered(part, _WEIGHED) for part in node.nodes]
+        elif isinstance(node, nodes.Compare) and [part.op for part in node.ops] in (["in"], ["notin"]):
+            test = nodes.Test(node.expr, "in", [node.ops[0].expr], [], None, None, lineno=node.lineno)
+            return test if node.ops[0].op == "in" else nodes.Not(test, lineno=node.lineno)
         elif isinstance(node, nodes.Compare | nodes.Operand):
             node.expr = _filtered(node.expr, _WEIGHED)
         elif isinstance(node, nodes.List | nodes.Dict) or _is_copy(node):
