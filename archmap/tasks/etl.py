@@ -26,7 +26,9 @@ from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, LISTED, MANIFEST
 RULES = Cached("etl_rules", RuleSet)
 RECORDED = Cached("etl_codes", CodeRecord)  # saved once the mapping is, so that no page shows an unrecorded code
 ANALYSIS = "etl_analysis"
-_TELLS_OF_KEYS = re.compile(r"\.ya?ml\.\w+$|\.gitignore$|\.(?:py[xid]?|so)$")  # examples, and modules out of sight
+_TELLS_OF_KEYS = re.compile(
+    r"\.ya?ml\.\w+$|\.git(?:ignore|modules)$|\.(?:py[xid]?|so)$"
+)  # examples, and modules out of sight
 _DETAILS = "etl_rules/details"
 
 

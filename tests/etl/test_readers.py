@@ -39,6 +39,13 @@ UNSEEN = {
     "a path cut out of a text": ("etl/b.py", "import lib, yaml\nlib.go(yaml.load(open(lib.x.split('---')[0]))['cut'])"),
     "a generated module": ("etl/b.py", "from .steps import read\nfrom .job_pb2 import Job\nJob(read())"),
     "a name from a star": ("etl/b.py", "from lib import *\nfrom .steps import read\nFactory(read())"),
+    "printed for a program": ("etl/b.py", "import json\nfrom .steps import read\nprint(json.dumps(read()['cut']))"),
+    "arguments read from the stack": (
+        "etl/b.py",
+        "import lib\nfrom .steps import read\nclass Net(lib.Module):\n    def __init__(self, size):\n"
+        "        self.save_hyperparameters()\nNet(**read()['cut'])",
+    ),
+    "an import that only `sys.path` explains": ("jobs/b.py", "import lib, steps\nlib.go(steps.read()['cut']['size'])"),
     "a logarithm": ("etl/b.py", "import lib\nfrom .steps import read\nlib.log(read()['cut']['size'])"),
     "a captioned print": ("etl/b.py", "from .steps import read\nprint('size', read()['cut']['size'])"),
     "a key given to code that is gone": (
@@ -103,3 +110,10 @@ def test_an_example_stands_for_a_file_only_while_that_is_absent(project, example
     assert statuses(pipeline) == expected(["live", "dead"])
     pipeline.write("conf/app.yaml", "{live: 1}")
     assert statuses(pipeline) == expected(["live"])
+
+
+def test_a_module_of_a_shared_namespace_is_not_gone(project):
+    pipeline = project("== acme/etl/etl.yaml\nlost: 1\n")
+    pipeline.write("acme/etl/conf.py", PRELUDE)
+    pipeline.write("job.py", "from acme.etl.conf import read\nfrom acme.shared import start\nstart(read())\n")
+    assert statuses(pipeline) == expected(["lost"])

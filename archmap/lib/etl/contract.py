@@ -55,7 +55,7 @@ class ConfigContract:
             if key.file and (is_inside(place.file, folders) or is_inside(key.file, folders)):
                 touched.add(key.file)
         self.loads = {place for (_, event), by in self._places.items() if event == "loaded" for place in by[()]}
-        self._unseen = Unseen(project, {place.file for place in self.loads})
+        self._unseen = Unseen(project, self._flow.holders)
         self._references = References(files, self._flow.placements)
         self._follow_references()
         mistaken = {file for file in self._flow.guessed if not self._is_followed(file)}
@@ -146,7 +146,7 @@ class ConfigContract:
         if not loads and (place := self._unseen.reader_of_file(file, self._files.document(file))):
             return "unknown", place, N_("No load of this file was seen, but the code at {place} may read it.")
         if place := self._unseen.reader_of_key(self._files.examples.get(file, file), path):
-            return "unknown", place, N_("It is spelled at {place}, in a language that is not analysed. Check there.")
+            return "unknown", place, N_("It is spelled at {place}, in code that is not followed. Check there.")
         return None
 
     def _dead(self, file: str, reads: tuple[SourceLine, ...], logs: tuple[SourceLine, ...]) -> _Verdict:
@@ -159,12 +159,22 @@ class ConfigContract:
             return "unused", loads[0], N_("No code reads it. Remove it, or make the code read it.")
         return "unused", None, N_("No code loads this file. Remove it, unless another tool reads it.")
 
+    def _is_lacking(self, file: str, path: KeyPath) -> bool:
+        """Of files that are merged into one tree, none has the key, and this is the first that it is asked of."""
+        for under in self._flow.placements.get(file, ()):
+            if self._references.has((*under, *path)):
+                return False
+            beside = (other for other, places in self._flow.placements.items() if under in places and other < file)
+            if any(path in self._places.get((other, "missing absent"), ()) for other in beside):
+                return False
+        return True
+
     def _missing(self, file: str, document: Document) -> Iterator[ContractItem]:
         looked_up = self._places.get((file, "missing absent"), {})
         used = self._places.get((file, "used absent"), {})
         paths = {*looked_up, *used}
         parents = {path[:end] for path in paths for end in range(len(path))}
-        for path in sorted(paths - parents):
+        for path in sorted(path for path in paths - parents if self._is_lacking(file, path)):
             reads, uses = self._where(file, "missing absent", path), self._where(file, "used absent", path)
             nearest = get_close_matches(path[-1], list(document.children.get(path[:-1], ())), 1, 0.8)
             text = N_("The code falls back on a default, or fails. Add the key, or stop reading it.")

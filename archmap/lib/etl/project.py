@@ -11,13 +11,14 @@ from archmap.lib.model.file_kinds import is_prose
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import file_of, symbol_of
 from archmap.lib.model.manifest import Manifest, ReadText, is_python
-from archmap.lib.model.paths import name_of
+from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.python_names import LASTING_MODULES
 from archmap.lib.model.syntax import definitions
 
 # An importer and a specifier to the imported file: "" for a namespace package, None outside the project.
 Locate = Callable[[str, str], str | None]
 _OWN_MODULE = re.compile(r"(?i)conf|cfg|setting|util|helper|common|param|const")  # unlike a library's name
+_LEAVES_OUT = re.compile(r"\.gitignore|\.gitmodules|archmap\.ya?ml")
 _GENERATED = re.compile(r"_pb2|\._|generated|\.gen\b")
 
 
@@ -55,15 +56,22 @@ class Project:
         top, stem = specifier.partition(".")[0], specifier.rpartition(".")[2]
         if not is_python(importer) or "." not in specifier or specifier.lstrip(".") in self._by_ending:
             return False
-        if top and not self.resolve(importer, top):  # a folder may merely bear a library's name
-            others = (found.specifier for found in self.facts.outline(importer).imports)
-            if not any(other.startswith(f"{top}.") and self.resolve(importer, other) for other in others):
+        package = self.resolve(importer, top) if top else ""
+        if top and not package:  # a folder may bear a library's name, or be a namespace that others share
+            others = (self.resolve(importer, found.specifier) for found in self.facts.outline(importer).imports)
+            if not any(file and name_of(folder_of(file)) == top for file in others):
                 return False
+        if package and re.search(r"__path__|declare_namespace", self.read(package)):
+            return False
         unseen = (*self.watched, *(problem.file for problem in self.manifest.skipped))
-        ignored = " ".join(self.read(path) for path in self.watched if name_of(path) == ".gitignore")
-        parts = {*specifier.split(".")} - {top, ""}
         is_there = any(name_of(path).partition(".")[0] == stem and not is_prose(path) for path in unseen)
-        return not (is_there or parts & {*re.findall(r"\w+", ignored)} or _GENERATED.search(specifier))
+        return not (is_there or ({*specifier.split(".")} - {top}) & self._left_out or _GENERATED.search(specifier))
+
+    @cached_property
+    def _left_out(self) -> set[str]:
+        """The words of the files that keep others from being read."""
+        paths = (path for path in (*self.watched, *self.manifest.files) if _LEAVES_OUT.fullmatch(name_of(path)))
+        return {word for path in paths for word in re.findall(r"\w+", self.read(path))}
 
     def is_code(self, path: str) -> bool:
         return path in self.imports.files and self.manifest.files[path].role == "business"

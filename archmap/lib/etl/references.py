@@ -39,6 +39,9 @@ class References:
                         for target, is_exact in self._leaves_at((*start, *dotted.split("."))):
                             yield (file, holder), target, is_exact
 
+    def has(self, path: KeyPath) -> bool:
+        return any(True for _ in self._leaves_at(path))
+
     def _leaves_at(self, path: KeyPath) -> Iterator[tuple[Leaf, bool]]:
         for file, unders in self._placements.items():
             document = self._files.document(file)

@@ -65,7 +65,9 @@ def test_kedro_parameters_under_namespaces_other_names_and_hooks(project):
         == conf/base/parameters_fit.yml
         north: {fit: {live: 1, dead: 2}}
         tuned: {live_rate: 3, dead_rate: 4}
-        live_seed: 5
+        north.live_seed: 5
+        lost_size: 8
+        other: {lost: 9}
         live_in_hook: 6
         dead_alone: 7
         == etl/pipeline.py
@@ -76,10 +78,12 @@ def test_kedro_parameters_under_namespaces_other_names_and_hooks(project):
         inputs = {"rows": "rows", "options": "params:fit", "seed": "params:live_seed", "tuning": "params:tuning"}
         base = pipeline([node(func=fit, inputs=inputs, outputs="model")])
         north = pipeline(base, namespace="north", parameters={"tuning": "params:tuned"})
+        node(lib.start, None, "rows"), node(lib.go, f"params:lost_{lib.name}", None)
+        lib.remote_node(fit, inputs=["params:other"])
         def after_context_created(context):
             lib.go(context.params["live_in_hook"])
     """)
-    assert_named_statuses(pipeline, 7)
+    assert_named_statuses(pipeline, 9)
 
 
 def test_airflow_hands_keywords_to_the_callable(project):
@@ -92,3 +96,19 @@ def test_airflow_hands_keywords_to_the_callable(project):
         "lib.Cluster(overrides=read()['cluster'], on_failure_callback=cut)\n",
     )
     assert_named_statuses(pipeline, 3)
+
+
+def test_a_key_is_missing_once_from_files_that_are_merged(project):
+    pipeline = project("""
+        == conf/base/parameters.yml
+        live: 1
+        == conf/base/parameters_more.yml
+        live_too: 1
+        == etl/pipeline.py
+        import lib
+        from kedro.pipeline import node
+        node(lib.go, ["params:live", "params:live_too", "params:absent"], None)
+    """)
+    pipeline.run()
+    items = pipeline.json("etl_rules/config_contract_report.json")["items"]
+    assert sorted(item["status"] for item in items) == ["aligned", "aligned", "missing_from_yaml"]

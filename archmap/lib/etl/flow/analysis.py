@@ -46,6 +46,7 @@ class Flow:
     events: list[KeyEvent]
     mentioned: dict[str, SourceLine]  # the YAML files that some code names
     guessed: list[str]  # the files that a load with an unknown path was taken to read
+    holders: list[str]  # the code that can come by a YAML value
     unparsed: list[SourceLine]  # code that may hold reads which were not seen
     placements: dict[str, set[KeyPath]]  # see `Frameworks.place`
     is_complete: bool
@@ -102,6 +103,7 @@ def follow(project: Project, files: YamlFiles, likely: Collection[str], rules: S
         events,
         mentioned,
         [root.file for root in roots if root.sure],
+        scope,
         unparsed,
         analysis.frameworks.placements,
         is_complete,

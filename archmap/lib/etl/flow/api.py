@@ -2,10 +2,23 @@
 
 from archmap.lib.etl.documents import KeyPath
 from archmap.lib.etl.flow.frameworks import ConfigRules, Frameworks
-from archmap.lib.etl.flow.values import UNKNOWN, Arguments, Atom, Container, Key, Value, join, texts, union, unsure
+from archmap.lib.etl.flow.values import (
+    UNKNOWN,
+    Arguments,
+    Atom,
+    Constant,
+    Container,
+    Key,
+    Value,
+    join,
+    texts,
+    union,
+    unsure,
+)
 from archmap.lib.etl.flow.yaml_files import ROOT
 
 __all__ = [
-    "ROOT", "UNKNOWN", "Arguments", "Atom", "ConfigRules", "Container", "Frameworks", "Key", "KeyPath", "Value", "join",
+    "ROOT", "UNKNOWN", "Arguments", "Atom", "ConfigRules", "Constant",
+    "Container", "Frameworks", "Key", "KeyPath", "Value", "join",
     "texts", "union", "unsure",
 ]  # fmt: skip

@@ -62,7 +62,7 @@ class Profile:
     declared: set[str]
     walks_tree: bool
     is_getter: bool  # a small lookup or path builder, which gets an activation for each string argument
-    dispatches: bool  # `singledispatch`: an overload may receive the arguments instead
+    dispatches: bool  # an overload may receive the arguments instead, or a constructor's decorator may keep them
     takes_surplus: bool  # a decorator or JS's `arguments` may get what no parameter does
     activations: dict[Hashable, Activation] = field(default_factory=dict)
     objects: set[Hashable] = field(default_factory=set)
@@ -86,6 +86,7 @@ class Calls(Part):
             looks_up = any(isinstance(part, Index) for part in parts) or _LOOKS_UP.search(" ".join(called))
             is_getter = node.size <= _GETTER_CALLS and bool(looks_up or _LOOKS_UP.search(short_name(node.name)))
             dispatches = any(name.startswith("singledispatch") for name in decorator_names(node))
+            dispatches |= short_name(node.name) == "__init__" and bool(node.decorators)
             reads_arguments = any(last_name(part) == "arguments" for part in parts if isinstance(part, Name | Attr))
             return Profile(
                 bound_names(node.body) | parameters,

@@ -69,7 +69,8 @@ _LONGEST_NAME = 200
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">=", "is", "is not"}
 _LEVELS = {"debug", "info", "warning", "warn", "error", "exception", "critical", "success", "trace"}
 _LOGGER = re.compile(r"(?i)(?:\w*_)?(?:log|logger|logging|getLogger|console)")
-_SERIALISERS = {"str", "repr", "pformat", "dumps", "to_yaml", "stringify"}
+_FORMATTERS = {"str", "repr", "pformat", "to_yaml"}
+_ENCODERS = {"dumps", "stringify"}  # printed, their text may be the input of another program
 
 
 class Expressions(Part):
@@ -242,12 +243,13 @@ class Expressions(Part):
 
     def _show(self, node: Call) -> Value:
         """What is logged has no effect. What is printed is the program's output, or with a caption maybe a log."""
-        shown = union(map(self._shown, node.args))
+        is_printed = node.callee == Name("print")
+        shown = union(self._shown(part, _FORMATTERS if is_printed else _FORMATTERS | _ENCODERS) for part in node.args)
         options = union(self.evaluate(value) for _, value in node.keywords)
         self.heap.now.line = node.line
         self.effects.lose(options)
         parts = tuple(a for a in shown if self.containers.is_leaf(a) or self._is_built(a))
-        if node.callee == Name("print"):
+        if is_printed:
             self.effects.escape(parts, is_sure=not any(isinstance(arg, Const | Template) for arg in node.args))
             return ()
         for atom in parts:
@@ -261,7 +263,7 @@ class Expressions(Part):
         """By the code, rather than copied from a file: showing a whole mapping says nothing of its keys."""
         return isinstance(atom, Container) and not self.heap.get(atom, ORIGINS)
 
-    def _shown(self, node: Node) -> Value:
+    def _shown(self, node: Node, serialisers: set[str]) -> Value:
         """The values that a message is made of."""
         parts: tuple[Node, ...] = ()
         match node:
@@ -271,9 +273,9 @@ class Expressions(Part):
                 parts = (left, *right.items) if isinstance(right, Items) else (left, right)
             case Call(Attr(Const(), "format"), args, keywords):
                 parts = (*args, *(value for _, value in keywords))
-            case Call(_, (first,)) if last_name(node) in _SERIALISERS:
+            case Call(_, (first,)) if last_name(node) in serialisers:
                 parts = (first,)
-        return union(map(self._shown, parts)) if parts else self.evaluate(node)
+        return union(self._shown(part, serialisers) for part in parts) if parts else self.evaluate(node)
 
     def _are_plain(self, owners: Value) -> bool:
         keys = [atom for atom in owners if isinstance(atom, Key)]

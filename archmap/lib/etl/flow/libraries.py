@@ -58,6 +58,7 @@ _PATHS = {"Path", "PurePath", "join", "resolve"}
 _FORWARDING = {"submit": 0, "to_thread": 0, "run_sync": 0, "run_in_threadpool": 0, "run_in_executor": 1}
 VIEWS = {"items": "items", "entries": "items", "values": "values", "keys": "keys"}
 VALIDATORS = {"model_validate", "parse_obj", "validate", "from_dict", "model_construct", "structure", "convert"}
+_READS_CALLER = {"save_hyperparameters", "store_attr", "currentframe", "_getframe"}  # its variables, through the stack
 _LOGGING = {"print", "pprint", "debug", "info", "warning", "warn", "error", "exception", "critical", "log", "echo"}
 
 
@@ -200,6 +201,8 @@ class Libraries(Part):
             result = self.calls.call(arguments.at(position), arguments.after(position + 1), site)
             self.effects.escape(result)
             return UNKNOWN
+        if name in _READS_CALLER:
+            self.effects.lose(union(self.heap.now.variables.values()))
         if name in _LOGGING:  # showing a whole mapping gives none of its keys an effect
             for key in (atom for atom in everything if isinstance(atom, Key) and self.containers.is_leaf(atom)):
                 self.heap.note("carried" if key.sure else "lost", key)

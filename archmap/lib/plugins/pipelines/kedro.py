@@ -25,6 +25,7 @@ _TABLE = re.compile(r"SQL|GBQ|Table|Hive|JDBC")  # in a dataset's type
 _HOLDS_NODES = re.compile(r"(?s)\A(?=.*kedro\.pipeline).*\b[nN]ode\(")
 _RUNS_PIPELINES = re.compile(r"\b(?:KedroSession|find_pipelines|(?:bootstrap|configure)_project)\b|[\"']kedro[\"' ]")
 _IS_LOADED = re.compile(r"(?:^|/)(?:settings|pipeline_registry|hooks)\.py$")
+_IS_LOADER = re.compile(r"(?i)conf|load|catalog")
 _MAX_NESTING = 8  # of pipelines
 
 
@@ -130,7 +131,7 @@ def _node_parameters(at: flow.Frameworks, arguments: flow.Arguments, site: Hasha
                     given.keywords[name] = _inputs(at, value)
         elif atom == HOLE:
             given.unplaced = _inputs(at, (atom,))
-        else:
+        elif atom is not flow.Constant.NONE:
             given.positional.append(_inputs(at, (atom,)))
         at.effects.escape(at.calls.call(function, given, site))
     return flow.UNKNOWN
@@ -156,11 +157,25 @@ def _outside_nodes(at: flow.Frameworks, node: code.Node) -> flow.Value:
     match node:
         case code.Attr(owner, "params") if re.search(r"(?i)context|ctx", last_name(owner)):
             return _parameters(at)
-        case code.Index(owner, code.Const(str(name))) if name.startswith(_ONE) or "conf" in code.spelled(owner).lower():
+        case code.Index(owner, code.Const(str(name))) if name.startswith(_ONE) or _IS_LOADER.search(
+            code.spelled(owner)
+        ):
             return _inputs(at, (name,)) if name.startswith((_ONE, _ALL)) else ()
         case code.Call(code.Attr(_, "load" | "get"), (code.Const(str(name)), *_)) if name.startswith((_ONE, _ALL)):
             return _inputs(at, (name.rstrip("*"),))
+        case code.Call(_, args, keywords) if last_name(node).lower() not in ("node", "pipeline"):
+            # A plug-in may have its own kind of node.
+            given = (*args, *(value for _, value in keywords))
+            parts = (item for part in given for item in _listed(part) if isinstance(item, code.Const))
+            if names := tuple(str(part.value) for part in parts if str(part.value).startswith(_ONE)):
+                at.effects.lose(_inputs(at, names))
     return ()
+
+
+def _listed(node: code.Node) -> tuple[code.Node, ...]:
+    if isinstance(node, code.Record):
+        return tuple(value for _, value in node.entries)
+    return node.items if isinstance(node, code.Items) else (node,)
 
 
 def _parameters(at: flow.Frameworks) -> flow.Value:
@@ -179,6 +194,8 @@ def _inputs(at: flow.Frameworks, names: flow.Value) -> flow.Value:
         pending += (str(other) for other in others if other not in pending)
         if name == _ALL:
             found.append(_parameters(at))
+        elif name.startswith(_ONE) and HOLE in name:
+            at.effects.lose(_matching(at, name.removeprefix(_ONE)))
         elif name.startswith(_ONE):
             found.append(_parameter(at, name.removeprefix(_ONE), is_replaced=bool(others)))
         else:
@@ -188,16 +205,23 @@ def _inputs(at: flow.Frameworks, names: flow.Value) -> flow.Value:
     return flow.union(found)
 
 
+def _matching(at: flow.Frameworks, computed: str) -> flow.Value:
+    pattern = re.compile(r"(?:.*\.)?" + ".*".join(map(re.escape, computed.split(HOLE))))
+    documents = ((root.file, at.files.document(root.file)) for root in _parameters(at) if isinstance(root, flow.Key))
+    paths = ((file, path) for file, document in documents for path in (*document.children, *document.values))
+    return tuple(flow.Key(file, path) for file, path in paths if pattern.fullmatch(".".join(path)))
+
+
 def _parameter(at: flow.Frameworks, dotted: str, *, is_replaced: bool) -> flow.Value:
-    """A namespace goes before the name. Which pipelines have which is not followed, so any may."""
-    namespaces = [str(name) for name in at.heap.get(None, _NAMESPACES)]
-    homes = list(_parameters(at))
-    for home in homes:
-        children = at.containers.children(home) if isinstance(home, flow.Key) else {}
-        is_any = any(HOLE in name for name in namespaces)
-        homes += (key for name, key in children.items() if is_any or {*name.split(".")} <= {*namespaces})
-    homes = [home for home in homes if at.containers.is_mapping(home)]
-    spelled = [k for h in homes if isinstance(h, flow.Key) for n, k in at.containers.children(h).items() if n == dotted]
-    if spelled or is_replaced:
-        homes = [home for home in homes if dotted.partition(".")[0] in at.containers.entries(home)]
-    return flow.join(tuple(spelled), at.descend(tuple(homes), dotted.split("."))) or flow.UNKNOWN
+    """A namespace goes before the name, as a section or with a dot. Any node may be under any namespace."""
+    namespaces, found = {str(name) for name in at.heap.get(None, _NAMESPACES)}, list[flow.Atom]()
+    for root in (root for root in _parameters(at) if isinstance(root, flow.Key)):
+        document = at.files.document(root.file)
+        for path in (*document.children, *document.values):
+            name = ".".join(path)
+            if name == dotted or (path in document.values and dotted.startswith(f"{name}.")):
+                found.append(flow.Key(root.file, path))
+            elif name.endswith(f".{dotted}") and namespaces:
+                is_sure = {*name.removesuffix(f".{dotted}").split(".")} <= namespaces
+                found += [flow.Key(root.file, path, is_sure)] * (is_sure or HOLE in "".join(namespaces))
+    return tuple(found) or (flow.UNKNOWN if is_replaced else at.descend(_parameters(at), dotted.split(".")))
