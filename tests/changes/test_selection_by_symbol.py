@@ -163,6 +163,18 @@ def test_a_barrel_passes_on_one_name_and_a_mock_none(project):
     assert selected(project(KIT), "src/sum.ts", "a + b", "b + a") == ["sum", "bill"]
 
 
+def test_a_copy_that_the_build_makes_stands_for_its_original(project):
+    kit = project(KIT).add("""
+        == src/node/links.ts
+        import { sum } from "./sum";
+        export const links = () => sum(0, 0);
+        == test/links.test.ts
+        import { links } from "../src/node/links";
+        it("l", () => links());
+    """)
+    assert set(selected(kit, "src/sum.ts", "a + b", "b + a")) == {"sum", "bill", "links"}
+
+
 def test_selection_by_files_keeps_the_whole_closure(project):
     kit = project(KIT).add("== archmap.yaml\nselection: files\n")
     assert set(selected(kit, "src/sum.ts", "a + b", "b + a")) == {"sum", "bill", "mocked", "trim"}

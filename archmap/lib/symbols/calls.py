@@ -171,12 +171,12 @@ class Calls:
                     uses.setdefault(path, []).append(use)
         return uses
 
-    def _makers(self, cls: str, constructor: str, seen: tuple[str, ...] = ()) -> Iterator[Call]:
-        for edge in self.graph.users(cls):
-            if edge.kind == "calls":
-                yield _call(edge)
-            elif edge.kind == "extends" and edge.source not in seen and not self.scope(f"{edge.source}.{constructor}"):
-                yield from self._makers(edge.source, constructor, (*seen, cls))
+    def _makers(self, cls: str, constructor: str) -> Iterator[Call]:
+        """Also those of its descendants that have no constructor of their own."""
+        heirs = (edge.source for edge in self.graph.users(cls) if edge.kind == "extends")
+        for made in (cls, *(heir for heir in heirs if not self.scope(f"{heir}.{constructor}"))):
+            edges = self.graph.users(made)
+            yield from (_call(edge) for edge in edges if edge.kind == "calls" and self._is_business(edge.source))
 
     def _guess(self, use: Edge, method: str) -> Call:
         path, home, name = path_of(use.source), path_of(method), use.target.removeprefix(BY_NAME)

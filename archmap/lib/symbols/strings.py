@@ -47,6 +47,8 @@ class Strings:
             declared = self._tree.imports.files[path] if name_of(path) == "__init__.py" else ()
             links = {link for link in links if link.file not in declared}
             links.update(self._loaded(path))
+        else:
+            links.update(self._originals(path))
         return {link for link in links if link.file != path}
 
     def _link(self, path: str, mention: Mention, target: str) -> Link:
@@ -209,6 +211,17 @@ class Strings:
         if not files or dotted.partition(".")[0] in LASTING_MODULES or self._tree.find_module(folder, dotted):
             return []
         return nearest(folder, [f for f in files if not self._tree.role(f"{f.removesuffix(ending)}/__init__.py")])
+
+    def _originals(self, path: str) -> Iterator[Link]:
+        """A relative import of a script that is not there may be of a copy that the build makes."""
+        folder = folder_of(path)
+        for statement in self._tree.facts.outline(path).imports:
+            specifier, name = statement.specifier, name_of(statement.specifier)
+            if specifier.startswith(".") and statement.kind != "type" and not self._tree.find_script(folder, specifier):
+                stem = name.rpartition(".")[0] if suffix_of(name) in LANGUAGES else name
+                files = (file for suffix in LANGUAGES for file in self._by_name.get(stem + suffix, ()))
+                namesakes = [file for file in files if self._tree.language(file) is self._tree.language(path)]
+                yield from (Link(file, "guess") for file in nearest(folder, namesakes) if stem != "index")
 
     def _at(self, call: re.Pattern[str], path: str, targets: Iterable[str]) -> list[Link]:
         lines = [line for line, _ in with_lines(call, self._tree.read(path))]
