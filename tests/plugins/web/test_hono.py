@@ -84,7 +84,10 @@ def test_a_request_that_only_an_adapter_is_known_to_serve_may_reach_any_route_be
         export const pears = new Hono().get('/ripe/now', (c) => {
           return c.json({ count: 1 });
         });
+        == links.ts
+        export const PREFIX = '/api/pears';
         == any.test.ts
         test('any', () => fetch(`/api/${path}`));
     """)
     assert tree.tests_after("pears.ts", "count: 1", "count: 2") == {"any.test.ts"}
+    assert tree.routes()["GET /api/[[...route]]"]["referenced_by"] == []

@@ -11,7 +11,15 @@ from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import PROCEDURE_METHODS, RouteCall, UnmatchedCall, UnverifiedCall, file_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import N_, Problem
-from archmap.lib.symbols.assemble.matching import RouteKey, RouteTable, Target, has_literal, is_below, target_of
+from archmap.lib.symbols.assemble.matching import (
+    RouteKey,
+    RouteTable,
+    Target,
+    fallbacks_among,
+    has_literal,
+    is_below,
+    target_of,
+)
 from archmap.lib.symbols.assemble.mounting import Gap, Served, shown
 from archmap.lib.symbols.assemble.naming import RouteNames
 
@@ -31,6 +39,7 @@ class Callers:
         self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes if path[:1] == "/"))
         self._partial = RouteTable({(key[1], key[0]): None for key, found in routes.items() if found.is_partial})
         self._paths = {path for path, _, _ in routes}
+        self._fallbacks = fallbacks_among(self._paths)  # any prefix of the routes below would pass for a call
         self._handlers = {file_of(found.endpoint.handler) for found in routes.values()}
         self._names = RouteNames(routes)
         self._match = cache(self._unambiguous)
@@ -163,6 +172,7 @@ class Callers:
             found = found or self._candidates(method, target) or self._table.fitting(method, target)
         if not found and method and not is_business and not target.is_foreign:  # a test client may have a base URL
             return self._match(method, target._replace(is_open=True))
+        found = [key for key in found if not (is_business and key[1] in self._fallbacks)]
         return [key for key in found if method or has_literal(key[1])]  # `/{slug}` would take any word
 
     def _imported_paths(self, facts: Facts, imports: ImportGraph) -> Iterable[tuple[str, str]]:

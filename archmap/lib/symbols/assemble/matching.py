@@ -1,7 +1,7 @@
 """Finds the routes that a URL names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import combinations
 from typing import NamedTuple
 
@@ -41,6 +41,12 @@ def target_of(url: str) -> Target:
 
 def has_literal(route: str) -> bool:
     return any(segment and not _PARAMETER.search(segment) for segment in route.split("/"))
+
+
+def fallbacks_among(routes: Collection[str]) -> set[str]:
+    """The catch-all routes that have other routes below them."""
+    starts = {route: route.rpartition("/")[0] + "/" for route in routes if _CATCH_ALL.search(route.rpartition("/")[2])}
+    return {route for route, start in starts.items() if any(r != route and r.startswith(start) for r in routes)}
 
 
 def is_below(segments: tuple[str, ...], prefix: str) -> bool:
