@@ -100,6 +100,7 @@ NEST = """
 == main.ts
 import { Controller, Get, Module, SetMetadata, UseGuards } from "@nestjs/common";
 import { APP_GUARD, NestFactory } from "@nestjs/core";
+import { SkipThrottle, ThrottlerGuard } from "@nestjs/throttler";
 class JwtGuard { canActivate(context) { return check(context); } }
 class Stricter extends JwtGuard {}
 const Roles = (...roles: string[]) => SetMetadata("roles", roles);
@@ -150,6 +151,8 @@ CASES = {
     ),
     "beside a mount": (EXPRESS + 'router.get("/x", page); app.use("/a/y", members); app.use("/a", router);', []),
     "roles": (NEST % '@UseGuards(Stricter) @Roles("vet")', ["JwtGuard", "Stricter", "roles(vet)"]),
+    "throttled": (NEST % "@UseGuards(ThrottlerGuard) @SkipThrottle(false)", ["JwtGuard", "ThrottlerGuard"]),
+    "not throttled": (NEST % "@UseGuards(ThrottlerGuard) @SkipThrottle()", ["JwtGuard"]),
     "public": (NEST % "@Public()", []),
 }
 
@@ -174,6 +177,11 @@ def test_guards(project, files, expected):
             flask("def load():\n    @app.before_request\n    def sign_in():\n        abort(401)"),
             [],
         ),
+        (
+            flask("@requires_keeper\ndef x(): ...").replace("def cached", "def requires_keeper"),
+            flask("@require_keeper\ndef x(): ...").replace("cached(view):", "require_keeper(view):\n    check()"),
+            [],
+        ),
         (fastapi("s=Depends(db)"), fastapi(), [("route-changed", "− 503")]),
         (
             fastapi("u=Depends(Needs([Vet]))"),
@@ -187,7 +195,17 @@ def test_guards(project, files, expected):
             [("guard-removed", "member")],
         ),
     ],
-    ids=["dropped", "tightened", "moved", "nested", "session", "loosened", "renamed permission", "toothless"],
+    ids=[
+        "dropped",
+        "tightened",
+        "moved",
+        "nested",
+        "respelled",
+        "session",
+        "loosened",
+        "renamed permission",
+        "toothless",
+    ],
 )
 def test_a_change_of_guards(reviewed, before, after, expected):
     assert [(finding["kind"], finding["detail"]) for finding in reviewed(before, after)] == expected

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 from itertools import product
 
 from archmap.lib.languages.offers import parsed_offers
@@ -10,6 +11,7 @@ from archmap.lib.model.design import ANSWER, Design, Guard, RouteDesign
 from archmap.lib.model.review import ARROW, ReviewFinding, ReviewKind
 
 PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|\[+[^]]*\]+|(?<=/):\w+\??")
+_RESPELLED = 0.95  # the likeness of `requires_membership` and `require_membership`
 Pair = tuple[RouteDesign | None, RouteDesign | None]
 
 
@@ -74,12 +76,13 @@ def _labels(guards: Sequence[Guard]) -> str:
 
 
 def _renamed_guards(before: Design, after: Design) -> dict[str, str]:
-    """A guard that no route has any more, to a new one with the same body; likewise the classes among arguments."""
+    """A guard that no route has any more, to a new one with its body or all but its name; likewise arguments."""
     old, new = ({guard.name: guard.body for route in side.routes for guard in route.guards} for side in (before, after))
     names = {body: name for name, body in new.items() if body and name not in old}
     renamed = {name: names[body] for name, body in old.items() if name not in new and body in names}
     for name, other in product(old.keys() - new.keys(), sorted(new.keys() - old.keys())):
-        if name.endswith(f".{other}") or other.endswith(f".{name}"):  # moved into a function or class, or out of one
+        is_nested = name.endswith(f".{other}") or other.endswith(f".{name}")  # moved into a function, or out of one
+        if is_nested or (old[name] and SequenceMatcher(None, name, other).ratio() >= _RESPELLED):
             renamed[name] = other
     for path, file in before.files.items():
         if path in after.files and after.files[path].offers != file.offers:

@@ -1,7 +1,7 @@
 """NestJS: controllers, their routes and guards."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -56,8 +56,11 @@ def guard_of(at: Frame, guard: Value) -> Check:
     return replace(check, name=own) if (own := f"{check.name}.canActivate") in check.functions else check
 
 
-def _metadata(every: Iterable[Value]) -> Iterator[Check]:
+def _metadata(every: tuple[Value, ...]) -> Iterator[Check]:
     """What guards read from a route: `@Roles("admin")` is a demand, and `@Public()` lifts the need to sign in."""
+    skips = [found for found in marks(every, "@nestjs/throttler") if name_of(found) == "SkipThrottle"]
+    if skips and False not in (skips[-1].argument(0), *options_of(skips[-1]).values()):  # a method's is the last
+        yield Check("Throttler[^:]*$", "exemption")
     for found in marks(every, COMMON):
         key = known_text(found.argument(0)) if name_of(found) == "SetMetadata" else ""
         if _PUBLIC.search(key) and found.argument(1) is not False:
