@@ -30,7 +30,7 @@ _SCRIPT_FRAME = re.compile(
     r"(?m)^[ \t]*(?:(?:at|❯) (?:async |new )?|(?=[\w.]*@))(?:[\w$<>]+\.)*(?:([\w$]+)[ @])?"
     rf".{{0,200}}?({_FILE})\S{{0,40}}?:\d+"
 )
-_NAME = re.compile(r"(?a)(`?)([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(\(?)")
+_NAME = re.compile(r"(?a)(`?)([A-Za-z_]\w*(?:\.[A-Za-z_]\w*){0,15})(\(?)")
 _WORD = re.compile(rf"[^\W{HAN}]+(?:-[^\W{HAN}]+)*")
 _ENTRY_FILES = ("index", "__init__")
 _SYMPTOM = re.compile(r"(?:Error|Exception|Warning)$")  # what was raised is seldom where to look

@@ -34,7 +34,7 @@ WEIGHTS = Signals(words=6.3, place=1.8, tests=2.4, neighbour=1.2, size=0.59, sel
 _SELDOM_EDITED = {"migration": 1.0, "catalogue": 1.0, "aside": 0.5}
 _OUTRIGHT = 1.25  # not fitted: against 1 for the file with the best words
 _VECTOR = 0.1  # not fitted: a module's vector only settles a tie, or speaks where no word does
-_ENOUGH_OF_A_LINE, _ENOUGH_OF_A_PAGE = 0.25, 0.18  # of the most that the words could score
+_ENOUGH_OF_A_LINE, _ENOUGH_OF_A_PAGE = 0.25, 0.15  # of the most that the words could score
 _NAMED_ENOUGH = 0.75
 
 

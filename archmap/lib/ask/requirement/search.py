@@ -79,7 +79,12 @@ class Search:
         return given
 
     def coverage(self, match: WordMatch, path: str) -> float:
-        return float(match.shares[:, self.places[path]].sum()) / (sum(match.rarity) or 1)
+        """The share of the requirement that a file answers, as a whole and in its best function.
+
+        A large file holds most words somewhere, so the whole alone would flatter it.
+        """
+        found = float(match.shares[:, self.places[path]].sum()) + max(self.scopes(match, path).values())
+        return found / 2 / (sum(match.rarity) or 1)
 
     def match(self, concepts: Sequence[Concept]) -> WordMatch:
         count, scopes, homes, lengths = len(self.files), self._scopes, self._homes, self._lengths

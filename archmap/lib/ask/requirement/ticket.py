@@ -40,7 +40,7 @@ def read_ticket(text: str) -> Ticket:
     text = _HOST.sub(" ", _FORM_HINT.sub("", text).strip() or text)
     title = "" if _FENCED.match(text) else text.partition("\n")[0]
     if len(title) > _LONGEST_TITLE:
-        title = _SENTENCE_END.split(title, maxsplit=1)[0]
+        title = _SENTENCE_END.split(title, maxsplit=1)[0][:_LONGEST_TITLE]
     rest = text[len(title) :]
     prose, pasted = [], [block[0] for block in _FENCED.finditer(rest)]
     for line in _FENCED.sub("", rest).split("\n"):
