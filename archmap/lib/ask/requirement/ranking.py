@@ -30,7 +30,7 @@ class Signals(NamedTuple):
     seldom_edited: float
 
 
-WEIGHTS = Signals(words=6.3, place=1.8, tests=2.4, neighbour=1.2, size=0.59, seldom_edited=-2.0)
+WEIGHTS = Signals(words=6.26, place=1.91, tests=2.54, neighbour=1.23, size=0.58, seldom_edited=-1.95)
 _SELDOM_EDITED = {"migration": 1.0, "catalogue": 1.0, "aside": 0.5}
 _OUTRIGHT = 1.25  # not fitted: against 1 for the file with the best words
 _VECTOR = 0.1  # not fitted: a module's vector only settles a tie, or speaks where no word does
