@@ -99,7 +99,7 @@ def test_a_file_over_its_budget_keeps_its_own_routes_and_says_so(project, monkey
 
 
 def test_a_vast_cycle_is_cut_and_said_while_a_small_one_is_not(project, monkeypatch):
-    monkeypatch.setattr(limits, "FILE_STEPS", 20_000)
+    monkeypatch.setattr(limits, "FILE_STEPS", 8_000)
     shop = project()
     for name, size in (("small", 4), ("vast", 100)):
         parts = "".join(f"def f{n}():\n    return hub()\n" for n in range(size))
