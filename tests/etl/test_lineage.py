@@ -145,6 +145,7 @@ def test_a_column_is_traced_or_said_not_to_be(project):
     assert about("late.extra") == (["loans.days"], ["totals.cents"], [])
     assert about("totals.cents") == (["late.extra", "rates.rate"], [], [])
     assert about("loans.days") == ([], ["late.extra"], ["audit"])
+    assert library.run("--why", "totals", "loans")["chain"] == ["totals", "late", "loans"]
     assert "could not be traced" in library.call("--about", "loans.days").stdout
 
 

@@ -13,11 +13,11 @@ def downstream_of(impact: Impact, index: Index, flows: Flows, facts: Facts, rule
     lineage = index.lineage
     if not lineage.tasks and not lineage.derivations:
         return Downstream()
-    declared = (d for d in lineage.dependencies if not d.line and not d.runs_it)
-    needs: dict[str, list[str]] = {}
-    for dependency in declared:
-        needs.setdefault(file_of(dependency.upstream), []).append(dependency.file)
-    files = closure(needs, impact.affected_closure.changed)
+    # A model's parents are followed as tasks. Its macros, seeds and settings are files that it needs.
+    changed, models = set(impact.affected_closure.changed), {task.file for task in lineage.tasks}
+    inputs = changed - models
+    needs = (found for found in lineage.dependencies if not found.line and not found.runs_it)
+    files = changed | {found.file for found in needs if file_of(found.upstream) in inputs}
     edited = set(rules)
     for change in impact.changed_files:
         symbols = facts.symbols(change.path)

@@ -5,17 +5,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from archmap.lib.etl import vocabulary as words
-from archmap.lib.etl.calls import CallGraph, is_write
+from archmap.lib.etl.calls import CallGraph
 from archmap.lib.etl.deeds import Deeds
 from archmap.lib.etl.project import Project
+from archmap.lib.etl.tasks import task_layer
 from archmap.lib.model.code import Class, Function, Loop, Name, Return, Try, statements, walk
 from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.facts import Symbol
-from archmap.lib.model.index import Step, file_of, function_id
-from archmap.lib.model.lineage import Task
+from archmap.lib.model.index import file_of, function_id
 from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.syntax import decorator_names, is_stub, last_name, names_in, short_name
 
@@ -95,37 +93,7 @@ def discover(project: Project, paths: list[str], graph: CallGraph, loads: Collec
                 layers[step] = _home_layer(candidate, "ORCH") or "PREP"
     folded = {id for neighbours in by_file.values() for id in _helpers(neighbours, layers)}
     found = {id: layers[id] for id in candidates | outsiders if id in layers and id not in folded}
-    return found | {task.id: _task_layer(task, layers, graph, project) for task in tasks}
-
-
-def _task_layer(task: Task, layers: dict[str, str], graph: CallGraph, project: Project) -> str:
-    kind, name = words.words_of(task.kind), words.words_of(task.name)
-    if "CHECK" in map(words.VERBS.get, kind):
-        return "CHECK"
-    steps = steps_at(task, graph, project)
-    if any(is_write(step) for step in steps) or words.MOVERS & {*kind}:
-        return "STORE"
-    if task.id == task.function and layers.get(task.id, "ORCH") != "ORCH":
-        return layers[task.id]
-    inner = {layers[id] for id in graph.nearest(task.function, layers)} - {"RETRY", "ORCH"} if task.function else set()
-    if len(inner) == 1 and task.id == task.function:
-        return inner.pop()
-    if task.writes and not task.function:  # it is named for what it holds
-        return "PREP"
-    if words.PACERS & {*kind} or words.PACERS & {*name[:1], *name[-1:]}:
-        return "ORCH"
-    is_move = words.MOVERS & {*name[:1]} or (words.WRITERS & {*name[:1]} and words.STORES & {*name})
-    named = next((layer for word in name if (layer := words.VERBS.get(word) or words.NOUNS.get(word))), "")
-    return "STORE" if is_move else named or "PREP"
-
-
-def steps_at(task: Task, graph: CallGraph, project: Project) -> list[Step]:
-    """What a task does with the queries and files that are written where it is declared."""
-    if task.id == task.function:
-        return []
-    holder = function_id(task.file, project.function_at(task.file, task.line))
-    steps = (step for step in graph.flows.get(holder, ()) if step.kind == "store" and step.line == task.line)
-    return [replace(step, via=holder) for step in steps]
+    return found | {task.id: task_layer(task, layers, graph, project) for task in tasks}
 
 
 def _candidates(project: Project, path: str) -> Iterator[Candidate]:

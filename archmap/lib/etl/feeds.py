@@ -1,6 +1,7 @@
 """Which rule takes in what another puts out: by the orchestrator's word, through a store, or as a value."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 from archmap.lib.dataflow import Dataflow
 from archmap.lib.etl.calls import CallGraph, is_write
@@ -17,7 +18,8 @@ def feeds_of(
     tasks = graph.index.lineage.tasks
     wired = ((codes[t.id], codes[other]) for t in tasks for other in t.feeds if t.id in codes and other in codes)
     # What a task hands to the next is the orchestrator's business.
-    steps = {id: code for id, code in owners.items() if id not in {task.function for task in tasks}}
+    of_tasks = {task.function for task in tasks}
+    steps = {id: code for id, code in owners.items() if id not in of_tasks}
     feeds: dict[str, set[str]] = {code: set() for code in rules}
     for code, other in (*wired, *_through_stores(rules), *_through_values(project, graph, steps)):
         feeds[code].add(other)
@@ -25,17 +27,19 @@ def feeds_of(
 
 
 def _through_stores(rules: Mapping[str, Rule]) -> Iterator[tuple[str, str]]:
-    """A use that a rule only makes through another rule is that one's."""
-    writers: dict[str, set[str]] = {}
-    readers: dict[str, set[str]] = {}
+    """Where both uses are declared, the orchestrator has said it already, and tells namesakes apart."""
+    writers: dict[str, set[tuple[str, bool]]] = {}
+    readers: dict[str, set[tuple[str, bool]]] = {}
     for code, rule in rules.items():
         for step in rule.effects:
-            if step.kind == "store" and step.mode != "dependency" and step.detail != "delete":
-                (writers if is_write(step) else readers).setdefault(step.target, set()).add(code)
-    for store, codes in writers.items():
-        for code in () if store.startswith(UNNAMED) else codes:
-            others = readers.get(store, set()) - {*rules[code].depends}
-            yield from ((code, other) for other in others if code not in rules[other].depends)
+            if step.kind == "store" and step.detail != "delete" and not step.target.startswith(UNNAMED):
+                side = writers if is_write(step) else readers
+                side.setdefault(step.target, set()).add((code, step.mode == "dependency"))
+    for store, writing in writers.items():
+        for (code, is_declared), (other, is_too) in product(writing, readers.get(store, ())):
+            is_call = other in rules[code].depends or code in rules[other].depends
+            if not is_call and not (is_declared and is_too):
+                yield code, other
 
 
 def _through_values(project: Project, graph: CallGraph, steps: Mapping[str, str]) -> Iterator[tuple[str, str]]:

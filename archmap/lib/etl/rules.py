@@ -12,7 +12,7 @@ from archmap.lib.etl.contract import ConfigContract
 from archmap.lib.etl.coverage import tests_reaching
 from archmap.lib.etl.deeds import Deeds
 from archmap.lib.etl.detect import is_inside
-from archmap.lib.etl.discovery import discover, retries, steps_at
+from archmap.lib.etl.discovery import discover, retries
 from archmap.lib.etl.feeds import feeds_of
 from archmap.lib.etl.flow.frameworks import ConfigRules
 from archmap.lib.etl.flow.yaml_files import YamlFiles
@@ -20,12 +20,11 @@ from archmap.lib.etl.outline import inputs, outline, stale_parameters
 from archmap.lib.etl.project import Project
 from archmap.lib.etl.registry import Entry, Registry, contract_entry, layer_of, rule_entry
 from archmap.lib.etl.risk import graded
+from archmap.lib.etl.tasks import TaskRules
 from archmap.lib.etl.vocabulary import FILLERS, IDLE_HOMES, RUNNERS, spelled_out, words_of
-from archmap.lib.graph import closure, reverse
 from archmap.lib.model.code import Function, spelled
 from archmap.lib.model.etl import LAYERS, CodeRecord, Rule, RuleSet, Source, SourceLine
 from archmap.lib.model.index import Step, file_of, function_id, symbol_of
-from archmap.lib.model.lineage import Task
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_, Message, Problem, did_you_mean
 from archmap.lib.model.syntax import names_in, short_name
@@ -154,7 +153,7 @@ class _Builder:
         }
         tests = tests_reaching(project, graph, owners)
         used, read = self._keys_by_function("uses"), self._keys_by_function("reads")
-        described = {}
+        tasks, described = TaskRules(project, graph, owners, tests), {}
         for code, rule in rules.items():
             own = functions[code]
             parts = list(dict.fromkeys(part for id in own for part in graph.parts(id, owners)))
@@ -174,7 +173,9 @@ class _Builder:
                 effects=tuple(s for s in steps if s.kind != "call" and (s.kind != "exit" or s.via in own + helpers)),
             )
             if task := self._tasks.get(rule.id):
-                described[code] = self._as_task(described[code], task, owners, tests, used)
+                self._keys[code] += [key for id in tasks.shared_parts(task) for key in used.get(id, ())]
+                self._keys[code] += self._keys_at.get(SourceLine(task.file, task.line), [])
+                described[code] = tasks.described(described[code], task)
         feeds = feeds_of(project, graph, described, owners)
         return {code: replace(rule, feeds=feeds[code]) for code, rule in described.items()}
 
@@ -184,40 +185,6 @@ class _Builder:
 
     def _has_own_source(self, rule: Rule) -> bool:
         return rule.code in self._registry.rules and bool(self._registry.rules[rule.code].src)
-
-    def _as_task(
-        self, rule: Rule, task: Task, owners: dict[str, str], tests: dict[str, list[str]], used: dict[str, list[KeyId]]
-    ) -> Rule:
-        """Adds what the orchestrator says. A task that shares its function depends on the rules in that."""
-        graph, holder = self._graph, function_id(task.file, "")
-        declared = [
-            Step("store", task.line, store, operation, mode="dependency", via=holder)
-            for operation, stores in (("read", task.reads), ("write", task.writes))
-            for store in stores
-        ]
-        shared = task.function if task.function != task.id else ""
-        inner = [shared] if shared in owners else graph.nearest(shared, owners)
-        parts = [] if shared in owners else [shared, *graph.parts(shared, owners)]
-        self._keys[rule.code] += [key for id in parts for key in used.get(id, ())]
-        self._keys[rule.code] += self._keys_at.get(SourceLine(task.file, task.line), [])
-        steps = (replace(step, via=id) for id in parts for step in graph.flows.get(id, ()) if step.kind == "store")
-        return replace(
-            rule,
-            task=f"{task.technology} {task.kind}",
-            summary=rule.summary or task.summary,
-            keywords=(*rule.keywords, *words_of(task.name)),
-            depends=tuple(dict.fromkeys((*rule.depends, *(owners[id] for id in inner)))),
-            effects=(*declared, *steps_at(task, graph, self._project), *steps, *rule.effects),
-            tests=tuple(sorted({*rule.tests, *task.tests, *tests.get(shared, ()), *self._runners.get(task.file, ())})),
-        )
-
-    @cached_property
-    def _runners(self) -> dict[str, list[str]]:
-        """By file, the tests that start a whole pipeline which loads it."""
-        files, dependencies = self._project.manifest.files, self._graph.index.lineage.dependencies
-        tests = {found.file for found in dependencies if found.runs_it and files[found.file].role == "test"}
-        started = {test: [file_of(found.upstream) for found in dependencies if found.file == test] for test in tests}
-        return reverse({test: closure(self._project.imports.files, paths) for test, paths in started.items()})
 
     @cached_property
     def _keys_at(self) -> dict[SourceLine, list[KeyId]]:

@@ -76,7 +76,8 @@ def impact_summary(impact: Impact, _: Translator, *, shows_closure: bool, in_ful
     reached = (f"{c.key}  {', '.join(c.downstream)}" for c in impact.changed_parameters if c.downstream)
     yield from section(_("Rules downstream of a changed key"), list(reached))
     yield from section(_("Stores downstream"), impact.downstream.stores)
-    yield from section(_("Tasks downstream"), impact.downstream.tasks)
+    if in_full or len(impact.downstream.tasks) != len(impact.downstream.stores):  # a model is both
+        yield from section(_("Tasks downstream"), impact.downstream.tasks)
     changes = {change.path: _change_line(change, _) for change in impact.changed_files}
     changes |= {path: f"{path}  {_('deleted')}" for path in impact.deleted_files}
     changes |= {change.path: f"{change.path}  {_(_KINDS[change.change_type])}" for change in impact.other_changes}

@@ -108,3 +108,29 @@ def test_what_is_unknown_stops_no_expansion_and_a_model_that_is_all_unknown_is_s
     shop.write("models/b.sql", "{{ absent_package.union_all('orders') }}")
     assert [problem["file"] for problem in shop.index()["unresolved"]] == ["models/b.sql"]
     assert parents(shop)["a"] == ["sales"]
+
+
+ODD_FILES = {
+    "dbt_project.yml": ["", "- a", "name: [", "name: 1\nvars: [1]\nmacro-paths: 3\nseed-paths:\n"],
+    "models/more.yml": ["sources: 1\nmodels: [1, {name: [1], versions: [1], columns: 2}]", "sources: [{name: {a: b}}]"],
+    "seeds/more.csv": ["", "\ufeffa,b\r\n1,2\r\n", '"a\rb,'],
+    "models/more.sql": ["", "{{ ref() }}", "{{ return(1) }}"],
+}
+
+
+@pytest.mark.parametrize(("name", "text"), [(name, text) for name, texts in ODD_FILES.items() for text in texts])
+def test_an_odd_file_costs_no_other_model(project, name, text):
+    shop = project(PROJECT)
+    shop.write(name, text)
+    assert "orders" in parents(shop)["sales"]
+    assert [field["name"] for field in shop.stores().get("more", {}).get("fields", [])] in ([], ["a", "b"], ["a"])
+
+
+def test_sync_equals_full_after_an_edit_to_a_macro(project):
+    shop = project(PROJECT)
+    shop.run()
+    shop.edit("macros/adapters.sql", "/ 100", "+ (select 1 from {{ ref('rates') }})")
+    assert "rates" in parents(shop)["sales"]
+    fresh = shop.copy("archmap")
+    fresh.run()
+    assert fresh.artifacts() == shop.artifacts()

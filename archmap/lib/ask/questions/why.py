@@ -6,7 +6,9 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from archmap.lib.ask.questions.about import About, nodes_of
+from archmap.lib.graph import chain, closure
 from archmap.lib.model.answers import Match, Use
+from archmap.lib.model.index import Index
 from archmap.lib.model.symbols import path_of, public_id
 from archmap.lib.symbols.calls import LIKELY, POSSIBLE, SURE, Call, Calls
 from archmap.lib.symbols.reach import Reach
@@ -16,6 +18,8 @@ def way_between(calls: Calls, about: About, users: Sequence[Match], used: Sequen
     """Each step is placed where it uses the next, and the last where it is defined. Sure ways come before guesses."""
     if all(match.kind == "file" for match in (*users, *used)):
         return _by_files(calls, about, users, used)
+    if between := _by_lineage(calls.graph.tree.index, users, used):
+        return between
     ends = {node: (match, use) for match in used for node, use in _starts(calls, about, match)}
     goals = {inner for match in users for node in nodes_of(calls, match) for inner in calls.members(node)}
     for doubt in (SURE, LIKELY, POSSIBLE):
@@ -33,6 +37,15 @@ def way_between(calls: Calls, about: About, users: Sequence[Match], used: Sequen
     edges = min(filter(None, chains.values()), key=len, default=[])
     way = [Call(e.source, e.target, e.line, SURE if e.sure else LIKELY) for e in reversed(edges)]
     return _steps(calls, way, *ends[way[-1].target]) if way else []
+
+
+def _by_lineage(index: Index, users: Sequence[Match], used: Sequence[Match]) -> list[Use]:
+    stores = {store.name: store for store in index.storages}
+    starts = (match.id for match in users if match.kind == "store")
+    reached = closure({name: store.derived_from for name, store in stores.items()}, starts)
+    ends = {match.id for match in used if match.kind == "store"}
+    end = next((name for name, before in reached.items() if before and name in ends), None)
+    return [Use(name, stores[name].file or "", stores[name].line or 0) for name in chain(reached, end)] if end else []
 
 
 def _starts(calls: Calls, about: About, match: Match) -> Iterator[tuple[str, Use | None]]:

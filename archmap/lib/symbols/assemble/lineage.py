@@ -54,8 +54,12 @@ def _through_variables(stores: Sequence[Storage], flows: Flows, facts: Facts, id
     if not functions:
         return
     callers = reverse({id: [step.target for step in steps if step.kind == "call"] for id, steps in flows.items()})
-    for _ in range(_CALLERS_FOLLOWED):
-        functions |= {caller for function in functions for caller in callers.get(function, ())}
+    near = _with_callers(functions, callers)
+    # Reading a function's code is what costs, so only those that lead to both a read and a write are begun with.
+    reading = {use.function for store in named for use in store.uses if use.operation == "read"}
+    writing = {use.function for store in named for use in store.uses if use.operation != "read"}
+    functions = near & _with_callers(reading, callers) & _with_callers(writing, callers)
+    flows = {id: flows[id] for id in (near | reading | writing) & flows.keys()}
     bulk = files | {store.name for store in named if any(file_of(use.function) in with_frames for use in store.uses)}
     lasting = {store.name for store in named if store.kind not in ("cache", "queue")}
     dataflow = Dataflow(flows, facts)
@@ -64,6 +68,12 @@ def _through_variables(stores: Sequence[Storage], flows: Flows, facts: Facts, id
             read = {origin.name for origin in origins if origin.kind == "store"} & lasting - {store}
             if store in lasting and (sources := read if store in bulk else read & files):
                 yield Derivation(store, tuple(sorted(sources)), file_of(function), line)
+
+
+def _with_callers(functions: set[str], callers: dict[str, list[str]]) -> set[str]:
+    for _ in range(_CALLERS_FOLLOWED):
+        functions = functions | {caller for function in functions for caller in callers.get(function, ())}
+    return functions
 
 
 def _of_readers(stores: Sequence[Storage], built: Collection[str]) -> Iterator[Dependency]:
