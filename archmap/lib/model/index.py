@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from archmap.lib.model.lineage import Lineage
+from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.model.schema import Field, Operation, Relation, StoreKind
 from archmap.lib.model.unread import NotRead
@@ -141,6 +142,12 @@ class Storage(Struct, frozen=True):
     expiry: tuple[str, ...] = ()
     uses: tuple[StoreUse, ...] = ()
     derived_from: tuple[str, ...] = ()  # the stores that it is built from directly
+
+    @property
+    def is_only_described(self) -> bool:
+        """Whether its fields are documentation, which may leave columns out, rather than its definition."""
+        is_built = any(use.is_declared and use.operation != "read" for use in self.uses)
+        return is_built or language_of(self.file or "") == "YAML"
 
 
 class UnmatchedCall(Struct, frozen=True):

@@ -92,7 +92,8 @@ def _fields(owner: str, fields: Iterable[Field]) -> Iterator[tuple[str, str]]:
 
 
 def _store(store: Storage) -> StoreDesign:
-    columns = {masked(field.name): masked(_described(field.type, field.constraints)) for field in store.fields}
+    fields = () if store.is_only_described else store.fields
+    columns = {masked(field.name): masked(_described(field.type, field.constraints)) for field in fields}
     writers: dict[str, int] = {}
     for use in sorted(store.uses, key=lambda use: (use.function, use.line)):
         if use.operation != "read":

@@ -134,3 +134,8 @@ def test_sync_equals_full_after_an_edit_to_a_macro(project):
     fresh = shop.copy("archmap")
     fresh.run()
     assert fresh.artifacts() == shop.artifacts()
+
+
+def test_an_edit_to_a_description_removes_no_column(project):
+    impact = impact_of(project(PROJECT), "models/sources.yml", "name: id,", "name: hash,")
+    assert not [finding for finding in impact["review"] if finding["kind"].startswith("column")]

@@ -9,7 +9,6 @@ from archmap.lib.graph import reverse
 from archmap.lib.model.answers import Match
 from archmap.lib.model.index import Index, Storage, file_of
 from archmap.lib.model.lineage import Derivation
-from archmap.lib.model.manifest import language_of
 
 if TYPE_CHECKING:
     from archmap.lib.sql.column_lineage import Traced
@@ -103,12 +102,11 @@ class Lineages:
         return self._traced[derivation]
 
     def _all_columns(self, name: str | None) -> list[str]:
-        """None unless all are known. A YAML file describes only some."""
+        """None unless all are known."""
         store = self._stores.get(name or "")
         if store is None:
             return []
-        is_declared = any(use.is_declared and use.operation != "read" for use in store.uses)
-        if store.fields and not is_declared and language_of(store.file or "") != "YAML":
+        if store.fields and not store.is_only_described:
             return [field.name.lower() for field in store.fields]
         traces = [self._trace(derivation) for derivation in self._derivations(store)]
         is_known = all(traced.is_complete and not traced.passes_on for traced in traces)
