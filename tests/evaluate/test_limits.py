@@ -145,3 +145,12 @@ def test_a_name_that_moves_behind_star_exports_is_followed(project):
     assert list(shop.routes()) == ["GET /other"]
     shop.edit("kit/b.ts", "LATER", "PATH")
     assert list(shop.routes()) == ["GET /later"]
+
+
+def test_a_large_table_of_functions_is_noted_though_not_run(project):
+    jobs = "".join(f"def job{n}(db):\n    db.execute('DELETE FROM t{n}')\n" for n in range(12))
+    table = ", ".join(f"'{n}': job{n}" for n in range(12))
+    shop = project(
+        f"== main.py\n{APP}{jobs}JOBS = {{{table}}}\n@app.get('/run')\ndef run(name, db):\n    JOBS[name](db)\n"
+    )
+    assert len(shop.routes()["GET /run"]["storages"]) == 12

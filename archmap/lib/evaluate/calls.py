@@ -72,8 +72,12 @@ def invoke(
 ) -> Value:
     """Call any value at the frame's current line."""
     if isinstance(callee, ProjectObject) and callee.others:
-        site, results = at.site, []
-        for option in alternatives(callee):
+        site, results, options = at.site, [], alternatives(callee)
+        if len(callee.others) >= limits.CALLEES_RUN and all(type(option) is Function for option in options):
+            for function in (option for option in options if type(option) is Function):
+                at.note(Called(function.id, "awaited" if is_awaited else ""))
+            return UNKNOWN
+        for option in options:
             at.site = site
             at.world.memo.spend(1)
             results.append(invoke(at, option, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted))

@@ -18,6 +18,7 @@ STACK_BYTES = 255 * 2**20  # reserved for those frames, and used only as needed;
 # How far code is followed
 
 CALL_DEPTH = 5  # nested calls that are run with their actual arguments; deeper ones use the callee's summary
+CALLEES_RUN = 8  # of a call that may mean more functions, as a visitor's does, each is noted and none is run
 SMALL_FUNCTION_CALLS = 3  # a function with no more calls than this, such as a URL builder, is run for any constant
 WRAPPER_CALLS = 10  # calls in a function that may still be a wrapper around a read of the environment
 LOOP_ITEMS = 200  # a loop over a longer literal is run once, with an unknown item
