@@ -60,6 +60,7 @@ def test_a_file_gets_the_same_whatever_was_evaluated_before(project, monkeypatch
             monkeypatch.setattr(limits, "RESERVE_STEPS", steps // 2)
             monkeypatch.setattr(limits, "NESTING", nesting)
             monkeypatch.setattr(limits, "CYCLE_STEPS", 20)
+            monkeypatch.setattr(limits, "SMALL_PROJECT_BYTES", 0)
             alone = {path: evaluated(path)[path] for path in paths}
             compared.extend(evaluated(*chance.sample(paths, len(paths))) == alone for _ in range(3))
         return evaluate_files(world, paths, advance)
@@ -99,7 +100,8 @@ def test_a_file_over_its_budget_keeps_its_own_routes_and_says_so(project, monkey
 
 
 def test_a_vast_cycle_is_cut_and_said_while_a_small_one_is_not(project, monkeypatch):
-    monkeypatch.setattr(limits, "FILE_STEPS", 8_000)
+    monkeypatch.setattr(limits, "SMALL_PROJECT_BYTES", 0)
+    monkeypatch.setattr(limits, "FILE_STEPS", 20_000)
     shop = project()
     for name, size in (("small", 4), ("vast", 100)):
         parts = "".join(f"def f{n}():\n    return hub()\n" for n in range(size))

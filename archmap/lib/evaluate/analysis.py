@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 class Update:
     def __init__(self, facts: Facts, resolver: Resolver, previous: Analysis | None, plugins: tuple[str, ...]) -> None:
         """`plugins` names those that run. Any of them may find something in any file, so a change voids all."""
-        if previous is None or previous.plugins != plugins:
+        self._inputs = Inputs(facts, resolver)
+        if previous is None or (previous.plugins, previous.is_large) != (plugins, self._inputs.is_large):
             previous = Analysis("", {}, {}, plugins)
         self._plugins = plugins
-        self._inputs = Inputs(facts, resolver)
         self._layout = resolver.layout()
         self._digests = {path: packed.digest for path, packed in facts.packed.items() if "code" in packed.parts}
         self._answers = dict(previous.answers)  # a question keeps its position, by which files refer to it
@@ -49,7 +49,8 @@ class Update:
     def finished(self, rules: Callable[[], dict[Language, Rules]], advance: Callable[[int], None]) -> Analysis:
         if self.pending:
             self._evaluate(rules(), advance)
-        return Analysis(self._layout, self._answers, {path: self._files[path] for path in self._digests}, self._plugins)
+        files = {path: self._files[path] for path in self._digests}
+        return Analysis(self._layout, self._answers, files, self._plugins, self._inputs.is_large)
 
     def _evaluate(self, rules: dict[Language, Rules], advance: Callable[[int], None]) -> None:
         from archmap.lib.evaluate.files import evaluate_files

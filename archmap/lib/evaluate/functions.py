@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from archmap.lib.evaluate import classes, exploring, expressions, hints, limits, relevance, statements
+from archmap.lib.evaluate import classes, exploring, expressions, hints, relevance, statements
 from archmap.lib.evaluate.frame import Frame
 from archmap.lib.evaluate.values import (
     MISSING,
@@ -45,11 +45,7 @@ def summary(at: Frame, function: Function, *, is_optional: bool = True) -> Outco
     owner = definition.owner
     unbound = Function(definition, owner and Instance(owner))
     return at.world.memo.get(
-        definition,
-        lambda: _run(at, unbound, None, definition.depth_left),
-        _NOTHING,
-        is_optional=is_optional,
-        cycle_steps=limits.CYCLE_STEPS,
+        definition, lambda: _run(at, unbound, None, definition.depth_left), _NOTHING, is_optional=is_optional
     )
 
 

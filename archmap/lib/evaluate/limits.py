@@ -5,7 +5,9 @@
 FILE_STEPS = 600_000  # past these, no function of another file is run, and none is specialised
 RESERVE_STEPS = 200_000  # further ones for its own functions and the names that they use; then evaluation stops
 RESULT_STEPS = 3  # charged for each remembered result, for the memory that it takes
-CYCLE_STEPS = 100  # charged for each summary inside a cycle, which is computed anew for every way into that cycle
+# A cycle is computed anew by every file that leads into it, which only a small project can afford.
+CYCLE_STEPS = 500  # charged for each result inside one
+SMALL_PROJECT_BYTES = 12_000_000  # of lowered code; up to these, a cycle costs nothing extra
 ITEMS_A_STEP = 50  # a collection that is copied is charged by its length
 NESTING = 120  # results that wait for one another, as in a chain of functions that each return the next one's value
 

@@ -6,7 +6,7 @@ A file must get exactly what it would get from an empty memo, or `sync` would di
   pass a limit, the result is computed again, and so is cut at the very place where an empty memo would cut it.
 - Once a file has reached a limit, its results are its own: it neither shares nor borrows any more.
 - Of a cycle, only the result that was asked for first is kept. Nothing that rests on it is reused while another member
-  of that cycle is being computed. Its other functions are charged extra, so that a vast cycle is cut early.
+  of that cycle is being computed. In a large project the other members cost extra, so that a vast cycle is cut early.
 """
 
 from collections.abc import Callable, Collection, Hashable
@@ -33,7 +33,8 @@ class _Entry:
 
 
 class Memo:
-    def __init__(self) -> None:
+    def __init__(self, is_large_project: bool) -> None:
+        self._cycle_steps = limits.CYCLE_STEPS * is_large_project
         self.steps_computed = 0  # for all files, which is a measure of the memory held
         self._shared: dict[Hashable, _Entry] = {}
         self._bits: dict[Hashable, int] = {}  # a position in `_Entry.cycles`, counted from 1
@@ -71,9 +72,7 @@ class Memo:
         self.steps += steps
         self.steps_computed += steps
 
-    def get(
-        self, key: Hashable, compute: Callable[[], T], fallback: T, *, is_optional: bool = False, cycle_steps: int = 0
-    ) -> T:
+    def get(self, key: Hashable, compute: Callable[[], T], fallback: T, *, is_optional: bool = False) -> T:
         """`fallback` is for a cycle and for a limit. An optional result is the first kind to go when steps run out."""
         entry = self._open.get(key) or self._finished(key)
         if entry is None:
@@ -82,7 +81,7 @@ class Memo:
             if self._depth >= limits.NESTING:
                 self.is_too_deep = True
                 return fallback
-            entry = self._compute(key, compute, fallback, cycle_steps)
+            entry = self._compute(key, compute, fallback)
         asker = self._current
         self._current_parts[entry] = None
         if entry.lowest < asker.lowest:
@@ -122,7 +121,7 @@ class Memo:
         self.inputs.update(*(part.inputs for part in charged))
         return True
 
-    def _compute(self, key: Hashable, compute: Callable[[], T], fallback: T, cycle_steps: int) -> _Entry:
+    def _compute(self, key: Hashable, compute: Callable[[], T], fallback: T) -> _Entry:
         position, open_bits = len(self._open), self._open_bits
         entry = self._open[key] = _Entry(fallback, position, self._file)
         if bit := self._bits.get(key):
@@ -134,8 +133,8 @@ class Memo:
         entry.value = compute()
         self._depth -= 1
         if entry.lowest < position:  # inside a cycle
-            entry.steps += cycle_steps
-            self.steps += cycle_steps
+            entry.steps += self._cycle_steps
+            self.steps += self._cycle_steps
         self.steps_computed += entry.cycles.bit_length() // _BITS_A_STEP
         entry.inputs, entry.parts = tuple(self._current_inputs), tuple(self._current_parts)
         self._current, self._current_inputs, self._current_parts = asker

@@ -6,6 +6,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from archmap.lib.evaluate import limits
 from archmap.lib.evaluate.bindings import bound_names, starred_specifiers
 from archmap.lib.evaluate.memo import Memo
 from archmap.lib.graph import closure
@@ -32,6 +33,7 @@ class Inputs:
 
     def __init__(self, facts: Facts, resolver: Resolver) -> None:
         self.facts = facts
+        self.is_large = sum(len(p.parts.get("code", b"")) for p in facts.packed.values()) > limits.SMALL_PROJECT_BYTES
         self.answers: dict[str, str] = {}
         self.language_of = cache(resolver.language_of)
         self._resolver = resolver
@@ -101,14 +103,14 @@ class Inputs:
 class World:
     def __init__(self, inputs: Inputs, rules: dict[Language, Rules]) -> None:
         self.rules = rules
-        self.memo = Memo()
+        self.memo = Memo(inputs.is_large)
         self.namespaces: dict[object, Namespace] = {}  # by path or class
         self.language_of = inputs.language_of
         self._inputs = inputs
 
     def forget(self) -> None:
         """Drops all that was computed, which changes no later result."""
-        self.memo, self.namespaces = Memo(), {}
+        self.memo, self.namespaces = Memo(self._inputs.is_large), {}
 
     def code(self, path: str) -> tuple[Node, ...]:
         self.read_unit(path, "")

@@ -338,6 +338,7 @@ class Analysis(Struct, frozen=True):
     answers: dict[str, str]  # see `world.Inputs`
     files: dict[str, FileNotes]
     plugins: tuple[str, ...]  # the names of those that ran
+    is_large: bool = False  # which set of limits held
 
 
 def qualified(namespaces: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
