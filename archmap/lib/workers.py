@@ -5,15 +5,19 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 CAN_FORK = sys.platform == "linux"  # elsewhere forking is missing or unsafe
 _MOST_WORKERS = 16
+_FILES_WORTH_A_POOL = 300
+_BATCH = 50
+_jobs: list[Callable[[str], Any]] = []
+T = TypeVar("T")
 
 
 def core_count() -> int:
@@ -35,6 +39,21 @@ def worker_pool(size: int) -> Iterator["Executor"]:
         pool.shutdown(cancel_futures=True)
         if not is_safe:
             del os.environ["PYTHONSAFEPATH"]
+
+
+def each_of(job: Callable[[str], T], paths: Sequence[str]) -> dict[str, T]:
+    """On all cores when there are many. Forked workers inherit `job`, which may so hold what cannot be pickled."""
+    done: dict[str, T] = {}
+    if CAN_FORK and len(paths) >= _FILES_WORTH_A_POOL and core_count() > 1:
+        _jobs[:] = [job]
+        with suppress(Exception), worker_pool(core_count()) as pool:  # a fault comes again below, with its cause
+            done |= zip(paths, pool.map(_inherited_job, paths, chunksize=_BATCH), strict=True)
+        _jobs.clear()
+    return {path: done[path] if path in done else job(path) for path in paths}
+
+
+def _inherited_job(path: str) -> Any:
+    return _jobs[0](path)
 
 
 def _start_worker() -> None:

@@ -83,7 +83,7 @@ class State:
 def shards_of(run: Run, tree: Tree) -> Shards:
     """Linked on the first comparison or question, since a map needs none of them."""
     previous = run.previous(_SHARDS)
-    with run.progress(run.translate("Linking"), 0 if previous else len(tree.imports.files)) as advance:
+    with run.progress(run.translate("Linking"), 0 if previous else 2 * len(tree.imports.files)) as advance:
         shards = refreshed(tree, previous, advance)
     if shards is not previous:
         run.save(_SHARDS, shards)

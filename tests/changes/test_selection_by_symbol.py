@@ -2,6 +2,8 @@
 
 import pytest
 
+from archmap.lib import workers
+
 SITE = """
     == manage.py
     import os
@@ -210,3 +212,8 @@ def test_a_file_is_linked_again_when_a_barrel_changes_under_it(project):
     kit.edit("src/index.ts", 'export { trim } from "./trim"', 'export { sum as trim } from "./sum"')
     kit.run("sync")
     assert "trim" in selected(kit, "src/sum.ts", "b + a", "a + b")
+
+
+def test_linking_on_several_cores_gives_the_same(project, monkeypatch):
+    monkeypatch.setattr(workers, "_FILES_WORTH_A_POOL", 1)
+    assert selected(project(KIT), "src/sum.ts", "a + b", "b + a") == ["sum", "bill"]

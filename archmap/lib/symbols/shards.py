@@ -1,7 +1,7 @@
 """The graph's edges, kept by file. A file is linked again only when it changed, or an interface that it consulted."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ from archmap.lib.symbols.resolving import Resolver
 from archmap.lib.symbols.scopes import scopes_of
 from archmap.lib.symbols.syntax import scope_at
 from archmap.lib.symbols.tree import Tree
+from archmap.lib.workers import each_of
 
 
 class Shard(Struct, frozen=True, array_like=True, gc=False):
@@ -45,18 +46,20 @@ def interfaces_of(files: dict[str, Shard]) -> Callable[[str], Interface]:
 
 def refreshed(tree: Tree, previous: Shards | None, advance: Callable[[int], None]) -> Shards:
     known = previous.files if previous else {}
-    files = {path: _read(tree, path, known.get(path)) for path in tree.imports.files}
+    edited = [path for path in tree.imports.files if path not in known or known[path].digest != _digest(tree, path)]
+    read = each_of(partial(_read, tree), edited)
+    files = {path: read.get(path) or known[path] for path in tree.imports.files}
     changed = {
         path for path in files if path not in known or known[path].interface_digest != files[path].interface_digest
     }
     is_same_layout = previous is not None and previous.layout == tree.imports.layout
     resolver = Resolver(tree, interfaces_of(files))
     changes = {path: _removal(known[path]) for path in known.keys() - files.keys()}
-    for path, shard in files.items():
-        if not (is_same_layout and shard is known.get(path) and changed.isdisjoint(shard.consulted)):
-            files[path], parts = _linked(tree, path, shard, resolver)
-            changes[path] = _removal(known[path]) | parts if path in known else parts
-        advance(1)
+    stale = [p for p in files if not is_same_layout or p in read or not changed.isdisjoint(files[p].consulted)]
+    advance(len(read))
+    for path, (shard, parts) in each_of(lambda path: _linked(tree, path, files[path], resolver), stale).items():
+        files[path], changes[path] = shard, _removal(known[path]) | parts if path in known else parts
+    advance(len(stale))
     if previous and not changes:
         return previous
     return Shards(tree.imports.layout, files, updated(previous.buckets if previous else {}, changes))
@@ -66,11 +69,12 @@ def _removal(shard: Shard) -> dict[str, bytes]:
     return dict.fromkeys(msgpack.decode(shard.buckets), b"")
 
 
-def _read(tree: Tree, path: str, known: Shard | None) -> Shard:
+def _digest(tree: Tree, path: str) -> str:
+    return tree.manifest.files[path].digest + tree.role(path)
+
+
+def _read(tree: Tree, path: str) -> Shard:
     source, outline = tree.manifest.files[path], tree.facts.outline(path)
-    digest = source.digest + source.role
-    if known and known.digest == digest:
-        return known
     is_for_tests = source.role != "business" or any("test" in statement.specifier for statement in outline.imports)
     text = tree.read(path) if is_for_tests else ""
     try:
@@ -83,7 +87,7 @@ def _read(tree: Tree, path: str, known: Shard | None) -> Shard:
     unplaced = [replace(scope, line=0, last_line=0) for scope in interface.scopes.values()]
     interface_digest = xxh3_64_hexdigest(msgpack.encode((unplaced, interface.names, interface.stars)))
     sends = tuple(sends_in(text, tree.conventions))
-    return Shard(digest, msgpack.encode(interface), interface_digest, msgpack.encode(usage), sends)
+    return Shard(_digest(tree, path), msgpack.encode(interface), interface_digest, msgpack.encode(usage), sends)
 
 
 def _linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Shard, dict[str, bytes]]:
