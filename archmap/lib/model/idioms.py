@@ -26,5 +26,6 @@ class Idioms(NamedTuple):
     migration_base: str  # so is one whose last class has this in its bases
     migration_path: re.Pattern[str]
     data_base: re.Pattern[str]  # in the bases of a class that only describes data, whatever methods it has
+    database_client: re.Pattern[str]  # a variable's name; its `user.create` is a table's, and no procedure
     frame_packages: frozenset[str]  # libraries of data frames
     auto_imports: tuple[AutoImports, ...]

@@ -21,6 +21,7 @@ IDIOMS = Idioms(
         r"|(?:migrat|(?:^|/)(?:(?:alembic|drizzle|changelog|evolutions)/|v[\d._]+__)).*\.sql$"
     ),
     data_base=re.compile(r"(?:\wModel|Settings|Schema|Serializer|Enum|TypedDict|NamedTuple|Protocol|Struct)\b"),
+    database_client=re.compile(r"(?i)db|tx|trx|\w*prisma\w*"),
     frame_packages=frozenset({"pandas", "polars", "pyspark", "dask", "geopandas", "pyarrow", "duckdb", "awswrangler"}),
     auto_imports=(
         AutoImports(

@@ -50,7 +50,7 @@ def assemble(
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
     mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts, idioms)
     routes = routes_of(mounting.served)
-    procedures = Procedures(routes)
+    procedures = Procedures(routes, idioms)
     every_note, notes = procedures.requests_in(every_note), procedures.requests_in(notes)
     lines = sum(module.lines for module in modules)
     not_read = (

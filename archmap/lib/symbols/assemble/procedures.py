@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from archmap.lib.languages.graphql import asked_fields
 from archmap.lib.languages.registry import COMPONENT_FILE_TYPES, SCRIPT, language_at
 from archmap.lib.model.findings import Called, Invokes, Note, Requested, Unresolved
+from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.index import PROCEDURE_METHODS, RouteCall
 from archmap.lib.model.lines import with_lines
 from archmap.lib.model.manifest import Manifest, ReadText, language_of
@@ -18,11 +19,11 @@ _CHAIN = re.compile(r"(?<![\w$])([\w$]*+)((?:\s*+[?!]?\.\s*+[\w$]++)++)\s*+(\(?)
 _ALIAS = re.compile(r"\b(?:const|let)\s+([\w$]+)\s*=[^;=\n]*?((?:\.[\w$]+)+);?[ \t]*$", re.M)
 _DOCUMENT = re.compile(r"`([^`]*)`|\"([^\"\n]*)\"|'([^'\n]*)'")
 _IN_URL = re.compile(r"(?<=[/,])[\w.]+(?=[,?\"'`])")
-_DATABASE = re.compile(r"(?i)db|tx|trx|\w*prisma\w*")  # its `user.create` is a table's
 
 
 class Procedures:
-    def __init__(self, routes: Mapping[tuple[str, str, str], Served]) -> None:
+    def __init__(self, routes: Mapping[tuple[str, str, str], Served], idioms: Idioms) -> None:
+        self._is_database = idioms.database_client.fullmatch
         self._methods: dict[str, dict[str, str]] = {}  # by name: each method, with its handler
         for (name, method, _), served in routes.items():
             if method in PROCEDURE_METHODS:
@@ -70,7 +71,7 @@ class Procedures:
         aliases = {name: chain.split(".") for name, chain in _ALIAS.findall(text)}
         for line, match in with_lines(_CHAIN, text):
             words = [*aliases.get(match[1], [match[1]]), *re.findall(r"[\w$]+", match[2])]
-            if match[3] and not any(map(_DATABASE.fullmatch, words)):
+            if match[3] and not any(map(self._is_database, words)):
                 spans = ((start, end) for start in range(1, len(words)) for end in (None, -1))
                 names = (".".join(words[start:end]) for start, end in spans if start == 1 or words[start:end][1:])
                 yield line, "", next((name for name in names if name in self._methods), "")
