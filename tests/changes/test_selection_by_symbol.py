@@ -217,3 +217,26 @@ def test_a_file_is_linked_again_when_a_barrel_changes_under_it(project):
 def test_linking_on_several_cores_gives_the_same(project, monkeypatch):
     monkeypatch.setattr(workers, "_FILES_WORTH_A_POOL", 1)
     assert selected(project(KIT), "src/sum.ts", "a + b", "b + a") == ["sum", "bill"]
+
+
+def test_an_import_into_a_served_table_ties_its_readers_to_no_other_writer(project):
+    shop = project("""
+        == load.py
+        import pandas
+        def load(engine):
+            pandas.read_csv("in.csv").to_sql("pets", engine)
+        == app.py
+        from flask import Flask
+        app = Flask(__name__)
+        @app.post("/pets")
+        def add(db):
+            db.execute("INSERT INTO pets (n) VALUES (1)")
+        def count(db):
+            return db.execute("SELECT n FROM pets")
+        == tests/test_count.py
+        from app import count
+        def test_it(): count(None)
+    """)
+    assert selected(shop, "app.py", "(1)", "(2)") == []
+    shop.run("sync")
+    assert selected(shop, "load.py", 'pets", engine', 'pets", engine, index=False') == ["count"]

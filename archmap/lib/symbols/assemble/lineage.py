@@ -1,6 +1,6 @@
 """What each store is built from, and which files that makes depend on which."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -30,7 +30,7 @@ def with_lineage(
         for note in notes
         if type(note.finding) is Needs
     )
-    dependencies = {*declared, *task_dependencies(tasks, facts), *_of_readers(index.storages, sources)}
+    dependencies = {*declared, *task_dependencies(tasks, facts), *_of_readers(index, derivations)}
     storages = (
         store if stores.is_namesake(store) else replace(store, derived_from=tuple(sorted(sources.get(store.name, ()))))
         for store in index.storages
@@ -76,9 +76,16 @@ def _with_callers(functions: set[str], callers: dict[str, list[str]]) -> set[str
     return functions
 
 
-def _of_readers(stores: Sequence[Storage], built: Collection[str]) -> Iterator[Dependency]:
-    """What reads a store that is built from others depends on what writes it."""
-    for store in (store for store in stores if store.name in built):
+def _of_readers(index: Index, derivations: Sequence[Derivation]) -> Iterator[Dependency]:
+    """What reads a store that is built from others depends on what writes it.
+
+    An application also writes its tables a record at a time, so there only the code that builds the store counts.
+    """
+    served = {name for api in index.apis for name in api.storages}
+    builders = {(derivation.store, derivation.file) for derivation in derivations}
+    built = {store for store, _ in builders}
+    for store in (store for store in index.storages if store.name in built):
         writers = {use.function for use in store.uses if use.operation != "read"}
+        writers = {w for w in writers if store.name not in served or (store.name, file_of(w)) in builders}
         for reader in (use for use in store.uses if use.operation == "read" and not use.is_declared):
             yield from (Dependency(file_of(reader.function), reader.line, writer) for writer in writers)
