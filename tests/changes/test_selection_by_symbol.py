@@ -240,3 +240,14 @@ def test_an_import_into_a_served_table_ties_its_readers_to_no_other_writer(proje
     assert selected(shop, "app.py", "(1)", "(2)") == []
     shop.run("sync")
     assert selected(shop, "load.py", 'pets", engine', 'pets", engine, index=False') == ["count"]
+
+
+def test_naming_a_folder_far_above_a_manifest_does_not_place_it(project):
+    kit = project(KIT).add("""
+        == skins/dark/about.json
+        {"name": "dark"}
+        == src/trim.ts
+        export function trim(text) { return text.trim(); }
+        export function scaffold() { return copyInto(path.join(__dirname, "../skins")); }
+    """)
+    assert len(selected(kit, "skins/dark/about.json", "dark", "night")) == 4

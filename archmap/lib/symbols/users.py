@@ -13,12 +13,13 @@ from archmap.lib.model.changes import Link, LinkKind
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.facts import COMPONENT_TAG, OWN_FILE, Reference
 from archmap.lib.model.file_kinds import TEMPLATE_FOLDERS, is_among_tests, is_template
-from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest
+from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest, suffix_of
 from archmap.lib.symbols.naming import Naming, Namings, naming, stems_of
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.tree import Tree
 
 _MAY_BE_PATH = re.compile(r"[^/]/[^/]|\.[^./]+$")
+_MANIFEST_SUFFIXES = (".json", ".toml", ".ini", ".cfg", ".xml", ".yaml", ".yml")
 _SOURCE_FOLDERS = ("src", "lib", "app")
 
 
@@ -125,6 +126,9 @@ class Users:
             return None
         kind = self._among(found, folder)
         is_weak = found.is_vague or (found.kind == "string" and not self._tree.role(found.file))
+        # What describes one subfolder, such as a theme or a plug-in, is mostly for a library that finds it unasked.
+        is_manifest = folder_of(path) != folder and suffix_of(path) in _MANIFEST_SUFFIXES
+        is_weak = is_weak or (is_manifest and self._tree.role(found.file) == "business")
         return "guess" if kind and (is_weak or self._is_source_root(folder)) else kind
 
     def _by_pattern(self, found: Naming, path: str, is_code: bool) -> LinkKind | None:
