@@ -1,5 +1,6 @@
 """What the Python and JS readers share in turning a tree-sitter tree into `model.code`."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -22,6 +23,8 @@ _STRING_LENGTH = 4000  # longer text is data, not a path or a query
 _LITERAL_ITEMS = 300
 
 Rule = Callable[[Any, Syntax], Node]
+
+_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(#|//).*\n")
 
 
 @dataclass
@@ -73,6 +76,7 @@ class Lowering:
         self._sites = 0
         self._outline = xxh3_64()  # of the text outside function bodies
         self._outlined_to = 0
+        self._outlined: list[tuple[int, int]] = []  # the byte ranges before each outermost body
         self._attributes = xxh3_64()  # of the names that methods assign
 
     def text(self, node: Syntax | None) -> str:
@@ -177,13 +181,26 @@ class Lowering:
         # Which attributes a method sets is looked up without entering it, so that belongs to the outline.
         self._attributes.update(f"{dotted} {' '.join(scope.sets)}\n".encode())
         self._outline.update(self.source[self._outlined_to : body.start_byte] + b"\0")
+        self._outlined.append((self._outlined_to, body.start_byte))
         self._outlined_to = max(self._outlined_to, body.end_byte)
+
+    def _digest_without_comments(self, root: Syntax) -> str:
+        """Of the text outside function bodies. Other files are evaluated again when it changes."""
+        pieces = []
+        for start, end in (*self._outlined, (self._outlined_to, len(self.source))):
+            for found in _COMMENT_LINE.finditer(self.source, start, end):
+                node = root.descendant_for_byte_range(*found.span(1))
+                if node is not None and node.type == "comment" and node.start_byte == found.start(1):
+                    pieces.append(self.source[start : found.start()])
+                    start = found.end()
+            pieces += (self.source[start:end], b"\0")
+        return xxh3_64_hexdigest(b"".join(pieces))
 
     def finish(self, root: Syntax, code: Iterable[Node]) -> None:
         self.reading.code = tuple(code)
         self._outline.update(self.source[self._outlined_to :])
         self.reading.frame = self._outline.hexdigest()
-        self.reading.units[""] = self.reading.frame + self._attributes.hexdigest()
+        self.reading.units[""] = self._digest_without_comments(root) + self._attributes.hexdigest()
         self.reading.references += path_references(root, self.source)
         self.reading.references += conventions_in_code(self.source.decode(errors="replace"))
         self.reading.fault_line = first_fault(root)
