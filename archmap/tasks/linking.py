@@ -4,8 +4,9 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from archmap.lib.model.configs import Configs
-from archmap.lib.model.findings import Analysis, Note
+from archmap.lib.model.findings import Note, PackedNotes
 from archmap.lib.model.index import Flows, Index
+from archmap.lib.model.ledger import Ledger
 from archmap.lib.model.patterns import Patterns
 from archmap.lib.render.summary import MapFigures
 from archmap.lib.store.cache import Cached
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from archmap.lib.plugins.registry import Plugin
 
 _EXPANSIONS = Cached("expansions", dict[str, bytes])
-FINDINGS = Cached("findings", Analysis)
+_LEDGER = Cached("ledger", Ledger)
+FINDINGS = Cached("notes", PackedNotes)
 FIGURES = Cached("figures", MapFigures)
 
 
@@ -52,10 +54,13 @@ def findings(run: Run) -> None:
     from archmap.lib.evaluate.analysis import Update
     from archmap.lib.plugins.registry import rules_of
 
-    plugins = plugins_of(run)
-    update = Update(run.facts, resolver_of(run), run.previous(FINDINGS), tuple(plugin.name for plugin in plugins))
+    plugins, ledger = plugins_of(run), run.previous(_LEDGER)
+    if ledger and ledger.notes != run.folder.digest(FINDINGS.file):  # a run was cut short between the two
+        ledger = None
+    update = Update(run.facts, resolver_of(run), ledger, tuple(plugin.name for plugin in plugins))
     with run.progress(run.translate("Linking"), len(update.pending)) as advance:
-        run.save(FINDINGS, update.finished(partial(rules_of, plugins), advance))
+        run.save(FINDINGS, update.notes(run.previous(FINDINGS) or {}, partial(rules_of, plugins), advance))
+    run.save(_LEDGER, update.ledger(run.folder.digest(FINDINGS.file)))
 
 
 def index(run: Run) -> None:
@@ -165,7 +170,7 @@ def _resolution(run: Run) -> object:
 
 TASKS = (
     Declaration("imports", imports, reads=[MANIFEST, FACTS], writes=[IMPORTS], key=_resolution),
-    Declaration("findings", findings, reads=[MANIFEST, FACTS], writes=[FINDINGS], key=_resolution),
+    Declaration("findings", findings, reads=[MANIFEST, FACTS], writes=[FINDINGS, _LEDGER], key=_resolution),
     Declaration(
         "index",
         index,

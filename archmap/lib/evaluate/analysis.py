@@ -6,22 +6,25 @@ from array import array
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from msgspec import msgpack
+
 from archmap.lib.evaluate.world import Inputs, World, unit_question
 from archmap.lib.languages.registry import Language
 from archmap.lib.languages.resolver import Resolver
 from archmap.lib.model.facts import Facts
-from archmap.lib.model.findings import Analysis, FileNotes
+from archmap.lib.model.findings import PackedNotes
+from archmap.lib.model.ledger import Basis, Ledger
 
 if TYPE_CHECKING:
     from archmap.lib.evaluate.rules import Rules
 
 
 class Update:
-    def __init__(self, facts: Facts, resolver: Resolver, previous: Analysis | None, plugins: tuple[str, ...]) -> None:
+    def __init__(self, facts: Facts, resolver: Resolver, previous: Ledger | None, plugins: tuple[str, ...]) -> None:
         """`plugins` names those that run. Any of them may find something in any file, so a change voids all."""
         self._inputs = Inputs(facts, resolver)
         if previous is None or (previous.plugins, previous.is_large) != (plugins, self._inputs.is_large):
-            previous = Analysis("", {}, {}, plugins)
+            previous = Ledger("", {}, {}, plugins)
         self._plugins = plugins
         self._layout = resolver.layout()
         self._digests = {path: packed.digest for path, packed in facts.packed.items() if "code" in packed.parts}
@@ -46,18 +49,24 @@ class Update:
         }
         self.pending = [path for path in self._digests if path not in self._files]
 
-    def finished(self, rules: Callable[[], dict[Language, Rules]], advance: Callable[[int], None]) -> Analysis:
-        if self.pending:
-            self._evaluate(rules(), advance)
-        files = {path: self._files[path] for path in self._digests}
-        return Analysis(self._layout, self._answers, files, self._plugins, self._inputs.is_large)
+    def notes(
+        self, kept: PackedNotes, rules: Callable[[], dict[Language, Rules]], advance: Callable[[int], None]
+    ) -> PackedNotes:
+        """Every file's. `kept` are those that the previous ledger describes."""
+        notes = kept | self._evaluate(rules(), advance) if self.pending else kept
+        return {path: notes[path] for path in self._digests}
 
-    def _evaluate(self, rules: dict[Language, Rules], advance: Callable[[int], None]) -> None:
+    def ledger(self, notes: str | None) -> Ledger:
+        return Ledger(self._layout, self._answers, self._files, self._plugins, self._inputs.is_large, notes)
+
+    def _evaluate(self, rules: dict[Language, Rules], advance: Callable[[int], None]) -> PackedNotes:
         from archmap.lib.evaluate.files import evaluate_files
 
+        found = {}
         positions = {question: position for position, question in enumerate(self._answers)}
         for path, (notes, questions) in evaluate_files(World(self._inputs, rules), self.pending, advance).items():
             for question in sorted(question for question in questions if question not in positions):
                 positions[question], self._answers[question] = len(positions), self._inputs.answer(question)
             packed = array("I", sorted(positions[question] for question in questions)).tobytes()
-            self._files[path] = FileNotes(self._digests[path], packed, notes)
+            self._files[path], found[path] = Basis(self._digests[path], packed), msgpack.encode(notes)
+        return found

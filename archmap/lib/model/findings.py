@@ -6,7 +6,7 @@ Text may hold `HOLE` where a part is only known at run time.
 from collections.abc import Collection
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from archmap.lib.model.index import Credential, EntryKind, Parameter
 from archmap.lib.model.schema import Field, Operation, Relation, SchemaChange, StoreKind
@@ -327,18 +327,12 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
         return self.via in functions or (type(self.finding) is Called and self.finding.function in functions)
 
 
-class FileNotes(Struct, frozen=True, array_like=True, gc=False):
-    digest: str
-    questions: bytes  # what the notes rest on, as 32-bit positions in `Analysis.answers`
-    notes: tuple[Note, ...]
+PackedNotes = dict[str, bytes]  # each file's are encoded apart, so that an edit encodes only its own
 
 
-class Analysis(Struct, frozen=True):
-    layout: str
-    answers: dict[str, str]  # see `world.Inputs`
-    files: dict[str, FileNotes]
-    plugins: tuple[str, ...]  # the names of those that ran
-    is_large: bool = False  # which set of limits held
+def unpacked(notes: PackedNotes) -> list[Note]:
+    decoder = msgpack.Decoder(list[Note])
+    return [note for packed in notes.values() for note in decoder.decode(packed)]
 
 
 def qualified(namespaces: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
-from archmap.lib.model.findings import Analysis, Called, Enters, Exit, Note, Unresolved
+from archmap.lib.model.findings import Called, Enters, Exit, Note, PackedNotes, Unresolved, unpacked
 from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import EntryPoint, Flows, Index, Module, UnmatchedCall, file_of
@@ -33,7 +33,7 @@ _MAY_HIDE_ROUTES = ("not-evaluated", "evaluation-limit", "unresolved-route")
 
 
 def assemble(
-    analysis: Analysis,
+    packed_notes: PackedNotes,
     modules: Sequence[Module],
     manifest: Manifest,
     facts: Facts,
@@ -45,7 +45,7 @@ def assemble(
     declared_in_files: Sequence[Note],
 ) -> tuple[Index, Flows]:
     module_ids = Index(tuple(modules)).module_ids()
-    every_note = [note for file in analysis.files.values() for note in file.notes]
+    every_note = unpacked(packed_notes)
     every_note += declared_in_files
     notes = [note for note in every_note if not isinstance(note.finding, Called | Exit)]  # few, and often searched
     mounting, stores = Mounting(with_settings(notes)), Stores(with_amendments(notes), facts, idioms)
