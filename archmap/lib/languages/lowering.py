@@ -1,12 +1,12 @@
 """What the Python and JS readers share in turning a tree-sitter tree into `model.code`."""
 
-import re
-from collections import Counter
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, ClassVar
 
+from msgspec import Struct
 from tree_sitter import Node as Syntax
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
@@ -14,8 +14,9 @@ from archmap.lib.languages.path_expressions import path_references
 from archmap.lib.languages.reading import Reading
 from archmap.lib.languages.template.references import conventions_in_code
 from archmap.lib.model.code import Assign, Attr, Call, Const, Items, Name, Node, Other, Spread, Template
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import shortened
-from archmap.lib.model.secrets.constants import secret_constants
+from archmap.lib.model.secrets.constants import MAY_HOLD_SECRETS, secret_constants
 
 NOTHING = Other()
 _CONDITION_LENGTH = 120
@@ -24,23 +25,14 @@ _LITERAL_ITEMS = 300
 
 Rule = Callable[[Any, Syntax], Node]
 
-_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(#|//).*\n")
+_COMMENT_LINE = lazy(rb"\n[ \t]*+(#|//).*+(?=\n)")
 
 
-@dataclass
-class FunctionScope:
+class FunctionScope(Struct):
     name: str
     unit: str
-    sets: dict[str, None] = field(default_factory=dict)
+    sets: dict[str, None]
     calls: int = 0
-
-
-def line_of(node: Syntax) -> int:
-    return node.start_point[0] + 1
-
-
-def last_line_of(node: Syntax) -> int:
-    return node.end_point[0] + 1
 
 
 def parts_of(node: Syntax | None) -> list[Syntax]:
@@ -55,7 +47,7 @@ def first_fault(root: Syntax) -> int:
     node = root
     while inner := next((part for part in node.children if part.has_error or part.is_missing), None):
         node = inner
-    return line_of(node)
+    return node.start_point[0] + 1
 
 
 class Lowering:
@@ -63,6 +55,7 @@ class Lowering:
 
     rules: ClassVar[dict[str, Rule]]
     receivers: ClassVar[tuple[str, ...]]
+    keeps_code: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
         cls.rules = {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
@@ -70,17 +63,28 @@ class Lowering:
     def __init__(self, source: bytes, reading: Reading) -> None:
         self.source = source
         self.reading = reading
+        self._characters = source.decode("latin-1")  # one for each byte
+        self._line_starts = [0, *accumulate([len(line) + 1 for line in source.split(b"\n")])]
         self._prefix = ""
-        self._taken: Counter[str] = Counter()
+        self._taken: dict[str, int] = {}
         self._function: FunctionScope | None = None
         self._sites = 0
-        self._outline = xxh3_64()  # of the text outside function bodies
         self._outlined_to = 0
         self._outlined: list[tuple[int, int]] = []  # the byte ranges before each outermost body
         self._attributes = xxh3_64()  # of the names that methods assign
 
     def text(self, node: Syntax | None) -> str:
-        return "" if node is None else self.source[node.start_byte : node.end_byte].decode(errors="replace")
+        if node is None:
+            return ""
+        text = self._characters[node.start_byte : node.end_byte]
+        return text if text.isascii() else text.encode("latin-1").decode(errors="replace")
+
+    def line_of(self, node: Syntax) -> int:
+        """A node's own `start_point` takes several times as long."""
+        return bisect_right(self._line_starts, node.start_byte)
+
+    def last_line_of(self, node: Syntax) -> int:
+        return bisect_right(self._line_starts, node.end_byte)
 
     def condition(self, node: Syntax | None) -> str:
         return shortened(self.text(node), _CONDITION_LENGTH)
@@ -95,14 +99,16 @@ class Lowering:
         return Other(tuple(inner)) if inner else NOTHING
 
     def field(self, node: Syntax, name: str) -> Node:
-        return self.lower(node.child_by_field_name(name))
+        found = node.child_by_field_name(name)
+        rule = None if found is None else self.rules.get(found.type)
+        return self.lower(found) if found is None or rule is None else rule(self, found)
 
     def optional(self, node: Syntax, name: str) -> Node | None:
         found = node.child_by_field_name(name)
         return None if found is None else self.lower(found)
 
     def each(self, nodes: Iterable[Syntax]) -> tuple[Node, ...]:
-        return tuple(map(self.lower, nodes))
+        return tuple([self.lower(node) for node in nodes])
 
     def inner(self, node: Syntax) -> Node:
         """For a node that only wraps another."""
@@ -143,36 +149,41 @@ class Lowering:
         self._sites += 1
         if self._function is not None:
             self._function.calls += 1
-        return Call(callee, args, keywords, line_of(node), self._sites)
+        return Call(callee, args, keywords, self.line_of(node), self._sites)
 
     def assign(self, node: Syntax, target: Node, value: Node | None, annotation: Node | None = None) -> Assign:
         name = target.id if type(target) is Name else target.name if type(target) is Attr else ""
-        for part in target.items if type(target) is Items else (target,):
-            if type(part) is Attr and self._function and type(part.owner) is Name and part.owner.id in self.receivers:
-                self._function.sets[part.name] = None
-        self.reading.secrets += secret_constants(name, value)
-        return Assign(target, value, line_of(node), annotation)
+        if self._function and type(target) is not Name:
+            for part in target.items if type(target) is Items else (target,):
+                if type(part) is Attr and type(part.owner) is Name and part.owner.id in self.receivers:
+                    self._function.sets[part.name] = None
+        if type(value) in MAY_HOLD_SECRETS:
+            self.reading.secrets += secret_constants(name, value)
+        return Assign(target, value, self.line_of(node), annotation)
 
     @contextmanager
     def named(self, name: str) -> Iterator[str]:
         """Definitions made inside are named under this one."""
-        outer, dotted = self._prefix, self._prefix + name
-        self._taken[dotted] += 1
-        if self._taken[dotted] > 1:
-            dotted += f"#{self._taken[dotted]}"
-        self._prefix = f"{dotted}."
-        yield dotted
+        outer = self._prefix
+        yield self._enter(name)
         self._prefix = outer
+
+    def _enter(self, name: str) -> str:
+        dotted = self._prefix + name
+        count = self._taken[dotted] = self._taken.get(dotted, 0) + 1
+        if count > 1:
+            dotted += f"#{count}"
+        self._prefix = f"{dotted}."
+        return dotted
 
     @contextmanager
     def function(self, name: str, body: Syntax) -> Iterator[FunctionScope]:
-        outer, sites = self._function, self._sites
-        with self.named(name) as dotted:
-            scope = self._function = FunctionScope(dotted, outer.unit if outer else dotted)
-            if outer is None:
-                self._sites = 0
-            yield scope
-        self._function = outer
+        outer, sites, prefix, dotted = self._function, self._sites, self._prefix, self._enter(name)
+        scope = self._function = FunctionScope(dotted, outer.unit if outer else dotted, {})
+        if outer is None:
+            self._sites = 0
+        yield scope
+        self._function, self._prefix = outer, prefix
         if outer is not None:
             outer.calls += scope.calls
             return
@@ -180,27 +191,32 @@ class Lowering:
         self.reading.units[dotted] = xxh3_64_hexdigest(self.source[body.start_byte : body.end_byte])
         # Which attributes a method sets is looked up without entering it, so that belongs to the outline.
         self._attributes.update(f"{dotted} {' '.join(scope.sets)}\n".encode())
-        self._outline.update(self.source[self._outlined_to : body.start_byte] + b"\0")
+        self._pass_over(body)
+
+    def _pass_over(self, body: Syntax) -> None:
         self._outlined.append((self._outlined_to, body.start_byte))
         self._outlined_to = max(self._outlined_to, body.end_byte)
 
-    def _digest_without_comments(self, root: Syntax) -> str:
-        """Of the text outside function bodies. Other files are evaluated again when it changes."""
+    def _without_comments(self, root: Syntax, ranges: list[tuple[int, int]]) -> bytes:
         pieces = []
-        for start, end in (*self._outlined, (self._outlined_to, len(self.source))):
-            for found in _COMMENT_LINE.finditer(self.source, start, end):
-                node = root.descendant_for_byte_range(*found.span(1))
-                if node is not None and node.type == "comment" and node.start_byte == found.start(1):
+        padded = b"\n" + self.source  # so a match starts at the offset of its line in the source
+        for start, end in ranges:
+            for found in _COMMENT_LINE.finditer(padded, start, end + 1):
+                node = root.descendant_for_byte_range(found.start(1) - 1, found.end(1) - 1)
+                if node is not None and node.type == "comment" and node.start_byte == found.start(1) - 1:
                     pieces.append(self.source[start : found.start()])
                     start = found.end()
             pieces += (self.source[start:end], b"\0")
-        return xxh3_64_hexdigest(b"".join(pieces))
+        return b"".join(pieces)
 
     def finish(self, root: Syntax, code: Iterable[Node]) -> None:
         self.reading.code = tuple(code)
-        self._outline.update(self.source[self._outlined_to :])
-        self.reading.frame = self._outline.hexdigest()
-        self.reading.units[""] = self._digest_without_comments(root) + self._attributes.hexdigest()
+        outside = [*self._outlined, (self._outlined_to, len(self.source))]
+        self.reading.frame = xxh3_64_hexdigest(b"\0".join([self.source[start:end] for start, end in outside]))
+        if self.keeps_code:  # other files are evaluated again when this digest changes
+            self.reading.units[""] = (
+                xxh3_64_hexdigest(self._without_comments(root, outside)) + self._attributes.hexdigest()
+            )
         self.reading.references += path_references(root, self.source)
         self.reading.references += conventions_in_code(self.source.decode(errors="replace"))
         self.reading.fault_line = first_fault(root)

@@ -12,6 +12,7 @@ from functools import cached_property
 from tree_sitter import Node as Syntax
 
 from archmap.lib.model.facts import HOLE, OWN_FILE, SOME_ROOT, Reference
+from archmap.lib.model.regexes import lazy, matches_at, offsets_of
 
 _TEMPORARY = "\ufffb"  # a folder that is made at run time
 _LONGEST_EXPRESSION = 600
@@ -30,13 +31,17 @@ _LISTS = {
 }
 _RENDERS = ("render", "Render", "renderFile", "renderView", "renderAsync", "view", "viewAsync")
 _WORKING_FOLDER = ("cwd", "getcwd")
-_STARTS = "|".join((*_JOINS, *_OPENS, *_IN_PACKAGE, *_GLOBS, *_LISTS, *_RENDERS, "rglob", "with_name", "URL"))
-_CALL = re.compile(rb"\b(?<![\"'`]\.)(?:%b)\(" % _STARTS.encode())
-_OPERAND = re.compile(rb"""__(?:file__|dirname)|import\.meta\.dir|[+/] ?f?["'`][\w./*{-]|[\w/-]["'`] ?\+""")
-_FOLDER_SETTING = re.compile(rb"""(?i)(?:dir|directory|folder|location|cwd)["']?(?: ?[:=] ?|, )["']([\w./-]+)["']""")
-_ASSIGNMENT = re.compile(rb"(?m)^[ \t]*(?:export )?(?:const |let |var )?(\w+) *(?::[^=\n]+)?=(?!=)")
-_NAMES_TEMPORARY = re.compile(r"(?i)te?mp(?!l)|out(?:put)?_?(?:dir|path)|dest|home")
-_NAMES_ROOT = re.compile(r"(?i:root|base|here|project)|^[A-Z_]+$|__path__")
+_STARTS = (*_JOINS, *_OPENS, *_IN_PACKAGE, *_GLOBS, *_LISTS, *_RENDERS, "rglob", "with_name", "URL")
+# A pattern that starts with a fixed character is searched for many times faster, so some are matched on reversed text.
+_CALL_REVERSED = lazy(rb"\((?:%b)\b(?!\.[\"'`])" % "|".join(_STARTS)[::-1].encode())
+_OWN_PLACE = (b"__file__", b"__dirname", b"import.meta.dir")
+_STRING_APPENDED = [lazy(rb"""%b ?f?["'`][\w./*{-]""" % sign) for sign in (rb"\+", b"/")]
+_STRING_EXTENDED_REVERSED = lazy(rb"""\+ ?["'`][\w/-]""")
+_FOLDER_WORDS = (b"dir", b"folder", b"location", b"cwd")
+_FOLDER_SETTING = lazy(rb"""(?i)(?:dir|directory|folder|location|cwd)["']?(?: ?[:=] ?|, )["']([\w./-]+)["']""")
+_ASSIGNMENT = lazy(rb"\n[ \t]*+(?:export )?(?:const |let |var )?(\w++) *+(?::[^=\n]++)?=(?!=)")
+_NAMES_TEMPORARY = lazy(r"(?i)te?mp(?!l)|out(?:put)?_?(?:dir|path)|dest|home")
+_NAMES_ROOT = lazy(r"(?i:root|base|here|project)|^[A-Z_]+$|__path__")
 _STRINGS = ("string", "template_string", "concatenated_string")
 _WRAPPERS = ("parenthesized_expression", "interpolation", "template_substitution", "list", "non_null_expression")
 _CALLS = ("call", "call_expression", "new_expression")
@@ -44,14 +49,23 @@ _CALLS = ("call", "call_expression", "new_expression")
 
 def path_references(root: Syntax, source: bytes) -> Iterator[Reference]:
     reader, done = _Paths(root, source), set()
-    for match in (*_CALL.finditer(source), *_OPERAND.finditer(source)):
-        node = reader.expression_at(match.start())
+    for offset in _suggestive_offsets(source):
+        node = reader.expression_at(offset)
         if node is not None and node.id not in done:
             done.add(node.id)
             yield from reader.references(node)
-    for match in _FOLDER_SETTING.finditer(source):
+    for match in matches_at(_FOLDER_SETTING, source, offsets_of(_FOLDER_WORDS, source.lower())):
         if node := root.descendant_for_byte_range(*match.span(1)):
             yield from _reference(match[1].decode(), node) if "string" in node.type else ()
+
+
+def _suggestive_offsets(source: bytes) -> Iterator[int]:
+    backwards = source[::-1]
+    for pattern in (_CALL_REVERSED, _STRING_EXTENDED_REVERSED):
+        yield from (len(source) - found.end() for found in pattern.finditer(backwards))
+    for pattern in _STRING_APPENDED:
+        yield from (found.start() for found in pattern.finditer(source))
+    yield from offsets_of(_OWN_PLACE, source)
 
 
 class _Paths:
@@ -86,7 +100,7 @@ class _Paths:
             yield from _reference(self._value(node) or "", node, is_rendered=is_rendered)
 
     def _text(self, node: Syntax | None) -> str:
-        return "" if node is None else self._source[node.start_byte : node.end_byte].decode(errors="replace")
+        return "" if node is None else self._source[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
     def _value(self, node: Syntax) -> str | None:
         """None for what is no part of a path."""
@@ -201,8 +215,8 @@ class _Paths:
     @cached_property
     def _assignments(self) -> dict[bytes, list[int]]:
         offsets: dict[bytes, list[int]] = {}
-        for match in _ASSIGNMENT.finditer(self._source):
-            offsets.setdefault(match[1], []).append(match.start(1))
+        for match in _ASSIGNMENT.finditer(b"\n" + self._source):
+            offsets.setdefault(match[1], []).append(match.start(1) - 1)
         return offsets
 
 

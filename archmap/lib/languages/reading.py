@@ -1,17 +1,17 @@
 """What a language's reader returns."""
 
-import re
 from dataclasses import dataclass, field
 
 from archmap.lib.model.code import Node
 from archmap.lib.model.facts import HOLE, Import, Mention, Reference, Symbol
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import SchemaChange
 from archmap.lib.model.secrets import shortened
 
 _SUMMARY_LENGTH = 300
 _MENTION_LENGTH = 300
 # The script or module that a command runs, or that a snippet for `python -c` imports.
-COMMAND = re.compile(
+COMMAND = lazy(
     rf"(?:(?:npx|\w+ run) )?(?:python[\d.]*|node|tsx|ts-node|{HOLE}) (?:-\S+ )*([\w./{HOLE}-]+\.\w+)"
     r"|(?:from|import) (\w+\.[\w.]+)(?: import |;)"
 )

@@ -1,11 +1,9 @@
 """Python expressions as `model.code`."""
 
-import re
-
 from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
-from archmap.lib.languages.lowering import NOTHING, Lowering, last_line_of, line_of, parts_of
+from archmap.lib.languages.lowering import NOTHING, Lowering, parts_of
 from archmap.lib.model.code import (
     Assign,
     Attr,
@@ -17,6 +15,7 @@ from archmap.lib.model.code import (
     Function,
     Index,
     Items,
+    Name,
     Node,
     Other,
     Parameter,
@@ -24,20 +23,24 @@ from archmap.lib.model.code import (
     Return,
     Spread,
 )
+from archmap.lib.model.regexes import lazy
 
-_ESCAPE = re.compile(r"\\([\\'\"nt\n])")
+_ESCAPE = lazy(r"\\([\\'\"nt\n])")
 _ESCAPED = {"n": "\n", "t": "\t", "\n": ""}
 
 
 class PythonExpressions(Lowering):
     receivers = ("self", "cls")
 
-    on_identifier = Lowering.name
     on_integer = on_float = Lowering.number
     on_parenthesized_expression = on_type = on_as_pattern_target = on_decorator = on_if_clause = Lowering.inner
     on_list = on_tuple = on_set = on_expression_list = Lowering.items
     on_pattern_list = on_tuple_pattern = on_list_pattern = Lowering.items
     on_list_splat = on_list_splat_pattern = on_parenthesized_list_splat = Lowering.spread
+
+    def on_identifier(self, node: Syntax) -> Node:
+        text = self._characters[node.start_byte : node.end_byte]
+        return Name(text if text.isascii() else self.text(node))
 
     def on_true(self, node: Syntax) -> Node:
         return Const(True)
@@ -49,6 +52,10 @@ class PythonExpressions(Lowering):
         return Const(None)
 
     def on_string(self, node: Syntax) -> Node:
+        text = self.text(node)
+        content = text[1:-1]
+        if text[:1] in "\"'" and text[1:2] != text[0] and "\\" not in content and not node.has_error:  # the usual kind
+            return self.literal(content)
         return self.string(self._pieces(node))
 
     def on_concatenated_string(self, node: Syntax) -> Node:
@@ -88,7 +95,7 @@ class PythonExpressions(Lowering):
         return self._index(node, self.inner(node), parts_of(node.named_children[-1]))
 
     def _index(self, node: Syntax, owner: Node, keys: list[Syntax]) -> Node:
-        return Index(owner, self.lower(keys[0]) if len(keys) == 1 else Items(self.each(keys)), line_of(node))
+        return Index(owner, self.lower(keys[0]) if len(keys) == 1 else Items(self.each(keys)), self.line_of(node))
 
     def on_union_type(self, node: Syntax) -> Node:
         return Binary("|", self.inner(node), self.lower(node.named_children[-1]))
@@ -100,12 +107,13 @@ class PythonExpressions(Lowering):
         if node is not None and node.type == "generator_expression":
             return (self.lower(node),), ()
         args, keywords = [], []
-        for part in parts_of(node):
-            if part.type == "keyword_argument":
+        for part in () if node is None else node.named_children:
+            kind = part.type
+            if kind == "keyword_argument":
                 keywords.append((self.text(part.child_by_field_name("name")), self.field(part, "value")))
-            elif part.type == "dictionary_splat":
+            elif kind == "dictionary_splat":
                 keywords.append(("", self.inner(part)))
-            else:
+            elif kind != "comment":
                 args.append(self.lower(part))
         return tuple(args), tuple(keywords)
 
@@ -139,10 +147,10 @@ class PythonExpressions(Lowering):
         return Choice(parts[1], parts[0], parts[2]) if len(parts) == 3 else Other(parts)
 
     def on_named_expression(self, node: Syntax) -> Node:
-        return Assign(self.field(node, "name"), self.field(node, "value"), line_of(node))
+        return Assign(self.field(node, "name"), self.field(node, "value"), self.line_of(node))
 
     def on_yield(self, node: Syntax) -> Node:
-        return Return(self.inner(node), line_of(node), yields=True)
+        return Return(self.inner(node), self.line_of(node), yields=True)
 
     def on_dictionary(self, node: Syntax) -> Node:
         return Record(
@@ -175,15 +183,24 @@ class PythonExpressions(Lowering):
         parameters = self.parameters(node)
         body = node.child_by_field_name("body") or node
         with self.function("<function>", body) as scope:
-            result = Return(self.field(node, "body"), line_of(body))
+            result = Return(self.field(node, "body"), self.line_of(body))
         return Function(
-            scope.name, parameters, (result,), line_of(node), scope.unit, size=scope.calls, last_line=last_line_of(node)
+            scope.name,
+            parameters,
+            (result,),
+            self.line_of(node),
+            scope.unit,
+            size=scope.calls,
+            last_line=self.last_line_of(node),
         )
 
     def parameters(self, function: Syntax) -> tuple[Parameter, ...]:
         parameters = []
         by_keyword = False
         for part in parts_of(function.child_by_field_name("parameters")):
+            if part.type == "identifier":
+                parameters.append(Parameter(self.text(part), None, None, "keyword" if by_keyword else "plain"))
+                continue
             name = self.text(part.named_children[0] if part.type.endswith("_parameter") else part)
             annotation, default = self.optional(part, "type"), self.optional(part, "value")
             if name.startswith("**"):

@@ -9,8 +9,9 @@ from tree_sitter import Node as Syntax
 
 from archmap.lib.languages import respelling
 from archmap.lib.languages.respelling import BLANK, Respellings
+from archmap.lib.model.regexes import lazy
 
-STRING_OR_COMMENT = re.compile(
+STRING_OR_COMMENT = lazy(
     r'''#.*|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"""|\'\'\'(?:[^'\\]++|\\[\s\S]|'(?!''))*+\'\'\''''
     r"""|"((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\\\n]++|\\.)*+)'"""
 )
@@ -21,7 +22,7 @@ _RESPELLINGS: Respellings = {
     rb"(?m)^[ \t]*(lazy )(?=import |from )": b"pass;",
     rb"(?:[-+/%|&=]|[a-z)]\.|\s(?:and|or|in|is|not|if|else))[ \t]*\n( +)": b"\t",  # a dedented continuation
 }
-_IMPORT = re.compile(rb"(?m)^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^()]*\)|(?:\\\n|[^\n;])*))")
+_IMPORT = lazy(rb"(?m)^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^()]*\)|(?:\\\n|[^\n;])*))")
 
 
 def parsed(source: bytes) -> Syntax:

@@ -2,61 +2,83 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from archmap.lib.model.facts import BY_NAME, HOLE, Mention
+from archmap.lib.model.regexes import lazy, matches_at, offsets_of
 from archmap.lib.model.secrets import masked
 
 _NAMING = r"reverse|reverse_lazy|redirect|redirect_to|resolve_url|url_for|url_path_for"
-_NAMING_CALL = re.compile(rf"(?:\w*_)?(?:{_NAMING})")  # with wrappers such as `absolute_reverse`
-_NAMING_KEYWORD = re.compile(r"(?i)\w*(?:pattern|view|url|route)_?name|login_view|\w*(?:login|redirect)_url")
-_COMPUTED_NAME = re.compile(rf"(?:{_NAMING})\(\s*[\w.]+\s*[,)\[]")
+_NAMING_CALL = lazy(rf"(?:\w*_)?(?:{_NAMING})")  # with wrappers such as `absolute_reverse`
+_NAMING_KEYWORD = lazy(r"(?i)\w*(?:pattern|view|url|route)_?name|login_view|\w*(?:login|redirect)_url")
+_NAMING_STARTS = ("reverse", "redirect", "resolve_url", "url_")
+_COMPUTED_NAME = lazy(rf"(?:{_NAMING})\(\s*[\w.]+\s*[,)\[]")
 _BRACKETS = r"(?:\((?:[^()]|\([^()]*\))*+\)|\[[^\[\]]*+\])"
 _OPERAND = rf"(?:\w[\w.]*+|{_BRACKETS})(?:\.\w+|{_BRACKETS})*+"
-_FILLED = re.compile(rf"\s*%\s*{_OPERAND}|\.format{_BRACKETS}")
-_NEXT_STRING = re.compile(r"""[ \t]*(?:\s*\+\s*|\\\n\s*)?[rfRF]{0,2}(?=["'])""")
-_NEXT_OPERAND = re.compile(rf"\s*\+\s*{_OPERAND}")
+_FILLED = lazy(rf"\s*%\s*{_OPERAND}|\.format{_BRACKETS}")
+_MAY_GO_ON = lazy(r"""\s*+[%+\\]|\.format|[ \t]*+[rfRF]{0,2}["']""")
+_NEXT_STRING = lazy(r"""[ \t]*(?:\s*\+\s*|\\\n\s*)?[rfRF]{0,2}(?=["'])""")
+_NEXT_OPERAND = lazy(rf"\s*\+\s*{_OPERAND}")
 # Matched on reversed text: the string's prefix, what it is added to, the keyword or variable, the function.
-_BEFORE = re.compile(r"([rbfuRBFU]{0,2})(?:\s*\+\s*([\w.]*))?(?:\s*=\s*([\w.]+))?(?:\s*\((\w+))?")
-_FIELD = re.compile(r"\{([^{}]*)\}")
-_PERCENT_FIELD = re.compile(r"%(?:\(\w+\))?[sdir]")
+_BEFORE = lazy(r"([rbfuRBFU]{0,2})(?:\s*\+\s*([\w.]*))?(?:\s*=\s*([\w.]+))?(?:\s*\((\w+))?")
+_FIELD = lazy(r"\{([^{}]*)\}")
+_PERCENT_FIELD = lazy(r"%(?:\(\w+\))?[sdir]")
 _LINK_KEYWORDS = ("", "url", "path", "name", "to", "endpoint", "viewname")
-_NAME = re.compile(rf"[\w.:{HOLE}-]+")
-_PUNCTUATED = re.compile(r"[/.:{-]")
+_NAME = lazy(rf"[\w.:{HOLE}-]+")
+_PUNCTUATED = lazy(r"[/.:{-]")
 _LONGEST = 300
+_LOOKED_BACK = 120
 
 
 def links(text: str, strings: Sequence[re.Match[str]]) -> Iterator[Mention]:
     """A route's name has the callee `BY_NAME` where a call says that it is one. `strings` are the lexer's matches."""
     has_names = any(word in text for word in ("reverse", "redirect", "url_", "_url", "_URL", "_name", "login_view"))
-    has_computed = has_names and _COMPUTED_NAME.search(text) is not None
+    has_computed = has_names and any(matches_at(_COMPUTED_NAME, text, offsets_of(_NAMING_STARTS, text)))
     variables: dict[str, tuple[str, int]] = {}
     line, counted_to, read_to = 1, 0, 0
+    backwards, size = text[::-1], len(text)
     for position, match in enumerate(strings):
         content, start = match[1] or match[2], match.start()
-        if not content or start < read_to or not (has_names or _PUNCTUATED.search(content)):
+        if not content or start < read_to:
             continue
-        before = _BEFORE.match(text[max(0, start - 120) : start][::-1])
+        is_punctuated = not content.isidentifier() and _PUNCTUATED.search(content)
+        if not (has_names or is_punctuated):
+            continue
+        before = _BEFORE.match(backwards, size - start, size - start + _LOOKED_BACK)
         assert before is not None
-        added_to, keyword, callee = (part and part[::-1] for part in before.groups()[1:])
-        whole, read_to = _joined(text, strings, position)
-        first = _FIELD.match(content) if "f" in before[1].lower() else None
-        if added_to is not None:
-            whole = _value_of(added_to, variables, text, start) + whole
-        elif first:
-            whole = _value_of(first[1], variables, text, start) + whole[1:]
+        is_formatted, added_to, keyword, callee, is_named = _surroundings(before.groups())
+        whole = content
+        if is_formatted or added_to is not None or _MAY_GO_ON.match(text, match.end()):
+            whole, read_to = _joined(text, strings, position)
+            if added_to is not None:
+                whole = _value_of(added_to, variables, text, start) + whole
+            elif is_formatted and (first := _FIELD.match(content)):
+                whole = _value_of(first[1], variables, text, start) + whole[1:]
+        elif not (is_punctuated or is_named or has_computed):
+            continue
         if keyword and not callee and "/" in whole:
             variables[keyword] = (whole, start)
         whole = whole.partition("?")[0] if "/" in whole else whole
         if len(whole) > _LONGEST or len(whole.split(None, 1)) != 1:
             continue
-        callee = callee if callee and (keyword or "") in _LINK_KEYWORDS else ""
+        callee = callee if keyword in _LINK_KEYWORDS else ""
         if "/" not in whole:
-            is_named = _NAMING_CALL.fullmatch(callee) or (keyword and _NAMING_KEYWORD.fullmatch(keyword))
             if not _NAME.fullmatch(whole) or not (is_named or has_computed or _PUNCTUATED.search(whole)):
                 continue
             callee = BY_NAME if is_named else ""
         line, counted_to = line + text.count("\n", counted_to, start), start
         yield Mention(masked(whole), line, callee)
+
+
+@lru_cache(maxsize=16_384)
+def _surroundings(before: tuple[str | None, ...]) -> tuple[bool, str | None, str, str, bool]:
+    """From the groups of `_BEFORE`. The first tells an f-string, and the last the place of a route's name."""
+    prefix, added_to, keyword, callee = (part and part[::-1] for part in before)
+    keyword, callee = keyword or "", callee or ""
+    is_named = (callee and keyword in _LINK_KEYWORDS and _NAMING_CALL.fullmatch(callee)) or (
+        keyword and _NAMING_KEYWORD.fullmatch(keyword)
+    )
+    return "f" in (prefix or "").lower(), added_to, keyword, callee, bool(is_named)
 
 
 def _joined(text: str, strings: Sequence[re.Match[str]], position: int) -> tuple[str, int]:

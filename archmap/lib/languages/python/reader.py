@@ -1,13 +1,14 @@
 """Python, through tree-sitter, which reads syntax newer than the running interpreter and recovers from errors."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Literal
 
 from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
-from archmap.lib.languages.lowering import NOTHING, last_line_of, line_of, parts_of
+from archmap.lib.languages.lowering import NOTHING, FunctionScope, parts_of
 from archmap.lib.languages.python.expressions import PythonExpressions
 from archmap.lib.languages.python.grammar import STRING_OR_COMMENT, only_imports, parsed
 from archmap.lib.languages.python.links import links
@@ -32,17 +33,19 @@ from archmap.lib.model.code import (
     Try,
 )
 from archmap.lib.model.facts import HOLE, Import, Symbol
+from archmap.lib.model.regexes import lazy, offsets_of
 
 _With = Literal["with", "async with"]
-_BEFORE_STRING = re.compile(r"(?i)([rbfut]{0,2})(?:\s*(?:=lru|=htap|=eman)?\s*\((\w+))?")  # matched on reversed text
-_INTERPOLATION = re.compile(r"\{[^{}]*\}")
-_DEFINES_OR_IMPORTS = re.compile(rb"def\s|class\s|import\b")
+_BEFORE_STRING = lazy(r"(?i)([rbfut]{0,2})(?:\s*(?:=lru|=htap|=eman)?\s*\((\w+))?")  # matched on reversed text
+_INTERPOLATION = lazy(r"\{[^{}]*\}")
+_DEFINING_OR_IMPORTING = (b"def", b"class", b"import")
+_DOTTED = lazy("[/.:]")
 _IMPORTING_CALLS = ("import_module", "__import__", "importorskip", "run_module")
-_RENAMED_CALL = re.compile(r"import_module as (\w+)")
-_OWN_PACKAGE = re.compile(r"^\{__(?:package|name)__\}(?=\.)")
-_TYPE_CHECKING = re.compile(r"(?:\w+\.)?TYPE_CHECKING")
-_IS_MAIN = re.compile(r"__name__ ?== ?.__main__.")
-_AFTER_MODULE = re.compile(r"""\s*(?:\)|,(?:\s*(?:package\s*=\s*)?["']([\w.]+)["'])?)""")
+_RENAMED_CALL = lazy(r"import_module as (\w+)")
+_OWN_PACKAGE = lazy(r"^\{__(?:package|name)__\}(?=\.)")
+_TYPE_CHECKING = lazy(r"(?:\w+\.)?TYPE_CHECKING")
+_IS_MAIN = lazy(r"__name__ ?== ?.__main__.")
+_AFTER_MODULE = lazy(r"""\s*(?:\)|,(?:\s*(?:package\s*=\s*)?["']([\w.]+)["'])?)""")
 
 
 def read(text: str, reading: Reading, *, with_code: bool) -> None:
@@ -67,7 +70,7 @@ def _read_strings(text: str, reading: Reading) -> None:
     reading.links += links(text, strings)
     for match in strings:
         content = match[1] or match[2]
-        if not content or (content.isidentifier() and not importing):
+        if not content or not (importing or _DOTTED.search(content)):
             continue
         if " " in content and "{" not in content and not COMMAND.match(content):
             continue
@@ -96,16 +99,24 @@ class PythonLowering(PythonExpressions):
     _typing_only = _main_only = False
 
     def block(self, node: Syntax | None) -> tuple[Node, ...]:
-        return tuple(lowered for part in parts_of(node) for lowered in self.statement(part))
+        lowered: list[Node] = []
+        for part in () if node is None else node.named_children:
+            kind = part.type
+            if kind == "expression_statement":
+                for expression in part.named_children:
+                    if (value := self.lower(expression)) is not NOTHING and type(value) is not Const:
+                        lowered.append(value)
+            elif kind == "return_statement":
+                lowered.append(self.on_return_statement(part))
+            elif kind != "comment":
+                lowered += self.statement(part)
+        return tuple(lowered)
 
     def body(self, node: Syntax, name: str = "body") -> tuple[Node, ...]:
         return self.block(node.child_by_field_name(name))
 
     def statement(self, node: Syntax) -> Iterator[Node]:
         match node.type:
-            case "expression_statement":
-                lowered = self.each(node.named_children)
-                yield from (part for part in lowered if part is not NOTHING and type(part) is not Const)
             case "function_definition" | "class_definition":
                 yield self._definition(node, node, ())
             case "decorated_definition":
@@ -118,7 +129,7 @@ class PythonLowering(PythonExpressions):
             case "for_statement" | "while_statement":
                 source = node.child_by_field_name("right") or node.child_by_field_name("condition")
                 target = self.optional(node, "left")
-                yield Loop(target, self.lower(source), self.condition(source), self.body(node), line_of(node))
+                yield Loop(target, self.lower(source), self.condition(source), self.body(node), self.line_of(node))
                 if otherwise := node.child_by_field_name("alternative"):
                     yield from self.body(otherwise)
             case "try_statement":
@@ -126,7 +137,9 @@ class PythonLowering(PythonExpressions):
             case "with_statement":
                 keyword: _With = "async with" if node.children[0].type == "async" else "with"
                 for item in parts_of(parts_of(node)[0]):
-                    yield replace(self._with_item(item, keyword), lines_held=node.end_point.row + 1 - line_of(item))
+                    yield replace(
+                        self._with_item(item, keyword), lines_held=self.last_line_of(node) - self.line_of(item)
+                    )
                 yield from self.body(node)
             case "match_statement":
                 yield from self._cases(node)
@@ -143,13 +156,13 @@ class PythonLowering(PythonExpressions):
 
     def on_augmented_assignment(self, node: Syntax) -> Node:
         target, operator = self.field(node, "left"), self.text(node.child_by_field_name("operator"))[:-1]
-        return Assign(target, Binary(operator, target, self.field(node, "right")), line_of(node))
+        return Assign(target, Binary(operator, target, self.field(node, "right")), self.line_of(node))
 
     def on_return_statement(self, node: Syntax) -> Node:
-        return Return(self.inner(node) if node.named_child_count else None, line_of(node))
+        return Return(self.inner(node) if node.named_child_count else None, self.line_of(node))
 
     def on_raise_statement(self, node: Syntax) -> Node:
-        return Raise(self.inner(node) if node.named_child_count else None, line_of(node))
+        return Raise(self.inner(node) if node.named_child_count else None, self.line_of(node))
 
     def docstring(self, block: Syntax | None) -> str:
         first = block.named_child(0) if block is not None and block.named_child_count else None
@@ -161,7 +174,11 @@ class PythonLowering(PythonExpressions):
         return first_paragraph(self.text(string.named_child(1)))
 
     def _definition(self, node: Syntax, whole: Syntax, decorators: tuple[Node, ...]) -> Node:
-        name, body, line = self.text(node.child_by_field_name("name")), node.child_by_field_name("body"), line_of(node)
+        name, body, line = (
+            self.text(node.child_by_field_name("name")),
+            node.child_by_field_name("body"),
+            self.line_of(node),
+        )
         if body is None:
             return NOTHING
         value: Class | Function
@@ -170,7 +187,7 @@ class PythonLowering(PythonExpressions):
             signature = self.text(bases)
             arguments = self.arguments(bases)
             with self.named(name) as dotted:
-                value = Class(dotted, *arguments, self.block(body), line, decorators, last_line_of(node))
+                value = Class(dotted, *arguments, self.block(body), line, decorators, self.last_line_of(node))
         else:
             returns = node.child_by_field_name("return_type")
             signature = self.text(node.child_by_field_name("parameters"))
@@ -189,7 +206,7 @@ class PythonLowering(PythonExpressions):
                 annotation,
                 sets,
                 scope.calls,
-                last_line_of(node),
+                self.last_line_of(node),
             )
         self._add_symbol(value, whole, signature, body)
         return Assign(Name(name), value, line)
@@ -198,14 +215,14 @@ class PythonLowering(PythonExpressions):
         if "#" in signature:
             signature = re.sub(r"(?m)\s+# .*$", "", signature)
         signature = one_line(signature).replace("( ", "(").replace(", )", ")").replace(" )", ")")
-        lines = (value.line, line_of(whole), last_line_of(whole))
+        lines = (value.line, self.line_of(whole), self.last_line_of(whole))
         symbol = Symbol(
             value.name, "class" if type(value) is Class else "function", *lines, signature, self.docstring(body)
         )
         self.reading.symbols.append(symbol)
 
     def _imports(self, node: Syntax) -> Iterator[Node]:
-        line, module = line_of(node), "".join(self.text(node.child_by_field_name("module_name")).split())
+        line, module = self.line_of(node), "".join(self.text(node.child_by_field_name("module_name")).split())
         names = []
         for part in node.children_by_field_name("name"):
             alias = self.text(part.child_by_field_name("alias"))
@@ -237,14 +254,14 @@ class PythonLowering(PythonExpressions):
         self._main_only |= _IS_MAIN.fullmatch(text) is not None
         body = self.body(clauses[0], "consequence")
         self._typing_only, self._main_only = outer
-        return (If(test, text, body, self._branches(clauses[1:]), line_of(clauses[0])),)
+        return (If(test, text, body, self._branches(clauses[1:]), self.line_of(clauses[0])),)
 
     def _cases(self, node: Syntax) -> Iterator[Node]:
         subject = node.child_by_field_name("subject")
         yield self.lower(subject)
         for case in parts_of(node.child_by_field_name("body")):
             text = f"{self.condition(subject)} matches {self.condition(next(iter(parts_of(case)), None))}"
-            yield If(Other((self.field(case, "guard"),)), text, self.body(case, "consequence"), (), line_of(case))
+            yield If(Other((self.field(case, "guard"),)), text, self.body(case, "consequence"), (), self.line_of(case))
 
     def _try(self, node: Syntax) -> Iterator[Node]:
         body, handlers = self.body(node), []
@@ -256,7 +273,7 @@ class PythonLowering(PythonExpressions):
                 caught = parts_of(caught[0])[:1] if name else caught
                 text = ", ".join(map(self.condition, caught))
                 types = self.lower(caught[0]) if len(caught) == 1 else Other(self.each(caught)) if caught else None
-                handlers.append(Handler(types, text, name, self.block(parts_of(clause)[-1]), line_of(clause)))
+                handlers.append(Handler(types, text, name, self.block(parts_of(clause)[-1]), self.line_of(clause)))
             elif clause.type == "else_clause":
                 body += self.body(clause)
             elif clause.type == "finally_clause":
@@ -268,31 +285,45 @@ class PythonLowering(PythonExpressions):
         value = item.child_by_field_name("value")
         if value is not None and value.type == "as_pattern":
             return replace(self.assign(item, self.field(value, "alias"), self.inner(value)), enters=keyword)
-        return Assign(Name(UNUSED), self.lower(value), line_of(item), enters=keyword)
+        return Assign(Name(UNUSED), self.lower(value), self.line_of(item), enters=keyword)
 
 
 class PythonOutline(PythonLowering):
     """Finds imports and where definitions lie, and passes over the rest."""
 
-    def block(self, node: Syntax | None) -> tuple[Node, ...]:
-        is_plain = node is None or not _DEFINES_OR_IMPORTS.search(self.source, node.start_byte, node.end_byte)
-        return () if is_plain else super().block(node)
+    keeps_code = False
 
-    def statement(self, node: Syntax) -> Iterator[Node]:
-        return iter(()) if node.type == "expression_statement" else super().statement(node)
+    def __init__(self, source: bytes, reading: Reading) -> None:
+        super().__init__(source, reading)
+        self._keywords = [*offsets_of(_DEFINING_OR_IMPORTING, source), len(source)]
+
+    def _has_keyword(self, node: Syntax) -> bool:
+        return self._keywords[bisect_left(self._keywords, node.start_byte)] < node.end_byte
+
+    def block(self, node: Syntax | None) -> tuple[Node, ...]:
+        for part in node.named_children if node is not None and self._has_keyword(node) else ():
+            kind = part.type
+            if kind == "function_definition":
+                self._definition(part, part, ())
+            elif kind != "expression_statement" and self._has_keyword(part):
+                list(self.statement(part))
+        return ()
 
     def _definition(self, node: Syntax, whole: Syntax, decorators: tuple[Node, ...]) -> Node:
-        name, body = self.text(node.child_by_field_name("name")), node.child_by_field_name("body")
-        if node.type == "class_definition" or body is None:
-            with self.named(name) as dotted:
-                self.block(body)
-        else:
-            with self.function(name, body) as scope:
-                dotted = scope.name
-                self.block(body)
-        lines = (line_of(node), line_of(whole), last_line_of(whole))
-        self.reading.symbols.append(Symbol(dotted, "class" if node.type == "class_definition" else "function", *lines))
+        body, is_class = node.child_by_field_name("body"), node.type == "class_definition"
+        prefix, outer = self._prefix, self._function
+        dotted = self._enter(self.text(node.child_by_field_name("name")))
+        if body is not None and not is_class and outer is None:
+            self._function = FunctionScope(dotted, dotted, {})
+            self._pass_over(body)
+        self.block(body)
+        self._prefix, self._function = prefix, outer
+        lines = (self.line_of(node), self.line_of(whole), self.last_line_of(whole))
+        self.reading.symbols.append(Symbol(dotted, "class" if is_class else "function", *lines))
         return NOTHING
 
     def lower(self, node: Syntax | None) -> Node:
+        return NOTHING
+
+    def field(self, node: Syntax, name: str) -> Node:
         return NOTHING

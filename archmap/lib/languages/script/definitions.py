@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
-from archmap.lib.languages.lowering import NOTHING, last_line_of, line_of, parts_of
+from archmap.lib.languages.lowering import NOTHING, parts_of
 from archmap.lib.languages.reading import first_paragraph, one_line
 from archmap.lib.languages.script.expressions import ScriptExpressions
 from archmap.lib.model.code import (
@@ -99,7 +99,9 @@ class ScriptDefinitions(ScriptExpressions, ABC):
                 if name == "constructor"
                 and any(c.type in ("accessibility_modifier", "readonly") for c in part.children)
             )
-            code += self.block(body) if body.type == "statement_block" else (Return(self.lower(body), line_of(body)),)
+            code += (
+                self.block(body) if body.type == "statement_block" else (Return(self.lower(body), self.line_of(body)),)
+            )
         modifiers = {part.type for part in node.children[:4]}
         decorators += (Name("property"),) if "get" in modifiers else ()
         decorators += (Name("setter"),) if "set" in modifiers else ()
@@ -112,13 +114,13 @@ class ScriptDefinitions(ScriptExpressions, ABC):
             scope.name,
             parameters,
             code,
-            line_of(node),
+            self.line_of(node),
             scope.unit,
             decorators,
             returns,
             sets,
             scope.calls,
-            last_line_of(node),
+            self.last_line_of(node),
         )
 
     def _parameter(self, node: Syntax) -> Parameter:
@@ -149,15 +151,15 @@ class ScriptDefinitions(ScriptExpressions, ABC):
                 bases.append(self.lower(clause))
         with self.named(name) as dotted:
             body = self._members(node.child_by_field_name("body"))
-        self._add_symbol(node, dotted, " ".join(map(self.text, heritage)), line_of(holder), is_class=True)
+        self._add_symbol(node, dotted, " ".join(map(self.text, heritage)), self.line_of(holder), is_class=True)
         return Class(
             dotted,
             tuple(bases),
             (),
             body,
-            line_of(node.child_by_field_name("name") or node),
+            self.line_of(node.child_by_field_name("name") or node),
             decorators,
-            last_line_of(node),
+            self.last_line_of(node),
         )
 
     def _members(self, body: Syntax | None) -> tuple[Node, ...]:
@@ -168,8 +170,10 @@ class ScriptDefinitions(ScriptExpressions, ABC):
             if part.type == "decorator":
                 waiting.append(part)
             elif part.type == "method_definition":
-                method = self.function_named(part, name, self.each(waiting), line_of(waiting[0] if waiting else part))
-                members.append(Assign(Name(name), method, line_of(part)))
+                method = self.function_named(
+                    part, name, self.each(waiting), self.line_of(waiting[0] if waiting else part)
+                )
+                members.append(Assign(Name(name), method, self.line_of(part)))
                 waiting = []
             elif part.type in ("public_field_definition", "property_signature", "enum_assignment"):
                 given = part.child_by_field_name("value")
@@ -180,13 +184,13 @@ class ScriptDefinitions(ScriptExpressions, ABC):
                 member = self.assign(part.child_by_field_name("name") or part, Name(name), value, annotation)
                 members.append(replace(member, decorators=self.decorators(part)))
             elif part.type == "property_identifier":
-                members.append(Assign(Name(name), None, line_of(part)))
+                members.append(Assign(Name(name), None, self.line_of(part)))
             elif type(other := self.lower(part)) is Call:
                 members.append(other)
         return tuple(members)
 
     def _add_symbol(self, node: Syntax, name: str, signature: str, first_line: int, *, is_class: bool = False) -> None:
-        lines = (line_of(node), first_line or line_of(node), last_line_of(node))
+        lines = (self.line_of(node), first_line or self.line_of(node), self.last_line_of(node))
         while node.parent is not None and node.parent.type in _DECLARING:
             node = node.parent
         before = node.prev_named_sibling

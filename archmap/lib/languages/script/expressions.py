@@ -5,7 +5,7 @@ from functools import cached_property
 from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
-from archmap.lib.languages.lowering import NOTHING, Lowering, line_of, parts_of
+from archmap.lib.languages.lowering import NOTHING, Lowering, parts_of
 from archmap.lib.languages.reading import Reading
 from archmap.lib.languages.script.loaders import LOADERS, names_of_require
 from archmap.lib.model.code import (
@@ -90,7 +90,9 @@ class ScriptExpressions(Lowering):
             callee = DESCRIBED
         lowered = self.quoted(node)
         pieces = lowered.parts if type(lowered) is Template else (lowered,)
-        self.reading.mention("".join(str(p.value) if type(p) is Const else HOLE for p in pieces), line_of(node), callee)
+        self.reading.mention(
+            "".join(str(p.value) if type(p) is Const else HOLE for p in pieces), self.line_of(node), callee
+        )
         return lowered
 
     on_template_string = on_string
@@ -114,7 +116,7 @@ class ScriptExpressions(Lowering):
         return Attr(self.field(node, "module"), self.text(node.child_by_field_name("name")))
 
     def on_subscript_expression(self, node: Syntax) -> Node:
-        return Index(self.field(node, "object"), self.field(node, "index"), line_of(node))
+        return Index(self.field(node, "object"), self.field(node, "index"), self.line_of(node))
 
     def on_generic_type(self, node: Syntax) -> Node:
         return self.with_type_arguments(self.field(node, "name"), node)
@@ -123,10 +125,10 @@ class ScriptExpressions(Lowering):
         arguments = self.each(parts_of(node.child_by_field_name("type_arguments")))
         if not arguments:
             return owner
-        return Index(owner, arguments[0] if len(arguments) == 1 else Items(arguments), line_of(node))
+        return Index(owner, arguments[0] if len(arguments) == 1 else Items(arguments), self.line_of(node))
 
     def on_array_type(self, node: Syntax) -> Node:
-        return Index(Name("Array"), self.inner(node), line_of(node))
+        return Index(Name("Array"), self.inner(node), self.line_of(node))
 
     def on_union_type(self, node: Syntax) -> Node:
         members = self.each(parts_of(node))
@@ -152,7 +154,7 @@ class ScriptExpressions(Lowering):
             self._callee = name
         call = self.call(node, callee, self.each(arguments))
         # In a chain over several lines, a call stands where its method is named.
-        line = function.end_point[0] + 1 if function is not None and type(callee) is Attr else call.line
+        line = self.last_line_of(function) if function is not None and type(callee) is Attr else call.line
         return replace(call, awaited=awaited, line=line)
 
     on_new_expression = on_call_expression
@@ -175,7 +177,7 @@ class ScriptExpressions(Lowering):
         if any(part.type == "template_substitution" for part in argument.named_children):
             return None
         specifier = self.text(argument)[1:-1]
-        found = Import(specifier, line_of(argument), kind="static" if is_require else "dynamic")
+        found = Import(specifier, self.line_of(argument), kind="static" if is_require else "dynamic")
         self.reading.imports.append(replace(found, deferred="lazy") if self._function else found)
         return None if how in LOADERS else Imported(specifier, WHOLE_MODULE if is_require else "")
 
@@ -183,7 +185,7 @@ class ScriptExpressions(Lowering):
         tag, attributes = self.field(node, "name"), node.children_by_field_name("attribute")
         props = Record(tuple(map(self._prop, attributes)))
         is_component = type(tag) is Attr or (type(tag) is Name and not tag.id[:1].islower())
-        return Other((tag if is_component else NOTHING, props), "jsx", line_of(node))
+        return Other((tag if is_component else NOTHING, props), "jsx", self.line_of(node))
 
     on_jsx_self_closing_element = on_jsx_opening_element
     on_jsx_expression = Lowering.inner
@@ -214,7 +216,7 @@ class ScriptExpressions(Lowering):
     def on_augmented_assignment_expression(self, node: Syntax) -> Node:
         target, operator = self.field(node, "left"), self.text(node.child_by_field_name("operator"))[:-1]
         return Assign(
-            target, Binary(_OPERATORS.get(operator, operator), target, self.field(node, "right")), line_of(node)
+            target, Binary(_OPERATORS.get(operator, operator), target, self.field(node, "right")), self.line_of(node)
         )
 
     def on_assignment_pattern(self, node: Syntax) -> Node:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node as Syntax
 
 from archmap.lib.model.facts import Import
+from archmap.lib.model.regexes import lazy
 
 # Their first argument names a module, which they load or locate. What they return is not simply that module.
 LOADERS = {
@@ -13,14 +14,12 @@ LOADERS = {
     "vi.importActual", "vi.importMock", "proxyquire", "proxyquire.load", "rewire", "esmock", "esmock.strict",
     "importFresh", "t.mockRequire", "t.mockImport",
 }  # fmt: skip
-_REQUIRE_FACTORY = re.compile(rb"createRequire(?:\s+as\s+|\s*:\s*)([\w$]+)")
+_REQUIRE_FACTORY = lazy(rb"createRequire(?:\s+as\s+|\s*:\s*)([\w$]+)")
 _QUOTED = rb"""\s*["']([^"'\s]+)["']"""
-_REFERENCE = re.compile(rb"///\s*<reference\s+(path|types)\s*=" + _QUOTED)
-_JSDOC_TAG = re.compile(
-    rb"@import\s[^@'\"/]*?\bfrom" + _QUOTED + rb"|@(?!example\b)\w+\s*(\{(?:[^@*]|\*(?!/)|(?<=['\"])@)*)"
-)
-_IMPORT_TYPE = re.compile(rb"\bimport\(" + _QUOTED)
-_ANY_IMPORT = re.compile(rb"(?<![\w$.])(?:from|import|(?:import|require)\s*\()" + _QUOTED)
+_REFERENCE = lazy(rb"///\s*<reference\s+(path|types)\s*=" + _QUOTED)
+_JSDOC_TAG = lazy(rb"@import\s[^@'\"/]*?\bfrom" + _QUOTED + rb"|@(?!example\b)\w+\s*(\{(?:[^@*]|\*(?!/)|(?<=['\"])@)*)")
+_IMPORT_TYPE = lazy(rb"\bimport\(" + _QUOTED)
+_ANY_IMPORT = lazy(rb"(?<![\w$.])(?:from|import|(?:import|require)\s*\()" + _QUOTED)
 
 
 def names_of_require(source: bytes) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
-from archmap.lib.languages.lowering import NOTHING, line_of, parts_of
+from archmap.lib.languages.lowering import NOTHING, parts_of
 from archmap.lib.languages.reading import Reading
 from archmap.lib.languages.script import loaders
 from archmap.lib.languages.script.definitions import ScriptDefinitions
@@ -42,7 +42,11 @@ def read(text: str, reading: Reading, *, with_jsx: bool) -> None:
     lowering = ScriptLowering(source, reading)
     first = root.named_child(0) if root.named_child_count else None
     following = first.next_named_sibling if first is not None else None
-    if first and following and (following.type == "import_statement" or line_of(following) > first.end_point[0] + 2):
+    if (
+        first
+        and following
+        and (following.type == "import_statement" or lowering.line_of(following) > first.end_point[0] + 2)
+    ):
         reading.doc = lowering.doc_comment(first)
     lowering.finish(root, lowering.block(root))
     types = lowering.type_names - lowering.value_names  # TypeScript erases an import of nothing else
@@ -66,7 +70,7 @@ class ScriptLowering(ScriptDefinitions):
         return self.block(node.child_by_field_name(name))
 
     def statement(self, node: Syntax) -> Iterator[Node]:
-        line = line_of(node)
+        line = self.line_of(node)
         match node.type:
             case "lexical_declaration" | "variable_declaration":
                 yield from map(self._declarator, parts_of(node))
@@ -103,10 +107,10 @@ class ScriptLowering(ScriptDefinitions):
                     yield lowered
 
     def on_return_statement(self, node: Syntax) -> Node:
-        return Return(self.inner(node) if parts_of(node) else None, line_of(node))
+        return Return(self.inner(node) if parts_of(node) else None, self.line_of(node))
 
     def on_throw_statement(self, node: Syntax) -> Node:
-        return Raise(self.inner(node), line_of(node))
+        return Raise(self.inner(node), self.line_of(node))
 
     def on_import_statement(self, node: Syntax) -> Node:
         """Reached only inside `declare module` and namespaces, whose code is not kept."""
@@ -140,12 +144,14 @@ class ScriptLowering(ScriptDefinitions):
             label = case.child_by_field_name("value")
             test = Binary("==", subject, self.lower(label)) if label else NOTHING
             body = tuple(lowered for part in case.children_by_field_name("body") for lowered in self.statement(part))
-            yield If(test, f"{text} === {self.condition(label) or '…'}", body, (), line_of(case))
+            yield If(test, f"{text} === {self.condition(label) or '…'}", body, (), self.line_of(case))
 
     def _try(self, node: Syntax) -> Iterator[Node]:
         body = self.body(node)
         handlers = tuple(
-            Handler(None, "", self.text(clause.child_by_field_name("parameter")), self.body(clause), line_of(clause))
+            Handler(
+                None, "", self.text(clause.child_by_field_name("parameter")), self.body(clause), self.line_of(clause)
+            )
             for clause in node.children_by_field_name("handler")
         )
         yield Try(body, handlers)
@@ -167,7 +173,7 @@ class ScriptLowering(ScriptDefinitions):
         yield from self._bind_imports(node, source, names, "")
 
     def _export(self, node: Syntax) -> Iterator[Node]:
-        line, parts = line_of(node), parts_of(node)
+        line, parts = self.line_of(node), parts_of(node)
         names = [name for part in parts if part.type == "export_clause" for name in self._specifiers(part)]
         is_default = any(part.type == "default" for part in node.children)
         if source := node.child_by_field_name("source"):
@@ -200,7 +206,7 @@ class ScriptLowering(ScriptDefinitions):
     def _bind_imports(
         self, node: Syntax, source: Syntax | None, names: list[tuple[str, str]], prefix: str
     ) -> Iterator[Node]:
-        specifier, line = self.text(source)[1:-1], line_of(node)
+        specifier, line = self.text(source)[1:-1], self.line_of(node)
         if not specifier:
             return
         is_type = any(part.type == "type" for part in node.children)

@@ -7,46 +7,54 @@ from archmap.lib.model.facts import HOLE, OWN_FILE, SOME_ROOT, Reference, Refere
 from archmap.lib.model.file_kinds import is_editor_setting, is_prose, is_template
 from archmap.lib.model.lines import with_lines
 from archmap.lib.model.paths import name_of
+from archmap.lib.model.regexes import lazy, offsets_of
 
 MAX_WATCHED_CHARACTERS = 500_000  # a larger file is data, which names nothing
 _QUOTED = r"""["']([^"'\n]+)["']"""
-_WORD = re.compile(_QUOTED)
+_WORD = lazy(_QUOTED)
 
-_TAG = re.compile(r"\{%[-+]?\s*(\w+)(.{0,1000}?)%\}", re.S)  # Django, Jinja, Nunjucks, Twig, Liquid
+_TAG = lazy(r"\{%[-+]?\s*(\w+)(.{0,1000}?)%\}", re.S)  # Django, Jinja, Nunjucks, Twig, Liquid
 _INCLUDING_TAGS = ("extends", "include", "import", "from", "embed", "render", "layout", "use", "component")
 _OPERAND = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)"""
-_CONCATENATION = re.compile(rf"{_OPERAND}(?:\s*(?:\|\s*add:|[~+])\s*{_OPERAND})*")
+_CONCATENATION = lazy(rf"{_OPERAND}(?:\s*(?:\|\s*add:|[~+])\s*{_OPERAND})*")
 _INCLUDES = (
-    re.compile(r"(?m)^\s*(?:extends|include)(?::[\w-]+)? +([\w./-]+)\s*$"),  # Pug
-    re.compile(r"""\b(?:include|includeAsync|layout|partial|component)\(\s*(["'`][^,)\n]+)"""),  # EJS, Eta, Edge
-    re.compile(r"<%[-=_]?\s*include +([\w./-]+)"),  # EJS before 3
-    re.compile(r"""\{\{[~#]*(?:>|!?<|extend ) *["']?([\w./-]+)"""),  # Handlebars, Mustache
+    lazy(r"(?m)^\s*(?:extends|include)(?::[\w-]+)? +([\w./-]+)\s*$"),  # Pug
+    lazy(r"""\b(?:include|includeAsync|layout|partial|component)\(\s*(["'`][^,)\n]+)"""),  # EJS, Eta, Edge
+    lazy(r"<%[-=_]?\s*include +([\w./-]+)"),  # EJS before 3
+    lazy(r"""\{\{[~#]*(?:>|!?<|extend ) *["']?([\w./-]+)"""),  # Handlebars, Mustache
 )
-_CODE_IN_TEMPLATE = re.compile(r"\{\{.{0,1000}?\}\}|\{%.{0,1000}?%\}|<%.{0,1000}?%>|[#!$]\{[^}\n]*\}", re.S)
-_ASSET = re.compile(r"""(?<!<a href=)["'(]([\w@~./-]*[\w-]\.[A-Za-z]\w*)(?:[?#][^"')\s]*)?["')]""")
-_STYLE_IMPORT = re.compile(rf"@(?:import|use|forward|require)\s+(?:\(\w+\)\s*)?{_QUOTED}")
-_STYLE = re.compile(r".*\.(?:s?css|sass|less|styl|pcss)")
-_SCRIPT = re.compile(r".*\.(?:[cm]?[jt]sx?|vue|svelte|astro|mdx|py|graphql|gql|proto)")
-_SETTINGS = re.compile(r".*\.(?:json[c5]?|toml|ini|cfg|conf|xml|properties|ya?ml)|\.\w+rc|\.env.*")
-_SHELL = re.compile(r".*\.(?:sh|bash|bat|ps1)")
-_LAUNCHER = re.compile(r"(?i)(?:GNU)?makefile|justfile|procfile|.*dockerfile.*|package\.json|tox\.ini|pyproject\.toml")
-_LISTS_FILES = re.compile(r"node_modules/|(?:lock|[tj]sconfig[^/]*)\.\w+$")  # without using them
-_TOKEN = re.compile(r"(?<![\w./:@-])[\w.@/*-]*[\w*][./:][\w./:*-]+")
-_FOLDER_SETTING = re.compile(
+_CODE_IN_TEMPLATE = lazy(r"\{\{.{0,1000}?\}\}|\{%.{0,1000}?%\}|<%.{0,1000}?%>|[#!$]\{[^}\n]*\}", re.S)
+_ASSET = lazy(r"""(?<!<a href=)["'(]([\w@~./-]*[\w-]\.[A-Za-z]\w*)(?:[?#][^"')\s]*)?["')]""")
+_STYLE_IMPORT = lazy(rf"@(?:import|use|forward|require)\s+(?:\(\w+\)\s*)?{_QUOTED}")
+_STYLE = lazy(r".*\.(?:s?css|sass|less|styl|pcss)")
+_SCRIPT = lazy(r".*\.(?:[cm]?[jt]sx?|vue|svelte|astro|mdx|py|graphql|gql|proto)")
+_SETTINGS = lazy(r".*\.(?:json[c5]?|toml|ini|cfg|conf|xml|properties|ya?ml)|\.\w+rc|\.env.*")
+_SHELL = lazy(r".*\.(?:sh|bash|bat|ps1)")
+_LAUNCHER = lazy(r"(?i)(?:GNU)?makefile|justfile|procfile|.*dockerfile.*|package\.json|tox\.ini|pyproject\.toml")
+_LISTS_FILES = lazy(r"node_modules/|(?:lock|[tj]sconfig[^/]*)\.\w+$")  # without using them
+_TOKEN = lazy(r"(?<![\w./:@-])[\w.@/*-]*[\w*][./:][\w./:*-]+")
+_FOLDER_SETTING = lazy(
     r"""(?i)(?:dir|directory|folder|locations?|paths?)["']?\s*[:=]\s*["']?(?:%\(here\)s/)?([\w./-]+)["',]*$""", re.M
 )
-_COMMAND = re.compile(
+_COMMAND = lazy(
     r"""\b(?:python[\d.]*|node(?:mon)?|tsx|ts-node|bun|[gu]+[nv]icorn|streamlit)["', ]+"""
     r"""(?:(?:run|watch|-[\w=-]+)["', ]+)*([\w./:-]+)"""
 )
 
-_FIXTURES = re.compile(r"""fixtures *= *[\[(]([^\])]*)|loaddata["'],([^)]*)|\.fixture\(([^,)]*)|fixture: ([^,}\n]*)""")
-_APPLIES_MIGRATIONS = re.compile(
+_FIXTURES = lazy(r"""fixtures *= *[\[(]([^\])]*)|loaddata["'],([^)]*)|\.fixture\(([^,)]*)|fixture: ([^,}\n]*)""")
+_APPLIES_MIGRATIONS = lazy(
     r"""command\.(?:up|down)grade\(|alembic["', ]+(?:up|down)grade|(?:flask_migrate|pytest_alembic)\b|db:migrate"""
     r"""|migrate\.(?:latest|up)\(|runMigrations\(|migrationsRun|prisma["', ]+migrate|new Umzug\(|migrateToLatest\("""
 )
+# What a match of each pattern starts with.
+_FIXTURE_STARTS = ("fixture", ".fixture(", "loaddata")
+_MIGRATION_STARTS = (
+    "command.", "alembic", "flask_migrate", "pytest_alembic", "db:migrate", "migrat", "runMigrations", "prisma",
+    "new Umzug",
+)  # fmt: skip
+_HELPER_STARTS = ("template_", "filters[", "globals[", "register", "addFilter", "addGlobal")
 _MIGRATION_FOLDERS = ("migrations", "migration", "alembic")
-_DEFINES_HELPER = re.compile(
+_DEFINES_HELPER = lazy(
     r"""template_(?:filter|global|test)\((?:(?:name=)?["'](\w+)|\)\s+(?:async )?def (\w+))"""
     r"""|(?:filters|globals)\[["'](\w+)["']\] *=|(?:registerHelper|addFilter|addGlobal|registerFilter)\(["'](\w+)"""
 )
@@ -55,15 +63,21 @@ _DEFINES_HELPER = re.compile(
 def conventions_in_code(text: str) -> Iterator[Reference]:
     if "{%" in text:
         yield from _tags(text)
-    for line, match in with_lines(_FIXTURES, text) if "fixture" in text or "loaddata" in text else ():
+    for line, match in _found(_FIXTURES, text, _FIXTURE_STARTS, ("fixture", "loaddata")):
         names = _WORD.findall(match[match.lastindex or 0])
         yield from (Reference(f"fixtures/{name}", line) for name in names)
-    for line, _ in with_lines(_APPLIES_MIGRATIONS, text) if re.search("igrat|grade|lembic|Umzug", text) else ():
+    for line, _ in _found(_APPLIES_MIGRATIONS, text, _MIGRATION_STARTS, ("igrat", "grade", "lembic", "Umzug")):
         yield from (Reference(f"{SOME_ROOT}/{folder}/**", line) for folder in _MIGRATION_FOLDERS)
-    for line, match in (
-        with_lines(_DEFINES_HELPER, text) if re.search(r"template_|ilters?[\[(]|lobals?[\[(]|Helper", text) else ()
-    ):
+    for line, match in _found(_DEFINES_HELPER, text, _HELPER_STARTS, ("template_", "ilter", "lobal", "Helper")):
         yield Reference(match[match.lastindex or 0], line, "defines-helper")
+
+
+def _found(
+    pattern: re.Pattern[str], text: str, starts: tuple[str, ...], hints: tuple[str, ...]
+) -> Iterator[tuple[int, re.Match[str]]]:
+    """Most texts hold none of the hints, which are fewer than the starts."""
+    has_hint = any(hint in text for hint in hints)
+    return with_lines(pattern, text, offsets_of(starts, text) if has_hint else ())
 
 
 def may_refer(path: str) -> bool:

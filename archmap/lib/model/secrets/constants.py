@@ -12,7 +12,8 @@ from archmap.lib.model.secrets.names import Secrecy, secrecy, within
 from archmap.lib.model.secrets.shapes import MASK, is_secret, is_words
 
 T = TypeVar("T")
-_READS_SETTING = re.compile(r"(?i)(?:get|env|config|secretstr|field)$")
+_READ_SETTINGS = ("get", "env", "config", "secretstr", "field")
+MAY_HOLD_SECRETS = frozenset({Const, Binary, Items, Record, Call})
 _SHORTEST = 4
 _SHORTEST_ANYWHERE = 8
 
@@ -29,13 +30,15 @@ def secret_constants(name: str, value: Node | None, outer: Secrecy = Secrecy.UNK
                 yield from secret_constants(name, item, outer)
         case Record(entries):
             for key, item in entries:
-                if type(key) is Const:
+                if type(key) is Const and type(item) in MAY_HOLD_SECRETS:
                     yield from secret_constants(str(key.value), item, within(outer, name))
-        case Call(callee, args, keywords) if secrecy(name) >= Secrecy.POSSIBLE and _READS_SETTING.search(
-            spelled(callee)
-        ):
+        case Call(callee, args, keywords) if (len(args) > 1 or keywords) and _reads_secret_setting(name, callee):
             for fallback in (*args[1:2], *(item for key, item in keywords if key == "default")):
                 yield from secret_constants(name, fallback, outer)
+
+
+def _reads_secret_setting(name: str, callee: Node) -> bool:
+    return spelled(callee).lower().endswith(_READ_SETTINGS) and secrecy(name) >= Secrecy.POSSIBLE
 
 
 def without_constants(value: T, kind: type[T], constants: Collection[str]) -> T:

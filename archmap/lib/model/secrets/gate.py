@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets.literals import masked_literals
 from archmap.lib.model.secrets.names import Secrecy, secrecy, within
 from archmap.lib.model.secrets.shapes import MASK, is_secret, is_words, masked_random_words, masked_shapes
@@ -16,25 +17,23 @@ IDENTIFIERS = frozenset(
     | {"digest", "frame", "vector", "change_id", "baseline_fingerprint", "depends_on", "watched"}
     | {"design"}  # masked as it is made, so that a stored one compares equal to a fresh one
 )
-_BARE = re.compile(r"[\w./+-]*(?:::[\w.<>#]*|=*)")  # a name, a path, a function's id or a digest
-_LONG_RUN = re.compile(r"[A-Za-z0-9]{8}")
-_QUOTE_OR_NUMBER = re.compile(r"""["'`]|= ?\d{4}""")
-_HINT = re.compile(
+_BARE = lazy(r"[\w./+-]*(?:::[\w.<>#]*|=*)")  # a name, a path, a function's id or a digest
+_LONG_RUN = lazy(r"[A-Za-z0-9]{8}")
+_QUOTE_OR_NUMBER = lazy(r"""["'`]|= ?\d{4}""")
+_HINT = lazy(
     r"pass|pw|pswd|secret|token|cred|auth|key|cl[eé]|mdp|psk|salt|pepper|jeton|bearer|pin|otp|sig|cookie|session|jwt"
     r"|sas|appid|hook|hmac|dsn|[密口秘私金令凭授]"
 )
 # An unquoted value after its name: in a URL, a connection string, a command line or prose.
-_UNQUOTED = re.compile(
+_UNQUOTED = lazy(
     r"(?<![\w-])(?=(?P<name>(?i:mot de passe|cl[eé]f? (?:d')?api|api key|secret key|access key)|[\w-]++)"
     r"(?P<sign>=(?!=)|:-| = | ?: ?| ?： ?| (?:is|est|to) | )(?P<value>\{[^\s{}]+\}(?=;)|[^\s;&\"'`，。（]{1,500}))"
 )
-_CHINESE_COPULA = re.compile(r"((?:密码|口令|密钥|秘钥|令牌)(?:是|为|改为)? ?)([!-~]{6,})")
-_USER_OPTION = re.compile(
-    r"((?<!\S)(?:-u|--user)[ =][\w.@-]+:|\bmysql\w* [^|;]{0,200}?(?<= )-p|\bsshpass -p ?)[^\s\"'$]+"
-)
-_EXPRESSION = re.compile(r"[A-Za-z_][\w.]*[(\[]|[(\[{$<*…\ufffc]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$")
-_TYPE = re.compile(r"[A-Z][A-Za-z]*+(?:\d{1,3}[A-Z][A-Za-z]++){0,2}(?:8|16|32|64)?\??|(?:u?int|float|bytes)\d+")
-_HEX_KEY = re.compile(r"[0-9a-f]{32}")  # the commonest key without a prefix; commits and SHA digests are longer
+_CHINESE_COPULA = lazy(r"((?:密码|口令|密钥|秘钥|令牌)(?:是|为|改为)? ?)([!-~]{6,})")
+_USER_OPTION = lazy(r"((?<!\S)(?:-u|--user)[ =][\w.@-]+:|\bmysql\w* [^|;]{0,200}?(?<= )-p|\bsshpass -p ?)[^\s\"'$]+")
+_EXPRESSION = lazy(r"[A-Za-z_][\w.]*[(\[]|[(\[{$<*…\ufffc]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$")
+_TYPE = lazy(r"[A-Z][A-Za-z]*+(?:\d{1,3}[A-Z][A-Za-z]++){0,2}(?:8|16|32|64)?\??|(?:u?int|float|bytes)\d+")
+_HEX_KEY = lazy(r"[0-9a-f]{32}")  # the commonest key without a prefix; commits and SHA digests are longer
 _NAMING_KEYS = ("name", "key", "nom")  # `- {name: DB_PASSWORD, value: ...}`
 _SHORTEST_NUMBER = 1_000
 _LONGEST_READ = 4  # times the limit

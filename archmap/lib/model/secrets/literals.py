@@ -7,10 +7,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets.names import Secrecy, secrecy, within
 from archmap.lib.model.secrets.shapes import MASK, is_secret
 
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r"""(?<![A-Za-z0-9_])[rbfuRBFUNE]{0,2}(?P<quote>"{3}|'{3}|["'`])(?P<text>(?:\\.?|[^\\])*?)(?:(?P=quote)|$)"""
     r"|(?P<number>\d{4,}\b)|(?P<name>\w+)|(?P<sign>[=!]==?|<>|:=|=>|->|&&|\|\||\?\?|[][(){},;:=<>?：])",
     re.DOTALL,
@@ -20,26 +21,26 @@ _ASSIGNMENTS = frozenset({"=", ":", ":=", "："})
 _ALTERNATIVES = frozenset({"or", "||", "??"})
 _ENDS = frozenset({",", ";", "and", "&&", "if", "return", "raise", "throw", "?", "=>", "->", "<", ">", "when", "then"})
 # Names that hand on the value that they are given, or that they are a member of.
-_TRANSPARENT = re.compile(
+_TRANSPARENT = lazy(
     r"not|await|new|default|value|data|str|string|bytes|buffer|from|tostring|trim|[lr]?strip|lower|upper|to\w+case"
     r"|(?:en|de)code|b64\w+|secret(?:str|bytes)|get_secret_value|field|query|form|body|set|frozenset|tuple|list|dict"
 )
-_LOOKUP = re.compile(r"get|getenv|env|config|pop|setdefault|getattr|(?:get|set|add|put)_?(?:header|item|env)|header")
-_COMPARES = re.compile(r"compare_?digest|timingsafeequal|constant_time_compare|safe_?(?:str_cmp|compare|equal)")
-_TAKES_SECRET = re.compile(
+_LOOKUP = lazy(r"get|getenv|env|config|pop|setdefault|getattr|(?:get|set|add|put)_?(?:header|item|env)|header")
+_COMPARES = lazy(r"compare_?digest|timingsafeequal|constant_time_compare|safe_?(?:str_cmp|compare|equal)")
+_TAKES_SECRET = lazy(
     r"(?:check|verify|set|hash|make|compare|generate)_?(?:password|pw|token|secret)(?:_hash)?|login|authenticate"
     r"|\w*(?:basic|digest)_?auth|\w*credentials?|fernet|createhmac|(?:jwt|jsonwebtoken|hmac|bcrypt)\.\w+"
 )
-_MAY_TAKE_SECRET = re.compile(r"auth|connect|client|sign|crypt|cipher|serializer|session|cookie|equal")
+_MAY_TAKE_SECRET = lazy(r"auth|connect|client|sign|crypt|cipher|serializer|session|cookie|equal")
 _SEARCHES = frozenset({"includes", "has", "indexof"})
-_SQL_PASSWORD = re.compile(r"(?:\bPASSWORD|(?i:\b(?:with|encrypted|login) password|\bidentified by)) $")
+_SQL_PASSWORD = lazy(r"(?:\bPASSWORD|(?i:\b(?:with|encrypted|login) password|\bidentified by)) $")
 _HEADERS = frozenset({"headers", "header", "cookies", "meta", "getheader", "get_header"})
-_PUBLIC_HEADER = re.compile(
+_PUBLIC_HEADER = lazy(
     r"(?i)content|accept|agent|origin|host|refer|requested|forwarded|event|version|upgrade|connection|encoding|method"
     r"|type|cache|fetch|^hx|lang|theme|addr|action|state"
 )
-_KEY_FOLLOWS = re.compile(r"\s*:")
-_MEMBER_BEFORE = re.compile(r"(\w{1,40})\??\.$")
+_KEY_FOLLOWS = lazy(r"\s*:")
+_MEMBER_BEFORE = lazy(r"(\w{1,40})\??\.$")
 
 
 @dataclass

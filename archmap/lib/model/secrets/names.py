@@ -1,9 +1,10 @@
 """What a name says of the value that it holds, in English, French and Chinese."""
 
-import re
 import unicodedata
 from enum import IntEnum
 from functools import lru_cache
+
+from archmap.lib.model.regexes import lazy
 
 
 class Secrecy(IntEnum):
@@ -22,19 +23,19 @@ _KEY_KINDS = _any_of(
     "api access private priv secret signing sign encryption encrypt crypto account app application auth client consumer"
     " licen[cs]e master service subscription admin ssh hmac jwt aes fernet deploy webhook shared"
 )
-_CERTAIN = re.compile(
+_CERTAIN = lazy(
     r"(?:pass_?(?:word|wd|phrase|code)|pwd|pswd|secret|credential|mots?_?de_?passe|(?<![a-z])(?:pw|mdp|cred|psk)"
     rf"|{_KEY_KINDS}_?key(?:_id)?|secret_id|(?<![a-z])clef?s?_?(?:d_|de_)?(?:api|secrete|privee|acces|chiffrement|signature)"
     r"|(?:api|access|auth|refresh|bearer)_?token)s?_|(?:密码|密碼|口令|密钥|密鑰|秘钥|私钥|金鑰|令牌|凭证|凭据|授权码)_?"
 )
 # These have other meanings, so they are certain only at the end of a name.
-_CERTAIN_AT_END = re.compile(
+_CERTAIN_AT_END = lazy(
     r"(?:token|authori[sz]ation|(?<![a-z])(?:(?:db|smtp|ftp|user|admin)?pass|o?auth|salt|pepper|pin|jeton|bearer))_"
 )
-_POSSIBLE = re.compile(
+_POSSIBLE = lazy(
     r"(?:key|token|(?<![a-z])(?:clef?|jeton|appid|otp|signature|sig|cookie|session|jwt|pat|sas|webhook|hmac|dsn))s?_"
 )
-_QUALIFIERS = re.compile(
+_QUALIFIERS = lazy(
     _any_of(
         r"\d+ prod production dev development test staging stage local qa live old new previous default value hash"
         " hashed b base hex plain raw str string header acces d de api"
@@ -50,22 +51,22 @@ _ABOUT = _any_of(
     " param separator"
     " 长度 有效期 地址 路径 类型 数量 时间 文件 名称 策略"
 )
-_ENDS_IN_DESCRIPTION = re.compile(rf"(?:(?<![a-z]){_ABOUT}s?_(?:in_|at_|ms_|s_|sec_)?)$")
-_STARTS_WITH_DESCRIPTION = re.compile(
+_ENDS_IN_DESCRIPTION = lazy(rf"(?:(?<![a-z]){_ABOUT}s?_(?:in_|at_|ms_|s_|sec_)?)$")
+_STARTS_WITH_DESCRIPTION = lazy(
     _any_of(
         "max min num n nb total count is has use show require allow enable per first second pad eos bos unk sep cls"
         " mask stop start end url chemin fichier duree longueur taille nombre nom type"
     )
     + "_|最大|最小"
 )
-_PUBLIC = re.compile(
+_PUBLIC = lazy(
     r"(?<![a-z])(?:(?:primary|foreign|sort|partition|unique|cache|public|routing|idempotency|group|join|merge|index"
     r"|object|row|lookup|business|natural|surrogate|range|hash)_?key|cle_(?:primaire|etrangere|publique|de_tri)"
     r"|hash|digest|checksum|sha|md|commit|rev|revision|etag|fingerprint|uuid|guid|image)s?_(?:\d+_)?$"
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_DESCRIPTION_IN_CHINESE = re.compile(rf"(?<=[^\x00-\x7f])(?={_ABOUT}$)")
+_WORD = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
+_ACCENT = lazy("[\u0300-\u036f]")
+_DESCRIPTION_IN_CHINESE = lazy(rf"(?<=[^\x00-\x7f])(?={_ABOUT}$)")
 
 
 @lru_cache(maxsize=16_384)

@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets.names import Secrecy
 
 MASK = "***"
@@ -17,38 +18,39 @@ _ISSUED = (  # by a service, with a prefix of its own
     r"eyJ[\w-]{8,}\.[\w.-]{8,}",  # a JSON web token
 )
 # Not the name of a file or of its folder.
-_TOKEN = re.compile(rf"(?<![A-Za-z0-9_-])(?>{'|'.join(_ISSUED)})(?!\.[a-z]{{1,6}}\b|/[\w/.-]*\.[a-z])", re.ASCII)
-_SURE = re.compile(
+_TOKEN = lazy(rf"(?<![A-Za-z0-9_-])(?>{'|'.join(_ISSUED)})(?!\.[a-z]{{1,6}}\b|/[\w/.-]*\.[a-z])", re.ASCII)
+_SURE = lazy(
     r"(?<![A-Za-z0-9])A[KS]IA[A-Z0-9]{16}\b|(?<!\d)\d{6,12}:AA[\w-]{30,}"  # AWS, Telegram
     r"|\$(?:2[aby]\$\d\d|argon2\w+)\$[\w$./+=,]{20,}|pbkdf2[_:]sha\d+[$:][\w$./+=]{20,}",  # password hashes
     re.ASCII,
 )
-_PEM = re.compile(r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]+-----|$)")
-_URL = re.compile(r"""(?<=://)[^\s"'`]+""")
-_USER_AND_PASSWORD = re.compile(r"^([^/:@]*:)(?!\d+(?:[/?]|$))(.+)(?=@[\w\[{$\ufffc])")
-_USER_ALONE = re.compile(r"^[^/:@]+(?=@)")
+_LONG_RUN = lazy(r"[\w$./+=,-]{19}", re.ASCII)  # every match of the two patterns above holds one
+_PEM = lazy(r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]+-----|$)")
+_URL = lazy(r"""(?<=://)[^\s"'`]+""")
+_USER_AND_PASSWORD = lazy(r"^([^/:@]*:)(?!\d+(?:[/?]|$))(.+)(?=@[\w\[{$\ufffc])")
+_USER_ALONE = lazy(r"^[^/:@]+(?=@)")
 # Credentials in connection strings that are no URL: Go's MySQL driver, and Oracle.
-_DSN = re.compile(r"(\w:)[^\s@\"']{1,200}(?=@(?:tcp|unix)\()|((?:thin|oci):\w+/)[^\s@]{1,200}(?=@)")
-_WEBHOOK = re.compile(
+_DSN = lazy(r"(\w:)[^\s@\"']{1,200}(?=@(?:tcp|unix)\()|((?:thin|oci):\w+/)[^\s@]{1,200}(?=@)")
+_WEBHOOK = lazy(
     r"(?i)^(hooks\.slack\.com/\w+/|(?:\w+\.)?discord(?:app)?\.com/api/(?:v\d+/)?webhooks/|hooks\.zapier\.com/hooks/"
     r"|[\w.-]*\.office(?:365)?\.com/webhook\w*/|open\.(?:feishu\.cn|larksuite\.com)/open-apis/bot/v\d/hook/"
     r"|maker\.ifttt\.com/.*/key/|hc-ping\.com/)[\w/@-]*\d[\w/@-]*"
 )
-_HOOK_PATH = re.compile(r"(?i)hook|token|key|secret|/bot")
-_SEGMENT = re.compile(r"(?<=[/=])[\w-]{16,}(?![\w.-])", re.ASCII)
-_SCHEME = re.compile(r"\b((?:Bearer|Basic|Token|Bot|ApiKey) +)([\w.~+/=-]{8,})", re.ASCII)
+_HOOK_PATH = lazy(r"(?i)hook|token|key|secret|/bot")
+_SEGMENT = lazy(r"(?<=[/=])[\w-]{16,}(?![\w.-])", re.ASCII)
+_SCHEME = lazy(r"\b((?:Bearer|Basic|Token|Bot|ApiKey) +)([\w.~+/=-]{8,})", re.ASCII)
 # A word of its own: neither a part of a path or a dotted name, nor a function that is called.
-_LONG_WORD = re.compile(r"(?<![\w./\\+@#-])[\w+][\w+/-]{19,}+={0,2}(?![(\\]|[.:]+\w)", re.ASCII)
+_LONG_WORD = lazy(r"(?<![\w./\\+@#-])[\w+][\w+/-]{19,}+={0,2}(?![(\\]|[.:]+\w)", re.ASCII)
 
-_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_SPEAKABLE = re.compile(r"(?=.*[AEIOUaeiou])[A-Za-z][a-z]{2,}")
-_HEX = re.compile(r"(?i)[0-9a-f-]+")
-_ENCODED = re.compile(r"[\w+/-]{20,}={0,2}", re.ASCII)
-_PASSWORD = re.compile(r"(?=[A-Za-z])(?=.*[A-Z])(?=.*[a-z])(?=.*\d)(?=.*[!#$])[A-Za-z\d!#$@%&*]{8,40}")
-_DIGEST = re.compile(r"(?i)(?:sha\d+|md5)[-:]")
-_WORDS = re.compile(r"(?:(?:[^\W\d_]++(?:\d{1,3}+[a-z]?)?|\d{1,8}+[a-z]{0,3})?(?:[-_./:, *{}<>\ufffc]+|$))++")
-_PLACEHOLDER = re.compile(r"\$?\{[\w.: ()\[\]'\",]*\}|\{\{.*?\}\}|\$[A-Z_]+\b|%\(\w+\)s|%s|<[\w -]+>")
-_NO_SECRET = re.compile(
+_PIECE = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SPEAKABLE = lazy(r"(?=.*[AEIOUaeiou])[A-Za-z][a-z]{2,}")
+_HEX = lazy(r"(?i)[0-9a-f-]+")
+_ENCODED = lazy(r"[\w+/-]{20,}={0,2}", re.ASCII)
+_PASSWORD = lazy(r"(?=[A-Za-z])(?=.*[A-Z])(?=.*[a-z])(?=.*\d)(?=.*[!#$])[A-Za-z\d!#$@%&*]{8,40}")
+_DIGEST = lazy(r"(?i)(?:sha\d+|md5)[-:]")
+_WORDS = lazy(r"(?:(?:[^\W\d_]++(?:\d{1,3}+[a-z]?)?|\d{1,8}+[a-z]{0,3})?(?:[-_./:, *{}<>\ufffc]+|$))++")
+_PLACEHOLDER = lazy(r"\$?\{[\w.: ()\[\]'\",]*\}|\{\{.*?\}\}|\$[A-Z_]+\b|%\(\w+\)s|%s|<[\w -]+>")
+_NO_SECRET = lazy(
     r"(?i)[\W_]*(?:(?:bearer|basic|token|digest|oauth2?|jwt|none|null|true|false|required|optional|include|omit"
     r"|same-origin|utf-?8|ascii|hex|base64|[hre]s\d{3}|sha-?\d+|md5|password|secret|string|undefined)[\W_]*)?"
 )
@@ -64,7 +66,8 @@ def masked_shapes(text: str) -> str:
         return text
     if "-----BEGIN" in text:
         text = _PEM.sub(MASK, text)
-    text = _TOKEN.sub(lambda found: found[0] if _is_name(found[0]) else MASK, _SURE.sub(MASK, text))
+    if _LONG_RUN.search(text):
+        text = _TOKEN.sub(lambda found: found[0] if _is_name(found[0]) else MASK, _SURE.sub(MASK, text))
     if " " in text:
         text = _SCHEME.sub(lambda found: found[0] if _is_name(found[2]) else found[1] + MASK, text)
     return text
@@ -96,7 +99,7 @@ def is_words(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Generated text changes case every second character or so, where a name runs in words. Hexadecimal is a digest."""
-    if not _ENCODED.fullmatch(value) or _HEX.fullmatch(value) or _DIGEST.match(value):
+    if len(value) < 20 or not _ENCODED.fullmatch(value) or _HEX.fullmatch(value) or _DIGEST.match(value):
         return False
     runs = [run for run in re.split(r"[-_/]", value) if not _HEX.fullmatch(run)]
     pieces = [_PIECE.findall(run) for run in runs]
