@@ -1,7 +1,6 @@
 """Hands files from `source` to `extract`, on all cores when there are many."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +48,8 @@ def _parse_in_pool(
     batches: Sequence[Sequence[Job]], workers: int, parsed: dict[str, PackedFacts], advance: Callable[[int], None]
 ) -> list[Sequence[Job]]:
     """Returns the batches that a dead worker left undone."""
+    from concurrent.futures import BrokenExecutor
+
     try:
         with worker_pool(workers) as pool:
             for done in pool.map(_parse_batch, batches):

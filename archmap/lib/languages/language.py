@@ -1,10 +1,9 @@
 """What differs between languages once their code is lowered to `model.code`."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True, eq=False)
-class Language:
+class Language(Struct, eq=False):
     """Compared by identity. Code that is shared between languages asks for a trait, and not for a language."""
 
     name: str

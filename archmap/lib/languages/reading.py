@@ -1,6 +1,6 @@
 """What a language's reader returns."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from archmap.lib.model.code import Node
 from archmap.lib.model.facts import HOLE, Import, Mention, Reference, Symbol
@@ -17,21 +17,20 @@ COMMAND = lazy(
 )
 
 
-@dataclass
-class Reading:
+class Reading(Struct):
     doc: str = ""
     frame: str = ""
     fault_line: int = 0  # of the first syntax error
-    imports: list[Import] = field(default_factory=list)
-    symbols: list[Symbol] = field(default_factory=list)
-    mentions: list[Mention] = field(default_factory=list)
-    links: list[Mention] = field(default_factory=list)
-    references: list[Reference] = field(default_factory=list)
+    imports: list[Import] = []
+    symbols: list[Symbol] = []
+    mentions: list[Mention] = []
+    links: list[Mention] = []
+    references: list[Reference] = []
     code: tuple[Node, ...] = ()
-    units: dict[str, str] = field(default_factory=dict)
-    schema: list[SchemaChange] = field(default_factory=list)
-    exported: list[str] = field(default_factory=list)  # by a declaration, which `code` keeps as a plain one
-    secrets: list[str] = field(default_factory=list)
+    units: dict[str, str] = {}
+    schema: list[SchemaChange] = []
+    exported: list[str] = []  # by a declaration, which `code` keeps as a plain one
+    secrets: list[str] = []
 
     def mention(self, text: str, line: int, callee: str = "") -> None:
         if " " in text and (command := COMMAND.match(text)):

@@ -1,27 +1,27 @@
 """What a file that is not code is for, as far as its path tells."""
 
-import re
 from functools import cache
 
 from archmap.lib.model.paths import name_of, suffix_of
+from archmap.lib.model.regexes import lazy
 
 TEMPLATE_FOLDERS = frozenset({"templates", "views", "jinja2", "partials", "layouts", "_includes"})
-_TEMPLATE_SUFFIX = re.compile(
+_TEMPLATE_SUFFIX = lazy(
     r"\.(?:x?html?|j2|jinja2?|djhtml|mako|tm?pl|njk|nunjucks|twig|liquid|ejs|eta|pug|jade|hbs|handlebars|mustache|edge|mjml)"
 )
-_TEXT_SUFFIX = re.compile(r"\.(?:txt|md|xml|json|svg|csv|ics|eml|tex|rst|html-\w+)")  # templates only by their folder
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|e2e|cypress)/")
-_SAMPLE_FOLDER = re.compile(r"(?:^|/)(?:specs?|(?:__)?fixtures(?:__)?|test[_-]?data)/")
-_NOTICE = re.compile(
+_TEXT_SUFFIX = lazy(r"\.(?:txt|md|xml|json|svg|csv|ics|eml|tex|rst|html-\w+)")  # templates only by their folder
+_TEST_FOLDER = lazy(r"(?:^|/)(?:tests?|__tests__|e2e|cypress)/")
+_SAMPLE_FOLDER = lazy(r"(?:^|/)(?:specs?|(?:__)?fixtures(?:__)?|test[_-]?data)/")
+_NOTICE = lazy(
     r"(?i)(?:readme|change(?:log|s)|history|news|authors|contribut\w+|maintainers|credits|thanks|notice|copying|copyright"
     r"|(?:un)?licen[cs]es?|code_of_conduct|security|governance|citation|todo|codeowners|funding)"
     r"(?:[._-][\w.-]*)?"
 )
 _PROSE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst", ".adoc")
-_PROSE_FOLDER = re.compile(r"(?i)(?:^|/)(?:docs?|licen[cs]es|change(?:log|s)(?:\.d)?|news(?:fragments)?)/")
-_EDITOR_FOLDER = re.compile(r"(?:^|/)\.(?:vscode|idea|zed|vim|cursor|github/(?:ISSUE|PULL_REQUEST)_TEMPLATE)/")
+_PROSE_FOLDER = lazy(r"(?i)(?:^|/)(?:docs?|licen[cs]es|change(?:log|s)(?:\.d)?|news(?:fragments)?)/")
+_EDITOR_FOLDER = lazy(r"(?:^|/)\.(?:vscode|idea|zed|vim|cursor|github/(?:ISSUE|PULL_REQUEST)_TEMPLATE)/")
 # Editors, formatters, linters and repository hosts read these; a program under test does not.
-_EDITOR_FILE = re.compile(
+_EDITOR_FILE = lazy(
     r"(?i)\.(?:editorconfig|git(?:ignore|attributes|keep|-blame-ignore-revs)|mailmap|flake8|pylintrc|isort\.cfg)"
     r"|\.(?:prettier|eslint|stylelint|markdownlint|cspell|commitlint|oxlint)\w*(?:[.-].*)?|\.pre-commit-config\.yaml"
     r"|(?:prettier|eslint|stylelint|commitlint)\.config\.\w+|\.?(?:ruff\.toml|mypy\.ini)|biome\.jsonc?|pyrightconfig\.json"

@@ -5,7 +5,8 @@ The text is Python, JS, SQL or prose that quotes them, and may be cut anywhere, 
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets.names import Secrecy, secrecy, within
@@ -43,8 +44,7 @@ _KEY_FOLLOWS = lazy(r"\s*:")
 _MEMBER_BEFORE = lazy(r"(\w{1,40})\??\.$")
 
 
-@dataclass
-class _Bracket:
+class _Bracket(Struct):
     """An open bracket, and the clause that is being read inside it."""
 
     sign: str = ""
@@ -58,8 +58,8 @@ class _Bracket:
     target: Secrecy | None = None  # of what is being assigned or compared
     compares: bool = False
     literal: re.Match[str] | None = None  # the last token, if it is a literal
-    items: list[re.Match[str]] = field(default_factory=list)  # its own literals
-    listed: list[re.Match[str]] = field(default_factory=list)  # those of the last list: `["a", "b"].includes(token)`
+    items: list[re.Match[str]] = []  # its own literals
+    listed: list[re.Match[str]] = []  # those of the last list: `["a", "b"].includes(token)`
     compared: re.Match[str] | None = None  # a literal that came before its `==`
 
     @property
