@@ -5,6 +5,7 @@ from itertools import takewhile
 from time import time_ns
 from typing import TYPE_CHECKING
 
+from msgspec import json
 from msgspec.structs import asdict, replace
 
 from archmap.lib.ask.tiers import TIERS_FILE, Tiers
@@ -157,7 +158,7 @@ def report_10(run: Run) -> None:
     """Write report 10: the recorded changes."""
     history = history_of(run)
     if history.entries:
-        latest = history.latest(ENTRIES_IN_FULL, Impact)
+        latest = [json.decode(history.line(n), type=Impact) for n in range(len(history.entries))[-ENTRIES_IN_FULL:]]
         run.folder.write(JOURNAL, journal(history.entries, latest, run.translate, run.to_project))
     elif has_markers(run.folder.read(JOURNAL) or b""):
         run.folder.remove(JOURNAL)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from archmap.lib.store.cache import Cached, tool_digest
+from archmap.lib.store.cache import Readable, tool_digest
 from archmap.tasks.run import Run
 
-File = str | Cached[Any]  # named relative to the output folder
+File = str | Readable[Any]  # named relative to the output folder
 
 
 @dataclass(frozen=True)

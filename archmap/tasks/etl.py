@@ -74,10 +74,17 @@ def _analysed(run: Run, registries: list[str]) -> RuleSet:
     return find_rules(project, CallGraph(run.load(FLOWS), run.load(INDEX)), folders, registry, record, frameworks)
 
 
+@lru_cache(maxsize=1)
 def _watched(run: Run) -> dict[str, str]:
     """The digests of the watched files that can change a key's status."""
-    watched = run.load(LISTED).watched.items()
-    return {path: digest for path, digest in watched if is_foreign_code(path) or _TELLS_OF_KEYS.search(path)}
+    watched = run.load(LISTED).watched
+    telling = run.keeper.value(
+        "etl_watched",
+        list[str],
+        run.load(LISTED).layout,
+        lambda: [p for p in watched if is_foreign_code(p) or _TELLS_OF_KEYS.search(p)],
+    )
+    return {path: watched[path] for path in telling}
 
 
 def _registry_text(run: Run, name: str) -> Text:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.findings import Note, PackedNotes
 from archmap.lib.model.index import Flows, Index
+from archmap.lib.model.keeper import differing
 from archmap.lib.model.ledger import Ledger
 from archmap.lib.model.patterns import Patterns
 from archmap.lib.render.summary import MapFigures
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from archmap.lib.languages.resolver import Resolver
     from archmap.lib.plugins.registry import Plugin
 
+# The digest of the cached imports, and those of the files that they were resolved from.
+_RESOLVED = Cached("resolved", tuple[str | None, dict[str, str]])
 _EXPANSIONS = Cached("expansions", dict[str, bytes])
 _LEDGER = Cached("ledger", Ledger)
 FINDINGS = Cached("notes", PackedNotes)
@@ -32,7 +35,7 @@ def resolver_of(run: Run) -> "Resolver":
     from archmap.lib.plugins.idioms import IDIOMS
 
     read = run.scan.read
-    return Resolver(run.load(MANIFEST), run.facts, run.settings, read, partial(code_of, read), IDIOMS)
+    return Resolver(run.load(MANIFEST), run.facts, run.settings, read, partial(code_of, read), IDIOMS, run.keeper)
 
 
 @lru_cache(maxsize=1)
@@ -44,8 +47,14 @@ def plugins_of(run: Run) -> "list[Plugin]":
 
 def imports(run: Run) -> None:
     """Resolve every import to a file of the project."""
-    graph = resolver_of(run).graph()
+    resolver, before, digests = resolver_of(run), run.previous(IMPORTS), run.load(MANIFEST).digests()
+    described, known = run.previous(_RESOLVED) or (None, {})
+    if before and described == run.folder.digest(IMPORTS.file):
+        graph = resolver.graph_after(before, differing(known, digests))
+    else:
+        graph = resolver.graph()
     run.save(IMPORTS, graph)
+    run.save(_RESOLVED, (run.folder.digest(IMPORTS.file), digests))
     run.warn(problem for problem in graph.unresolved if problem.slug == "bad-config")
 
 

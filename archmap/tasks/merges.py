@@ -1,5 +1,7 @@
 """The task that settles what a git merge left in the records. Derived files are simply built again."""
 
+from typing import Any
+
 from msgspec import json
 
 from archmap.lib.model.problems import N_, Problem
@@ -15,6 +17,7 @@ from archmap.lib.store.formats import (
     refuse_newer_formats,
     write_json,
 )
+from archmap.lib.store.history import History
 from archmap.lib.store.prediction import drop_merged_prediction, recall_history
 from archmap.tasks import changes
 from archmap.tasks.declare import Declaration
@@ -31,26 +34,27 @@ def merges(run: Run) -> None:
         write_attributes(folder)
     recalls = recall_history(folder)
     run.warn((*recalls.problems, *drop_merged_prediction(folder)))
-    if latest := _latest_if_merged(run, RECALL_REPORT, recalls.lines):
+    if latest := _latest_if_merged(run, RECALL_REPORT, recalls):
         write_json(folder, RECALL_REPORT, latest)
-    if latest := _latest_if_merged(run, DIFF_IMPACT, changes.history_of(run).lines):
+    if latest := _latest_if_merged(run, DIFF_IMPACT, changes.history_of(run)):
         result = {key: value for key, value in latest.items() if key not in ("recorded_at", "note")}
         write_json(folder, DIFF_IMPACT, result | changes.history_paths(run))
 
 
-def _latest_if_merged(run: Run, name: str, history: list[bytes]) -> dict[str, object]:
+def _latest_if_merged(run: Run, name: str, history: History[Any]) -> dict[str, object]:
     """A last result repeats an entry of its history, so a mixture of two gives way to the newest."""
-    if not is_merged(run.folder.read(name) or b""):
+    if run.folder.is_own(name) or not is_merged(run.folder.read(name) or b""):
         return {}
-    if not history:
+    if not history.entries:
         run.folder.remove(name)
         return {}
-    return json.decode(history[-1], type=dict[str, object])
+    return json.decode(history.line(-1), type=dict[str, object])
 
 
 def conclude(run: Run) -> None:
     """Markers that are left are in a file that ArchMap does not write."""
-    run.unsettled = [name for name in run.folder.names() if has_markers(run.folder.read(name) or b"")]
+    foreign = (name for name in run.folder.names() if not run.folder.is_own(name))
+    run.unsettled = [name for name in foreign if has_markers(run.folder.read(name) or b"")]
     text = N_("holds conflict markers, and is not ArchMap's to settle. Mend it or remove it")
     run.warn(Problem("conflict-markers", text, name) for name in run.unsettled)
 

@@ -1,13 +1,11 @@
 """Hands files from `source` to `extract`, on all cores when there are many."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from archmap.lib.languages.facts import extract
 from archmap.lib.model.facts import Fault, PackedFacts
-from archmap.lib.model.manifest import Source
-from archmap.lib.model.paths import suffix_of
 from archmap.lib.source.text import Text, decode
 from archmap.lib.workers import core_count, worker_pool
 
@@ -20,13 +18,6 @@ class Job(NamedTuple):
     location: Path
     is_business: bool
     program: str = ""  # the suffix that a script without one would have
-
-
-def reusable(files: Mapping[str, Source], known: Mapping[str, PackedFacts]) -> dict[str, PackedFacts]:
-    """The facts already known for these files' content, under whichever path."""
-    by_content = {(facts.digest, facts.is_business, suffix_of(path)): facts for path, facts in known.items()}
-    keys = {path: (source.digest, source.role == "business", suffix_of(path)) for path, source in files.items()}
-    return {path: by_content[key] for path, key in keys.items() if key in by_content}
 
 
 def parse_all(jobs: Sequence[Job], advance: Callable[[int], None]) -> dict[str, PackedFacts]:

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
+
+from msgspec import Struct, field
 
 from archmap.lib.model.answers import Question
 from archmap.lib.model.changes import Impact
@@ -16,16 +17,17 @@ from archmap.lib.render.language import Translator
 from archmap.lib.render.terminal import progress
 from archmap.lib.source.scan import Scan
 from archmap.lib.source.settings import load_settings, output_folder, project_folder
-from archmap.lib.store.cache import Cached
+from archmap.lib.store.cache import Cached, Readable
 from archmap.lib.store.folder import OutputFolder
-from archmap.tasks.values import FACTS, STAMPS
+from archmap.lib.store.keeper import FolderKeeper
+from archmap.lib.store.table import StoredRows, Table
+from archmap.tasks.values import FACTS, SURVEY
 
 T = TypeVar("T")
 _FILES_WORTH_A_BAR = 200
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     project: Path
     mode: str = ""  # empty to choose from the state of the output folder
     text: str = ""  # the note or the requirement
@@ -85,17 +87,21 @@ class Run:
 
     @cached_property
     def scan(self) -> Scan:
-        return Scan(self.root, self.folder.path, self.settings, self.previous(STAMPS) or {}, self.restless)
+        return Scan(self.root, self.folder.path, self.settings, self.previous(SURVEY), self.restless)
 
     @cached_property
     def facts(self) -> Facts:
         return Facts(self.load(FACTS))
 
-    def previous(self, cached: Cached[T]) -> T | None:
+    @cached_property
+    def keeper(self) -> FolderKeeper:
+        return FolderKeeper(self.folder, ignores_caches=self.ignores_caches)
+
+    def previous(self, cached: Readable[T]) -> T | None:
         """What an earlier run left, for a task that updates its own value."""
         return None if self.ignores_caches else cached.read(self.folder)
 
-    def load(self, cached: Cached[T]) -> T:
+    def load(self, cached: Readable[T]) -> T:
         """The value of a task that has run, or was up to date."""
         if cached.file not in self._values:
             self._values[cached.file] = cached.read(self.folder)
@@ -106,6 +112,11 @@ class Run:
     def save(self, cached: Cached[T], value: T) -> None:
         self._values[cached.file] = value
         cached.write(self.folder, value)
+
+    def save_rows(
+        self, table: Table[T], tags: dict[str, str], fresh: Mapping[str, T], old: StoredRows[T] | None
+    ) -> None:
+        self._values[table.file] = table.write(self.folder, tags, fresh, old)
 
     def progress(self, label: str, files: int) -> AbstractContextManager[Callable[[int], None]]:
         return progress(label, files, is_shown=files >= _FILES_WORTH_A_BAR and not self.request.quiet)

@@ -1,14 +1,14 @@
 """Gathers a state of the project for the `changes` stage: the present one, or a git revision's."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from msgspec import msgpack
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.changes import Digests, Snapshot
-from archmap.lib.model.facts import Reference
+from archmap.lib.model.facts import Facts, Reference
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.plugins.conventions import CONVENTIONS
@@ -109,7 +109,6 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     from archmap.lib.etl.parameters import parameters_in
     from archmap.lib.languages.facts import extract
     from archmap.lib.source.revision import Revision
-    from archmap.tasks.parsing import reusable
 
     past = Run(replace(run.request, check=True))
     revision = Revision(run.root, run.folder.path, run.settings, run.request.since, run.scan)
@@ -117,7 +116,7 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     past.save(LISTED, revision.listed)
     reading.manifest(past)
     files = past.load(MANIFEST).files
-    known = reusable(files, run.facts.packed)
+    known = reading.reusable(run.load(FACTS), reading.tags_of(past.load(MANIFEST)))
     packed = {
         path: known.get(path)
         or extract(
@@ -128,7 +127,7 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
         )
         for path, file in files.items()
     }
-    past.save(FACTS, packed)
+    past.facts = Facts(packed)
     linking.imports(past)
     linking.findings(past)
     linking.index(past)

@@ -5,14 +5,15 @@ from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Index, Step
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.unread import OtherSource
-from archmap.lib.source.scan import Listed, Stamp
+from archmap.lib.source.scan import Listed, Survey
 from archmap.lib.store.cache import Cached
+from archmap.lib.store.table import Table
 
-STAMPS = Cached("stamps", dict[str, Stamp])
+SURVEY = Cached("survey", Survey)
 LISTED = Cached("listed", Listed)
 MANIFEST = Cached("manifest", Manifest)
 OTHER_SOURCES = Cached("other_sources", dict[str, OtherSource])
-FACTS = Cached("facts", dict[str, PackedFacts])
+FACTS = Table("facts", PackedFacts)
 IMPORTS = Cached("imports", ImportGraph)
 INDEX = Cached("index", Index)
 FLOWS = Cached("flows", dict[str, tuple[Step, ...]])

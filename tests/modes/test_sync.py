@@ -110,7 +110,7 @@ def test_sync_equals_a_fresh_full_after_any_edits_even_during_a_run(shop, seed):
         for name, content in some_versions(3).items():
             set_version(shop, name, content)
         if chance.random() < 0.4:
-            with edited_meanwhile(shop, some_versions(8), chance.choice(["listed", "manifest", "facts"])):
+            with edited_meanwhile(shop, some_versions(8), chance.choice(["listed", "manifest", "imports"])):
                 shop.run(chance.choice(["full", "sync", "lite", "diff"]))
         mode = chance.choice(["sync", "sync", "lite", "diff"])
         shop.run(mode)
@@ -161,7 +161,7 @@ def test_only_new_content_is_parsed(shop):
 
 
 def test_an_edit_that_keeps_size_and_mtime_is_seen(shop, monkeypatch):
-    monkeypatch.setattr("archmap.lib.source.scan._SETTLING_NS", 0)
+    monkeypatch.setattr("archmap.lib.model.stamps.SETTLING_NS", 0)
     shop.run("sync")
     path = shop.root / "shop/names.py"
     before = path.stat()

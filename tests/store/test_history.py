@@ -1,3 +1,4 @@
+import pytest
 from msgspec import Struct
 
 from archmap.lib.model.changes import Recorded
@@ -19,7 +20,7 @@ def test_appended_entries_keep_their_order_and_every_key(tmp_path):
     opened(tmp_path).append({"note": "精度"})
     history = opened(tmp_path)
     assert [entry.note for entry in history.entries] == ["a\nb\u2028", "精度"]
-    assert b'"more":1' in history.lines[0]
+    assert b'"more":1' in history.line(0)
 
 
 def test_damaged_lines_are_kept_aside_and_the_others_stay(tmp_path):
@@ -45,3 +46,33 @@ def test_a_merged_history_is_put_in_order_without_doubles(tmp_path):
     (tmp_path / ".cache").mkdir()
     assert History(OutputFolder(tmp_path), "history.jsonl", Recorded).problems == []
     assert (tmp_path / "history.jsonl").read_bytes() == first + second + third
+
+
+def test_a_history_is_appended_to_without_being_read(tmp_path, monkeypatch):
+    def append(note):
+        folder = OutputFolder(tmp_path)
+        with folder.locked():
+            history = History(folder, "history.jsonl", Entry)
+            history.append({"note": note})
+        return history
+
+    append("a")
+    before = (tmp_path / "history.jsonl").stat()
+    monkeypatch.delattr(History, "_read")
+    history = append("b")
+    assert [history.line(0), history.line(-1)] == [b'{"note":"a"}', b'{"note":"b"}']
+    assert (tmp_path / "history.jsonl").stat().st_ino == before.st_ino
+
+
+def test_the_part_of_a_line_that_a_killed_run_left_is_dropped_in_silence(tmp_path, monkeypatch):
+    def torn(folder, name, content):
+        with (tmp_path / name).open("ab") as file:
+            file.write(content[:5])
+        raise KeyboardInterrupt
+
+    opened(tmp_path).append({"note": "a"})
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(OutputFolder, "append", torn)
+        opened(tmp_path).append({"note": "b"})
+    assert opened(tmp_path).problems == []
+    assert (tmp_path / "history.jsonl").read_bytes() == b'{"note":"a"}\n'

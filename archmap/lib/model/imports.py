@@ -28,3 +28,4 @@ class ImportGraph(Struct, frozen=True):
     alternatives: dict[str, tuple[str, ...]] = {}
     layout: str = ""  # a digest of all that decides how a name resolves
     business: dict[str, FileImports] = {}
+    has_bundles: bool = False  # whether a built file is imported whose source is not known

@@ -77,6 +77,11 @@ class Manifest(Struct, frozen=True):
     programs: dict[str, str] = {}  # a tracked script without an extension -> the one that its first line implies
     links: dict[str, str] = {}  # a symbolic link -> the file or folder of the project that it leads to
     doubts: tuple[Problem, ...] = ()  # why some tests may be missing from the suites
+    layout: str = ""  # a digest of the paths, their roles and the inputs: an edit to code seldom changes it
+
+    def digests(self, role: Role | None = None) -> dict[str, str]:
+        """Of all tracked files, or of those with one role."""
+        return {path: source.digest for path, source in self.files.items() if role is None or source.role == role}
 
     def tests(self) -> list[str]:
         """Every file that a runner would collect."""

@@ -2,9 +2,10 @@
 
 import os
 import re
-import subprocess
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
 
 SUBMODULE, LINK = "160000", "120000"
 # A commit hook is given these for the repository's top, which may not be the project's.
@@ -18,20 +19,24 @@ class GitError(Exception):
     """git is missing or refused. The message is the first line of what it said."""
 
 
-@dataclass
-class WorkTree:
+class WorkTree(Struct):
     """Names as they are spelled on disk, from the project's root."""
 
-    committed: set[str] = field(default_factory=set)  # in the index
-    untracked: set[str] = field(default_factory=set)  # and not ignored
-    absent: set[str] = field(default_factory=set)  # outside a sparse checkout
-    submodules: dict[str, str] = field(default_factory=dict)  # those that are not checked out, and their commits
-    nested: list[str] = field(default_factory=list)  # repositories that are no submodule
-    unopened: dict[str, str] = field(default_factory=dict)  # folders, and the cause
+    committed: set[str] = set()  # in the index
+    untracked: set[str] = set()  # and not ignored
+    absent: set[str] = set()  # outside a sparse checkout
+    submodules: dict[str, str] = {}  # those that are not checked out, and their commits
+    nested: list[str] = []  # repositories that are no submodule
+    unopened: dict[str, str] = {}  # folders, and the cause
+
+    def digest(self) -> str:
+        parts = (self.committed, self.untracked, self.absent, self.nested)
+        names = "\0\0".join("\0".join(sorted(part)) for part in parts)
+        return xxh3_64_hexdigest(os.fsencode(f"{names}{self.submodules}{self.unopened}"))
 
 
 def git(folder: Path, *arguments: str, feed: bytes = b"") -> bytes:
-    return _completed(folder, arguments, feed).stdout
+    return _completed(folder, arguments, feed)[0]
 
 
 def is_in_repository(folder: Path) -> bool:
@@ -43,9 +48,9 @@ def work_tree(root: Path) -> WorkTree:
     while pending:
         prefix = pending.pop()
         options = ("-z", "-t", "--stage", "--others", "--exclude-standard", "--exclude=node_modules/")
-        done = _completed(root / prefix, ("ls-files", *options))
-        found.unopened |= {prefix + name: cause for name, cause in _UNOPENED.findall(os.fsdecode(done.stderr))}
-        for row in filter(None, os.fsdecode(done.stdout).split("\0")):
+        rows, complaints = _completed(root / prefix, ("ls-files", *options))
+        found.unopened |= {prefix + name: cause for name, cause in _UNOPENED.findall(os.fsdecode(complaints))}
+        for row in filter(None, os.fsdecode(rows).split("\0")):
             if row[0] == "?":
                 name = prefix + row[2:]
                 if name.endswith("/"):
@@ -66,13 +71,17 @@ def work_tree(root: Path) -> WorkTree:
     return found
 
 
-def _completed(folder: Path, arguments: tuple[str, ...], feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _completed(folder: Path, arguments: tuple[str, ...], feed: bytes = b"") -> tuple[bytes, bytes]:
+    """What git wrote to stdout and to stderr."""
+    import subprocess
+
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
     environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     command = ["git", "-C", str(folder), *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
     try:
-        return subprocess.run(command, input=feed, capture_output=True, check=True, env=environment)
+        done = subprocess.run(command, input=feed, capture_output=True, check=True, env=environment)
     except OSError as error:
         raise GitError(f"git: {error.strerror}") from error
     except subprocess.CalledProcessError as error:
         raise GitError(error.stderr.decode(errors="replace").partition("\n")[0]) from error
+    return done.stdout, done.stderr

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.patterns import Patterns
@@ -29,6 +30,7 @@ class Listed(Struct, frozen=True):
     watched: dict[str, str] = {}  # every file that is not tracked, the inputs included
     programs: dict[str, str] = {}  # a tracked script without an extension -> the one that its first line implies
     links: dict[str, str] = {}  # a symbolic link -> the file or folder of the project that it leads to
+    layout: str = ""  # a digest of all this but the files' own digests
 
 
 class _Standing(IntEnum):
@@ -92,7 +94,9 @@ class Listing(ABC):
                 watched[path] = content.text_digest if path in inputs and content.is_exact else content.digest
         inputs |= self._linked_inputs(inputs, watched)
         skipped = tuple(sorted(set(self._skipped)))
-        return Listed(tracked, dict(sorted(inputs.items())), skipped, watched, programs, self._links)
+        inputs = dict(sorted(inputs.items()))
+        layout = digest_of([*tracked], [*inputs], skipped, [*watched], programs, sorted(self._links.items()))
+        return Listed(tracked, inputs, skipped, watched, programs, self._links, layout)
 
     def _candidates(self, paths: Collection[str], committed: Collection[str]) -> Iterator[tuple[str, _Standing]]:
         for path in paths:

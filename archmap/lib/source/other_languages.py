@@ -1,7 +1,7 @@
 """Source files in languages that ArchMap does not read. They are only counted, and searched for signs of a server."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from archmap.lib.model.file_kinds import is_test_data
 from archmap.lib.model.manifest import ReadText
@@ -53,14 +53,17 @@ _BY_SUFFIX = {suffix: (name, sign) for name, suffixes, sign in _LANGUAGES for su
 _TEST_NAME = re.compile(r"(?:_test|_spec|Tests?)\.\w+$")
 
 
+def candidates(watched: Iterable[str]) -> list[str]:
+    """Business code only."""
+    return [path for path in watched if suffix_of(path) in _BY_SUFFIX and _is_business(path)]
+
+
 def other_sources(
-    watched: Mapping[str, str], read: ReadText, known: Mapping[str, OtherSource]
+    digests: Mapping[str, str], read: ReadText, known: Mapping[str, OtherSource]
 ) -> dict[str, OtherSource]:
-    """Business code only. A file is read again only if it is not among the `known` with its present digest."""
+    """Of the `candidates`. A file is read again only if it is not among the `known` with its present digest."""
     found = {}
-    for path, digest in watched.items():
-        if suffix_of(path) not in _BY_SUFFIX or not _is_business(path):
-            continue
+    for path, digest in digests.items():
         if path in known and known[path].digest == digest:
             found[path] = known[path]
         elif "\0" not in (text := read(path)):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.manifest import Collected, Manifest, Role, Source
 from archmap.lib.model.paths import folder_of, folders_above, name_of
 from archmap.lib.model.patterns import patterns
@@ -20,7 +21,10 @@ def manifest_of(listed: Listed, settings: Settings, collected: Collected) -> Man
     files = {path: Source(roles.of(path), digest) for path, digest in listed.tracked.items()}
     # Tests that the user has named are the remedy for both kinds of doubt.
     doubts = () if roles.named else collected.doubts
-    return Manifest(files, listed.inputs, listed.skipped, collected.suites, listed.programs, listed.links, doubts)
+    layout = digest_of([*files], [file.role for file in files.values()], listed.inputs, listed.links, listed.programs)
+    return Manifest(
+        files, listed.inputs, listed.skipped, collected.suites, listed.programs, listed.links, doubts, layout
+    )
 
 
 class _Roles:

@@ -23,6 +23,5 @@ def write_attributes(folder: OutputFolder) -> None:
     ours = [_COMMENT, *(f"/{pattern} text eol=lf merge=union" for pattern in sorted(_PATTERNS))]
     own = [line.encode() for line in ours]
     found = (folder.read(ATTRIBUTES) or b"").removeprefix(BOM_UTF8).splitlines()
-    folder.write(
-        ATTRIBUTES, b"\n".join([*own, *(line for line in found if line not in own and not is_marker(line)), b""])
-    )
+    others = [line for line in found if line not in own and not is_marker(line)]
+    folder.write(ATTRIBUTES, b"\n".join([*own, *others, b""]))

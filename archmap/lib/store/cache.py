@@ -2,7 +2,8 @@
 
 import os
 from functools import cache
-from typing import Generic, TypeVar
+from io import FileIO
+from typing import Generic, Protocol, TypeVar
 
 from msgspec import msgpack
 from xxhash import xxh3_64, xxh3_64_digest
@@ -11,6 +12,7 @@ from archmap.lib.model.resources import PACKAGE, TEMPLATES
 from archmap.lib.store.folder import CACHE, OutputFolder
 
 T = TypeVar("T")
+Value = TypeVar("Value", covariant=True)
 _SEAL_BYTES = 8
 
 
@@ -22,9 +24,15 @@ def tool_digest() -> int:
         for folder, subfolders, names in os.walk(root):
             subfolders[:] = sorted(name for name in subfolders if name not in ("__pycache__", "templates"))
             for name in sorted(names):
-                with open(os.path.join(folder, name), "rb") as file:
-                    digest.update(file.read())
+                with FileIO(f"{folder}/{name}") as file:
+                    digest.update(file.readall())
     return digest.intdigest()
+
+
+class Readable(Protocol[Value]):
+    file: str
+
+    def read(self, folder: OutputFolder) -> Value | None: ...
 
 
 class Cached(Generic[T]):

@@ -1,17 +1,32 @@
 """The output folder: atomic writes, digests and the lock."""
 
+import mmap
 import os
+import stat
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
+from msgspec import DecodeError, Struct, msgpack
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.problems import N_, InputError, Message, system_cause
+from archmap.lib.model.stamps import stamp_of
+from archmap.lib.store.lock import acquire
 
 CACHE = ".cache"
 _PENDING = f"{CACHE}/pending"  # one name is enough, since runs take turns
+_STAMPS = f"{CACHE}/stamps.msgpack"
+
+
+class _Stamped(Struct, frozen=True, array_like=True, gc=False):
+    """Spares reading a file to learn its digest."""
+
+    stamp: int
+    digest: str
+    is_own: bool
 
 
 class OutputFolder:
@@ -23,6 +38,9 @@ class OutputFolder:
         self._unsaved: dict[str, bytes | None] = {}
         self._digests: dict[str, str | None] = {}
         self._changed: set[str] = set()
+        self._stamps: dict[str, _Stamped] = {}
+        self._stamped_at = 0  # by the file system's clock
+        self._has_new_stamps = False
 
     @property
     def written(self) -> list[str]:
@@ -32,26 +50,44 @@ class OutputFolder:
     def read(self, name: str, size: int = -1) -> bytes | None:
         if name in self._unsaved:
             return self._unsaved[name]
-        path = self.path / name
-        if path.is_symlink() or not path.is_file():
+        if (state := self._state(name)) is None:
             return None
-        with self._explained("read", name), path.open("rb") as file:
+        with self._explained("read", name), open(f"{self.path}/{name}", "rb") as file:
             content = file.read(size)
         if size < 0 and not _is_cached(name):  # a task is recorded with the bytes that it read
-            self._digests[name] = _digest(name, content)
+            self._digests[name] = self._stamped_digest(name, state) or self._stamp(name, state, _digest(name, content))
         return content
 
+    def view(self, name: str) -> memoryview:
+        """A large file, of which only the parts that are looked at are read."""
+        state = None if name in self._unsaved else self._state(name)
+        if not (state and state.st_size) or os.name != "posix":  # Windows cannot replace a file that is mapped
+            return memoryview(self.read(name) or b"")
+        with self._explained("read", name), open(f"{self.path}/{name}", "rb") as file:
+            try:
+                return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            except OSError:
+                return memoryview(file.read())
+
     def exists(self, name: str) -> bool:
-        return self.read(name, 0) is not None
+        return (self._unsaved[name] if name in self._unsaved else self._state(name)) is not None
 
     def digest(self, name: str) -> str | None:
         if name not in self._digests:
-            content = self.read(name)
-            self._digests[name] = None if content is None else _digest(name, content)
+            state = self._state(name)
+            digest = state and self._stamped_digest(name, state)
+            if state and not digest and (content := self.read(name)) is not None:
+                digest = self._digests.get(name) or self._stamp(name, state, _digest(name, content))
+            self._digests[name] = digest or None
         return self._digests[name]
 
+    def is_own(self, name: str) -> bool:
+        """Whether a file is known to be just as ArchMap wrote it, so neither merged nor damaged."""
+        digest, stamped = self.digest(name), self._stamps.get(name)
+        return stamped is not None and stamped.is_own and stamped.digest == digest
+
     def names_in(self, folder: str) -> list[str]:
-        on_disk = {f"{folder}/{path.name}" for path in (self.path / folder).glob("*")}
+        on_disk = {f"{folder}/{name}" for _, _, names in islice(os.walk(self.path / folder), 1) for name in names}
         unsaved = {name for name in self._unsaved if name.rpartition("/")[0] == folder}
         return sorted(name for name in on_disk | unsaved if self.exists(name))
 
@@ -63,18 +99,38 @@ class OutputFolder:
             names += (Path(folder, name).relative_to(self.path).as_posix() for name in files)
         return sorted(names)
 
-    def write(self, name: str, content: bytes | bytearray | str) -> None:
+    def write(self, name: str, content: bytes | bytearray | str, *, is_own: bool = True) -> None:
         """Replace a file in one step, unless it already holds this content."""
         content = content.encode(errors="replace") if isinstance(content, str) else content
         digest = _digest(name, content)
-        if digest == self.digest(name):
+        if digest != self.digest(name):
+            if self.rehearsal:
+                self._unsaved[name] = bytes(content)
+            else:
+                with self._explained(N_("Cannot write {path}"), name):
+                    self._replace(name, content)
+            self._digests[name] = digest
+            self._changed.add(name)
+        elif self.is_own(name):
             return
+        if not self.rehearsal and (state := self._state(name)):
+            self._stamp(name, state, digest, is_own=is_own)
+
+    def append(self, name: str, content: bytes) -> None:
+        """To a file that is there. Its digest then stands for its bytes, without being their hash."""
         if self.rehearsal:
-            self._unsaved[name] = bytes(content)
-        else:
-            with self._explained(N_("Cannot write {path}"), name):
-                self._replace(name, content)
-        self._digests[name] = digest
+            self.write(name, (self.read(name) or b"") + content)
+            return
+        digest = xxh3_64_hexdigest(f"{self.digest(name)}".encode() + content)
+        with self._explained(N_("Cannot write {path}"), name), open(self.path / name, "ab", buffering=0) as file:
+            size = file.tell()
+            try:
+                while content:
+                    content = content[file.write(content) :]
+            except BaseException:
+                file.truncate(size)
+                raise
+            self._digests[name] = self._stamp(name, os.fstat(file.fileno()), digest)
         self._changed.add(name)
 
     def remove(self, name: str) -> None:
@@ -95,7 +151,7 @@ class OutputFolder:
         """Copy a damaged record before it is replaced, and return the copy's name."""
         content = content or self.read(name) or b""
         aside = f"{name}.damaged-{xxh3_64_hexdigest(content)[:8]}"
-        self.write(aside, content)
+        self.write(aside, content, is_own=False)
         return aside
 
     def keep_aside(self, name: str) -> str:
@@ -110,20 +166,52 @@ class OutputFolder:
         if self.rehearsal and not os.access(self.path / CACHE, os.W_OK):
             yield
             return
-        from filelock import FileLock
-
         with self._explained(N_("Cannot write {path}"), CACHE):
             self.path.mkdir(parents=True, exist_ok=True)
-            for path in self._own_folder(_PENDING).iterdir():
-                if path.is_symlink():  # the lock and doit's state are opened in place
-                    path.unlink()
-            lock = FileLock(self.path / CACHE / "lock")
-            lock.acquire()
+            for entry in list(os.scandir(self._own_folder(_PENDING))):
+                if entry.is_symlink():  # the lock and doit's state are opened in place
+                    os.unlink(entry)
+            release = acquire(self.path / CACHE / "lock")
         try:
+            self._read_stamps()
             self.write(f"{CACHE}/.gitignore", "*\n")
             yield
+            if self._has_new_stamps and not self.rehearsal:
+                with self._explained(N_("Cannot write {path}"), _STAMPS):
+                    self._replace(
+                        _STAMPS, msgpack.encode({n: s for n, s in self._stamps.items() if self._digests.get(n, True)})
+                    )
         finally:
-            lock.release()
+            release()
+
+    def _state(self, name: str) -> os.stat_result | None:
+        """None for anything but a regular file."""
+        try:
+            state = os.lstat(f"{self.path}/{name}")
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            with self._explained("read", name):
+                raise
+        return state if stat.S_ISREG(state.st_mode) else None
+
+    def _read_stamps(self) -> None:
+        if state := self._state(_STAMPS):
+            with suppress(DecodeError, UnicodeError):
+                self._stamps = msgpack.decode(self.read(_STAMPS) or b"", type=dict[str, _Stamped])
+                self._stamped_at = state.st_mtime_ns
+
+    def _stamped_digest(self, name: str, state: os.stat_result) -> str:
+        """A file that changed in the clock tick in which the stamps were saved may have changed again unseen."""
+        stamped = self._stamps.get(name)
+        is_valid = stamped and stamped.stamp == stamp_of(state) and state.st_ctime_ns < self._stamped_at
+        return stamped.digest if stamped and is_valid else ""
+
+    def _stamp(self, name: str, state: os.stat_result, digest: str, *, is_own: bool = False) -> str:
+        before = self._stamps.get(name)
+        is_own |= before is not None and before.is_own and before.digest == digest
+        self._stamps[name], self._has_new_stamps = _Stamped(stamp_of(state), digest, is_own), True
+        return digest
 
     def _replace(self, name: str, content: bytes | bytearray) -> None:
         pending = self.path / _PENDING
@@ -167,4 +255,6 @@ def _is_cached(name: str) -> bool:
 
 def _digest(name: str, content: bytes | bytearray) -> str:
     """An artifact is the same with a byte-order mark, or with the line endings that git gives it on Windows."""
-    return xxh3_64_hexdigest(content if _is_cached(name) else content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
+    if not _is_cached(name) and (b"\r" in content or content.startswith(BOM_UTF8)):
+        content = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    return xxh3_64_hexdigest(content)

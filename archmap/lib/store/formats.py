@@ -2,13 +2,14 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from msgspec import DecodeError, Struct, json
 
 from archmap.lib.model.problems import N_, InputError
 from archmap.lib.model.secrets import masked_data
+from archmap.lib.model.secrets.gate import IDENTIFIERS
 from archmap.lib.store.folder import OutputFolder
 
 T = TypeVar("T")
@@ -58,13 +59,14 @@ def read_json(folder: OutputFolder, name: str, kind: type[T]) -> T | None:
         return None
 
 
-def write_json(folder: OutputFolder, name: str, content: Mapping[str, object]) -> None:
-    folder.write(name, json_text(name, content))
+def write_json(folder: OutputFolder, name: str, content: Mapping[str, object], unmasked: Collection[str] = ()) -> None:
+    folder.write(name, json_text(name, content, unmasked))
 
 
-def json_text(name: str, content: Mapping[str, object]) -> bytes:
+def json_text(name: str, content: Mapping[str, object], unmasked: Collection[str] = ()) -> bytes:
     """An object with its format first, indented so that a committed map gives readable diffs."""
-    return json.format(json.encode(masked_data({"format": FORMATS[name], **content})), indent=1) + b"\n"
+    safe = masked_data({key: value for key, value in content.items() if key not in (*unmasked, *IDENTIFIERS)})
+    return json.format(json.encode({"format": FORMATS[name], **content, **safe}), indent=1) + b"\n"
 
 
 def refuse_newer_formats(folder: OutputFolder) -> None:

@@ -20,7 +20,7 @@ def read_snapshot(folder: OutputFolder) -> tuple[Snapshot | None, list[Problem]]
     """None when there is nothing to compare with. A damaged file is copied aside, for the caller to replace."""
     if not folder.exists(SNAPSHOT):
         return None, []
-    if is_merged(folder.read(SNAPSHOT) or b""):
+    if not folder.is_own(SNAPSHOT) and is_merged(folder.read(SNAPSHOT) or b""):
         return None, [MERGED]
     snapshot = read_json(folder, SNAPSHOT, Snapshot)
     if snapshot and not any(len(state.lines) % LINE_HASH_BYTES for state in snapshot.files.values()):
@@ -33,4 +33,5 @@ def read_snapshot(folder: OutputFolder) -> tuple[Snapshot | None, list[Problem]]
 
 
 def write_snapshot(folder: OutputFolder, snapshot: Snapshot) -> None:
-    write_json(folder, SNAPSHOT, asdict(snapshot))
+    """The state of the files holds only paths and digests, and is too large to take through the gate for nothing."""
+    write_json(folder, SNAPSHOT, asdict(snapshot), unmasked=("files",))

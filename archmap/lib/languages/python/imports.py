@@ -1,9 +1,11 @@
 """Python's module search, with the source roots worked out from the tree."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
+from typing import NamedTuple
 
-from archmap.lib.languages.python.projects import Root
+from msgspec import Struct
+
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
 from archmap.lib.model.python_names import LASTING_MODULES
 
@@ -11,37 +13,52 @@ _SOURCE_FOLDERS = ("src", "lib")
 _LAUNCHERS = ("manage.py", "main.py", "app.py", "run.py", "server.py", "wsgi.py")
 
 
-class PythonModules:
+class Root(NamedTuple):
+    home: str  # the folder of the settings that declare it
+    folder: str
+    package: str = ""  # the dotted name that the folder has; empty when it holds top-level modules
+
+
+class Stems(Struct, frozen=True, array_like=True):
     """A module is named by its stem: `shop/users` stands for `shop/users.py` and for the folder alike."""
 
-    def __init__(
-        self, paths: Collection[str], links: Mapping[str, str], roots: Iterable[Root], third_party: Collection[str]
-    ) -> None:
-        self.files: dict[str, str] = {}  # stem -> file
-        self._packages: set[str] = set()
-        self._twins: dict[str, list[str]] = {}  # stem -> a module that its package hides, or the file behind a link
-        seen = {path: path for path in paths} | dict(_through_linked_folders(paths, links))
-        for path, file in seen.items():
-            if name_of(path) == "__init__.py":
-                self._packages.add(stem := folder_of(path))
-                self.files[stem] = file
-            else:
-                self.files.setdefault(stem := path[:-3], file)
-            if file in links or (f"{stem}.py" in seen and child(stem, "__init__.py") in seen):
-                self._twins.setdefault(stem, []).append(links.get(file, file))
-        self._folders = {folder for path in seen for folder in folders_above(path)}
-        roots = list(roots)
-        self._declared_roots = [root for root in roots if not root.package]
-        self._renamed = sorted((root for root in roots if root.package), key=lambda root: -len(root.package))
-        # The last part of every module's name. Most names that are imported are none of them.
-        self.names = {*map(name_of, self.files), *(root.package.rpartition(".")[2] for root in self._renamed)} - {""}
-        self._third_party = third_party
-        self._top_level: dict[str, list[str]] = {}  # name -> the roots that hold a package of that name
-        sources = {root.folder for root in self._declared_roots if name_of(root.folder) == "src"}
-        for stem in sorted(self._folders - {""}):
-            is_in_namespace = not sources.isdisjoint(folders_above(folder_of(stem))) and folder_of(stem) not in sources
-            if not (is_in_namespace or self._is_inside_package(folder_of(stem))):
-                self._top_level.setdefault(name_of(stem), []).append(folder_of(stem))
+    files: dict[str, str]  # stem -> file
+    packages: set[str]
+    twins: dict[str, list[str]]  # stem -> a module that its package hides, or the file behind a link
+    folders: set[str]
+    roots: list[Root]
+    third_party: set[str]
+    names: set[str]  # the last part of every module's name. Most names that are imported are none of them
+    top_level: dict[str, list[str]]  # name -> the roots that hold a package of that name
+
+
+def stems_of(paths: Collection[str], links: Mapping[str, str], roots: list[Root], third_party: set[str]) -> Stems:
+    seen = {path: path for path in paths} | dict(_through_linked_folders(paths, links))
+    folders = {above for folder in set(map(folder_of, seen)) for above in (folder, *folders_above(folder))}
+    stems = Stems({}, set(), {}, folders, roots, third_party, set(), {})
+    for path, file in seen.items():
+        if name_of(path) == "__init__.py":
+            stems.packages.add(stem := folder_of(path))
+            stems.files[stem] = file
+        else:
+            stems.files.setdefault(stem := path[:-3], file)
+        if file in links or (f"{stem}.py" in seen and child(stem, "__init__.py") in seen):
+            stems.twins.setdefault(stem, []).append(links.get(file, file))
+    stems.names.update({*map(name_of, stems.files), *(root.package.rpartition(".")[2] for root in roots)} - {""})
+    sources = {root.folder for root in roots if not root.package and name_of(root.folder) == "src"}
+    for stem in sorted(folders - {""}):
+        is_in_namespace = not sources.isdisjoint(folders_above(folder_of(stem))) and folder_of(stem) not in sources
+        if not (is_in_namespace or _is_inside_package(folder_of(stem), stems.packages)):
+            stems.top_level.setdefault(name_of(stem), []).append(folder_of(stem))
+    return stems
+
+
+class PythonModules:
+    def __init__(self, stems: Stems) -> None:
+        self.files, self._packages, self._twins, self._folders = stems.files, stems.packages, stems.twins, stems.folders
+        self.names, self._third_party, self._top_level = stems.names, stems.third_party, stems.top_level
+        self._declared_roots = [root for root in stems.roots if not root.package]
+        self._renamed = sorted((root for root in stems.roots if root.package), key=lambda root: -len(root.package))
         self.find = cache(self._find)
         self.others = cache(self._others)
         self._own_roots = cache(self._roots_of_own_project)
@@ -109,7 +126,7 @@ class PythonModules:
     def _roots_of_own_project(self, folder: str) -> list[str]:
         """What a program or test run from this folder would have on its path, nearest first."""
         homes = (folder, *folders_above(folder))
-        above = [f for f in homes if not f or not self._is_inside_package(f)]
+        above = [f for f in homes if not f or not _is_inside_package(f, self._packages)]
         beside = [child(f, name) for f in above for name in _SOURCE_FOLDERS if child(f, name) in self._folders]
         declared = [root.folder for root in _nearest_first(self._declared_roots, folder) if root.home in homes]
         return [*(f for f in above if f or folder or "" not in self._packages), *beside, *declared]
@@ -136,8 +153,9 @@ class PythonModules:
         inner = relative.partition("/")[2]
         return inner if "" in self._packages and not is_library and inner and inner in self.files else None
 
-    def _is_inside_package(self, folder: str) -> bool:
-        return any(f in self._packages for f in (folder, *folders_above(folder)) if f and name_of(f) != "src")
+
+def _is_inside_package(folder: str, packages: set[str]) -> bool:
+    return any(f in packages for f in (folder, *folders_above(folder)) if f and name_of(f) != "src")
 
 
 def _through_linked_folders(paths: Collection[str], links: Mapping[str, str]) -> Iterator[tuple[str, str]]:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+from archmap.lib.languages.python.imports import Root
 from archmap.lib.model.code import Assign, Call, Const, Name, Node, Record, spelled, walk
 from archmap.lib.model.config_values import items, strings
 from archmap.lib.model.configs import Configs, dig
@@ -21,12 +22,6 @@ _ROOT_KEYS = (
     "hatch.build.dev-mode-dirs",
 )
 _HATCH_TABLES = ("hatch.build", "hatch.build.targets.wheel")
-
-
-class Root(NamedTuple):
-    home: str  # the folder of the settings that declare it
-    folder: str
-    package: str = ""  # the dotted name that the folder has; empty when it holds top-level modules
 
 
 def declared_roots(configs: Configs, setup_scripts: dict[str, tuple[Node, ...]]) -> Iterator[Root]:

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from archmap.lib.model.manifest import is_python
-from archmap.lib.plugins.runners.project import Project
+
+if TYPE_CHECKING:
+    from archmap.lib.plugins.runners.project import Project
 
 # Each starts with a literal, which makes the search fast; the text is given a first newline.
 _PYTHON = {
@@ -31,6 +34,10 @@ _SCRIPT = {
 }
 
 
-def marks(project: Project, path: str) -> Iterator[str]:
-    text = f"\n{project.read(path)}"
+def marks(project: "Project", path: str) -> Iterator[str]:
+    return marks_in(path, project.read_for_marks(path))
+
+
+def marks_in(path: str, text: str) -> Iterator[str]:
+    text = f"\n{text}"
     return (mark for mark, pattern in (_PYTHON if is_python(path) else _SCRIPT).items() if re.search(pattern, text))

@@ -2,17 +2,19 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from archmap.lib.model.code import Node
 from archmap.lib.model.config_values import project_path
 from archmap.lib.model.configs import Configs, dig
 from archmap.lib.model.manifest import LANGUAGES, ReadText
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.script_config import CodeOf, ScriptConfigs
+from archmap.lib.plugins.runners.marks import marks
 
 Notes = dict[str, tuple[str, ...]]  # what was found inside files, by the question and the file's digest
 
@@ -55,19 +57,32 @@ class Project:
         self.digests = digests
         self.paths = sorted(digests)
         self.tracked = tracked
-        self.read = read
-        self.code_of = code_of
-        self.configs = Configs(digests, read)
-        self.scripts = ScriptConfigs(digests, read, code_of, unread=("plugins", "define"))
+        self.read_for_marks, self._code_of = read, code_of
+        self.marked: Notes = {}  # by path
+        self.consulted: set[str] = set()  # the files that more than their marks was asked of
+        self.configs = Configs(digests, self.read)
+        self.scripts = ScriptConfigs(digests, self.read, self.code_of, unread=("plugins", "define"))
         self.doubts: list[Problem] = []
         self.notes: Notes = {}
         self._known = known
+
+    def read(self, path: str) -> str:
+        self.consulted.add(path)
+        return self.read_for_marks(path)
+
+    def code_of(self, path: str) -> Sequence[Node]:
+        self.consulted.add(path)
+        return self._code_of(path)
 
     def noted(self, path: str, question: Callable[["Project", str], Iterable[str]]) -> tuple[str, ...]:
         """The answer must depend on the file's name and text alone: it is kept until they change."""
         key = f"{question.__name__} {name_of(path)} {self.digests[path]}"
         if key not in self.notes:
             self.notes[key] = self._known[key] if key in self._known else tuple(question(self, path))
+        if question is marks and path in self.tracked:
+            self.marked[path] = self.notes[key]
+        else:
+            self.consulted.add(path)
         return self.notes[key]
 
     def named(self, *names: str) -> list[str]:

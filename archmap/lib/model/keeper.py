@@ -1,0 +1,41 @@
+"""How a stage keeps a part of its work from one run to the next, without knowing where."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Protocol, TypeVar
+
+from msgspec import msgpack
+from xxhash import xxh3_64_hexdigest
+
+T = TypeVar("T")
+
+
+class Rows(Mapping[str, T]):
+    """Values by path, each decoded when it is first asked for."""
+
+    tags: dict[str, str]
+
+    def filled(self) -> Iterator[tuple[str, T]]:
+        """The rows that are not empty."""
+        raise NotImplementedError
+
+
+class Keeper(Protocol):
+    def value(
+        self, name: str, kind: type[T], key: object, compute: Callable[[], T], holds: Callable[[T], bool] = ...
+    ) -> T:
+        """Computed again when the key differs, or when it no longer `holds`. The two cover all that it depends on."""
+
+    def rows(
+        self, name: str, kind: type[T], tags: dict[str, str], compute: Callable[[str], T], key: object = ()
+    ) -> Rows[T]:
+        """A row for each path of `tags`, computed again when its tag or the key differs."""
+
+
+def digest_of(*values: object) -> str:
+    return xxh3_64_hexdigest(msgpack.encode(values))
+
+
+def differing(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    """The paths that are new, or have another digest or tag."""
+    known = old.get
+    return [path for path, digest in new.items() if known(path) != digest]

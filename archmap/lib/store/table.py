@@ -1,0 +1,133 @@
+"""A cached value with a row for each file, of which an edit reads and writes only the rows that it needs.
+
+Most rows lie in a pack that is seldom rewritten. A small head says where, and holds the rows that are newer.
+"""
+
+from array import array
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import compress
+from typing import Generic, TypeVar
+
+from msgspec import Struct, msgpack
+
+from archmap.lib.model.keeper import Rows
+from archmap.lib.store.cache import Cached
+from archmap.lib.store.folder import CACHE, OutputFolder
+
+T = TypeVar("T")
+_MOST_RECENT_BYTES = 1 << 20
+_EMPTY = frozenset(map(msgpack.encode, ((), {}, "", b"", None, False)))  # one or two bytes each
+
+
+class _Head(Struct, frozen=True, array_like=True):
+    key: str
+    pack: str | None  # its digest
+    paths: list[str]
+    tags: list[str]
+    starts: bytes  # in the pack, as 64-bit numbers
+    ends: bytes
+    filled: bytes  # for each row, whether it is not empty
+    recent: dict[str, bytes]
+
+
+class StoredRows(Rows[T]):
+    def __init__(self, head: _Head, pack: memoryview, kind: type[T], decoded: Mapping[str, T] = {}) -> None:
+        self.head, self.pack = head, pack
+        self.tags = dict(zip(head.paths, head.tags, strict=True))
+        self.decoded = dict(decoded)
+        self._decode = msgpack.Decoder(kind).decode
+        self._starts, self._ends = memoryview(head.starts).cast("Q"), memoryview(head.ends).cast("Q")
+
+    def __getitem__(self, path: str) -> T:
+        if path not in self.decoded:
+            self.decoded[path] = self._decode(self.encoded(path))
+        return self.decoded[path]
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.tags
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tags)
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    def filled(self) -> Iterator[tuple[str, T]]:
+        return ((path, self[path]) for path in compress(self.head.paths, self.head.filled))
+
+    def encoded(self, path: str) -> bytes | memoryview:
+        position = self.positions[path]
+        return self.head.recent.get(path) or self.pack[self._starts[position] : self._ends[position]]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return dict(zip(self.head.paths, range(len(self.head.paths)), strict=True))
+
+
+class Table(Generic[T]):
+    """The name and the rows' type of one table. The head's digest stands for all of it."""
+
+    def __init__(self, name: str, kind: type[T]) -> None:
+        self._head, self._kind = Cached(name, _Head), kind
+        self.file, self.pack = self._head.file, f"{CACHE}/{name}.pack"
+
+    def read(self, folder: OutputFolder) -> StoredRows[T] | None:
+        head = self._head.read(folder)
+        if head is None or head.pack != folder.digest(self.pack):
+            return None
+        return StoredRows(head, folder.view(self.pack), self._kind)
+
+    def write(
+        self,
+        folder: OutputFolder,
+        tags: dict[str, str],
+        fresh: Mapping[str, T],
+        old: StoredRows[T] | None,
+        key: str = "",
+    ) -> StoredRows[T]:
+        """A row for each path of `tags`: a `fresh` one, or else the `old` one."""
+        head = _amended(old, tags, fresh, key) if old else None
+        if head is None:
+            pack, ends, filled, encoder = bytearray(), array("Q", [0]), bytearray(), msgpack.Encoder()
+            for path in tags:
+                row = encoder.encode(fresh[path]) if old is None or path in fresh else old.encoded(path)
+                pack += row
+                ends.append(len(pack))
+                filled.append(_is_filled(row))
+            folder.write(self.pack, pack)
+            places = ends[:-1].tobytes(), ends[1:].tobytes()
+            head = _Head(key, folder.digest(self.pack), [*tags], [*tags.values()], *places, bytes(filled), {})
+        self._head.write(folder, head)
+        return StoredRows(
+            head, folder.view(self.pack), self._kind, {path: fresh[path] for path in head.recent if path in fresh}
+        )
+
+
+def _amended(old: StoredRows[T], tags: dict[str, str], fresh: Mapping[str, T], key: str) -> _Head | None:
+    """None when the pack is better written anew."""
+    before, paths = old.head, list(tags)
+    recent = {path: row for path, row in before.recent.items() if path in tags}
+    size = sum(map(len, recent.values()))
+    for path, value in fresh.items():
+        row = msgpack.encode(value)
+        if path not in old or row != old.encoded(path):
+            size += len(row) - len(recent.get(path, b""))
+            recent[path] = row
+        if size > _MOST_RECENT_BYTES:
+            return None
+    starts, ends, filled = before.starts, before.ends, bytearray(before.filled)
+    if paths != before.paths:
+        if not len(paths) / 2 <= len(before.paths) <= 2 * len(paths):
+            return None
+        positions = [old.positions.get(path, 0) for path in paths]  # a new row is among the recent ones
+        starts, ends = (array("Q", map(array("Q", one).__getitem__, positions)).tobytes() for one in (starts, ends))
+        filled = bytearray(map(filled.__getitem__, positions))
+    places = old.positions if paths == before.paths else {path: place for place, path in enumerate(paths)}
+    for path, row in recent.items():
+        filled[places[path]] = _is_filled(row)
+    return _Head(key, before.pack, paths, list(tags.values()), starts, ends, bytes(filled), recent)
+
+
+def _is_filled(row: bytes | memoryview) -> bool:
+    return len(row) > 2 or bytes(row) not in _EMPTY
