@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import PurePath
 
 from archmap.lib.etl.detect import etl_folders, is_foreign_code
@@ -60,6 +60,8 @@ def _analysed(run: Run, registries: list[str]) -> RuleSet:
     if not folders and (run.settings.etl is False or not run.load(INDEX).lineage.tasks):
         return RuleSet(record=CodeRecord(record.ids))
     from archmap.lib.etl.calls import CallGraph
+    from archmap.lib.etl.flow.analysis import Memory
+    from archmap.lib.etl.flow.reuse import Record
     from archmap.lib.etl.project import Project
     from archmap.lib.etl.registry import read_registry, repeated_keys
     from archmap.lib.etl.rules import find_rules
@@ -71,7 +73,10 @@ def _analysed(run: Run, registries: list[str]) -> RuleSet:
         run.warn((*repeated_keys(name, text.content), *(() if text.is_exact else [misread(name)])))
     project = Project(manifest, run.facts, run.load(IMPORTS), cache(run.scan.read), _locator(run), _watched(run))
     frameworks = config_rules_of(plugins_of(run))
-    return find_rules(project, CallGraph(run.load(FLOWS), run.load(INDEX)), folders, registry, record, frameworks)
+    kept = Cached("etl_flow", Record)
+    memory = Memory(run.previous(kept), partial(run.save, kept))
+    graph = CallGraph(run.load(FLOWS), run.load(INDEX))
+    return find_rules(project, graph, folders, registry, record, frameworks, memory)
 
 
 @lru_cache(maxsize=1)

@@ -75,7 +75,7 @@ def test_a_settings_module_that_nothing_imports_is_read_by_a_framework(project):
 
 
 def test_an_analysis_that_runs_out_of_steps_calls_nothing_unused(project, monkeypatch):
-    monkeypatch.setattr("archmap.lib.etl.flow.heap.BASE_STEPS", -1000)
+    monkeypatch.setattr("archmap.lib.etl.flow.analysis._BASE_STEPS", -1000)
     pipeline = project("== etl/etl.yaml\nsize: 1\n")
     pipeline.write("etl/steps.py", PRELUDE + "lib.go(read()['size'])\n")
     assert statuses(pipeline) == {"size": "unknown"}

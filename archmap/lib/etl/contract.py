@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
+from functools import cache
 
 from archmap.lib.etl.detect import CONFIG_FOLDER, is_inside
 from archmap.lib.etl.documents import Document, KeyPath
-from archmap.lib.etl.flow.analysis import follow
+from archmap.lib.etl.flow.analysis import Memory, follow
 from archmap.lib.etl.flow.frameworks import ConfigRules
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.project import Project
@@ -33,6 +34,7 @@ class ConfigContract:
         folders: tuple[str, ...],
         named: Collection[str],
         rules: Sequence[ConfigRules],
+        memory: Memory,
     ) -> None:
         """`named` are the files that the registry names."""
         self._files = files
@@ -41,18 +43,20 @@ class ConfigContract:
             path for path in files.paths if roles.get(path, "business") == "business" and not files.is_superseded(path)
         ]
         expected = {*named, *filter(_CONVENTIONAL.fullmatch, own)}
-        self._flow = follow(project, files, {*expected, *filter(_LIKELY.fullmatch, own)}, rules)
+        self._flow = follow(project, files, {*expected, *filter(_LIKELY.fullmatch, own)}, rules, memory)
         self._places: dict[tuple[str, str], dict[KeyPath, set[SourceLine]]] = defaultdict(lambda: defaultdict(set))
-        touched = set()
+        touched, befell, is_ours = set(), defaultdict(set), cache(lambda path: is_inside(path, folders))
         for event, key, place in self._flow.events:
+            befell[event, key].add(place)
+        for (event, key), places in befell.items():
             leaves = list(files.document(key.file).leaves(key.path)) if key.file and event != "loaded" else []
             if key.file and event != "loaded" and not leaves:  # of a key that the file lacks
                 if key.sure and event in ("missing", "used") and key.path:
-                    self._places[key.file, event + " absent"][key.path].add(place)
+                    self._places[key.file, event + " absent"][key.path] |= places
             else:
                 for path in leaves or [()]:
-                    self._places[key.file, event][path].add(place)
-            if key.file and (is_inside(place.file, folders) or is_inside(key.file, folders)):
+                    self._places[key.file, event][path] |= places
+            if key.file and (is_ours(key.file) or any(is_ours(place.file) for place in places)):
                 touched.add(key.file)
         self.loads = {place for (_, event), by in self._places.items() if event == "loaded" for place in by[()]}
         self._unseen = Unseen(project, self._flow.holders)

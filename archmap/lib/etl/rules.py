@@ -14,6 +14,7 @@ from archmap.lib.etl.deeds import Deeds
 from archmap.lib.etl.detect import is_inside
 from archmap.lib.etl.discovery import discover, retries
 from archmap.lib.etl.feeds import feeds_of
+from archmap.lib.etl.flow.analysis import Memory
 from archmap.lib.etl.flow.frameworks import ConfigRules
 from archmap.lib.etl.flow.yaml_files import YamlFiles
 from archmap.lib.etl.outline import inputs, outline, stale_parameters
@@ -40,9 +41,10 @@ def find_rules(
     registry: Registry,
     record: CodeRecord,
     frameworks: Sequence[ConfigRules],
+    memory: Memory,
 ) -> RuleSet:
     """Raises InputError when the registry names a code that no rule has."""
-    return _Builder(project, graph, folders, registry, record, frameworks).rule_set()
+    return _Builder(project, graph, folders, registry, record, frameworks, memory).rule_set()
 
 
 class _Builder:
@@ -54,6 +56,7 @@ class _Builder:
         registry: Registry,
         record: CodeRecord,
         frameworks: Sequence[ConfigRules],
+        memory: Memory,
     ) -> None:
         self._project, self._graph, self._folders = project, graph, folders
         self._registry, self._record = registry, record
@@ -62,7 +65,8 @@ class _Builder:
         running = graph.reached([task.function for task in self._tasks.values() if task.function])
         homes = (*folders, *sorted({*map(file_of, running), *(task.file for task in self._tasks.values())}))
         graph.dispatch(project, self._paths)
-        self._contract = ConfigContract(project, YamlFiles(project), homes, named_files(project, registry), frameworks)
+        named = named_files(project, registry)
+        self._contract = ConfigContract(project, YamlFiles(project), homes, named, frameworks, memory)
         self._items: Items = {(item.file, item.key): item for item in self._contract.items()}
         self._problems = list(self._contract.problems)
         self._keys: dict[str, list[KeyId]] = {}  # by rule
@@ -245,10 +249,20 @@ class _Builder:
 
     def _imposed(self, method: Function) -> Iterator[str]:
         """The parameters that a namesake method uses."""
-        for path in self._paths if "." in method.name else ():
-            for name, other in self._project.definitions(path).items():
-                if isinstance(other, Function) and name.endswith(f".{short_name(method.name)}") and other is not method:
-                    yield from names_in(*other.body) & {parameter.name for parameter in other.parameters}
+        for other in self._methods.get(short_name(method.name), ()) if "." in method.name else ():
+            if other is not method and (
+                shared := {p.name for p in other.parameters} & {p.name for p in method.parameters}
+            ):
+                yield from names_in(*other.body) & shared
+
+    @cached_property
+    def _methods(self) -> dict[str, list[Function]]:
+        methods: dict[str, list[Function]] = {}
+        for path in self._paths:
+            for name, node in self._project.definitions(path).items():
+                if isinstance(node, Function) and "." in name:
+                    methods.setdefault(name.rpartition(".")[2], []).append(node)
+        return methods
 
     def _amended(self, rule: Rule, entry: Entry) -> Rule:
         lists = entry.lists

@@ -12,6 +12,7 @@ from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.python_names import LASTING_MODULES
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.syntax import last_name
 
 _IMPORT = re.compile(r"(?:from [\w.]+ )?import [\w., ]+")
@@ -34,7 +35,7 @@ class Unseen:
         """A script, notebook or program that may come by the file in a way that is not followed, and spells the key."""
         *sections, name = map(re.escape, key)
         # As a member or a subscript, as `grep` looks for it, or flattened into a variable.
-        spelling = re.compile(rf"""(?:[.'"]|\w\$|{"_".join(sections) or "[$]"}_?){name}(?![\w-])|(?<![\w-]){name}:""")
+        spelling = lazy(rf"""(?:[.'"]|\w\$|{"_".join(sections) or "[$]"}_?){name}(?![\w-])|(?<![\w-]){name}:""")
         for path in self._other_readers(file):
             text = self._project.read(path)
             if key[-1] in text and (found := spelling.search(text)):

@@ -6,11 +6,11 @@ Definitions, imports and exports are all assignments: `def f` is `Assign(Name("f
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 EXPORT = "export:"  # prefixes the name that a JS export is assigned to
 WHOLE_MODULE = "="  # `module.exports`, as a name
@@ -203,18 +203,35 @@ Node = (
 )  # fmt: skip
 
 
+def _inner_parts(kind: type[_Node]) -> Callable[[Any], Any] | None:
+    """Gets the fields that hold nodes, the last one first."""
+    declared = kind.__annotations__.items()
+    names = [name for name, text in declared if any(word in text for word in ("Node", "Parameter", "Handler"))]
+    if len(names) == 1:
+        return lambda node: (getattr(node, names[0]),)
+    return attrgetter(*reversed(names)) if names else None
+
+
+_INNER_PARTS = {kind: _inner_parts(kind) for kind in _Node.__subclasses__()}
+
+
 def walk(*roots: Node) -> Iterator[Node]:
     """The nodes and everything inside them, in source order."""
-    pending: list[object] = list(reversed(roots))
+    pending: list[Any] = list(reversed(roots))
     while pending:
-        item = pending.pop()
-        if type(item) is tuple:
+        kind = type(item := pending.pop())
+        if kind is Name or kind is Const:
+            yield item
+        elif kind is Attr:
+            yield item
+            pending.append(item.owner)
+        elif kind is tuple:
             pending += item[::-1]
-        elif isinstance(item, _Node):
-            if type(item) is not Parameter:
-                yield item  # type: ignore[misc]
-            if type(item) is not Name and type(item) is not Const:
-                pending += astuple(item)[::-1]
+        elif kind in _INNER_PARTS:
+            if kind is not Parameter:
+                yield item
+            if parts_of := _INNER_PARTS[kind]:
+                pending += parts_of(item)
 
 
 def statements(body: Sequence[Node]) -> Iterator[Node]:
@@ -233,7 +250,7 @@ def statements(body: Sequence[Node]) -> Iterator[Node]:
 def definitions(body: Sequence[Node]) -> Iterator[Node]:
     """The named functions and classes, nested ones too. It enters no expression, so it costs far less than `walk`."""
     for node in statements(body):
-        if type(node) is Assign and isinstance(node.value, Function | Class):
+        if type(node) is Assign and isinstance(node.value, (Function, Class)):
             yield node.value
             yield from definitions(node.value.body)
 

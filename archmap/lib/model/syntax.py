@@ -38,7 +38,7 @@ def short_name(dotted: str) -> str:
 
 def names_in(*nodes: Node) -> set[str]:
     """Every variable and attribute that is spelled."""
-    return {last_name(node) for node in walk(*nodes) if isinstance(node, Name | Attr)}
+    return {node.id if isinstance(node, Name) else node.name for node in walk(*nodes) if isinstance(node, (Name, Attr))}
 
 
 def target_names(target: Node | None) -> Iterator[str]:
@@ -59,7 +59,7 @@ def bound_names(body: tuple[Node, ...]) -> set[str]:
     names: set[str] = set()
     for statement in statements(body):
         node: Node | None = statement.test if isinstance(statement, If) else statement
-        while isinstance(node, Assign | Loop):
+        while isinstance(node, (Assign, Loop)):
             names.update(target_names(node.target))
             node = node.value if isinstance(node, Assign) else None
     return names
@@ -72,7 +72,7 @@ def declared_names(node: Node) -> list[str]:
 
 
 def definitions(body: tuple[Node, ...]) -> dict[str, Function | Class]:
-    return {node.name: node for node in walk(*body) if isinstance(node, Function | Class)}
+    return {node.name: node for node in walk(*body) if isinstance(node, (Function, Class))}
 
 
 def decorator_names(node: Function | Class) -> set[str]:

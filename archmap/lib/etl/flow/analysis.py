@@ -1,44 +1,35 @@
-"""Runs the top level of each file that can receive a YAML value, then each of their functions that nothing called."""
+"""Finds the code that can come by a YAML value, and has it interpreted unless a former run still holds."""
 
 import re
-import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from archmap.lib.etl.documents import KeyPath
 from archmap.lib.etl.flow.frameworks import ConfigRules
-from archmap.lib.etl.flow.guessing import guesses
-from archmap.lib.etl.flow.heap import OutOfSteps
-from archmap.lib.etl.flow.interpreter import Interpreter
-from archmap.lib.etl.flow.loading import Guesses
-from archmap.lib.etl.flow.slots import FUNCTIONS, INSTANCES, TAINTED
+from archmap.lib.etl.flow.inputs import Answers, CodeInputs, YamlInputs
+from archmap.lib.etl.flow.reuse import Outcome, Plan, Record, file_run, reused
 from archmap.lib.etl.flow.values import (
-    UNKNOWN,
-    Activation,
-    Arguments,
-    Bound,
-    Container,
-    FunctionValue,
-    Instance,
-    Key,
     KeyEvent,
-    Module,
-    Type,
-    Value,
 )
 from archmap.lib.etl.flow.yaml_files import YamlFiles, names_yaml
 from archmap.lib.etl.project import Project
-from archmap.lib.graph import closure, components, reverse
-from archmap.lib.model.code import EVERY_NAME, Assign, Attr, Call, Class, Function, Index, Name, Node, Return, walk
+from archmap.lib.graph import closure, reverse
+from archmap.lib.model.code import Assign, Call, Class, Index, Node
 from archmap.lib.model.etl import SourceLine
-from archmap.lib.model.manifest import is_python
-from archmap.lib.model.syntax import PROPERTIES, decorator_names, last_name, names_in, short_name
 
 _OTHER_READERS = {"dynaconf", "confuse", "anyconfig", "convict"}  # they find files by themselves
 _SETTINGS_MODULE = re.compile(r"(?i)(?:settings(?:/\w+)?|conf(?:ig)?)\.py$")
-_LOADS_BY_NAME = re.compile(r"import_module|__import__|iter_modules|walk_packages|entry_points|spec_from_file")
-_RECURSION_LIMIT = 20_000
+_LOADS_BY_NAME = ("import_module", "__import__", "iter_modules", "walk_packages", "entry_points", "spec_from_file")
+_BASE_STEPS = 200_000
+_STEPS_A_LINE = 20
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Where the last run of the interpreter is kept."""
+
+    last: Record | None
+    keep: Callable[[Record], None]
 
 
 @dataclass(frozen=True)
@@ -52,7 +43,9 @@ class Flow:
     is_complete: bool
 
 
-def follow(project: Project, files: YamlFiles, likely: Collection[str], rules: Sequence[ConfigRules]) -> Flow:
+def follow(
+    project: Project, files: YamlFiles, likely: Collection[str], rules: Sequence[ConfigRules], memory: Memory
+) -> Flow:
     """`likely` are the files that a load with an unknown path may read even though no code names them."""
     code = [path for path in project.manifest.files if project.is_code(path)]
     mentioned: dict[str, SourceLine] = {}
@@ -86,28 +79,33 @@ def follow(project: Project, files: YamlFiles, likely: Collection[str], rules: S
         mentioned = dict.fromkeys(likely, SourceLine(readers[0], 1)) | mentioned
     reached = sorted({*scope, *closure(imported, scope)})
     # A module that is found on disk is imported by nothing, and may register itself with one that is.
-    is_dynamic = any(_LOADS_BY_NAME.search(project.read(path)) for path in reached)
+    is_dynamic = any(word in project.read(path) for path in reached for word in _LOADS_BY_NAME)
     plugins = [path for path in closure(importers, reached) if path not in reached] if is_dynamic else []
     starts = [*(path for path in plugins if _may_register(project, path)), *scope]
-    analysis = _Analysis(project, files, rules, None)
-    is_complete = analysis.run(starts, scope, settings_modules)
-    if guessed := guesses(files, analysis.events(), {*mentioned, *likely}):
-        analysis = _Analysis(project, files, rules, guessed)
-        is_complete = analysis.run(starts, scope, settings_modules)
-    roots = [root for root in guessed.get("", ()) if isinstance(root, Key)]
-    doubtful = {root for root in roots if not root.sure}
-    events = [event for event in analysis.events() if event.key not in doubtful]
+    candidates, frameworks = sorted({*mentioned, *likely}), [each.packages for each in rules]
+    plan = Plan(starts, scope, settings_modules, candidates, files.paths, frameworks)
+    steps = _BASE_STEPS + _STEPS_A_LINE * sum(project.facts.outline(path).line_count for path in code)
+    found = _outcome(plan, steps, project, files, rules, memory)
     outlines = {path: project.facts.outline(path) for path in reached}
     unparsed = [SourceLine(path, o.fault_line) for path, o in outlines.items() if o.fault not in ("", "undecodable")]
-    return Flow(
-        events,
-        mentioned,
-        [root.file for root in roots if root.sure],
-        scope,
-        unparsed,
-        analysis.frameworks.placements,
-        is_complete,
-    )
+    return Flow(found.events, mentioned, found.guessed, scope, unparsed, found.placements, found.is_complete)
+
+
+def _outcome(
+    plan: Plan, steps: int, project: Project, files: YamlFiles, rules: Sequence[ConfigRules], memory: Memory
+) -> Outcome:
+    def inputs() -> tuple[Answers, CodeInputs, YamlInputs]:
+        return (answers := Answers()), CodeInputs(project, answers), YamlInputs(files, answers)
+
+    if memory.last and (found := reused(memory.last, plan, steps, project, inputs()[0])):
+        return found
+    from archmap.lib.etl.flow.driver import interpret
+
+    answers, code, keys = inputs()
+    found, spent = interpret(plan, code, keys, rules, steps)
+    runs = {path: file_run(project, path, units) for path, units in code.units.items()}
+    memory.keep(Record(found, plan, steps, spent, runs, list(answers.digests.items())))
+    return found
 
 
 def _may_register(project: Project, path: str) -> bool:
@@ -123,162 +121,3 @@ def _sets_item(node: Node) -> bool:
 def _imported_by(project: Project, path: str) -> Iterator[str]:
     located = (project.locate(path, statement.specifier) for statement in project.facts.outline(path).imports)
     return (file for file in (*project.imports.files[path], *located) if file and project.is_code(file))
-
-
-class _Analysis(Interpreter):
-    def __init__(
-        self, project: Project, files: YamlFiles, rules: Sequence[ConfigRules], guessed: Guesses | None
-    ) -> None:
-        super().__init__(project, files, rules)
-        self.loading.use_guesses(guessed)
-        self._top_levels: list[Activation] = []
-        self._entries: dict[Activation, FunctionValue | Module] = {}  # what is called or read from outside
-        self._entered: set[FunctionValue] = set()
-        self._references: dict[str, set[str]] = {}
-        self._spelled: set[str] = set()
-        self._indexed: set[str] = set()
-
-    def run(self, starts: list[str], scope: list[str], settings_modules: list[str]) -> bool:
-        """Whether it came to an end."""
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(_RECURSION_LIMIT)
-        try:
-            self._top_levels += map(self.modules.top_level, starts)
-            for path in settings_modules:
-                reader = Activation(path, (), set(), line=1)
-                self._entries[reader] = Module(path, "", "")
-                self.heap.start(reader)
-            self._call_uncalled(set(scope))
-            if declaring := [path for path in self._declaring_settings() if path not in scope]:
-                self._top_levels += map(self.modules.top_level, declaring)
-                self._call_uncalled({*scope, *declaring})
-        except (OutOfSteps, RecursionError):
-            return False
-        finally:
-            sys.setrecursionlimit(limit)
-        return True
-
-    def _declaring_settings(self) -> Iterator[str]:
-        """The files that name, between quotes, a class whose objects hold keys. They may be given one unseen."""
-        holders = {
-            made.type.node.name
-            for made in self.heap.instances
-            if any(isinstance(a, Key) for value in self.containers.entries(made).values() for a in value)
-        }
-        quoted = re.compile(rf"""[:\[] ?["'](?:{"|".join(map(re.escape, sorted(holders)))})["']""")
-        code = filter(self.project.is_code, self.project.manifest.files) if holders else ()
-        return (path for path in code if quoted.search(self.project.read(path)))
-
-    def execute(self, activation: Activation) -> None:
-        entry = self._entries.get(activation)
-        if entry is None:
-            self.statements.execute(activation)
-        elif isinstance(entry, FunctionValue):
-            self._call_from_outside(entry)
-        else:
-            starred = self.heap.get(self.modules.top_level(entry.file), EVERY_NAME)
-            self.effects.lose(
-                tuple(a for a in self.modules.members(entry) if isinstance(a, Key | Container | Type) or a in starred)
-            )
-
-    def _call_uncalled(self, scope: set[str]) -> None:
-        """Callers first, so that a helper is only run with unknown arguments if nothing calls it."""
-        self.heap.run_pending()
-        while waiting := [
-            c for c in self.heap.get(None, FUNCTIONS) if isinstance(c, FunctionValue) and self._is_uncalled(c, scope)
-        ]:
-            for path in dict.fromkeys([*sorted(scope), *(function.scope.path for function in waiting)]):
-                self._index_references(path)
-            ordered = components({name: sorted(self._references[name]) for name in sorted(self._references)})
-            rank = {name: -position for position, names in enumerate(ordered) for name in names}
-            for function in sorted(waiting, key=lambda function: rank.get(short_name(function.node.name), 1)):
-                if self._is_uncalled(function, scope):
-                    self._entered.add(function)
-                    entry = Activation(function.scope.path, (), set(), line=function.node.line)
-                    self._entries[entry] = function
-                    self.heap.start(entry)
-                    self.heap.run_pending()
-
-    def _is_uncalled(self, function: FunctionValue, scope: set[str]) -> bool:
-        if function in self._entered or self.calls.profile(function.node).is_called:
-            return False
-        is_held = function.owner is not None and bool(self.heap.get(function.owner, INSTANCES))
-        return function.scope.path in scope or is_held or function.scope.closure is not None
-
-    def _index_references(self, path: str) -> None:
-        if path in self._indexed:
-            return
-        self._indexed.add(path)
-        body = self.project.facts.code(path)
-        for name, node in self.project.definitions(path).items():
-            # A class leads to its constructor; a function, to all that it names.
-            names = names_in(*node.body) if isinstance(node, Function) else {"__init__", "constructor"}
-            self._references.setdefault(short_name(name), set()).update(names)
-        self._spelled.update(node.name for node in walk(*body) if isinstance(node, Attr))
-
-    def _call_from_outside(self, function: FunctionValue) -> None:
-        node, owner = function.node, function.owner
-        callee: Value = (function,)
-        if owner is not None and "staticmethod" not in decorator_names(node):
-            if "classmethod" in decorator_names(node):
-                callee = (Bound(function, owner),)
-            else:
-                made = self.heap.memo(("is made", function), lambda: bool(self.heap.get(owner, INSTANCES)))
-                if not made:
-                    self.objects.construct(owner, Arguments(unplaced=UNKNOWN), "outside")
-                callee = tuple(Bound(function, a) for a in self.heap.get(owner, INSTANCES) if isinstance(a, Instance))
-        result = self.calls.call(callee, Arguments(unplaced=UNKNOWN), "outside")
-        self.heap.now.line = next((part.line for part in reversed(node.body) if isinstance(part, Return)), node.line)
-        if self._may_be_called(function):
-            self.effects.escape(result, is_sure=owner is None or not _is_getter(node))
-        elif not decorator_names(node) & PROPERTIES:  # nothing calls it: a whole mapping goes nowhere
-            leaves = (a for a in result if not isinstance(a, Key | Instance) or self.containers.is_leaf(a))
-            kept = tuple(a for a in leaves if owner is None or not isinstance(a, Key) or a.sure)
-            self.effects.escape(kept, is_sure=owner is None or not _is_getter(node))
-            for holder in (a for a in result if isinstance(a, Instance) and self.heap.get(a, TAINTED)):
-                self._call_methods(holder)
-
-    def _call_methods(self, made: Instance) -> None:
-        """As whoever asked for the object would."""
-        for name in sorted({name for ancestor in self.objects.mro(made.type) for name in ancestor.names}):
-            methods = () if name.startswith("_") else self.objects.member(made, name) or ()
-            if bound := tuple(atom for atom in methods if isinstance(atom, Bound)):
-                self.effects.doubt(self.calls.call(bound, Arguments(unplaced=UNKNOWN), "outside"))
-
-    def _may_be_called(self, function: FunctionValue) -> bool:
-        """Whether a function that no call was seen for may still be run, by a framework or by its name in a string."""
-        name, node = short_name(function.node.name), function.node
-        if _is_registered(node) or name in self._spelled:
-            return True
-        if function.owner is not None:
-            return self.objects.extends_library(function.owner)
-        return not is_python(function.scope.path) or function.scope.closure is not None or name in self._in_strings
-
-    @cached_property
-    def _in_strings(self) -> set[str]:
-        business = self.project.manifest.with_role("business")
-        mentions = (mention.text for path in business for mention in self.project.facts.mentions(path))
-        return {re.split(r"[.:]", text)[-1] for text in mentions if "." in text or ":" in text}
-
-    def events(self) -> list[KeyEvent]:
-        """Only those of reachable activations: a superseded one ran on arguments that were still incomplete."""
-        pending = [*self._top_levels, *self._entries]
-        live = dict.fromkeys(pending)
-        while pending:
-            fresh = [callee for callee in pending.pop().callees if callee not in live]
-            live |= dict.fromkeys(fresh)
-            pending += fresh
-        return list(dict.fromkeys(event for activation in live for event in activation.events))
-
-
-def _is_registered(node: Function) -> bool:
-    return bool(decorator_names(node) - PROPERTIES - {"classmethod", "staticmethod", "lru_cache", "cache"})
-
-
-def _is_getter(node: Function) -> bool:
-    """Whether it has no parameter but its receiver, and only returns a value."""
-    is_plain = all(
-        isinstance(part, Return) or (isinstance(part, Assign) and type(part.target) is Name) for part in node.body
-    )
-    calls = {last_name(call) for call in walk(*node.body) if isinstance(call, Call)}
-    return len(node.parameters) <= 1 and is_plain and calls <= {"get", "int", "float", "str", "bool"}

@@ -3,10 +3,10 @@
 from archmap.lib.etl.documents import KeyPath
 from archmap.lib.etl.flow.frameworks import ConfigRules, Frameworks
 from archmap.lib.etl.flow.values import (
+    NONE,
     UNKNOWN,
     Arguments,
     Atom,
-    Constant,
     Container,
     Key,
     Value,
@@ -18,7 +18,7 @@ from archmap.lib.etl.flow.values import (
 from archmap.lib.etl.flow.yaml_files import ROOT
 
 __all__ = [
-    "ROOT", "UNKNOWN", "Arguments", "Atom", "ConfigRules", "Constant",
+    "NONE", "ROOT", "UNKNOWN", "Arguments", "Atom", "ConfigRules",
     "Container", "Frameworks", "Key", "KeyPath", "Value", "join",
     "texts", "union", "unsure",
 ]  # fmt: skip

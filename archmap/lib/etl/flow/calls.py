@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from archmap.lib.etl.flow.part import Part
 from archmap.lib.etl.flow.slots import ARGUMENT, INSTANCES, RESULT, TAINTED
 from archmap.lib.etl.flow.values import (
+    NONE,
     UNKNOWN,
     Activation,
     Arguments,
@@ -66,7 +67,6 @@ class Profile:
     takes_surplus: bool  # a decorator or JS's `arguments` may get what no parameter does
     activations: dict[Hashable, Activation] = field(default_factory=dict)
     objects: set[Hashable] = field(default_factory=set)
-    is_called: bool = False
 
 
 class Calls(Part):
@@ -76,7 +76,10 @@ class Calls(Part):
     methods: Methods
     objects: Objects
 
-    def profile(self, node: Function) -> Profile:
+    def was_called(self, node: Function) -> bool:
+        return self.heap.has_made(id(node))
+
+    def _profile(self, node: Function) -> Profile:
         def make() -> Profile:
             parts = list(walk(*node.body))
             called = {last_name(call) for call in parts if isinstance(call, Call)}
@@ -87,7 +90,7 @@ class Calls(Part):
             is_getter = node.size <= _GETTER_CALLS and bool(looks_up or _LOOKS_UP.search(short_name(node.name)))
             dispatches = any(name.startswith("singledispatch") for name in decorator_names(node))
             dispatches |= short_name(node.name) == "__init__" and bool(node.decorators)
-            reads_arguments = any(last_name(part) == "arguments" for part in parts if isinstance(part, Name | Attr))
+            reads_arguments = any(last_name(part) == "arguments" for part in parts if isinstance(part, (Name, Attr)))
             return Profile(
                 bound_names(node.body) | parameters,
                 declared - parameters,
@@ -100,7 +103,7 @@ class Calls(Part):
         return self.heap.memo(id(node), make)
 
     def call(self, callee: Value, arguments: Arguments, site: Hashable) -> Value:
-        callee = tuple(atom for atom in callee if atom is not Constant.NONE)
+        callee = tuple(atom for atom in callee if atom is not NONE)
         if not callee:
             self.effects.escape(arguments.everything())
         receivers: dict[FunctionValue, Value] = {}
@@ -146,8 +149,8 @@ class Calls(Part):
         return self.libraries.call_external("", arguments, site)
 
     def _enter(self, closure: FunctionValue, arguments: Arguments, receiver: Value, site: Hashable) -> Value:
-        profile = self.profile(closure.node)
-        profile.is_called = True
+        profile = self._profile(closure.node)
+        self.project.enter(closure.scope.path, closure.node.unit)
         if profile.walks_tree and any(map(self.containers.is_mapping, arguments.everything())):
             return self._walk_tree(closure.node, arguments)
         bound = self._bind(closure, profile, arguments, site)
@@ -182,7 +185,7 @@ class Calls(Part):
     def _context(self, closure: FunctionValue, profile: Profile, bound: dict[str, Value]) -> Hashable:
         """The key of an activation. Past one limit it ignores object arguments; past a second, all arguments."""
         traits = [self._context_of(value, profile.is_getter) for value in bound.values()]
-        objects = tuple(frozenset(t for t in each if not isinstance(t, str | Key | tuple)) for each in traits)
+        objects = tuple(frozenset(t for t in each if not isinstance(t, (str, Key, tuple))) for each in traits)
         if len(profile.objects) < _OBJECT_CONTEXTS:
             profile.objects.add(objects)
         if objects not in profile.objects:
@@ -197,7 +200,7 @@ class Calls(Part):
             if isinstance(atom, str):
                 if names_yaml(atom) or (takes_names and _NAME.fullmatch(atom)):
                     traits.add(atom)
-            elif not isinstance(atom, Container | Instance | Constant | Library) or self.heap.get(atom, TAINTED):
+            elif not isinstance(atom, (Container, Instance, Constant, Library)) or self.heap.get(atom, TAINTED):
                 traits.add(atom)
             elif isinstance(atom, Instance):
                 traits.add(atom.type)
@@ -217,7 +220,7 @@ class Calls(Part):
     def _walk_tree(self, node: Function, arguments: Arguments) -> Value:
         """A function that recurses over every key, to expand variables or merge files, gives none of them an effect."""
         trees: list[Value] = [
-            tuple(a for a in value if isinstance(a, Key | Container)) for value in arguments.positional
+            tuple(a for a in value if isinstance(a, (Key, Container))) for value in arguments.positional
         ]
         trees = [tree for tree in (*trees, *arguments.keywords.values()) if tree]
         if not _KEEPS_SHAPE.search(short_name(node.name)) or not trees:

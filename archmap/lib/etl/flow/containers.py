@@ -10,11 +10,11 @@ from archmap.lib.etl.flow.slots import NAMES, ORIGINS, TAINTED
 from archmap.lib.etl.flow.values import (
     FRAGMENT,
     GONE,
+    NONE,
     UNKNOWN,
     Arguments,
     Atom,
     Bound,
-    Constant,
     Container,
     FunctionValue,
     Instance,
@@ -73,7 +73,7 @@ class Containers(Part):
         self.heap.put(slot_owner(owner), NAMES, (name,), is_capped=False)
         self.heap.put(slot_owner(owner), name, value)
         for atom in value:
-            if isinstance(atom, Container | Instance | Type):
+            if isinstance(atom, (Container, Instance, Type)):
                 self.heap.holders.setdefault(atom, {})[owner] = None
             is_tracked = isinstance(atom, _TRACKED if isinstance(owner, Container) else Key)
             if is_tracked or (names_yaml(atom) if isinstance(atom, str) else self.heap.peek(atom, TAINTED)):
@@ -90,8 +90,8 @@ class Containers(Part):
         return join(self.heap.get(slot_owner(owner), name), self.heap.get(slot_owner(owner), HOLE))
 
     def entries(self, owner: Atom) -> dict[str, Value]:
-        if not isinstance(owner, Container | Instance | Type) and not self.is_mapping(owner):
-            return {} if owner is Constant.NONE else {HOLE: (owner,) if isinstance(owner, Key) else UNKNOWN}
+        if not isinstance(owner, (Container, Instance, Type)) and not self.is_mapping(owner):
+            return {} if owner is NONE else {HOLE: (owner,) if isinstance(owner, Key) else UNKNOWN}
         found: dict[str, Value] = {}
         if isinstance(owner, Key):
             found = {name: (child,) for name, child in self.children(owner).items()}
@@ -137,8 +137,8 @@ class Containers(Part):
         if isinstance(owner, Key) and not self.is_mapping(owner):
             is_deeper = not self.is_leaf(owner) and name.isidentifier() and len(owner.path) < _MAX_PATH
             return (Key(owner.file, (*owner.path, name), owner.sure) if is_deeper else owner,)
-        if not isinstance(owner, Key | Container | Instance):
-            return () if owner is Constant.NONE else (owner,) if _stands_for_parts(owner) else UNKNOWN
+        if not isinstance(owner, (Key, Container, Instance)):
+            return () if owner is NONE else (owner,) if _stands_for_parts(owner) else UNKNOWN
         if isinstance(owner, Container) and owner.is_list:
             is_placed = name.isdigit() and int(name) < owner.length
             return self.stored(owner, name) if is_placed else self.elements((owner,))
@@ -174,7 +174,7 @@ class Containers(Part):
             return [(atom,) if self.is_leaf(atom) else UNKNOWN], False
         if isinstance(atom, Instance):
             self.effects.lose((atom,))
-        return [] if atom is Constant.NONE else [(FRAGMENT,) if atom == FRAGMENT else UNKNOWN], False
+        return [] if atom is NONE else [(FRAGMENT,) if atom == FRAGMENT else UNKNOWN], False
 
     def splat(self, arguments: Arguments, mappings: Value) -> None:
         arguments.splatted = join(arguments.splatted, mappings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from archmap.lib.etl.flow.part import Part
@@ -58,7 +58,8 @@ class Effects(Part):
 
     def escape(self, value: Value, *, is_sure: bool = True, with_sections: bool = False) -> None:
         """The value goes to code outside the project. A leaf is then used; a mapping is lost, as any key may be."""
-        for atom, is_whole in self._reachable(value):
+        followed = [atom for atom in value if not isinstance(atom, (str, Constant))]
+        for atom, is_whole in self._reachable(followed) if followed else ():
             if isinstance(atom, Key):
                 is_section = with_sections and bool(atom.path) and atom in value
                 is_used = (
@@ -66,16 +67,16 @@ class Effects(Part):
                 )
                 self.heap.note("lost" if not is_used else "used" if atom in value else "carried", atom)
 
-    def _reachable(self, value: Value) -> Iterator[tuple[Atom, bool]]:
-        """Each atom reachable from a value, and whether it is there only as part of an object or of a whole file."""
-        pending: list[tuple[Atom, bool]] = [(atom, False) for atom in value if not isinstance(atom, str | Constant)]
+    def _reachable(self, atoms: Sequence[Atom]) -> Iterator[tuple[Atom, bool]]:
+        """Each atom reachable from these, and whether it is there only as part of an object or of a whole file."""
+        pending: list[tuple[Atom, bool]] = [(atom, False) for atom in atoms]
         seen = set(pending)
         while pending:
             atom, is_whole = pending.pop()
             yield atom, is_whole
             inside: Value = ()
             if (
-                isinstance(atom, Container | Instance | Type) and self.heap.get(atom, TAINTED)
+                isinstance(atom, (Container, Instance, Type)) and self.heap.get(atom, TAINTED)
             ) or self.containers.is_mapping(atom):
                 inside = union(self.heap.get(slot_owner(atom), name) for name in self.heap.get(slot_owner(atom), NAMES))
                 inside = tuple(
@@ -85,7 +86,7 @@ class Effects(Part):
                 is_whole = is_whole or is_copy or not isinstance(atom, Container)
             elif isinstance(atom, Method):
                 inside, is_whole = (atom.receiver,), True
-            elif isinstance(atom, FunctionValue | Bound | Partial):
+            elif isinstance(atom, (FunctionValue, Bound, Partial)):
                 inside = self.calls.call((atom,), Arguments(unplaced=UNKNOWN), "callback")
             elif isinstance(atom, Module):
                 inside, is_whole = self.modules.members(atom), True

@@ -12,6 +12,7 @@ from archmap.lib.etl.flow.values import (
     CONSTANT,
     GONE,
     MAX_TEXTS,
+    NONE,
     UNKNOWN,
     Activation,
     Arguments,
@@ -33,6 +34,7 @@ from archmap.lib.etl.flow.values import (
 from archmap.lib.etl.flow.yaml_files import ROOT, names_yaml
 from archmap.lib.model.code import (
     SELF,
+    Assign,
     Attr,
     Binary,
     Call,
@@ -47,6 +49,7 @@ from archmap.lib.model.code import (
     Node,
     Other,
     Record,
+    Return,
     Spread,
     Template,
     walk,
@@ -88,7 +91,7 @@ class Expressions(Part):
         atoms = union(operands)
         keys = tuple(atom for atom in atoms if isinstance(atom, Key))
         self.effects.escape(tuple(atom for atom in atoms if isinstance(atom, Container)))
-        is_data = not all(any(isinstance(a, Key | Constant) or _is_exact(a) for a in value) for value in operands)
+        is_data = not all(any(isinstance(a, (Key, Constant)) or _is_exact(a) for a in value) for value in operands)
         passed = unsure(tuple(key for key in keys if self.containers.is_mapping(key)))
         if is_data:
             self.effects.use(keys)
@@ -102,21 +105,21 @@ class Expressions(Part):
         return union((passed, (text for text in joined if text != HOLE or not passed)))
 
     def evaluate(self, node: Node | None) -> Value:
+        if type(node) is Name:  # the commonest kinds come first, since a `match` is slow
+            return self.variable(node.id)
+        if type(node) is Const and isinstance(node.value, str):
+            return (node.value,) if len(node.value) <= _LONGEST_NAME else CONSTANT
+        if type(node) is Const or node is None:
+            return (NONE,) if node is None or node.value is None else CONSTANT
+        if type(node) is Call:
+            return self._read(node, self._call_node(node))
+        if type(node) is Attr:
+            return self._read(node, self.objects.attribute(self.evaluate(node.owner), node.name))
+        if type(node) is Assign or type(node) is Return:
+            return self.statements.perform(node)
         match node:
-            case Name(name):
-                return self.variable(name)
-            case Const(str(text)):
-                return (text,) if len(text) <= _LONGEST_NAME else CONSTANT
-            case None | Const(None):
-                return (Constant.NONE,)
-            case Const():
-                return CONSTANT
-            case Attr(owner, name):
-                return self._read(node, self.objects.attribute(self.evaluate(owner), name))
             case Index():
                 return self._read(node, self._index(node))
-            case Call():
-                return self._read(node, self._call_node(node))
             case Template(parts):
                 return self.operation([self.evaluate(part) for part in parts], "")
             case Binary():
@@ -238,7 +241,7 @@ class Expressions(Part):
             case Name("print"):
                 return not node.keywords and self.variable("print") == (Library("print"),)
             case Attr(owner, name) if name in _LEVELS and _LOGGER.fullmatch(last_name(owner)):
-                return not any(isinstance(atom, Instance | Module) for atom in self.evaluate(owner))
+                return not any(isinstance(atom, (Instance, Module)) for atom in self.evaluate(owner))
         return False
 
     def _show(self, node: Call) -> Value:
@@ -250,7 +253,7 @@ class Expressions(Part):
         self.effects.lose(options)
         parts = tuple(a for a in shown if self.containers.is_leaf(a) or self._is_built(a))
         if is_printed:
-            self.effects.escape(parts, is_sure=not any(isinstance(arg, Const | Template) for arg in node.args))
+            self.effects.escape(parts, is_sure=not any(isinstance(arg, (Const, Template)) for arg in node.args))
             return ()
         for atom in parts:
             if isinstance(atom, Key):
@@ -279,7 +282,7 @@ class Expressions(Part):
 
     def _are_plain(self, owners: Value) -> bool:
         keys = [atom for atom in owners if isinstance(atom, Key)]
-        return bool(keys) and all(isinstance(atom, Key | Container | Constant) for atom in owners)
+        return bool(keys) and all(isinstance(atom, (Key, Container, Constant)) for atom in owners)
 
     def _super(self) -> Value:
         method: Activation | None = self.heap.now
@@ -288,7 +291,7 @@ class Expressions(Part):
         if method is None or method.closure is None or method.closure.owner is None:
             return UNKNOWN
         receivers = self.heap.get(method, SELF if SELF in method.parameters else next(iter(method.parameters), ""))
-        return tuple(Super(method.closure.owner, atom) for atom in receivers if isinstance(atom, Instance | Type))
+        return tuple(Super(method.closure.owner, atom) for atom in receivers if isinstance(atom, (Instance, Type)))
 
     def _arguments(self, args: tuple[Node, ...], keywords: tuple[tuple[str, Node], ...]) -> Arguments:
         arguments = Arguments()
@@ -329,7 +332,7 @@ class Expressions(Part):
             if node.right == Const(None):  # every getter tests for None, whether or not its result is used
                 self.effects.doubt(left)
             else:
-                self.effects.escape(tuple(atom for atom in join(left, right) if isinstance(atom, Key | Container)))
+                self.effects.escape(tuple(atom for atom in join(left, right) if isinstance(atom, (Key, Container))))
             return UNKNOWN
         containers = tuple(
             atom for atom in join(left, right) if isinstance(atom, Container) or self.containers.is_mapping(atom)
@@ -359,7 +362,7 @@ class Expressions(Part):
                 tuple(
                     a
                     for a in union(self.containers.entries(made).values())
-                    if isinstance(a, Key | Container | Instance)
+                    if isinstance(a, (Key, Container, Instance))
                 )
             )
         return (made,)

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterable
 
+from archmap.lib.etl.flow.inputs import YamlInputs
 from archmap.lib.etl.flow.loading import Guesses
 from archmap.lib.etl.flow.values import Key, KeyEvent
-from archmap.lib.etl.flow.yaml_files import YamlFiles, is_probe
+from archmap.lib.etl.flow.yaml_files import is_probe
 
 _TELLING = 2  # top-level keys that show what kind of file is meant
 
 
-def guesses(files: YamlFiles, events: Iterable[KeyEvent], candidates: Collection[str]) -> Guesses:
+def guesses(files: YamlInputs, events: Iterable[KeyEvent], candidates: Collection[str]) -> Guesses:
     """Empty when every path is known. Under "" are all the candidates, for a load that no probe was seen at.
 
     A load cannot be of a file that has none of the keys asked for. Code that also takes the file as a whole may want

@@ -9,6 +9,7 @@ from archmap.lib.etl.flow.effects import Effects
 from archmap.lib.etl.flow.expressions import Expressions
 from archmap.lib.etl.flow.frameworks import ConfigRules, Frameworks
 from archmap.lib.etl.flow.heap import Heap
+from archmap.lib.etl.flow.inputs import CodeInputs, YamlInputs
 from archmap.lib.etl.flow.libraries import Libraries
 from archmap.lib.etl.flow.loading import Loading
 from archmap.lib.etl.flow.methods import Methods
@@ -18,14 +19,12 @@ from archmap.lib.etl.flow.objects import Objects
 from archmap.lib.etl.flow.part import Part
 from archmap.lib.etl.flow.statements import Statements
 from archmap.lib.etl.flow.values import Activation
-from archmap.lib.etl.flow.yaml_files import YamlFiles
-from archmap.lib.etl.project import Project
 
 
 class Interpreter:
-    def __init__(self, project: Project, files: YamlFiles, rules: Sequence[ConfigRules]) -> None:
+    def __init__(self, project: CodeInputs, files: YamlInputs, rules: Sequence[ConfigRules], steps: int) -> None:
         self.project, self.files = project, files
-        self.heap = Heap(project, self.execute)
+        self.heap = Heap(steps, self.execute)
         shared = project, files, self.heap
         self.calls = Calls(*shared)
         self.containers = Containers(*shared)

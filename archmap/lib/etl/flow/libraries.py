@@ -113,7 +113,7 @@ class Libraries(Part):
             )
         if name in VALIDATORS and (models := [atom for atom in arguments.everything() if isinstance(atom, Type)]):
             return self.models.model_of(
-                models, tuple(atom for atom in arguments.everything() if isinstance(atom, Key | Container))
+                models, tuple(atom for atom in arguments.everything() if isinstance(atom, (Key, Container)))
             )
         dunder = self._builtin(dotted, arguments, site)
         return self.call_external(name, arguments, site, is_library=True) if dunder is None else dunder
@@ -226,4 +226,4 @@ class Libraries(Part):
 
 
 def _has_function(value: Value) -> bool:
-    return any(isinstance(atom, FunctionValue | Bound | Partial) for atom in value)
+    return any(isinstance(atom, (FunctionValue, Bound, Partial)) for atom in value)

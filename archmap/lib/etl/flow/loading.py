@@ -28,7 +28,7 @@ class Loading(Part):
         self.effects.use(source)
         names = texts(source)
         for key in (atom for atom in source if isinstance(atom, Key)):
-            names.append(str(self.files.document(key.file).values.get(key.path)))
+            names.append(str(self.files.value(key.file, *key.path)))
         found: list[Atom] = []
         for name in names:
             paths = self.files.named(name, self.heap.now.path)
@@ -47,4 +47,4 @@ class Loading(Part):
         return self._guesses.get(probe_at(place), self._guesses[""])
 
     def names_file(self, atom: Atom) -> bool:
-        return isinstance(atom, Key) and names_yaml(str(self.files.document(atom.file).values.get(atom.path)))
+        return isinstance(atom, Key) and names_yaml(str(self.files.value(atom.file, *atom.path)))

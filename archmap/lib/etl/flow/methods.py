@@ -74,9 +74,8 @@ class Methods(Part):
         elif isinstance(receiver, Key) and not self.containers.is_mapping(receiver):
             if name == "get" and not self.containers.is_leaf(receiver):
                 return join(self.containers.lookup((receiver,), arguments.at(0)), arguments.at(1))
-            if name in VIEWS and not isinstance(
-                self.files.document(receiver.file).values.get(receiver.path, []), list | dict
-            ):
+            is_viewed = name in VIEWS and self.containers.is_leaf(receiver)
+            if is_viewed and not isinstance(self.files.value(receiver.file, *receiver.path), list | dict):
                 return ()  # the branch for mappings, which a scalar never takes
             if name not in _TEXT_METHODS and not any(str(atom).startswith("$") for atom in arguments.at(0)):
                 self.effects.use((receiver,))
@@ -114,7 +113,7 @@ class Methods(Part):
 
     def _container_method(self, owner: Atom, name: str, arguments: Arguments, site: Hashable) -> Value | None:
         first, second = arguments.at(0), join(arguments.at(1), arguments.keywords.get("default", ()))
-        if not isinstance(owner, Container | Key | Instance):
+        if not isinstance(owner, (Container, Key, Instance)):
             return None
         if name in ("get", "pop", "setdefault", "__getitem__"):
             if name == "setdefault":

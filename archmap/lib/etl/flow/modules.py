@@ -17,9 +17,7 @@ if TYPE_CHECKING:
     from archmap.lib.etl.flow.frameworks import Frameworks
     from archmap.lib.etl.flow.objects import Objects
 
-_MAKES_NAMES = re.compile(r"import \*|__getattr__|globals\(|locals\(|sys\.modules|setattr|exec\(|%run|__path__")
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z]\w*")
-_PROSE = re.compile(r'(?s:""".*?""")|#.*')
 
 
 class Modules(Part):
@@ -29,7 +27,7 @@ class Modules(Part):
 
     def top_level(self, path: str) -> Activation:
         def make() -> Activation:
-            body = self.project.facts.code(path)
+            body = self.project.top_level(path)
             self.heap.pending[made := Activation(path, body, bound_names(body))] = None
             return made
 
@@ -44,7 +42,7 @@ class Modules(Part):
     def imported(self, importer: str, specifier: str) -> Value:
         file = self.project.locate(importer, specifier)
         may_be_own = file is None and specifier.partition(".")[0] not in self.frameworks.packages
-        if may_be_own and self.heap.memo((importer, specifier), lambda: self.project.is_gone(importer, specifier)):
+        if may_be_own and self.project.is_gone(importer, specifier):
             return (GONE,)
         if file is None:
             return (Library(specifier.removeprefix("node:")),)
@@ -55,8 +53,7 @@ class Modules(Part):
 
     def lacks(self, module: Module, name: str) -> bool:
         """Whether importing this name from a Python module can only fail."""
-        text = self.project.read(module.file) if is_python(module.file) else ""
-        if not text or name in text or _MAKES_NAMES.search(text):
+        if self.project.may_define(module.file, name):
             return False
         inner = module.specifier.removesuffix(".") + "." + name
         is_package = module.file.endswith("__init__.py")
@@ -69,10 +66,7 @@ class Modules(Part):
         path = self.heap.now.path
         if not is_python(path) or not _CLASS_NAME.fullmatch(name) or hasattr(builtins, name):
             return False
-        text, bound = self.project.read(path), rf"\b{name}\b(?!\()|(?:class|def) {name}\b"
-        return self.heap.memo(
-            (path, name, GONE), lambda: not (_MAKES_NAMES.search(text) or re.search(bound, re.sub(_PROSE, "", text)))
-        )
+        return not self.project.may_bind(path, name)
 
     def members(self, module: Module) -> Value:
         scope = self.top_level(module.file) if module.file else None

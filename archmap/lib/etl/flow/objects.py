@@ -10,6 +10,7 @@ from archmap.lib.etl.flow.slots import BASES, INSTANCES, TAINTED
 from archmap.lib.etl.flow.values import (
     FRAGMENT,
     GONE,
+    NONE,
     UNKNOWN,
     Arguments,
     Atom,
@@ -115,7 +116,7 @@ class Objects(Part):
 
     def _attribute(self, owner: Atom, name: str, is_called: bool) -> Value:
         match owner:
-            case Constant.NONE:
+            case _ if owner is NONE:
                 return ()
             case _ if owner == GONE or (owner == FRAGMENT and not is_called):
                 return (owner,)
@@ -134,12 +135,14 @@ class Objects(Part):
                 return (owner,)
             case Instance() | Type():
                 return self._field(owner, name, is_called)
-        held = () if isinstance(owner, str | Constant) else self.heap.get(owner, name)
+        held = () if isinstance(owner, (str, Constant)) else self.heap.get(owner, name)
         if is_called:
             is_own = bool(held) and not is_python(self.heap.now.path)
             return held if is_own else (Method(owner, name),)
         return (
-            self.containers.lookup((owner,), (name,)) if not isinstance(owner, str | FunctionValue) else held or UNKNOWN
+            self.containers.lookup((owner,), (name,))
+            if not isinstance(owner, (str, FunctionValue))
+            else held or UNKNOWN
         )
 
     def _field(self, owner: Instance | Type, name: str, is_called: bool) -> Value:
@@ -157,7 +160,7 @@ class Objects(Part):
         """`getattr` with a computed name."""
         found = [UNKNOWN]
         for owner in owners:
-            if isinstance(owner, Instance | Type):
+            if isinstance(owner, (Instance, Type)):
                 line = self.mro(owner.type if isinstance(owner, Instance) else owner)
                 names = sorted({name for ancestor in line for name in ancestor.names if not name.startswith("__")})
                 found += [self.member(owner, name) or () for name in names]
@@ -170,7 +173,7 @@ class Objects(Part):
         for owner in owners or UNKNOWN:
             if isinstance(owner, Module) and owner.file:
                 self.heap.put(self.modules.top_level(owner.file), name, value)
-            elif isinstance(owner, str | Library) or self.containers.is_leaf(owner):
+            elif isinstance(owner, (str, Library)) or self.containers.is_leaf(owner):
                 self.effects.escape(value)
             elif not isinstance(owner, Constant):
                 self.containers.store(owner, name, value)
@@ -202,7 +205,7 @@ class Objects(Part):
         """Instances from one allocation site are merged, unless their arguments differ in such an atom."""
         if isinstance(atom, str):
             return names_yaml(atom)
-        return isinstance(atom, Key) or (isinstance(atom, Container | Instance) and bool(self.heap.get(atom, TAINTED)))
+        return isinstance(atom, Key) or (isinstance(atom, (Container, Instance)) and bool(self.heap.get(atom, TAINTED)))
 
     def instance(self, of: Type, identity: Hashable) -> Instance:
         made = self.heap.memo((of, identity), lambda: Instance(of))

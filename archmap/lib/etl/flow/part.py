@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 from archmap.lib.etl.flow.heap import Heap
-from archmap.lib.etl.flow.yaml_files import YamlFiles
-from archmap.lib.etl.project import Project
+from archmap.lib.etl.flow.inputs import CodeInputs, YamlInputs
 
 
 @dataclass
 class Part:
     """A subclass declares the other parts that it calls as annotated attributes, and `Interpreter` connects them."""
 
-    project: Project
-    files: YamlFiles
+    project: CodeInputs
+    files: YamlInputs
     heap: Heap

@@ -236,7 +236,7 @@ class Statements(Part):
         if old is None:
             return any(isinstance(atom, Key) or self.heap.get(atom, TAINTED) for atom in new)
         is_name = any(isinstance(atom, str) and atom != HOLE for atom in (*old, *new))
-        return is_name or not all(isinstance(atom, str | Constant) for atom in new)
+        return is_name or not all(isinstance(atom, (str, Constant)) for atom in new)
 
     def _iterate(self, node: Loop, item: Value) -> None:
         now, start = self.heap.now, len(self.heap.now.assigned)
@@ -280,7 +280,7 @@ class Statements(Part):
                     a
                     for name in sorted(made.names)
                     for a in self.heap.get(made, name)
-                    if isinstance(a, Key | Container)
+                    if isinstance(a, (Key, Container))
                 )
             )
         del now.assigned[start:]
@@ -290,7 +290,7 @@ class Statements(Part):
     def _types_in(self, annotation: Node | None) -> Value:
         nodes = walk(annotation) if annotation is not None else ()
         named = (Name(n.value) if isinstance(n, Const) and isinstance(n.value, str) else n for n in nodes)
-        values = (self._declared(node) for node in named if isinstance(node, Name | Attr | Call))
+        values = (self._declared(node) for node in named if isinstance(node, (Name, Attr, Call)))
         return tuple(atom for atom in union(values) if isinstance(atom, Type))
 
     def _declared(self, node: Node) -> Value:
@@ -305,11 +305,11 @@ class Statements(Part):
             if isinstance(decorator, Attr) and decorator.name in ("setter", "deleter"):
                 continue
             wrappers = self.expressions.evaluate(decorator)
-            own = tuple(atom for atom in wrappers if not isinstance(atom, str | Library))
+            own = tuple(atom for atom in wrappers if not isinstance(atom, (str, Library)))
             line = decorator.line if isinstance(decorator, Call) else node.line
             self.heap.now.line = line
             results = self.calls.call(own, Arguments([value]), id(decorator)) if own else ()
-            value = tuple(atom for atom in results if isinstance(atom, FunctionValue | Type | Instance)) or value
+            value = tuple(atom for atom in results if isinstance(atom, (FunctionValue, Type, Instance))) or value
         return value
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import Enum
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -16,12 +15,15 @@ from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.facts import HOLE
 
 
-class Constant(Enum):
-    NONE = 0
-    OTHER = 1  # a number, a truth value, or prose
+class Constant:
+    """There are two. They are no `Enum`, whose members are slow to look up and to hash."""
 
 
-class Key(Struct, frozen=True):
+NONE = Constant()
+_OTHER = Constant()  # a number, a truth value, or prose
+
+
+class Key(Struct, frozen=True, array_like=True, cache_hash=True):
     """A mapping, a leaf, or a key that its file lacks. A leaf also stands for what is computed from it alone."""
 
     file: str
@@ -110,7 +112,7 @@ Value = tuple[Atom, ...]  # empty when nothing is known yet, which is treated li
 UNKNOWN: Value = (HOLE,)
 FRAGMENT = HOLE * 2  # an unknown text that is no whole file of the project: a piece of one, or a server's answer
 GONE = Library("<gone>")  # a module of the project that no longer exists, and all that comes from it
-CONSTANT: Value = (Constant.OTHER,)
+CONSTANT: Value = (_OTHER,)
 ANY_FILE = Key("", ())  # stands for the file of a load whose path is unknown
 MAX_TEXTS = 64
 
@@ -120,7 +122,9 @@ def union(values: Iterable[Iterable[Atom]]) -> Value:
 
 
 def join(first: Value, second: Value) -> Value:
-    return first if first is second or not second else tuple(dict.fromkeys(first + second))
+    if first is second or not second:
+        return first
+    return second if not first and len(second) == 1 else tuple(dict.fromkeys(first + second))
 
 
 def unsure(value: Value) -> Value:
@@ -134,14 +138,15 @@ def slot_owner(atom: Atom) -> Atom:
 
 def texts(value: Value) -> list[str]:
     """The value as names; whatever is not a text is a name that cannot be told."""
-    found = [atom if isinstance(atom, str) else HOLE for atom in value if atom is not Constant.NONE]
+    if len(value) == 1 and isinstance(value[0], str):
+        return [value[0]]
+    found = [atom if isinstance(atom, str) else HOLE for atom in value if atom is not NONE]
     return list(dict.fromkeys(found)) or [HOLE]
 
 
-@dataclass
-class Arguments:
-    positional: list[Value] = field(default_factory=list)
-    keywords: dict[str, Value] = field(default_factory=dict)
+class Arguments(Struct):
+    positional: list[Value] = []
+    keywords: dict[str, Value] = {}
     unplaced: Value = ()  # from `*` or `**`, where the position or name is unknown
     splatted: Value = ()  # the mappings that `**` opened
 
@@ -155,6 +160,8 @@ class Arguments:
         return Arguments([*first, *self.positional], self.keywords, self.unplaced, self.splatted)
 
     def everything(self) -> Value:
+        if not (self.positional or self.keywords or self.unplaced):
+            return ()
         return union((*self.positional, *self.keywords.values(), self.unplaced))
 
 

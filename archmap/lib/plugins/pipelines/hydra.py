@@ -173,7 +173,7 @@ class _Folder:
         if (name, under) in self._placed:
             return
         self._placed[name, under] = None
-        defaults: Any = self._at.files.document(self._files[name]).values.get(("defaults",))
+        defaults: Any = self._at.files.value(self._files[name], "defaults")
         for entry in defaults if isinstance(defaults, list) else ():
             for text in entry if isinstance(entry, dict) else [str(entry)]:
                 if found := _ENTRY.fullmatch(text):
@@ -212,7 +212,7 @@ def _instantiate(at: flow.Frameworks, arguments: flow.Arguments, site: Hashable)
 def _targets(at: flow.Frameworks, atom: flow.Atom) -> list[str]:
     is_mapping = isinstance(atom, flow.Container) or at.containers.is_mapping(atom)
     named = at.containers.entries(atom).get("_target_", ()) if is_mapping else ()
-    return [str(at.files.document(k.file).values.get(k.path) if isinstance(k, flow.Key) else k) for k in named]
+    return [str(at.files.value(k.file, *k.path) if isinstance(k, flow.Key) else k) for k in named]
 
 
 def _built(at: flow.Frameworks, config: flow.Value, given: flow.Arguments, site: Hashable, depth: int) -> flow.Value:

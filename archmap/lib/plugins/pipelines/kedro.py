@@ -131,7 +131,7 @@ def _node_parameters(at: flow.Frameworks, arguments: flow.Arguments, site: Hasha
                     given.keywords[name] = _inputs(at, value)
         elif atom == HOLE:
             given.unplaced = _inputs(at, (atom,))
-        elif atom is not flow.Constant.NONE:
+        elif atom is not flow.NONE:
             given.positional.append(_inputs(at, (atom,)))
         at.effects.escape(at.calls.call(function, given, site))
     return flow.UNKNOWN
