@@ -1,6 +1,5 @@
 """Tasks for the files of etl_rules/."""
 
-import re
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from pathlib import PurePath
@@ -10,6 +9,7 @@ from archmap.lib.model.etl import CodeRecord, RuleSet
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of
 from archmap.lib.model.problems import N_, InputError
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.settings import REGISTRY_STEM
 from archmap.lib.render import etl_data
 from archmap.lib.source.scan import FileChanged
@@ -26,9 +26,7 @@ from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, LISTED, MANIFEST
 RULES = Cached("etl_rules", RuleSet)
 RECORDED = Cached("etl_codes", CodeRecord)  # saved once the mapping is, so that no page shows an unrecorded code
 ANALYSIS = "etl_analysis"
-_TELLS_OF_KEYS = re.compile(
-    r"\.ya?ml\.\w+$|\.git(?:ignore|modules)$|\.(?:py[xid]?|so)$"
-)  # examples, and modules out of sight
+_TELLS_OF_KEYS = lazy(r"\.ya?ml\.\w+$|\.git(?:ignore|modules)$|\.(?:py[xid]?|so)$")  # examples, modules out of sight
 _DETAILS = "etl_rules/details"
 
 

@@ -1,12 +1,11 @@
 """Whether a project is an ETL project, and which folders hold its pipeline."""
 
-import re
-
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.paths import folder_of, folders_above, joined, name_of
+from archmap.lib.model.regexes import lazy
 
 CONFIG_FOLDER = "etl_config"
-_FOREIGN_CODE = re.compile(
+_FOREIGN_CODE = lazy(
     r"(?i)(?:\.(?:(?:ba|z)?sh|ps1|bat|cmd|ipynb|r|rmd|qmd|rb|go|java|scala|kt|rs|cs|jl|tf|smk|nf|mk)"
     r"|(?:^|/)(?:make|snake|just|jenkins)file)$"
 )

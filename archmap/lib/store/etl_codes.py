@@ -8,12 +8,13 @@ from msgspec import DecodeError, Struct, json
 
 from archmap.lib.model.etl import Claim, CodeRecord
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.store.conflicts import is_merged, sides
 from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.formats import ETL_MAPPING, ETL_SEARCH_INDEX, json_text, read_json
 
 # The first keys of a rule or of a retired code. Release 1.0 gave each a line of its own.
-_CLAIM = re.compile(rb'(?m)^   "code": ".*?",\s+"id": "(?:[^"\\\n]|\\.)*"(?:,\s+"registered": (?:true|false))?')
+_CLAIM = lazy(rb'(?m)^   "code": ".*?",\s+"id": "(?:[^"\\\n]|\\.)*"(?:,\s+"registered": (?:true|false))?')
 
 
 class _Mapping(Struct):
