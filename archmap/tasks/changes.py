@@ -85,12 +85,12 @@ def impact(run: Run) -> None:
     run.save(_CAVEATS, caveats + policy_warnings(run))
     if old is not None and not is_snapshot_of(old, manifest, run.load(LISTED).watched):
         from archmap.lib.ask.impact import Comparison
-        from archmap.tasks.trees import references_of_watched
+        from archmap.tasks.symbols import Symbols
 
         new = _present(run)
         comparison = Comparison(old, new.snapshot, new.tree, new.links)
-        references = references_of_watched(run)
-        found = comparison.impact(run.settings, tiers, new.shards, references, run.load(FLOWS))
+        with Symbols(run, new) as symbols:
+            found = comparison.impact(run.settings, tiers, symbols.open, run.load(FLOWS))
         run.save(IMPACT, with_pipeline(run, found, old))
         return
     tests = tuple(manifest.tests())

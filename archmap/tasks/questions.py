@@ -1,7 +1,7 @@
 """Answers a question from the tree as it is now. That writes no artifact, so it needs no task of its own."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec import to_builtins
 
@@ -16,6 +16,7 @@ from archmap.lib.render import unread
 from archmap.lib.render.answers import MATCHES_IN_FULL, Answers
 from archmap.lib.symbols.calls import Calls
 from archmap.tasks.run import Run
+from archmap.tasks.symbols import Symbols
 from archmap.tasks.trees import State
 from archmap.tasks.values import FLOWS, INDEX, LISTED, MANIFEST
 
@@ -23,18 +24,21 @@ _ABOUT_ROUTES = re.compile(r"(?:routes|unguarded)$|(?:[A-Z]+ )?/")
 
 
 def answer(run: Run, question: Question) -> None:
-    answering: dict[str, Callable[[Run, Question, Answers], None]] = {"about": _about, "why": _why, "list": _list}
-    answering[question.mode](run, question, Answers(run.translate, is_brief=question.is_brief))
+    shown = Answers(run.translate, is_brief=question.is_brief)
+    if question.mode == "list":
+        _list(run, question, shown)
+    else:
+        with Symbols(run, State(run)) as symbols:
+            (_about if question.mode == "about" else _why)(run, question, shown, symbols)
     run.figures["not_read"] = to_builtins(run.load(INDEX).not_read)
     run.warn(_blind_spots(run, question))
 
 
-def _about(run: Run, question: Question, shown: Answers) -> None:
-    (name,), state = question.subjects, State(run)
-    names = _names(run, state)
+def _about(run: Run, question: Question, shown: Answers, symbols: Symbols) -> None:
+    (name,), names = question.subjects, _names(run, symbols)
     matches = names.matches(name)
     if matches:
-        _, about = _asking(run, state, matches)
+        about = _asking(run, symbols, matches)
         is_outline = question.is_brief and len(matches) > MATCHES_IN_FULL
         matches = [*map(about.with_users if is_outline else about.in_full, matches)]
         run.summary += shown.about(matches)
@@ -44,13 +48,12 @@ def _about(run: Run, question: Question, shown: Answers) -> None:
     run.figures["matches"] = to_builtins(matches)
 
 
-def _why(run: Run, question: Question, shown: Answers) -> None:
+def _why(run: Run, question: Question, shown: Answers, symbols: Symbols) -> None:
     from archmap.lib.ask.questions.why import way_between
 
-    state = State(run)
-    names = _names(run, state)
+    names = _names(run, symbols)
     users, used = (_required(names, name) for name in question.subjects)
-    steps = way_between(*_asking(run, state, used), users, used)
+    steps = way_between(_asking(run, symbols, used), users, used)
     run.figures |= {"chain": [step.id for step in steps], "steps": to_builtins(steps)}
     run.summary += shown.why(question.subjects[0], question.subjects[1], steps)
 
@@ -64,7 +67,8 @@ def _list(run: Run, question: Question, shown: Answers) -> None:
     else:
         from archmap.lib.ask.questions.unused import Unused
 
-        found = Unused(Calls(State(run).graph(()), run.load(FLOWS)), run.load(LISTED).watched).listing()
+        with Symbols(run, State(run)) as symbols:
+            found = Unused(Calls(symbols.open(()).graph, run.load(FLOWS)), run.load(LISTED).watched).listing()
     run.figures |= to_builtins(found)
     run.summary += shown.listing(kind, found)
 
@@ -82,8 +86,8 @@ def _violations(run: Run) -> Listing:
     return Listing(tuple(Item(v.policy, v.file, v.line, v.detail) for v in found))
 
 
-def _names(run: Run, state: State) -> Names:
-    return Names(state.tree, state.shards, run.load(LISTED).watched, run.root.as_posix())
+def _names(run: Run, symbols: Symbols) -> Names:
+    return Names(symbols.tree, symbols.shards, run.load(LISTED).watched, run.root.as_posix())
 
 
 def _required(names: Names, name: str) -> list[Match]:
@@ -95,10 +99,9 @@ def _required(names: Names, name: str) -> list[Match]:
     raise InputError(N_("Nothing is called '{name}'.{hint}"), name=name, hint=hint)
 
 
-def _asking(run: Run, state: State, matches: Iterable[Match]) -> tuple[Calls, About]:
-    flows = run.load(FLOWS)
-    calls = Calls(state.graph({match.file for match in matches if match.file}), flows)
-    return calls, About(calls, flows, state.links, run.load(LISTED).watched, state.packages, run.settings)
+def _asking(run: Run, symbols: Symbols, matches: Iterable[Match]) -> About:
+    kept = symbols.open({match.file for match in matches if match.file})
+    return About(kept, run.load(FLOWS), symbols.links, run.load(LISTED).watched, symbols.packages, run.settings)
 
 
 def _blind_spots(run: Run, question: Question) -> list[Problem]:

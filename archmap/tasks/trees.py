@@ -1,6 +1,5 @@
 """Gathers a state of the project for the `changes` stage: the present one, or a git revision's."""
 
-from collections.abc import Collection
 from functools import cache, cached_property, partial
 
 from msgspec import msgpack
@@ -8,26 +7,18 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.changes import Digests, Snapshot
-from archmap.lib.model.facts import Facts, Reference
+from archmap.lib.model.facts import Facts
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.plugins.conventions import CONVENTIONS
 from archmap.lib.store.cache import Cached
 from archmap.lib.symbols.dependencies import Links, digests_of, links_of, snapshot_of
-from archmap.lib.symbols.dependents import Dependents
-from archmap.lib.symbols.graph import Graph
-from archmap.lib.symbols.packages import Packages
-from archmap.lib.symbols.settings import settings_of
-from archmap.lib.symbols.shards import Shards, refreshed
 from archmap.lib.symbols.tree import Tree
-from archmap.lib.symbols.users import Users
 from archmap.tasks import linking, reading
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
 
 _DIGESTS = Cached("digests", Digests)
-_SHARDS = Cached("symbols", Shards)
-_REFERENCES = Cached("references", dict[str, tuple[str, list[Reference]]])
 
 
 class State:
@@ -64,44 +55,6 @@ class State:
     @cached_property
     def snapshot(self) -> Snapshot:
         return snapshot_of(self.tree, self._digests, self.links, self._run.load(LISTED).watched)
-
-    @cached_property
-    def shards(self) -> Shards:
-        return shards_of(self._run, self.tree)
-
-    @cached_property
-    def packages(self) -> Packages:
-        return Packages(self.tree, settings_of(self.tree.manifest, self.tree.conventions))
-
-    def graph(self, asked_about: Collection[str]) -> Graph:
-        """The files that are asked about are linked as changed ones are."""
-        tree, references = self.tree, references_of_watched(self._run)
-        users = Users(tree, self.packages, references, {*tree.manifest.files, *self._run.load(LISTED).watched})
-        return Graph(tree, self.shards, Dependents(tree, self.links, (), asked_about, users), references)
-
-
-def shards_of(run: Run, tree: Tree) -> Shards:
-    """Linked on the first comparison or question, since a map needs none of them."""
-    previous = run.previous(_SHARDS)
-    with run.progress(run.translate("Linking"), 0 if previous else 2 * len(tree.imports.files)) as advance:
-        shards = refreshed(tree, previous, advance)
-    if shards is not previous:
-        run.save(_SHARDS, shards)
-    return shards
-
-
-def references_of_watched(run: Run) -> dict[str, list[Reference]]:
-    """Read on the first comparison, since a map needs none of them."""
-    from archmap.lib.languages.template.references import may_refer, watched_references
-
-    known, found = run.previous(_REFERENCES) or {}, {}
-    for path, digest in run.load(LISTED).watched.items():
-        if path in known and known[path][0] == digest:
-            found[path] = known[path]
-        else:
-            found[path] = digest, watched_references(path, run.scan.read(path)) if may_refer(path) else []
-    run.save(_REFERENCES, found)
-    return {path: references for path, (_, references) in found.items() if references}
 
 
 def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:

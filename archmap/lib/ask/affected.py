@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from msgspec import msgpack
-
 from archmap.lib.ask.ranges import LineDiff, innermost
 from archmap.lib.languages.offers import PRIVATE, parsed_offers
 from archmap.lib.model.changes import Snapshot
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.symbols import Usage, public_id
 from archmap.lib.symbols.calls import Calls, route_order
+from archmap.lib.symbols.shards import unpacked
 
 _OF_A_ROUTE = ("route-added", "route-changed", "guard-added", "guard-removed")
 _LEFT_BEHIND = ("broken-import", "broken-signature")
@@ -67,7 +66,7 @@ class Affected:
         names = {
             name for found in self._tree.facts.outline(path).imports if found.line in lines for _, name in found.names
         }
-        usage = msgpack.decode(self._graph.shards[path].usage, type=Usage) if names else Usage()
+        usage = unpacked(self._graph.shards[path].usage, Usage) if names else Usage()
         yield from (
             scope for scope, uses in usage.uses.items() if scope and any(u.expression[0] in names for u in uses)
         )

@@ -1,6 +1,6 @@
 """Compares a tree with a snapshot."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -24,21 +24,20 @@ from archmap.lib.model.changes import (
     Snapshot,
     Stats,
 )
-from archmap.lib.model.facts import Reference
 from archmap.lib.model.index import Flows
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.settings import Settings
 from archmap.lib.symbols.calls import Calls
 from archmap.lib.symbols.dependencies import Links
 from archmap.lib.symbols.dependents import Dependents
-from archmap.lib.symbols.graph import Graph
+from archmap.lib.symbols.kept_reach import KeptReach
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.settings import is_toolchain_setting
-from archmap.lib.symbols.shards import Shards
 from archmap.lib.symbols.tree import Tree
-from archmap.lib.symbols.users import Users
 
 _TESTS_EXPLAINED = 20
+# Given the changed files, and the (dependent, dependency) pairs that only the snapshot's tree has.
+OpenGraph = Callable[[Collection[str], Iterable[tuple[str, str]]], KeptReach]
 
 
 class Comparison:
@@ -64,25 +63,16 @@ class Comparison:
             for path in self._edited
         }
 
-    def impact(
-        self,
-        settings: Settings,
-        tiers: Tiers,
-        shards: Shards,
-        references: Mapping[str, Sequence[Reference]],
-        flows: Flows,
-    ) -> Impact:
-        """`references` are those of the watched files."""
+    def impact(self, settings: Settings, tiers: Tiers, open_graph: OpenGraph, flows: Flows) -> Impact:
         tree, changed = self._tree, self._changed
         changes = {path: self._change(path, tiers) for path in self._edited}
         removed = removed_routes(self._old, tree)
         packages = Packages(tree, self._new.settings or ())
-        users = Users(tree, packages, references, {*self._new.files, *self._watched, *changed})
-        dependents = Dependents(tree, self._links, self._former_edges(removed), changed, users)
-        graph = Graph(tree, shards, dependents, references)
+        kept = open_graph(changed, self._former_edges(removed))
+        graph, dependents = kept.graph, kept.graph.dependents
         in_bodies = {path: change.changed_ranges for path, change in changes.items() if self._keeps_frame(path)}
         nodes = {path: changed_nodes(graph, path, in_bodies.get(path)) for path in changed}
-        selector = Selector(graph, nodes, by_files=settings.selection == "files")
+        selector = Selector(kept, nodes, by_files=settings.selection == "files")
         doubts = Doubts(tree, dependents, settings)
         manifests = doubts.far_reaching(self._changed_settings())
         added = (change.path for change in self._others if change.change_type == "added")
@@ -176,7 +166,7 @@ class Comparison:
                 path for path in changes if tree.role(path) == "business" and not selector.is_tested(path)
             ),
             reasons={test: chains[test].files for test in selected},
-            calls={test: chains[test].steps() for test in selected[:_TESTS_EXPLAINED] if chains[test].edges},
+            calls={test: chains[test].steps() for test in selected[:_TESTS_EXPLAINED] if chains[test].nodes},
         )
 
     def _changed_settings(self) -> list[str]:

@@ -9,10 +9,10 @@ from archmap.lib.graph import chain, closure
 from archmap.lib.model.changes import Range
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.paths import folder_of
-from archmap.lib.model.symbols import EVERYTHING, Edge, path_of, public_id
-from archmap.lib.symbols.distance import distances
+from archmap.lib.model.symbols import EVERYTHING, path_of, public_id
 from archmap.lib.symbols.graph import Graph
-from archmap.lib.symbols.reach import IN_FULL, ON_IMPORT, Reach
+from archmap.lib.symbols.kept_reach import KeptReach
+from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT
 from archmap.lib.symbols.syntax import scope_at
 
 _TYPE_TEST = re.compile(r"[.-](?:test-d|spec-d|tst|types?\.test)\.|(?:^|/)(?:test-d|(?:tests?/)types?|type-?tests?)/")
@@ -24,12 +24,11 @@ class Way(NamedTuple):
     """From a change to a test."""
 
     files: tuple[str, ...]
-    edges: Sequence[Edge] = ()
+    nodes: Sequence[str] = ()
     distance: float = _FARTHEST
 
     def steps(self) -> tuple[str, ...]:
-        nodes = (self.edges[0].target, *(edge.source for edge in self.edges))
-        return tuple(name for name, _ in groupby(filter(None, map(public_id, nodes))))
+        return tuple(name for name, _ in groupby(filter(None, map(public_id, self.nodes))))
 
 
 def changed_nodes(graph: Graph, path: str, ranges: Sequence[Range] | None) -> list[str]:
@@ -48,17 +47,17 @@ def changed_nodes(graph: Graph, path: str, ranges: Sequence[Range] | None) -> li
 
 
 class Selector:
-    def __init__(self, graph: Graph, nodes: Mapping[str, Iterable[str]], *, by_files: bool) -> None:
+    def __init__(self, kept: KeptReach, nodes: Mapping[str, Iterable[str]], *, by_files: bool) -> None:
         """`nodes` are those that changed, by file."""
-        tests = graph.tree.tests
+        graph, tests = kept.graph, kept.graph.tree.tests
         self._by_files = tests if by_files else [test for test in tests if _TYPE_TEST.search(test)]
         self._graph = graph
         self._nodes = nodes
         roots = [graph.node_at(test, 0) for test in tests]
-        self._reach = Reach(graph, (node for own in nodes.values() for node in own), roots, dict(self._mocks()))
+        self._reach = kept.reach([node for own in nodes.values() for node in own], roots, dict(self._mocks()))
         chains = self._reach.chains()
-        nearness = distances(graph, (node for own in nodes.values() for node in own), {roots[n] for n in chains})
-        self.ways = {tests[n]: _way(tests[n], edges, nearness.get(roots[n], _FARTHEST)) for n, edges in chains.items()}
+        nearness = self._reach.distances(chains)
+        self.ways = {tests[n]: _way(way, nearness.get(n, _FARTHEST)) for n, way in chains.items()}
         reached = closure(_Dependents(graph), nodes) if self._by_files else {}
         found = {test: Way(tuple(chain(reached, test))) for test in self._by_files if test in reached}
         self.ways = found | self.ways
@@ -95,6 +94,6 @@ class _Dependents(dict[str, list[str]]):
         return self._graph.dependents.files_of(path)
 
 
-def _way(test: str, edges: list[Edge], distance: float) -> Way:
-    nodes = [edges[0].target, *(edge.source for edge in edges)] if edges else [test]
-    return Way(tuple(path for path, _ in groupby(filter(None, map(path_of, nodes)))), edges, min(distance, _FARTHEST))
+def _way(nodes: list[str], distance: float) -> Way:
+    files = tuple(path for path, _ in groupby(filter(None, map(path_of, nodes))))
+    return Way(files, nodes if len(nodes) > 1 else (), min(distance, _FARTHEST))

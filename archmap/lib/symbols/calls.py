@@ -198,7 +198,7 @@ class Calls:
         return edges
 
     def _methods_called(self, name_node: str) -> list[str]:
-        return [node for node in self.graph.linked.methods_called(name_node) if self._is_business(node)]
+        return [node for node in self.graph.linked.named(name_node) if self._is_business(node)]
 
     @cached_property
     def _evaluated_callers(self) -> dict[str, list[Call]]:

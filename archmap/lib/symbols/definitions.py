@@ -72,7 +72,7 @@ class Definitions:
                 elif value.kind != "module" or self._path.endswith("__init__.py") or self._language.has_exports:
                     edges.add(self._everything, value.node, "exposes")
         for specifier in self._interface.stars:
-            for path, _ in self._tree.modules_named(self._path, specifier):
+            for path, _ in resolver.modules_named(self._path, specifier):
                 if not edges.is_test or self._tree.role(path) != "business":
                     edges.add(self._everything, f"{path}::{EVERYTHING}", "exposes")
 

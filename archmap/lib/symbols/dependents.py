@@ -8,15 +8,15 @@ from archmap.lib.model.changes import Link
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.symbols.dependencies import Links
+from archmap.lib.symbols.kept_users import KeptUsers
 from archmap.lib.symbols.tree import Tree
-from archmap.lib.symbols.users import Users
 
 _BY_RUNNERS = ("runner", "fixtures")  # loaded for any file that holds tests, whatever the roles
 
 
 class Dependents:
     def __init__(
-        self, tree: Tree, links: Links, former: Iterable[tuple[str, str]], changed: Collection[str], users: Users
+        self, tree: Tree, links: Links, former: Iterable[tuple[str, str]], changed: Collection[str], users: KeptUsers
     ) -> None:
         """`former` holds the (dependent, dependency) pairs that only the snapshot's tree has."""
         self._users = users
@@ -28,19 +28,30 @@ class Dependents:
         for path, outgoing in links.items():
             for link in outgoing:
                 self._others.setdefault(link.file, []).append(Link(path, link.kind, link.line, link.name))
+        self._former: Links = {}
         for dependent, dependency in former:
-            self._others.setdefault(dependency, []).append(Link(dependent, "former"))
-        self._known: Links = {}
+            self._former.setdefault(dependency, []).append(Link(dependent, "former"))
+        self.in_question = sorted({*changed, *self._former})
 
-    def of(self, path: str, *, with_imports: bool = True) -> list[Link]:
+    def of(self, path: str) -> list[Link]:
+        return self.lasting(path, True) + self.passing(path, True)
+
+    def lasting(self, path: str, with_imports: bool) -> list[Link]:
+        """Those that count whatever has changed."""
+        imports = [Link(file, "import") for file in self._importers.get(path, ())] if with_imports else []
+        others = [link for link in self._others.get(path, ()) if link.kind != "name"]
+        return self._possible(path, imports + others + self._users.of(path))
+
+    def passing(self, path: str, with_imports: bool) -> list[Link]:
+        links = self._former.get(path, [])
+        if path in self._changed:
+            inside = self.inside(path) if with_imports and name_of(path) == "__init__.py" else ()
+            links = [*(link for link in self._others.get(path, ()) if link.kind == "name"), *links, *inside]
+        return self._possible(path, links)
+
+    def _possible(self, path: str, links: list[Link]) -> list[Link]:
         """Business code never depends on tests or their support, and a test only on one that it uses."""
-        if path not in self._known:
-            links = [*self._others.get(path, ()), *self._users.of(path)]
-            self._known[path] = [link for link in links if link.kind != "name" or path in self._changed]
-        links, role = self._known[path], self._tree.role
-        if with_imports:
-            inside = self.inside(path) if path in self._changed and name_of(path) == "__init__.py" else ()
-            links = [*(Link(file, "import") for file in self._importers.get(path, ())), *links, *inside]
+        role = self._tree.role
         if role(path) == "test":
             links = [link for link in links if link.kind in ("import", "package", "file", *_BY_RUNNERS)]
         if role(path) in ("test", "support"):

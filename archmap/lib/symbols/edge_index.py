@@ -1,71 +1,114 @@
 """The graph's edges, found by their target. They stay packed until they are asked for, since most never are."""
 
-from collections.abc import Iterable, Mapping
+import zlib
+from collections.abc import Collection, Iterable, Mapping
 
-from msgspec import Raw, msgpack
+from msgspec import Raw, Struct, msgpack
 from xxhash import xxh3_64_intdigest
 
-from archmap.lib.model.symbols import BY_NAME, Edge
+from archmap.lib.model.symbols import BY_NAME, COMPUTED, FIXTURE, Edge
 
-# A bucket holds the edges into one file or one name, by the file whose linking gave them.
-Buckets = dict[str, bytes]
-_OUT_OF = ">"  # starts the bucket of the edges from a name to the methods that have it
-_PARTS = msgpack.Decoder(dict[int, Raw])
-_EDGES = msgpack.Decoder(dict[int, list[Edge]])
+# A bucket holds the edges into one file or one name, in a part for each file whose linking gave some.
+Buckets = dict[str, dict[str, Raw]]
+_OUT_OF = ">"  # starts the bucket of the edges from a name to what has it
+_COMPUTED_NAME = BY_NAME + COMPUTED
+_GROUP = msgpack.Decoder(dict[str, Raw])
+_PARTS = msgpack.Decoder(dict[str, Raw])
+_BUCKETS = msgpack.Decoder(Buckets)
+_EDGES = msgpack.Decoder(list[Edge])
+
+
+class PackedEdges(Struct, frozen=True):
+    """Buckets in compressed groups, and beside them the parts of the few files that were linked since."""
+
+    groups: tuple[bytes, ...] = ()
+    recent: Buckets = {}
+    outdated: frozenset[str] = frozenset()  # the files whose parts in `groups` no longer count
+
+    def with_parts(self, changes: Mapping[str, Mapping[str, bytes]]) -> "PackedEdges":
+        """`changes` gives all of some files' parts, by bucket."""
+        recent: Buckets = {}
+        for bucket, parts in self.recent.items():
+            if kept := _without(parts, changes):
+                recent[bucket] = kept
+        for path, own in changes.items():
+            for bucket, part in own.items():
+                recent.setdefault(bucket, {})[path] = Raw(part)
+        return PackedEdges(self.groups, recent, self.outdated.union(changes))
+
+    def folded(self, count: int) -> "PackedEdges":
+        """The same edges, all in `count` groups."""
+        groups: list[Buckets] = [{} for _ in range(count)]
+        for group in self.groups:
+            for bucket, parts in _BUCKETS.decode(zlib.decompress(group)).items():
+                if kept := _without(parts, self.outdated):
+                    groups[_group_of(bucket, count)][bucket] = kept
+        for bucket, parts in self.recent.items():
+            groups[_group_of(bucket, count)].setdefault(bucket, {}).update(parts)
+        return PackedEdges(tuple(zlib.compress(msgpack.encode(group), 1) for group in groups))
 
 
 def packed_by_bucket(edges: Iterable[Edge]) -> dict[str, bytes]:
     parts: dict[str, list[Edge]] = {}
     for edge in edges:
         parts.setdefault(_bucket_of(edge.target), []).append(edge)
-        if edge.source.startswith(BY_NAME):
+        if edge.source.startswith((BY_NAME, FIXTURE)):
             parts.setdefault(_OUT_OF + edge.source, []).append(edge)
     return {bucket: msgpack.encode(part) for bucket, part in parts.items()}
 
 
-def updated(buckets: Buckets, changes: Mapping[str, Mapping[str, bytes]]) -> Buckets:
-    """`changes` gives some files' new parts, by bucket. An empty part takes the old one away."""
-    by_bucket: dict[str, dict[int, bytes]] = {}
-    for path, parts in changes.items():
-        owner = xxh3_64_intdigest(path.encode(errors="replace"))
-        for bucket, part in parts.items():
-            by_bucket.setdefault(bucket, {})[owner] = part
-    buckets = dict(buckets)
-    for bucket, fresh in by_bucket.items():
-        merged = _PARTS.decode(buckets.pop(bucket)) if bucket in buckets else {}
-        merged |= {owner: Raw(part) for owner, part in fresh.items()}
-        if kept := {owner: merged[owner] for owner in sorted(merged) if len(merged[owner])}:
-            buckets[bucket] = msgpack.encode(kept)
-    return buckets
-
-
 class EdgeIndex:
-    def __init__(self, buckets: Buckets) -> None:
-        self._packed = dict(buckets)
-        self._by_target: dict[str, list[Edge]] = {}
+    def __init__(self, packed: PackedEdges) -> None:
+        self._packed = packed
+        self._groups: dict[int, dict[str, Raw]] = {}
+        self._buckets: dict[str, dict[str, list[Edge]]] = {}  # then by target
+        self._added: dict[str, list[Edge]] = {}
 
     def to(self, node: str) -> list[Edge]:
-        if packed := self._packed.pop(_bucket_of(node), None):
-            by_target = self._by_target
-            for part in _EDGES.decode(packed).values():
-                for edge in part:
+        edges = self._bucket(_bucket_of(node)).get(node, [])
+        return [*self._added[node], *edges] if node in self._added else edges
+
+    def add(self, edges: Iterable[Edge]) -> None:
+        for edge in edges:
+            self._added.setdefault(edge.target, []).append(edge)
+
+    def named(self, name_node: str) -> list[str]:
+        """The methods or fixtures that have a name."""
+        return [target for target, edges in self._bucket(_OUT_OF + name_node).items() for _ in edges]
+
+    def computed_names(self) -> list[str]:
+        """The names of which a caller spells only the beginning."""
+        added = (node for node in self._added if node.startswith(_COMPUTED_NAME))
+        return sorted({*self._bucket(_COMPUTED_NAME), *added})
+
+    def _bucket(self, bucket: str) -> dict[str, list[Edge]]:
+        if bucket not in self._buckets:
+            by_target = self._buckets[bucket] = {}
+            parts = self._folded_parts(bucket) | self._packed.recent.get(bucket, {})
+            for path in sorted(parts):
+                for edge in _EDGES.decode(parts[path]):
                     if edge.target in by_target:
                         by_target[edge.target].append(edge)
                     else:
                         by_target[edge.target] = [edge]
-        return self._by_target.get(node, [])
+        return self._buckets[bucket]
 
-    def add(self, edges: Iterable[Edge]) -> None:
-        for edge in edges:
-            self._by_target.setdefault(edge.target, []).append(edge)
+    def _folded_parts(self, bucket: str) -> dict[str, Raw]:
+        if not (groups := self._packed.groups):
+            return {}
+        if (number := _group_of(bucket, len(groups))) not in self._groups:
+            self._groups[number] = _GROUP.decode(zlib.decompress(groups[number]))
+        parts = self._groups[number].pop(bucket, None)
+        return _without(_PARTS.decode(parts), self._packed.outdated) if parts else {}
 
-    def methods_called(self, name_node: str) -> list[str]:
-        packed = self._packed.get(_OUT_OF + name_node)
-        return [edge.target for part in _EDGES.decode(packed).values() for edge in part] if packed else []
 
-    def names_starting(self, prefix: str) -> list[str]:
-        return sorted({node for node in (*self._packed, *self._by_target) if node.startswith(prefix)})
+def _without(parts: dict[str, Raw], paths: Collection[str]) -> dict[str, Raw]:
+    return {path: part for path, part in parts.items() if path not in paths}
 
 
 def _bucket_of(node: str) -> str:
-    return node.partition("::")[0]
+    return _COMPUTED_NAME if node.startswith(_COMPUTED_NAME) else node.partition("::")[0]
+
+
+def _group_of(bucket: str, count: int) -> int:
+    return xxh3_64_intdigest(bucket.encode(errors="replace")) % count

@@ -1,10 +1,7 @@
 """The symbol graph. It answers "what uses this?", since every question starts from what changed or is asked about."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
-
-from msgspec import msgpack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, partial
 
 from archmap.lib.model.changes import Link
 from archmap.lib.model.facts import Reference
@@ -19,20 +16,31 @@ from archmap.lib.model.symbols import (
     SOME_REQUEST,
     Edge,
     EdgeKind,
+    Interface,
     by_name,
     path_of,
 )
 from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.edge_index import EdgeIndex
+from archmap.lib.symbols.relinking import Shards
 from archmap.lib.symbols.routes import RouteEdges
-from archmap.lib.symbols.shards import Shards, interfaces_of
+from archmap.lib.symbols.shards import Shard, edges_in, interfaces_of
 from archmap.lib.symbols.syntax import scope_at
 from archmap.lib.symbols.tree import Tree
 
 _ANY_NAME = by_name("")
-_LOADS_BY_NAME = re.compile("import|load|pkg|entry|symbol|resolve|plug|locate")
 _USES = ("calls", "references", "passes", "serves")
 _LOADS_ONLY = ("import", "load", "fixtures", "former")
+
+
+def node_at(
+    tree: Tree, shards: Mapping[str, Shard], interface: Callable[[str], Interface], path: str, line: int
+) -> str:
+    """The node that holds a line. Line 0 stands for all of the file."""
+    if path not in shards:
+        return path
+    is_whole = not line or tree.role(path) == "test"
+    return f"{path}::{EVERYTHING if is_whole else scope_at(interface(path), line)}"
 
 
 class Graph:
@@ -43,35 +51,45 @@ class Graph:
         self.dependents = dependents
         self.interface = interfaces_of(shards.files)
         self.shards = shards.files
-        self.linked = EdgeIndex(shards.buckets)
-        self._users: dict[str, list[Edge]] = {}
-        self._files_done: set[str] = set()
+        self.node_at = partial(node_at, tree, self.shards, self.interface)
+        self.linked = EdgeIndex(shards.edges)
+        self.lasting_users = cache(self._lasting_users)
+        self._file_edges = cache(lambda path: self._by_target(path, dependents.lasting(path, path not in self.shards)))
         self._routes = RouteEdges(self)
         self._roles_using = cache(self._roles_of_users)
         named = ((path, r.text) for path, references in watched.items() for r in references if r.kind == "helper")
         in_templates = (Edge(path, by_name(name), "calls", sure=False) for path, name in named)
-        self.linked.add((*in_templates, *self._routes.edges()))
+        self.assembled = [*in_templates, *self._routes.edges()]  # afresh in each run, unlike those of the shards
+        self.linked.add(self.assembled)
 
     def edges_of(self, path: str) -> list[Edge]:
         """The edges that a business file gives."""
-        return msgpack.decode(self.shards[path].edges, type=list[Edge]) if path in self.shards else []
+        return edges_in(self.shards.get(path)) if self.tree.role(path) == "business" else []
 
     def users(self, node: str) -> list[Edge]:
-        if node not in self._users:
-            path = path_of(node)
-            if path and path not in self._files_done:
-                self._files_done.add(path)
-                self.linked.add(self._file_edges(path))
-            edges = self._routes.without_registrations(node, self.linked.to(node))
-            self._users[node] = [*edges, *self._hidden_users(node, edges)]
-        return self._users[node]
+        edges = self.lasting_users(node)
+        return [*edges, *self.passing[node]] if node in self.passing else edges
 
-    def node_at(self, path: str, line: int) -> str:
-        """The node that holds a line. Line 0 stands for all of the file."""
-        if path not in self.shards:
-            return path
-        is_whole = not line or self.tree.role(path) == "test"
-        return f"{path}::{EVERYTHING if is_whole else scope_at(self.interface(path), line)}"
+    def written_users(self, node: str) -> list[Edge]:
+        """Those that the code gives, without what the graph adds to be safe."""
+        path = path_of(node)
+        return [*self._file_edges(path).get(node, ()), *self.linked.to(node)] if path else self.linked.to(node)
+
+    @cached_property
+    def passing(self) -> dict[str, list[Edge]]:
+        """By target, the edges that count only for the change or the question in hand."""
+        dependents = self.dependents
+        by_file = (self._by_target(p, dependents.passing(p, p not in self.shards)) for p in dependents.in_question)
+        return {node: edges for found in by_file for node, edges in found.items()}
+
+    def context(self) -> object:
+        """What the users of any node may depend on, besides the edges and links that lead to it."""
+        data = {path: users for path, users in self.tree.importers.items() if path not in self.shards}
+        return self._routes.context(), self._computed_names, data
+
+    def _lasting_users(self, node: str) -> list[Edge]:
+        edges = self._routes.without_registrations(node, self.written_users(node))
+        return [*edges, *self._hidden_users(node, edges)]
 
     def _hidden_users(self, node: str, edges: list[Edge]) -> Iterator[Edge]:
         if node.startswith(_ANY_NAME):
@@ -90,7 +108,7 @@ class Graph:
                     yield Edge(edge.when + LENT * bool(roles), node, "exposes", sure=False)
 
     def _roles_of_users(self, node: str) -> set[str]:
-        paths = {path_of(use.source) for use in self.linked.to(node) if use.kind in _USES}
+        paths = {path_of(use.source) for use in self.written_users(node) if use.kind in _USES}
         return {self.tree.role(path) or "business" for path in paths}
 
     def _is_asked_for(self, fixture: str, edges: list[Edge]) -> bool:
@@ -99,12 +117,18 @@ class Graph:
 
     @cached_property
     def _computed_names(self) -> list[str]:
-        return self.linked.names_starting(by_name(COMPUTED))
+        return self.linked.computed_names()
 
-    def _file_edges(self, path: str) -> Iterator[Edge]:
+    def _by_target(self, path: str, links: list[Link]) -> dict[str, list[Edge]]:
+        edges: dict[str, list[Edge]] = {}
+        for edge in self._edges_of_links(path, links):
+            edges.setdefault(edge.target, []).append(edge)
+        return edges
+
+    def _edges_of_links(self, path: str, links: list[Link]) -> Iterator[Edge]:
         """The links that strings, paths, tables and runners make. Imports and routes have edges of their own."""
         is_code = path in self.shards
-        for link in self.dependents.of(path, with_imports=not is_code):
+        for link in links:
             source = self.node_at(link.file, link.line)
             sure = link.kind not in ("guess", "name", "former")
             if link.kind == "route":
@@ -129,20 +153,13 @@ class Graph:
                     and not link.name
                     and "::" in source
                     and source[-1] != ":"
-                    and self._only_names(link.file)
+                    and not self.shards[link.file].loads_by_name
                 )
                 kind: EdgeKind = "references" if is_idle else "loads"
                 yield from (Edge(source, target, kind, link.line, sure) for target in self._named_by(link, path))
 
     def _holds_helpers(self, path: str) -> bool:
         return any(f"{folder}/" in path for folder in self.tree.conventions.helper_folders)
-
-    def _only_names(self, path: str) -> bool:
-        imports = self.tree.facts.outline(path).imports
-        names = (
-            name for statement in imports for name in (statement.specifier, *(name for name, _ in statement.names))
-        )
-        return self.tree.is_python(path) and not any(map(_LOADS_BY_NAME.search, names))
 
     def _runners(self, user: str, path: str) -> list[str] | None:
         """The nodes of which one must be reached for a named script to run; None if naming it may be enough.
@@ -153,7 +170,7 @@ class Graph:
             return None
         if self._only_serves(user):
             return [BROWSER]
-        readers = () if user in self.shards else self.dependents.of(user)
+        readers = () if user in self.shards else self.dependents.lasting(user, True)
         if not any(self._only_serves(link.file) for link in readers):
             return None
         others = (self.node_at(link.file, link.line) for link in readers if not self._only_serves(link.file))

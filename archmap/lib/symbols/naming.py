@@ -1,7 +1,7 @@
 """A path as some file spells it, and an index from a file to the spellings that may mean it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -95,11 +95,9 @@ def _places_of(path: str) -> tuple[str, ...]:
 
 
 class Namings:
-    def __init__(self) -> None:
+    def __init__(self, namings: Iterable[Naming | None]) -> None:
         self._by_key: dict[str, dict[str, list[Naming]]] = {}  # then by a text that the path must hold
-
-    def add(self, found: Naming | None) -> None:
-        if found is not None and not found.is_empty:
+        for found in (found for found in namings if found is not None and not found.is_empty):
             literal = max(_NO_LITERAL.split(found.text), key=len) if found.is_pattern else ""
             self._by_key.setdefault(_key(found), {}).setdefault(literal, []).append(found)
 

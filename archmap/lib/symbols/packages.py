@@ -19,14 +19,14 @@ class Packages:
         self._tree = tree
         self._manifests = [path for path in settings if _MANIFEST.fullmatch(name_of(path))]
         tested = {folder for test in tree.tests for folder in folders_above(test)}
-        self._folders = tested.intersection(map(folder_of, self._manifests))
+        self.folders = tested.intersection(map(folder_of, self._manifests))
         self._known = {"": ""}
         self._dependents: dict[str, set[str]] = {}
 
     def of(self, path: str) -> str:
         folder = folder_of(path)
         if folder not in self._known:
-            self._known[folder] = next((f for f in folders_above(path) if f in self._folders), "")
+            self._known[folder] = next((f for f in folders_above(path) if f in self.folders), "")
         return self._known[folder]
 
     def tests_at_risk(self, path: str, dependencies: Callable[[], Iterable[tuple[str, str]]]) -> list[str]:
@@ -37,7 +37,7 @@ class Packages:
         if not self._dependents:
             for user, used in (*dependencies(), *self._declared):
                 self._dependents.setdefault(self.of(used), set()).add(self.of(user))
-        reached = closure(self._dependents, (f for f in self._folders if f"{f}/".startswith(f"{home}/")))
+        reached = closure(self._dependents, (f for f in self.folders if f"{f}/".startswith(f"{home}/")))
         return [test for test in self._tree.tests if self.of(test) in reached]
 
     @cached_property

@@ -1,6 +1,7 @@
 """What an expression may stand for, across files. An expression has a set of values."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from archmap.lib.model.code import EXPORT, WHOLE_MODULE
@@ -49,10 +50,11 @@ Values = tuple[Value, ...]
 ANYTHING = Value("unknown")
 OBJECTS = ("class", "instance", "declared", "receiver", "super")
 _ANYTHING = (ANYTHING,)
+_IMPORTS, _HOLDS = "\0i", "\0h"  # join the two halves of a question to the tree
 
 
 class Resolver:
-    """Each result records the files that it was read from. One that a cycle or the limit cut short is not kept."""
+    """Each result records the files and imports that it consulted. One that a cycle or the limit cut is not kept."""
 
     def __init__(self, tree: Tree, interface: Callable[[str], Interface]) -> None:
         self._tree = tree
@@ -61,11 +63,29 @@ class Resolver:
         self._known: dict[object, tuple[Values, frozenset[str]]] = {}
         self._open: list[object] = []
         self._cuts = 0
+        self.answer = cache(self._answer)
         self._cut_results: dict[object, Values] = {}
 
     def interface(self, path: str) -> Interface:
         self.consulted.add(path)
         return self._interface(path)
+
+    def modules_named(self, importer: str, specifier: str) -> Sequence[tuple[str, str]]:
+        self.consulted.add(f"{importer}{_IMPORTS}{specifier}")
+        return self._tree.modules_named(importer, specifier)
+
+    def submodule(self, stem: str, name: str) -> tuple[str, str] | None:
+        self.consulted.add(f"{stem}{_HOLDS}{name}")
+        return self._tree.submodule(stem, name)
+
+    def _answer(self, consulted: str) -> object:
+        """What the tree says now to an entry of `consulted`: the files that it means, with their roles."""
+        tree, modules = self._tree, list[tuple[str, str] | None]([(consulted, "")])
+        if _IMPORTS in consulted:
+            modules = [*tree.modules_named(*consulted.split(_IMPORTS, 1))]
+        elif _HOLDS in consulted:
+            modules = [tree.submodule(*consulted.split(_HOLDS, 1))]
+        return [(found, tree.role(found[0]), tree.manifest.programs.get(found[0])) for found in modules if found]
 
     def scope(self, value: Value) -> Scope:
         return self.interface(value.path).scopes[value.name]
@@ -190,7 +210,7 @@ class Resolver:
 
     def _imported(self, path: str, root: str) -> Values:
         specifier, _, name = root[1:].partition("\n")
-        modules = [Value("module", *found) for found in self._tree.modules_named(path, specifier)]
+        modules = [Value("module", *found) for found in self.modules_named(path, specifier)]
         if not modules:
             is_whole = name in ("", "default", WHOLE_MODULE)
             return (Value("package", "", specifier) if is_whole else Value("library", "", f"{specifier}.{name}"),)
@@ -225,7 +245,7 @@ class Resolver:
 
     def _submodule(self, module: Value, name: str) -> Values:
         may_be_package = not module.path or self._tree.language(module.path).has_packages  # a namespace has no file
-        found = self._tree.submodule(module.name, name) if may_be_package else None
+        found = self.submodule(module.name, name) if may_be_package else None
         return (Value("module", *found),) if found else ()
 
     def _starred(self, path: str, name: str) -> Values:
@@ -241,7 +261,7 @@ class Resolver:
 
     def _star_sources(self, path: str) -> Iterator[Value]:
         for specifier in self.interface(path).stars:
-            yield from (Value("module", *found) for found in self._tree.modules_named(path, specifier))
+            yield from (Value("module", *found) for found in self.modules_named(path, specifier))
 
     def _memoized(self, key: object, find: Callable[[], Values], when_cut: Values = _ANYTHING) -> Values:
         if known := self._known.get(key):

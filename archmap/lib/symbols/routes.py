@@ -68,6 +68,11 @@ class RouteEdges:
                 if not all(self._spells_route(path, origin) for origin in send.origins):
                     yield Edge(graph.node_at(path, send.line), send.otherwise, "requests", send.line, sure=False)
 
+    def context(self) -> object:
+        """All that `without_registrations` takes from the index."""
+        served = {node: [(api.key, api.declared_in) for api in apis] for node, apis in self._served.items()}
+        return served, {name: sorted(files) for name, files in self._clients.declaring.items()}
+
     def _spells_route(self, path: str, origin: int | str) -> bool:
         if isinstance(origin, int):
             return origin > 0 and any((path, origin + later) in self._spelled for later in _LINES_OF_A_CALL)

@@ -8,6 +8,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
+from msgspec import msgpack
+from xxhash import xxh3_64_hexdigest
+
+from archmap.lib.graph import reverse
 from archmap.lib.languages.registry import DATA
 from archmap.lib.model.changes import Link, LinkKind
 from archmap.lib.model.conventions import one_of
@@ -30,22 +34,35 @@ class Users:
         packages: Packages,
         watched: Mapping[str, Sequence[Reference]],
         paths: Collection[str],
+        sources: Collection[str] | None = None,
     ) -> None:
-        """`paths` are all that can be named, the deleted ones too."""
+        """`paths` are all that can be named, the deleted ones too. With `sources`, only those files are searched."""
         self._tree = tree
         self._packages = packages
+        self._watched = watched
         self._paths = paths
+        self._sources = [*tree.manifest.files, *watched] if sources is None else sorted(sources)
         self._nearest, self._is_imported = cache(self._nearest_places), cache(self._has_business_importer)
-        self._built, self._commands = Namings(), Namings()
-        self._helper_users: dict[str, list[str]] = {}
-        tracked = ((path, tree.facts.references(path)) for path in tree.manifest.files)
-        for path, references in (*tracked, *watched.items()):
-            for reference in references:
-                if reference.kind == "helper":
-                    self._helper_users.setdefault(reference.text, []).append(path)
-                elif reference.kind != "defines-helper":
-                    index = self._commands if reference.kind == "command" else self._built
-                    index.add(naming(path, reference.line, reference.kind, reference.text))
+
+    def within(self, sources: Collection[str]) -> "Users":
+        return Users(self._tree, self._packages, self._watched, self._paths, sources)
+
+    def context(self) -> str:
+        """A digest of all that a link depends on, besides the texts of its two files."""
+        tree = self._tree
+        imported = [path for path in tree.importers if self._has_business_importer(path)]
+        return _digest(
+            (tree.imports.layout, sorted(self._paths), tree.tests, sorted(self._packages.folders), sorted(imported))
+        )
+
+    def spelling_of(self, path: str) -> str:
+        """A digest of what a file names, wherever it does. Empty if it names nothing."""
+        named = [(found.kind, found.text) for found in self._references(path)]
+        spelled = [*named, *(text for _, text in self._strings(path)), *self._specifiers(path)]
+        return _digest(spelled) if spelled else ""
+
+    def defines_helpers(self, path: str) -> bool:
+        return any(found.kind == "defines-helper" for found in self._references(path))
 
     def of(self, path: str) -> Iterator[Link]:
         is_code = self._is_code(path)
@@ -197,27 +214,56 @@ class Users:
         return places
 
     @cached_property
+    def _built(self) -> Namings:
+        return self._namings(("path", "string", "template"))
+
+    @cached_property
+    def _commands(self) -> Namings:
+        return self._namings(("command",))
+
+    def _namings(self, kinds: tuple[str, ...]) -> Namings:
+        found = ((path, r) for path in self._sources for r in self._references(path) if r.kind in kinds)
+        return Namings(naming(path, r.line, r.kind, r.text) for path, r in found)
+
+    @cached_property
     def _spelled(self) -> Namings:
         """Plain strings. Those that name code are links of the snapshot already."""
-        index = Namings()
-        for path in self._tree.manifest.files:
-            for mention in self._tree.facts.mentions(path):
-                text = mention.text
-                if mention.callee != COMPONENT_TAG and _MAY_BE_PATH.search(text):
-                    index.add(naming(path, mention.line, "string", re.sub(r"^\w+://[^/]*", "", text)))
-                if text.startswith(("./", "../")):
-                    index.add(naming(path, mention.line, "string", f"{OWN_FILE}/../{text}"))
-        return index
+        found = ((path, line, text) for path in self._sources for line, text in self._strings(path))
+        return Namings(naming(path, line, "string", text) for path, line, text in found)
+
+    @cached_property
+    def _helper_users(self) -> dict[str, list[str]]:
+        return reverse({p: [r.text for r in self._references(p) if r.kind == "helper"] for p in self._sources})
 
     @cached_property
     def _importers(self) -> dict[str, list[Link]]:
         """Scripts import JSON, styles and images as they do code."""
         tree = self._tree
         importers: dict[str, list[Link]] = {}
-        for path in tree.imports.files:
-            for statement in tree.facts.outline(path).imports if tree.language(path).imports_assets else ():
-                if tree.find_script(folder_of(path), statement.specifier) is None:
-                    for place in tree.script_places(folder_of(path), statement.specifier):
+        for path in self._sources:
+            for specifier in self._specifiers(path):
+                if tree.find_script(folder_of(path), specifier) is None:
+                    for place in tree.script_places(folder_of(path), specifier):
                         for meant in (place, child(place, "index")):
                             importers.setdefault(meant, []).append(Link(path, "file"))
         return importers
+
+    def _references(self, path: str) -> Sequence[Reference]:
+        return self._tree.facts.references(path) if self._tree.role(path) else self._watched.get(path, ())
+
+    def _strings(self, path: str) -> Iterator[tuple[int, str]]:
+        for mention in self._tree.facts.mentions(path) if self._tree.role(path) else ():
+            text = mention.text
+            if mention.callee != COMPONENT_TAG and _MAY_BE_PATH.search(text):
+                yield mention.line, re.sub(r"^\w+://[^/]*", "", text)
+            if text.startswith(("./", "../")):
+                yield mention.line, f"{OWN_FILE}/../{text}"
+
+    def _specifiers(self, path: str) -> list[str]:
+        tree = self._tree
+        may_import_assets = path in tree.imports.files and tree.language(path).imports_assets
+        return [statement.specifier for statement in tree.facts.outline(path).imports] if may_import_assets else []
+
+
+def _digest(value: object) -> str:
+    return xxh3_64_hexdigest(msgpack.encode(value))

@@ -18,6 +18,7 @@ from archmap.lib.model.settings import Settings
 from archmap.lib.model.symbols import ROUTE, VALUE, by_name, path_of, public_id
 from archmap.lib.symbols.calls import CONSTRUCTORS, SURE, Call, Calls, route_order
 from archmap.lib.symbols.dependencies import Links
+from archmap.lib.symbols.kept_reach import KeptReach
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.wrappers import Wrappers
 
@@ -38,11 +39,17 @@ def nodes_of(calls: Calls, match: Match) -> list[str]:
 
 class About:
     def __init__(
-        self, calls: Calls, flows: Flows, links: Links, watched: Iterable[str], packages: Packages, settings: Settings
+        self,
+        kept: KeptReach,
+        flows: Flows,
+        links: Links,
+        watched: Iterable[str],
+        packages: Packages,
+        settings: Settings,
     ) -> None:
         self._watched = watched
-        self._calls = calls
-        self._graph, self._tree = calls.graph, calls.graph.tree
+        self._kept, self._graph, self._tree = kept, kept.graph, kept.graph.tree
+        self.calls = Calls(kept.graph, flows)
         self._flows = flows
         self._lineages = Lineages(self._tree.index)
         self._links = links
@@ -54,9 +61,9 @@ class About:
         """Only the direct uses, which cost little."""
         if match.kind in _DEFINITIONS:
             own = self._inside(match)
-            nodes, wrappers = nodes_of(self._calls, match), Wrappers(self._calls)
-            found = [call for node in nodes for call in (*self._calls.callers(node), *wrappers.callers(node))]
-            found = found or [call for node in nodes for call in self._calls.unseen_callers(node)]
+            nodes, wrappers = nodes_of(self.calls, match), Wrappers(self.calls)
+            found = [call for node in nodes for call in (*self.calls.callers(node), *wrappers.callers(node))]
+            found = found or [call for node in nodes for call in self.calls.unseen_callers(node)]
             outer = (call for call in found if match.kind == "function" or call.source not in own)
             return replace(match, callers=_uses((call.source, call.source, call) for call in outer))
         if match.kind == "file":
@@ -67,7 +74,7 @@ class About:
             reads = (use for use in self._tree.index.env_uses if use.name == match.id)
             return replace(match, readers=_places((use.function, use.line) for use in reads))
         if match.kind == "column":
-            return ColumnUses(self._calls, self._store_of(match), match.id.rpartition(".")[2]).added_to(match)
+            return ColumnUses(self.calls, self._store_of(match), match.id.rpartition(".")[2]).added_to(match)
         store = self._store_of(match)
         readers = _places((use.function, use.line) for use in store.uses if use.operation == "read")
         writers = _places((use.function, use.line) for use in store.uses if use.operation != "read")
@@ -76,7 +83,7 @@ class About:
     def _naming_model(self, store: Storage) -> Iterator[Use]:
         """A function that spells the model's name may hand it to a general query."""
         for edge in self._graph.linked.to(by_name(store.model.rpartition("::")[2])) if store.model else ():
-            scope = self._calls.scope(edge.source)
+            scope = self.calls.scope(edge.source)
             if edge.kind == "names" and scope and scope.kind == "function" and self._is_business(path_of(edge.source)):
                 yield Use(public_id(edge.source), path_of(edge.source), edge.line, sure=False)
 
@@ -85,7 +92,7 @@ class About:
         if match.kind in _DEFINITIONS:
             return self._definition(match)
         if match.kind == "file":
-            routes, _ = self._calls.ways_in(nodes_of(self._calls, match))
+            routes, _ = self.calls.ways_in(nodes_of(self.calls, match))
             declared = (api.key for api in self._tree.index.apis if match.id in (api.file, *api.declared_in))
             match = replace(match, uses=self._used(match.id), routes=_routes((*routes, *declared)))
             return self._with_tests(match, match.id, changed_nodes(self._graph, match.id, None))
@@ -95,15 +102,15 @@ class About:
             return self._store(match, self._store_of(match))
         if match.kind == "column":
             users = (use.id for use in (*(match.readers or ()), *(match.writers or ())) if use.sure)
-            match = replace(match, routes=tuple(self._calls.ways_in(users)[0]))
+            match = replace(match, routes=tuple(self.calls.ways_in(users)[0]))
             return self._lineages.of_column(match, self._store_of(match))
         return match
 
     def _inside(self, match: Match) -> list[str]:
-        return [inner for node in nodes_of(self._calls, match) for inner in self._calls.members(node)]
+        return [inner for node in nodes_of(self.calls, match) for inner in self.calls.members(node)]
 
     def _definition(self, match: Match) -> Match:
-        calls, own, path = self._calls, self._inside(match), match.file or ""
+        calls, own, path = self.calls, self._inside(match), match.file or ""
         direct = (node for node in own if match.kind != "function" or public_id(node) == match.id)
         callees = [call for node in direct for call in calls.callees(node) if call.target not in own]
         constructors = {f"{call.target}.{name}" for call in callees if call.is_call for name in CONSTRUCTORS}
@@ -193,7 +200,7 @@ class About:
 
     def _with_tests(self, match: Match, path: str, nodes: Sequence[str]) -> Match:
         tree = self._tree
-        ways = Selector(self._graph, {path: nodes}, by_files=self._settings.selection == "files").ways
+        ways = Selector(self._kept, {path: nodes}, by_files=self._settings.selection == "files").ways
         symbols = (_name(match),) if match.kind in _DEFINITIONS else ()
         tests = ranked(ways, {path: ChangedFile(path, "modified", None, (), symbols)}, tree.read)
         doubts = Doubts(tree, self._graph.dependents, self._settings)

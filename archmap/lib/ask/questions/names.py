@@ -13,7 +13,8 @@ from archmap.lib.model.paths import name_of
 from archmap.lib.model.schema import Field
 from archmap.lib.model.symbols import VALUE, public_id
 from archmap.lib.symbols.assemble.matching import RouteTable, target_of
-from archmap.lib.symbols.shards import Shards, interfaces_of
+from archmap.lib.symbols.relinking import Shards
+from archmap.lib.symbols.shards import interfaces_of
 from archmap.lib.symbols.tree import Tree
 
 _REQUEST = re.compile(r"(?:([A-Za-z]+) +)?(\S+)")
@@ -72,12 +73,12 @@ class Names:
 
     def _definitions(self, name: str, paths: Collection[str]) -> Iterator[Match]:
         """`close`, `Loan.close`, or with a part of the module's name before it: `loans.Loan.close`."""
-        last = name.rpartition(".")[2].encode()
-        for path in (path for path in paths if path in self._shards and last in self._shards[path].interface):
+        last = name.rpartition(".")[2]
+        for path in (path for path in paths if path in self._shards and last in self._shards[path].defined):
             module = "." + re.sub(r"(?:/__init__|/index)?\.\w+$", "", path).replace("/", ".")
             found = [_defined(path, symbol) for symbol in reversed(self._tree.facts.symbols(path))]
-            if scope := self._interface(path).scopes.get(last.decode() + VALUE):
-                found.append(Match("variable", f"{path}::{last.decode()}", path, scope.line))
+            if scope := self._interface(path).scopes.get(last + VALUE):
+                found.append(Match("variable", f"{path}::{last}", path, scope.line))
             by_id = {match.id: match for match in reversed(found)}  # of overloads, the last
             named = (m for m in by_id.values() if f"{module}.{m.id.partition('::')[2]}".endswith(f".{name}"))
             yield from sorted(named, key=lambda match: match.line or 0)

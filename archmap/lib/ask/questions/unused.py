@@ -44,8 +44,7 @@ class Unused:
     def _has_user(self, node: str, seen: tuple[str, ...] = ()) -> bool:
         """By an edge that the code gives. Those that the graph adds to be safe are weighed in `_doubt`."""
         own = self._calls.members(node) if self._calls.scope(node) else ()
-        self._graph.users(node)  # links the strings and paths that name the file
-        edges = self._graph.linked.to(node)
+        edges = self._graph.written_users(node)
         return any(
             self._is_use(e, (*seen, node)) for e in edges if e.source not in own and not (own and self._offers(e))
         )

@@ -12,10 +12,12 @@ from archmap.lib.model.index import Index
 from archmap.lib.model.symbols import path_of, public_id
 from archmap.lib.symbols.calls import LIKELY, POSSIBLE, SURE, Call, Calls
 from archmap.lib.symbols.reach import Reach
+from archmap.lib.symbols.states import PackedStates, States
 
 
-def way_between(calls: Calls, about: About, users: Sequence[Match], used: Sequence[Match]) -> list[Use]:
+def way_between(about: About, users: Sequence[Match], used: Sequence[Match]) -> list[Use]:
     """Each step is placed where it uses the next, and the last where it is defined. Sure ways come before guesses."""
+    calls = about.calls
     if all(match.kind == "file" for match in (*users, *used)):
         return _by_files(calls, about, users, used)
     if between := _by_lineage(calls.graph.tree.index, users, used):
@@ -33,10 +35,17 @@ def way_between(calls: Calls, about: About, users: Sequence[Match], used: Sequen
             return _steps(calls, [], *ends[node])
     # What is left are the ways that test selection follows: from a test, or through a file that is loaded by its path.
     roots = {calls.graph.node_at(m.file, 0) for m in users if m.file and calls.graph.tree.role(m.file) == "test"}
-    chains = Reach(calls.graph, ends, sorted(roots or goals), {}).chains()
-    edges = min(filter(None, chains.values()), key=len, default=[])
-    way = [Call(e.source, e.target, e.line, SURE if e.sure else LIKELY) for e in reversed(edges)]
+    states = States(PackedStates(), calls.graph.users, sorted(roots or goals), {})
+    reach = Reach(states, ends)
+    states.settle()
+    nodes = min((nodes for nodes in reach.chains().values() if len(nodes) > 1), key=len, default=[])
+    way = [_surest(calls, source, target) for source, target in pairwise(reversed(nodes))]
     return _steps(calls, way, *ends[way[-1].target]) if way else []
+
+
+def _surest(calls: Calls, source: str, target: str) -> Call:
+    edges = (edge for edge in calls.graph.users(target) if edge.source == source and edge.kind != "types")
+    return min((Call(source, target, e.line, SURE if e.sure else LIKELY) for e in edges), key=lambda call: call.doubt)
 
 
 def _by_lineage(index: Index, users: Sequence[Match], used: Sequence[Match]) -> list[Use]:

@@ -1,0 +1,116 @@
+"""Keeps the shards in step with the tree. A file is linked again only when it, or what it consulted, changed."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from time import time_ns
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from archmap.lib.model.symbols import Edge
+from archmap.lib.symbols.edge_index import Buckets, PackedEdges
+from archmap.lib.symbols.shards import Shard, digest_of, edges_in, interfaces_of, unpacked
+from archmap.lib.symbols.tree import Tree
+
+_MOST_RECENT = 64  # files, before they are folded into the rest
+
+
+class Folded(Struct, frozen=True):
+    """Most shards. An edit leaves these as they are."""
+
+    stamp: int = 0
+    files: dict[str, Shard] = {}
+    groups: tuple[bytes, ...] = ()
+
+
+class Recent(Struct, frozen=True):
+    """What was linked since."""
+
+    folded: int = 0  # the stamp of those that these amend
+    layout: str = ""  # of all that decides how an import resolves
+    stamp: int = 0
+    files: dict[str, Shard | None] = {}
+    buckets: Buckets = {}
+
+
+class Shards:
+    def __init__(self, folded: Folded | None, recent: Recent | None) -> None:
+        is_whole = folded and recent and recent.folded == folded.stamp
+        self.folded, self.recent = (folded, recent) if folded and recent and is_whole else (Folded(), Recent())
+        # What `refreshed` started from: its stamp, and those of its shards that have since changed.
+        self.former_stamp, self.replaced = self.recent.stamp, dict[str, Shard]()
+
+    @cached_property
+    def files(self) -> dict[str, Shard]:
+        files = self.folded.files | self.recent.files
+        return {path: shard for path in sorted(files) if (shard := files[path])}
+
+    @property
+    def edges(self) -> PackedEdges:
+        return PackedEdges(self.folded.groups, self.recent.buckets, frozenset(self.recent.files))
+
+    @property
+    def touched(self) -> set[str]:
+        """The targets of the edges that the replaced shards have gained or lost."""
+        pairs = ((old, self.files.get(path)) for path, old in self.replaced.items())
+        changed = ((edges_in(old), edges_in(new)) for old, new in pairs if not new or old.edges != new.edges)
+        return {edge.target for old, new in changed for edge, _ in _unplaced(old) ^ _unplaced(new)}
+
+    def refreshed(self, tree: Tree, advance: Callable[[int], None]) -> "Shards":
+        known, layout = self.files, tree.imports.layout
+        edited = [p for p in tree.imports.files if p not in known or known[p].digest != digest_of(tree, p)]
+        if not edited and layout == self.recent.layout:
+            return self
+        linked = self._linked_again(tree, edited, advance)
+        changes: dict[str, tuple[Shard | None, dict[str, bytes]]] = {
+            **{path: (None, {}) for path in known if path not in tree.imports.files},
+            **{path: found for path, found in linked.items() if found[0] != known.get(path)},
+        }
+        shards = {path: shard for path, (shard, _) in changes.items()}
+        edges = self.edges.with_parts({path: parts for path, (_, parts) in changes.items()})
+        recent = Recent(self.folded.stamp, layout, time_ns(), self.recent.files | shards, edges.recent)
+        fresh = Shards(self.folded, recent)
+        if len(fresh.recent.files) > _MOST_RECENT:
+            folded = Folded(time_ns(), fresh.files, edges.folded(len(fresh.files) or 1).groups)
+            fresh = Shards(folded, replace(fresh.recent, folded=folded.stamp, files={}, buckets={}))
+        fresh.former_stamp, fresh.replaced = self.recent.stamp, {path: known[path] for path in shards if path in known}
+        return fresh
+
+    def _linked_again(
+        self, tree: Tree, edited: list[str], advance: Callable[[int], None]
+    ) -> dict[str, tuple[Shard, dict[str, bytes]]]:
+        from archmap.lib.symbols import shard_linking
+        from archmap.lib.symbols.resolving import Resolver
+        from archmap.lib.workers import each_of
+
+        known, read = self.files, each_of(partial(shard_linking.read, tree), edited)
+        advance(len(read))
+        files = {path: read.get(path) or known[path] for path in tree.imports.files}
+        resolver = Resolver(tree, interfaces_of(files))
+        changed = {p for p in read if p not in known or known[p].interface_digest != read[p].interface_digest}
+        is_same_layout = tree.imports.layout == self.recent.layout
+
+        def is_stale(path: str) -> bool:
+            if is_same_layout and not changed:
+                return False
+            consulted = unpacked(files[path].consulted, list[str])
+            return not changed.isdisjoint(consulted) or not (
+                is_same_layout or files[path].resolution == shard_linking.resolution(tree, path, consulted, resolver)
+            )
+
+        stale = [path for path in files if path in read or is_stale(path)]
+        linked = each_of(lambda path: shard_linking.linked(tree, path, files[path], resolver), stale)
+        advance(len(stale))
+        return linked
+
+
+def _unplaced(edges: list[Edge]) -> set[tuple[Edge, frozenset[str]]]:
+    """Without lines. What is passed keeps the names beside it, since one of them may be the view that takes it."""
+    beside: dict[tuple[str, int], set[str]] = {}
+    for edge in edges:
+        if edge.kind == "references":
+            beside.setdefault((edge.source, edge.line), set()).add(edge.target)
+    return {
+        (replace(edge, line=0), frozenset(beside.get((edge.source, edge.line), ()) if edge.kind == "passes" else ()))
+        for edge in edges
+    }

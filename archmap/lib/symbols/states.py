@@ -1,0 +1,214 @@
+"""The part of the graph that was asked about, in numbers, with the tests that reach each piece of it.
+
+A node and a way to reach it make a state. Each test is a bit, so that all are followed at once. The bits do not depend
+on what is asked, so they are kept, and an edit settles again only the states that it can affect.
+"""
+
+from array import array
+from bisect import bisect_left, insort
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain
+
+from msgspec import Struct, msgpack
+
+from archmap.lib.model.symbols import Edge, path_of
+from archmap.lib.symbols.rows import PackedRows, Rows
+from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT, length_of, way_of_condition, ways_before
+
+Barred = Mapping[tuple[str, int], int]  # by file and way, the bits of the roots that replace that file by a mock
+# A state's sources: plain ones, and those that count only while one of two further states is reached.
+Before = tuple[list[int], list[tuple[int, int, int]]]
+# The same steps from the other end. A guarded one names its target, and is listed under each state that it waits for.
+_After = tuple[list[int], list[tuple[int, int, int, int]]]
+_Near = list[tuple[int, float]]  # a node's users, each with the length of its shortest edge
+
+
+class PackedStates(Struct, frozen=True):
+    """Node `n` has the states `2 * n + way`."""
+
+    stamp: int = 0
+    by_name: bytes = b""  # the nodes' numbers, in the order of their names
+    roots: dict[int, int] = {}  # the position of each root, by its state
+    names: PackedRows = PackedRows()
+    near: PackedRows = PackedRows()
+    before: PackedRows = PackedRows()
+    after: PackedRows = PackedRows()
+    bits: PackedRows = PackedRows()
+
+
+class States:
+    """With each node it holds all that uses it, however indirectly."""
+
+    def __init__(
+        self, packed: PackedStates, users: Callable[[str], Iterable[Edge]], roots: Sequence[str], barred: Barred
+    ) -> None:
+        self._users, self._barred = users, barred
+        self._positions = {root: position for position, root in enumerate(roots)}
+        self._by_name = array("i", packed.by_name)
+        self._count = self._linked = len(self._by_name)
+        self._numbers: dict[str, int] = {}
+        self._gaining: list[int] = []  # states with a new step
+        self._losing: list[int] = []
+        self.roots = dict(packed.roots)
+        self.names: Rows[str] = Rows(packed.names, msgpack.Decoder(str).decode, msgpack.encode, "")
+        self.near: Rows[_Near] = Rows(packed.near, msgpack.Decoder(_Near).decode, msgpack.encode, [])
+        self.before: Rows[Before] = Rows(packed.before, msgpack.Decoder(Before).decode, msgpack.encode, ([], []))
+        self._after: Rows[_After] = Rows(packed.after, msgpack.Decoder(_After).decode, msgpack.encode, ([], []))
+        self.bits: Rows[int] = Rows(packed.bits, int.from_bytes, lambda n: n.to_bytes((n.bit_length() + 7) // 8), 0)
+
+    def number(self, node: str) -> int:
+        """A node that was not held is taken in by the next `settle`."""
+        if (number := self._numbers.get(node)) is None:
+            if (number := self._find(node)) is None:
+                number, self._count = self._count, self._count + 1
+                self.names[number] = node
+                self.names.changed.add(number)
+                if node in self._positions:
+                    self.roots[2 * number + IN_FULL] = self._positions[node]
+                    self.bits[2 * number + IN_FULL] = 1 << self._positions[node]
+            self._numbers[node] = number
+        return number
+
+    def link_again(self, nodes: Iterable[str], files: Iterable[str]) -> None:
+        """For nodes whose users may have changed, and for all the nodes of these files."""
+        numbers = {number for node in nodes if (number := self._find(node)) is not None}
+        for path in files:
+            numbers.update(self._between(path, f"{path}\0"), self._between(f"{path}::", f"{path}:;"))
+        for number in sorted(numbers):
+            self._link(number, self._users(self.names[number]))
+
+    def add(self, node: str, edges: Iterable[Edge]) -> None:
+        """Further users of a node that is held."""
+        self._link(self.number(node), edges, replaces=False)
+
+    def settle(self) -> None:
+        while self._linked < self._count:
+            self._link(self._linked, self._users(self.names[self._linked]))
+            self._linked += 1
+        doubted = self._onward(self._losing)
+        for state in doubted:
+            self.bits[state] = 1 << self.roots[state] if state in self.roots else 0
+        order = self._sources_first({*self._gaining, *doubted})
+        self._gaining, self._losing = [], []
+        self._spread(order)
+
+    @property
+    def has_changed(self) -> bool:
+        return bool(self.names.changed or self.near.changed or self.before.changed)
+
+    def packed(self, stamp: int) -> PackedStates:
+        by_name, name_of = array("i", self._by_name), self.names.__getitem__
+        if self._count > 2 * len(by_name):
+            by_name = array("i", sorted(range(self._count), key=name_of))
+        for number in range(len(by_name), self._count):
+            insort(by_name, number, key=name_of)
+        self.bits.changed.update(self.bits)
+        by_node = (rows.packed(self._count) for rows in (self.names, self.near))
+        by_state = (rows.packed(2 * self._count) for rows in (self.before, self._after, self.bits))
+        return PackedStates(stamp, by_name.tobytes(), dict(self.roots), *by_node, *by_state)
+
+    def _find(self, node: str) -> int | None:
+        at = bisect_left(self._by_name, node, key=self.names.__getitem__)
+        return self._by_name[at] if at < len(self._by_name) and self.names[self._by_name[at]] == node else None
+
+    def _between(self, first: str, end: str) -> Iterable[int]:
+        place = partial(bisect_left, self._by_name, key=self.names.__getitem__)
+        return self._by_name[place(first) : place(end)]
+
+    def _link(self, number: int, edges: Iterable[Edge], *, replaces: bool = True) -> None:
+        """Rows are in the order of names, so that no chain depends on how nodes were numbered, or on lines."""
+        uses = sorted((edge for edge in edges if edge.kind != "types"), key=lambda e: (not e.sure, e.source, e.when))
+        sources = [self.number(edge.source) for edge in uses]
+        near = {} if replaces else dict(self.near[number])
+        for source, edge in zip(sources, uses, strict=True):
+            near[source] = min(length_of(edge), near.get(source, float("inf")))
+        if near != dict(self.near[number]):
+            self.near[number] = list(near.items())
+            self.near.changed.add(number)
+        for after in (ON_IMPORT, IN_FULL):
+            kept: Before = ([], []) if replaces else self.before[2 * number + after]
+            plain, guarded = list(kept[0]), list(kept[1])
+            for source, edge in zip(sources, uses, strict=True):
+                for way in ways_before(edge, after):
+                    if edge.when:
+                        condition = 2 * self.number(edge.when)
+                        guarded.append((2 * source + way, condition, condition + way_of_condition(edge, way)))
+                    else:
+                        plain.append(2 * source + way)
+            self._set_steps(2 * number + after, (list(dict.fromkeys(plain)), list(dict.fromkeys(guarded))))
+
+    def _set_steps(self, state: int, steps: Before) -> None:
+        if (former := self.before[state]) == steps:
+            return
+        self.before[state] = steps
+        self.before.changed.add(state)
+        after, old, new = self._after, self._as_spread(state, former), self._as_spread(state, steps)
+        for change, stale, fresh in ((list.remove, new, old), (list.append, old, new)):
+            for source in fresh[0] - stale[0]:
+                change(after[source][0], state)
+                after.changed.add(source)
+            for source, one, other in fresh[1] - stale[1]:
+                for awaited in {source, one, other}:
+                    change(after[awaited][1], (source, state, one, other))
+                    after.changed.add(awaited)
+        self._gaining.append(state)
+        if any(self.bits[source] for source in (*(old[0] - new[0]), *(step[0] for step in old[1] - new[1]))):
+            self._losing.append(state)
+
+    def _as_spread(self, state: int, steps: Before) -> tuple[set[int], set[tuple[int, int, int]]]:
+        """A step into a mocked file counts as guarded, since only those are masked."""
+        plain, guarded = steps
+        if self._barred and self._mask(state) != -1:
+            return set(), {*guarded, *((source, source, source) for source in plain)}
+        return set(plain), set(guarded)
+
+    def _mask(self, state: int) -> int:
+        return ~self._barred.get((path_of(self.names[state // 2]), state % 2), 0)
+
+    def _onward(self, states: Iterable[int]) -> set[int]:
+        found, after = set(states), self._after
+        fresh = found
+        while fresh:
+            rows = [after[state] for state in fresh]
+            fresh = set(chain.from_iterable(plain for plain, _ in rows))
+            fresh.update(step[1] for _, guarded in rows for step in guarded)
+            fresh -= found
+            found |= fresh
+        return found
+
+    def _sources_first(self, states: Collection[int]) -> list[int]:
+        """The states and their sources, ordered so that few passes settle them. A finished one is pushed negated."""
+        order, pending, seen, before = list[int](), list(states), set[int](), self.before
+        while pending:
+            if (state := pending.pop()) < 0:
+                order.append(~state)
+            elif state not in seen:
+                seen.add(state)
+                pending.append(~state)
+                if state in states:
+                    plain, guarded = before[state]
+                    pending += plain
+                    pending += chain.from_iterable(guarded)
+        return order
+
+    def _spread(self, order: list[int]) -> None:
+        bits, after, is_barred = self.bits, self._after, bool(self._barred)
+        fresh, ordered = {state for state in order if bits[state]}, set(order)
+        while fresh:
+            for state in (*order, *(fresh - ordered)):
+                if state not in fresh:
+                    continue
+                fresh.remove(state)
+                carried, (plain, guarded) = bits[state], after[state]
+                for target in plain:
+                    if (united := (held := bits[target]) | carried) != held:
+                        bits[target] = united
+                        fresh.add(target)
+                for source, target, one, other in guarded:
+                    passing = bits[source] & (bits[one] | bits[other])
+                    if is_barred:
+                        passing &= self._mask(target)
+                    if (united := (held := bits[target]) | passing) != held:
+                        bits[target] = united
+                        fresh.add(target)

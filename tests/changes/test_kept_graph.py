@@ -1,0 +1,173 @@
+"""The symbol graph is kept between runs. No answer may show it, and an edit must not cost the whole graph."""
+
+import random
+
+import pytest
+
+from archmap.lib.symbols import relinking, shard_linking
+from archmap.lib.symbols.graph import Graph
+
+# In `<<a|b>>` a file holds one of the choices.
+_LIBRARY = {
+    "pyproject.toml": "[tool.pytest.ini_options]\n",
+    "lib/__init__.py": "<<|from lib.fees import fee|from lib.fees import *>>\n",
+    "lib/fees.py": """<<|# fees\n\n>>
+def fee(days):
+    return <<days|rate() * days|waive(days)>>
+def rate():
+    return <<2|3|fee(1)>>
+def waive(days):
+    return <<0|1|open("lib/rates.json")>>
+""",
+    "lib/loans.py": """<<|\n\n>>from lib import fees
+<<|import importlib>>
+class Loan:
+    def close(self):
+        return <<fees.fee(1)|fees.rate()|0>>
+    def <<renew|extend>>(self):
+        return <<fees.waive(1)|importlib.import_module("lib.late")|"lib.late">>
+class Short(<<Loan|object>>):
+    def close(self):
+        return <<1|super().close()>>
+def finish(loan):
+    return <<loan.close()|loan.renew()|getattr(loan, "ren" + "ew")()|0>>
+""",
+    "lib/late.py": "from lib.fees import rate\ndef remind():\n    return <<rate()|0>>\n",
+    "lib/web.py": """from flask import Flask, render_template
+from lib import loans, fees
+app = Flask(__name__)
+@app.get("/<<loans|fees>>")
+def show():
+    return <<render_template("loan.html")|loans.Loan().close()|"">>
+<<|\n>>@app.get("/other")
+def other():
+    return <<render_template("loan.html")|render_template("base.html")|fees.rate()>>
+""",
+    "lib/templates/loan.html": '<<|\n>><<{% extends "base.html" %}|{{ loan.close() }}|plain>>',
+    "lib/templates/base.html": "<<one|two|{{ loan.renew() }}>>",
+    "lib/rates.json": "<<1|2>>",
+    "tests/conftest.py": """import pytest
+from lib.loans import Loan, Short
+from lib.web import app
+@pytest.fixture
+def loan():
+    return <<Loan()|Short()|None>>
+@pytest.fixture
+def client():
+    return app.test_client()
+""",
+    "tests/test_fees.py": "import lib.fees\ndef test_it():\n    assert <<lib.fees.fee(1)|lib.fees.rate()|'late'>>\n",
+    "tests/test_loans.py": """from lib.loans import finish
+def test_it(<<loan|>>):
+    assert <<finish(loan)|loan.renew()|1>>
+""",
+    "tests/test_web.py": "def test_it(client):\n    assert client.<<get('/loans')|get('/other')|get(url)|name>>\n",
+}
+_OPTIONAL = ("lib/late.py", "lib/rates.json", "lib/templates/base.html", "tests/test_fees.py")
+_NAMES = ("lib/fees.py::rate", "waive", "Loan.close", "lib/templates/loan.html", "lib/fees.py")
+_GRAPH_FILES = ("symbols", "recent_symbols", "seen_graph", "states")
+
+
+class Choices:
+    def __init__(self, text, chance):
+        self.chance = chance
+        self.pieces = [piece.split("|") for piece in text.replace(">>", "<<").split("<<")]
+        self.chosen = [chance.choice(options) for options in self.pieces]
+
+    def edited(self):
+        if open_ones := [number for number, options in enumerate(self.pieces) if len(options) > 1]:
+            number = self.chance.choice(open_ones)
+            self.chosen[number] = self.chance.choice(self.pieces[number])
+        return "".join(self.chosen)
+
+
+def _answers(library, name):
+    library.run("diff")
+    impact = library.json("diff_impact.json")
+    keys = ("test_selection", "affected_closure", "direct_dependents", "affected_routes")
+    return [impact[key] for key in keys], library.run("--about", name)["matches"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_answers_after_any_edits_are_those_of_a_fresh_graph(project, monkeypatch, seed):
+    monkeypatch.setattr(relinking, "_MOST_RECENT", 3)
+    chance, library, selections = random.Random(seed), project(), set()
+    files = {path: Choices(text, chance) for path, text in _LIBRARY.items()}
+    for path, choices in files.items():
+        library.write(path, choices.edited())
+    library.run("full")
+    for _ in range(12):
+        for path in chance.sample(sorted(files), 2):
+            library.write(path, files[path].edited())
+        if chance.random() < 0.1:
+            (library.root / chance.choice(_OPTIONAL)).unlink(missing_ok=True)
+        name = chance.choice(_NAMES)
+        fresh = library.copy(*(f"{file}.msgpack" for file in _GRAPH_FILES))
+        kept = _answers(library, name)
+        assert kept == _answers(fresh, name)
+        selections.add(tuple(kept[0][0]["selected"]))
+        if chance.random() < 0.5:
+            library.run("sync")
+    assert len(selections) > 2
+    assert all((library.out / f".cache/{file}.msgpack").exists() for file in _GRAPH_FILES)
+
+
+_CHAIN = """
+== fees.py
+def fee():
+    return rate()
+def rate():
+    return 2
+def waive():
+    return 0
+== loans.py
+from fees import fee
+def close():
+    return fee()
+== test_loans.py
+from loans import close
+def test_close():
+    assert close()
+"""
+
+
+@pytest.fixture
+def asked_before(project):
+    library = project(_CHAIN)
+    library.run("full")
+    library.run("--about", "fees.py")
+    return library
+
+
+def _calls_to(monkeypatch, owner, name):
+    calls, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(arguments[1]) or original(*arguments))
+    return calls
+
+
+def _selected(library):
+    library.run("diff")
+    return library.json("diff_impact.json")["test_selection"]["selected"]
+
+
+def test_an_edit_that_uses_nothing_new_follows_no_edge_of_another_file(asked_before, monkeypatch):
+    followed = _calls_to(monkeypatch, Graph, "_lasting_users")
+    asked_before.edit("fees.py", "return 0", "amount = 0\n    return amount")
+    assert _selected(asked_before) == []
+    assert {node.partition("::")[0] for node in followed} == {"fees.py"}
+
+
+def test_a_call_that_comes_or_goes_changes_which_tests_reach_its_callee(asked_before):
+    asked_before.edit("fees.py", "return rate()", "return waive()")
+    tests = [asked_before.run("--about", name)["matches"][0]["tests"] for name in ("waive", "rate")]
+    assert tests == [["test_loans.py"], []]
+
+
+def test_a_new_file_links_again_only_those_whose_imports_it_answers(asked_before, monkeypatch):
+    asked_before.edit("loans.py", "def close():\n    return fee()", "import late\ndef close():\n    return late.due()")
+    asked_before.run("--about", "close")
+    asked_before.run("sync")
+    linked = _calls_to(monkeypatch, shard_linking, "linked")
+    asked_before.write("late.py", "def due():\n    return 1\n")
+    assert _selected(asked_before) == ["test_loans.py"]
+    assert sorted(linked) == ["late.py", "loans.py"]
