@@ -11,12 +11,13 @@ from typing import NoReturn
 from archmap.lib.model.answers import LIST_KINDS, QUESTION_MODES, Question
 from archmap.lib.model.manifest import RUNNERS
 from archmap.lib.model.problems import N_, InputError, Message, did_you_mean
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import REVIEW_KINDS
 from archmap.lib.model.settings import MODE_WORDS
 from archmap.lib.render.language import Translator
 
 _NEAR_MISS = 0.7
-_TO_SYNC = re.compile(r"(?i)(?:re)?s[yi]nc(?:h|hro|h?roni[sz]\w*|ing|ed)?\W*")
+_TO_SYNC = lazy(r"(?i)(?:re)?s[yi]nc(?:h|hro|h?roni[sz]\w*|ing|ed)?\W*")
 _COMMANDS = (
     (N_("PATH"), N_("map the project, or record what changed since the last run")),
     (N_("PATH full [NOTE]"), N_("parse everything again, ignoring caches")),

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING
 
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.findings import Note, PackedNotes
-from archmap.lib.model.index import Flows, Index
 from archmap.lib.model.keeper import differing
 from archmap.lib.model.ledger import Ledger
-from archmap.lib.model.patterns import Patterns
 from archmap.lib.render.summary import MapFigures
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MODULE_HASHES, write_json
@@ -74,29 +72,14 @@ def findings(run: Run) -> None:
 
 def index(run: Run) -> None:
     """Link modules, routes, calls and stores."""
-    from archmap.lib.model.secrets.constants import without_constants
     from archmap.lib.plugins.idioms import IDIOMS
-    from archmap.lib.symbols.assemble.index import assemble
-    from archmap.lib.symbols.assemble.modules import find_modules
+    from archmap.lib.symbols.assemble.index import Assembly
+    from archmap.lib.symbols.assemble.notes import Notes
 
-    manifest, graph = run.load(MANIFEST), run.load(IMPORTS)
+    manifest, notes = run.load(MANIFEST), Notes(run.load(FINDINGS), _declared_in_files(run), run.keeper)
     configs = Configs(manifest.inputs, run.scan.read)
-    modules = find_modules(manifest, run.facts, graph, run.settings, configs)
-    linked, flows = assemble(
-        run.load(FINDINGS),
-        modules,
-        manifest,
-        run.facts,
-        configs,
-        run.settings,
-        IDIOMS,
-        run.load(OTHER_SOURCES),
-        graph,
-        _declared_in_files(run),
-    )
-    secrets = {text for path in manifest.with_role("business") for text in run.facts.secrets(path)}
-    run.save(INDEX, without_constants(_layered(run, linked, flows), Index, secrets))
-    run.save(FLOWS, without_constants(flows, Flows, secrets))
+    assembly = Assembly(notes, manifest, run.facts, run.load(IMPORTS), configs, run.settings, IDIOMS, run.keeper)
+    run.save(INDEX, linked := assembly.assembled(run.load(OTHER_SOURCES)))
     run.warn(
         problem
         for problem in linked.unresolved
@@ -165,14 +148,6 @@ def _tables(run: Run) -> dict[str, str]:
     return {path: digest for path, digest in run.load(LISTED).watched.items() if path.lower().endswith(".csv")}
 
 
-def _layered(run: Run, linked: Index, flows: Flows) -> Index:
-    from archmap.lib.plugins.idioms import IDIOMS
-    from archmap.lib.symbols.assemble.layers import with_layers
-
-    claims = {name: Patterns(lines) for name, lines in run.settings.layers.items()}
-    return with_layers(linked, flows, run.facts, claims, IDIOMS)
-
-
 def _resolution(run: Run) -> object:
     return run.settings.source_roots, run.settings.aliases
 
@@ -184,7 +159,7 @@ TASKS = (
         "index",
         index,
         reads=[MANIFEST, FACTS, IMPORTS, FINDINGS, OTHER_SOURCES],
-        writes=[INDEX, FLOWS],
+        writes=[INDEX, FLOWS, FLOWS.table.pack],
         key=lambda run: (run.settings.modules, run.settings.layers, run.settings.entry_points, _tables(run)),
     ),
     Declaration("figures", figures, reads=[MANIFEST, IMPORTS, INDEX], writes=[FIGURES]),

@@ -91,7 +91,7 @@ def test_ctrl_c_says_so_and_the_next_run_works(edited, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr("archmap.lib.symbols.assemble.index.assemble", interrupt)
+        patched.setattr("archmap.lib.symbols.assemble.index.Assembly", interrupt)
         assert "interrupted" in edited.call(status=130).stderr
     assert "diff_history.jsonl" in edited.run()["written"]
 

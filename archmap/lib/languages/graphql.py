@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from archmap.lib.model.regexes import lazy
+
 ROOT_TYPES = ("Query", "Mutation", "Subscription")
-_OPERATION = re.compile(
-    r"(?:\s|#[^\n]*+)*+(?:(?:query|mutation|subscription)\b\s*+\w*+\s*+[({@]|fragment\s|\{\s*[A-Za-z_])"
-)
-_TOKEN = re.compile(r'#[^\n]*|"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|\$\{[^}]*\}|(\.\.\.|[@$]?\w+|[{}()\[\]:!=])')
+_OPERATION = lazy(r"(?:\s|#[^\n]*+)*+(?:(?:query|mutation|subscription)\b\s*+\w*+\s*+[({@]|fragment\s|\{\s*[A-Za-z_])")
+_TOKEN = lazy(r'#[^\n]*|"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|\$\{[^}]*\}|(\.\.\.|[@$]?\w+|[{}()\[\]:!=])')
 _CLOSING = {"{": "}", "(": ")"}
 
 

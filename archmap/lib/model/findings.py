@@ -6,7 +6,7 @@ Text may hold `HOLE` where a part is only known at run time.
 from collections.abc import Collection
 from typing import Literal
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from archmap.lib.model.index import Credential, EntryKind, Parameter
 from archmap.lib.model.schema import Field, Operation, Relation, SchemaChange, StoreKind
@@ -328,11 +328,6 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
 
 
 PackedNotes = dict[str, bytes]  # each file's are encoded apart, so that an edit encodes only its own
-
-
-def unpacked(notes: PackedNotes) -> list[Note]:
-    decoder = msgpack.Decoder(list[Note])
-    return [note for packed in notes.values() for note in decoder.decode(packed)]
 
 
 def qualified(namespaces: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:

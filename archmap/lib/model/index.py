@@ -4,7 +4,8 @@ A function is named `path::dotted.name`; `path::` is the file's top level.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -242,4 +243,22 @@ class Index(Struct, frozen=True):
         return files
 
 
-Flows = dict[str, tuple[Step, ...]]  # each business function that does something, to its steps in order
+Flows = Mapping[str, tuple[Step, ...]]  # each business function that does something, to its steps in order
+FileFlows = dict[str, tuple[Step, ...]]
+
+
+class FlowsByFile(Flows):
+    """Looking a function up decodes only its own file's."""
+
+    def __init__(self, files: Mapping[str, FileFlows]) -> None:
+        self.files = files
+
+    def __getitem__(self, function: str) -> tuple[Step, ...]:
+        path = function.partition("::")[0]
+        return self.files[path if path in self.files else file_of(function)][function]
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(self.files.values())
+
+    def __len__(self) -> int:
+        return sum(map(len, self.files.values()))

@@ -19,6 +19,24 @@ class Rows(Mapping[str, T]):
         raise NotImplementedError
 
 
+class Consulted(Mapping[str, T]):
+    """A mapping that remembers which of its keys were looked up."""
+
+    def __init__(self, inner: Mapping[str, T]) -> None:
+        self._inner = inner
+        self.keys_read: set[str] = set()
+
+    def __getitem__(self, key: str) -> T:
+        self.keys_read.add(key)
+        return self._inner[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._inner)
+
+    def __len__(self) -> int:
+        return len(self._inner)
+
+
 class Keeper(Protocol):
     def value(
         self, name: str, kind: type[T], key: object, compute: Callable[[], T], holds: Callable[[T], bool] = ...

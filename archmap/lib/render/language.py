@@ -1,13 +1,13 @@
 """Translation. The English text is the key; templates/translations/<language>/*.toml hold the rest."""
 
-import re
 from functools import cached_property
 
 from archmap.lib.model.problems import N_, Message, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.resources import TEMPLATES
 
 # Catalogues are typed with plain spaces. Code spans and placeholders are matched only to be passed over.
-_SPACED = re.compile(r"`[^`]*`|\{[^{}]*\}|(?P<space> (?=[:;?!»%])|(?<=«) |(?<=\d) (?=\d{3}\b))")
+_SPACED = lazy(r"`[^`]*`|\{[^{}]*\}|(?P<space> (?=[:;?!»%])|(?<=«) |(?<=\d) (?=\d{3}\b))")
 
 
 def _unbreakable(text: str) -> str:

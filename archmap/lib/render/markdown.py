@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import masked
 
-_BLANKS = re.compile(r"(?:[^\S\xa0\u202f]|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069])+")
+_BLANKS = lazy(r"(?:[^\S\xa0\u202f]|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069])+")
 # An underscore inside a word is inert, and so is a list or heading mark that does not open the text.
-_ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#]|_(?:(?<![^\W_]_)|(?![^\W_]))|^[-+=]")
-_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
-_BACKTICKS = re.compile(r"`+")
+_ACTIVE = lazy(r"[\\`*\[\]<>|&~$#]|_(?:(?<![^\W_]_)|(?![^\W_]))|^[-+=]")
+_LIST_NUMBER = lazy(r"^\d+(?=[.)](?: |$))")
+_BACKTICKS = lazy(r"`+")
 _CODE_PIPE = "\x1f"  # a `|` in a code span, until `finished` sees whether it is in a table
-_TABLE_ROW = re.compile(rf"(?m)^ *\|.*{_CODE_PIPE}.*")
+_TABLE_ROW = lazy(rf"(?m)^ *\|.*{_CODE_PIPE}.*")
 
 
 class Markdown(str):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from typing import Literal
 
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import masked
 from archmap.lib.render.language import Translator
 from archmap.lib.render.markdown import Markdown, one_line
@@ -13,7 +14,7 @@ MAX_CHARACTERS = 50_000
 _RESERVE = 500  # for the header and the styles
 _LABEL_LENGTH = 80
 # All but plain punctuation: Mermaid reads labels as HTML, Markdown and KaTeX, and `#`, `;`, `%` and `:` as its own.
-_ACTIVE = re.compile(r"[^\w ./,()'=?!{}\[\]+\-·…→]|_(?:(?<![^\W_]_)|(?![^\W_]))|^[-+]|(?<=\d)[.)](?= )|(?<=\])\(")
+_ACTIVE = lazy(r"[^\w ./,()'=?!{}\[\]+\-·…→]|_(?:(?<![^\W_]_)|(?![^\W_]))|^[-+]|(?<=\d)[.)](?= )|(?<=\])\(")
 _SHAPES = {"box": "[{}]", "round": "({})", "pill": "([{}])", "store": "[({})]", "hexagon": "{{{{{}}}}}"}
 _COLOURS = {
     "blue": "fill:#dbeafe,stroke:#2563eb",

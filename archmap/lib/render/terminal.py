@@ -3,17 +3,17 @@
 import errno
 import io
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
 from archmap.lib.model.problems import N_, InputError, system_cause
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import masked
 
 CLOSED_PIPE = 141  # the exit status that a shell gives for SIGPIPE
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = lazy(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Heading(str):

@@ -11,6 +11,7 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.source.conventions import GENERATED
 from archmap.lib.source.inputs import is_input
 from archmap.lib.source.text import decode
@@ -22,9 +23,9 @@ _MINIFIED_BYTES = 5_000
 _MINIFIED_LINE_LENGTH = 500
 _INTERPRETERS = {".py": rb"python[\d.]*|pypy\d*|uv run", ".js": rb"node(?:js)?", ".ts": rb"tsx|ts-node"}
 _SET_ASIDE = "|".join(sorted(GENERATED))
-_PYTHON_IMPORT = re.compile(r"\n[ \t]*(?:from +([\w.]+) +)?import +(?:\(([^)]*)|(.*))")
-_SCRIPT_IMPORT = re.compile(r"""(?:from|import|require|[mM]ock|Actual)\s*\(?\s*["']([^"'\n]+)["']""")
-_ENTERS_SET_ASIDE = re.compile(rf"\b(?:{_SET_ASIDE})\b|(?:^|/)\.\w")
+_PYTHON_IMPORT = lazy(r"\n[ \t]*(?:from +([\w.]+) +)?import +(?:\(([^)]*)|(.*))")
+_SCRIPT_IMPORT = lazy(r"""(?:from|import|require|[mM]ock|Actual)\s*\(?\s*["']([^"'\n]+)["']""")
+_ENTERS_SET_ASIDE = lazy(rf"\b(?:{_SET_ASIDE})\b|(?:^|/)\.\w")
 
 
 class Content(Struct, frozen=True, array_like=True, gc=False):

@@ -1,6 +1,6 @@
 """What names say about folders and files that are not a project's own source."""
 
-import re
+from archmap.lib.model.regexes import lazy
 
 # Other people's code. It is never mapped, and is watched only where it is committed, as test data may be.
 INSTALLED = frozenset({"node_modules", "bower_components", "site-packages", "__pypackages__"})
@@ -14,9 +14,9 @@ CACHES = frozenset(
 GENERATED = frozenset({"dist", "build", "out", "target", "coverage", "htmlcov", "storybook-static", "_build", "vendor"})
 ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 MAP_MARKERS = frozenset({"file_imports.json", "file_routes.json"})
-MINIFIED_NAME = re.compile(r"(?i)[.-](?:min|bundle|chunk)\.[cm]?js$")
+MINIFIED_NAME = lazy(r"(?i)[.-](?:min|bundle|chunk)\.[cm]?js$")
 # What tools and test runs leave behind, unless somebody committed it.
-BY_PRODUCT = re.compile(
+BY_PRODUCT = lazy(
     r".*(?:\.py[co]|\.sw[op]|~|\.orig|\.rej|\.tsbuildinfo|\.log|\.pid|\.(?:db|sqlite3?)-(?:journal|wal|shm))"
     r"|\.coverage(?:\..*)?|coverage\.xml|lcov\.info|junit.*\.xml|\.\w+cache|\.testmondata.*|\.doit\.db.*|nohup\.out"
     r"|\.DS_Store|Thumbs\.db|\.git|\.#.*"

@@ -1,18 +1,19 @@
 """Asks git about the project. No command here runs a hook, a filter or a fetch, and none writes anything."""
 
 import os
-import re
 from pathlib import Path
 
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
+
+from archmap.lib.model.regexes import lazy
 
 SUBMODULE, LINK = "160000", "120000"
 # A commit hook is given these for the repository's top, which may not be the project's.
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 # With no program of the repository's left to run, its owner does not matter: in a CI container it is often another.
 _SETTINGS = ("core.fsmonitor=false", "protocol.allow=never", "safe.directory=*")
-_UNOPENED = re.compile(r"could not open directory '(.*)': (.*)")
+_UNOPENED = lazy(r"could not open directory '(.*)': (.*)")
 
 
 class GitError(Exception):

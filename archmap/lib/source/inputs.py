@@ -5,17 +5,18 @@ from collections.abc import Collection, Iterator
 
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import child, folder_of, joined, name_of
+from archmap.lib.model.regexes import lazy
 
-_INPUT_NAME = re.compile(
+_INPUT_NAME = lazy(
     r"(?i)(?:[tj]sconfig.*\.json|package\.json|jest\.config\.json|coverage-tiers\.json|archmap\.ya?ml"
     r"|\.babelrc(?:\.json)?|(?:babel\.config|lerna|rush)\.json"
     r"|pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(?:ini|toml)|(?:requirements|constraints).*\.(?:txt|in)|Pipfile"
     r"|(?:poetry|uv|pdm|Pipfile|yarn|bun)\.lock|package-lock\.json|pnpm-lock\.yaml|readme(?:\.md|\.rst)?)"
 )
-_EXTENDS = re.compile(r'"extends"\s*:\s*(\[[^]]*]|"[^"]*")')
-_PACKAGE = re.compile(r'"((?:@[\w.-]+/)?\w[\w.-]*)[^"]*"')
-_NAME = re.compile(r'"name"\s*:\s*"([^"]*)"')
-_CATALOGUE = re.compile(r"(?i)(?:^|[/._-])(?:en|fr|zh)(?:[_-][a-z]{2,4})?(?:/|\.(?:po|json)$)")
+_EXTENDS = lazy(r'"extends"\s*:\s*(\[[^]]*]|"[^"]*")')
+_PACKAGE = lazy(r'"((?:@[\w.-]+/)?\w[\w.-]*)[^"]*"')
+_NAME = lazy(r'"name"\s*:\s*"([^"]*)"')
+_CATALOGUE = lazy(r"(?i)(?:^|[/._-])(?:en|fr|zh)(?:[_-][a-z]{2,4})?(?:/|\.(?:po|json)$)")
 
 
 def is_input(path: str, name: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from archmap.lib.model.file_kinds import is_test_data
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import suffix_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.unread import OtherSource
 from archmap.lib.source.conventions import INSTALLED, is_set_aside
 
@@ -50,7 +51,7 @@ _LANGUAGES = (
     ("Solidity", ".sol", ""),
 )
 _BY_SUFFIX = {suffix: (name, sign) for name, suffixes, sign in _LANGUAGES for suffix in suffixes.split()}
-_TEST_NAME = re.compile(r"(?:_test|_spec|Tests?)\.\w+$")
+_TEST_NAME = lazy(r"(?:_test|_spec|Tests?)\.\w+$")
 
 
 def candidates(watched: Iterable[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Collection, Iterator
 from io import BytesIO
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import child, folder_of, folders_above, joined
 from archmap.lib.model.problems import N_, InputError, Message, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.settings import Settings
 from archmap.lib.source.content import Content, content_of, stand_in
 from archmap.lib.source.git import LINK, SUBMODULE, GitError, git
@@ -20,7 +20,7 @@ from archmap.lib.source.text import decode
 from archmap.lib.source.walk import composed
 
 _MOST_LINKS_IN_A_ROW = 8
-_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\n")
+_LFS_POINTER = lazy(rb"version https://git-lfs\S+\noid sha256:(\w{64})\n")
 _FETCH_HISTORY = Message(N_("In a shallow clone, fetch the history first: git fetch --unshallow."))
 
 

@@ -7,10 +7,11 @@ from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.manifest import Collected, Manifest, Role, Source
 from archmap.lib.model.paths import folder_of, folders_above, name_of
 from archmap.lib.model.patterns import patterns
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.settings import Settings
 from archmap.lib.source.scan import Listed
 
-_SCRIPT_SUPPORT = re.compile(r"(?:^|/)(?:setupTests|(?:jest|vitest)[.-]setup|test[.-]setup)\.[cm]?[jt]sx?$")
+_SCRIPT_SUPPORT = lazy(r"(?:^|/)(?:setupTests|(?:jest|vitest)[.-]setup|test[.-]setup)\.[cm]?[jt]sx?$")
 _NOT_COUNTED = ("__init__.py", "conftest.py")
 _SUPPORT_FOLDERS = frozenset({"tests", "__tests__", "__mocks__"})
 _POSSIBLE_TEST_FOLDERS = frozenset({"test", "testing", "t", "spec", "specs", "e2e", "cypress", "unittests"})

@@ -1,7 +1,6 @@
 """The project as it is on disk now. A file is read again only when its size, mtime or ctime changed."""
 
 import os
-import re
 import stat
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import N_, InputError, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.settings import Settings
 from archmap.lib.model.stamps import UNSURE
 from archmap.lib.source.content import MAX_READ_BYTES, Content, content_of, is_unchanged, stand_in
@@ -24,7 +24,7 @@ from archmap.lib.source.stamps import Stamper
 from archmap.lib.source.text import Text, decode, misread
 from archmap.lib.source.walk import Trail, Walk, composed, packed_names, unpacked_names, unreadable
 
-_PROSE = re.compile(r"(?i)(?:readme[^/]*|\.po)$")  # inputs that set nothing
+_PROSE = lazy(r"(?i)(?:readme[^/]*|\.po)$")  # inputs that set nothing
 
 
 class _Seen(Struct, frozen=True, array_like=True, gc=False):

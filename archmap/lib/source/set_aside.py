@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from archmap.lib.model.paths import folder_of, folders_above, joined, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.source.conventions import is_set_aside
 
-_TEST = re.compile(
+_TEST = lazy(
     r"(?:^|/)(?:(?:test_[^/]*|[^/]*_test|tests)\.py|(?:[^/]*[.-](?:test|spec|cy)|__tests__/.*)\.[cm]?[jt]sx?)$"
 )
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "e2e"})
-_HOLDS_ROUTES = re.compile(r"(?:^|/)(?:pages|routes|server/api)/")
-_ROUTE_FILE = re.compile(r"/(?:page|route|layout)\.[jt]sx?$")
+_HOLDS_ROUTES = lazy(r"(?:^|/)(?:pages|routes|server/api)/")
+_ROUTE_FILE = lazy(r"/(?:page|route|layout)\.[jt]sx?$")
 _ALIAS_SIGNS = "@~#$"
 
 

@@ -22,6 +22,7 @@ from archmap.lib.model.problems import (
     repetitions,
     system_cause,
 )
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.settings import REGISTRY_STEM, SETTINGS_FILE, Settings
 from archmap.lib.model.written_paths import ELSEWHERE
 from archmap.lib.source.policies import read_policies
@@ -37,7 +38,7 @@ _EXAMPLES = {
     "layers": "{Engine: [src/rules/]}",
     "triggers": "{locales/: [tests/i18n/]}",
 }
-_LANGUAGE_SET = re.compile(r"""(?m)^[^#\n]*\blanguage["']?\s*:\s*["']?(\w+)""")  # the file may not parse
+_LANGUAGE_SET = lazy(r"""(?m)^[^#\n]*\blanguage["']?\s*:\s*["']?(\w+)""")  # the file may not parse
 _OTHER_OUTPUT = Message(N_("Choose another with --output, or with `output` in archmap.yaml."))
 
 

@@ -1,15 +1,16 @@
 """What a git merge leaves in a file: conflict markers, or the lines of both sides one after the other."""
 
 import json
-import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-_MARKER = re.compile(rb"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
-_EDGE = re.compile(rb"(?m)^(?:<{7,}|>{7,})(?: |\r?$)")  # a line of = alone may underline a heading
+from archmap.lib.model.regexes import lazy
+
+_MARKER = lazy(rb"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
+_EDGE = lazy(rb"(?m)^(?:<{7,}|>{7,})(?: |\r?$)")  # a line of = alone may underline a heading
 _SIDE = rb"((?:(?![<|=>]{7}).*\n)*)"
-_INNERMOST = re.compile(rb"(?m)^<{7,}.*\n%b(?:\|{7,}.*\n%b)?={7,}\n%b>{7,}.*\n?" % (_SIDE, _SIDE, _SIDE))
-_INDENTED_JSON = re.compile(rb'[{[]\n(?:(?: +[-"{}[\]\w].*|[{}[\]])\n)*[}\]]\n')
+_INNERMOST = lazy(rb"(?m)^<{7,}.*\n%b(?:\|{7,}.*\n%b)?={7,}\n%b>{7,}.*\n?" % (_SIDE, _SIDE, _SIDE))
+_INDENTED_JSON = lazy(rb'[{[]\n(?:(?: +[-"{}[\]\w].*|[{}[\]])\n)*[}\]]\n')
 
 
 def has_markers(content: bytes) -> bool:

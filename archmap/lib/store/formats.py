@@ -1,6 +1,5 @@
 """The public JSON files and the versions of their formats."""
 
-import re
 from codecs import BOM_UTF8
 from collections.abc import Collection, Mapping
 from typing import TypeVar
@@ -8,6 +7,7 @@ from typing import TypeVar
 from msgspec import DecodeError, Struct, json
 
 from archmap.lib.model.problems import N_, InputError
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import masked_data
 from archmap.lib.model.secrets.gate import IDENTIFIERS
 from archmap.lib.store.folder import OutputFolder
@@ -44,7 +44,7 @@ FORMATS = {
     ETL_SEARCH_INDEX: 1,
     ETL_CONTRACT: 1,
 }
-_LEADING_FORMAT = re.compile(rb'\s*\{\s*"format":\s*(\d+)\s*[,}]')
+_LEADING_FORMAT = lazy(rb'\s*\{\s*"format":\s*(\d+)\s*[,}]')
 
 
 class _Versioned(Struct):

@@ -3,13 +3,12 @@
 A prediction is two files, and counts only while precise_meta.json is there. That one is written last and removed first.
 """
 
-import re
-
 from msgspec import Struct, json
 from msgspec.structs import asdict
 
 from archmap.lib.model.prediction import Meta, ModuleMatch, Prediction, Recall, VectorCache
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import masked_data
 from archmap.lib.store.conflicts import is_merged
 from archmap.lib.store.folder import OutputFolder
@@ -27,7 +26,7 @@ from archmap.lib.store.history import History
 
 _DAMAGED = N_("is damaged, so the last requirement cannot be scored; the prediction is kept aside in")
 _MERGED = N_("holds both sides of a merge, so it is dropped unscored. State again what you still need")
-_REQUIREMENT = re.compile(r'(?m)^ "requirement": (".*"),\r?$')
+_REQUIREMENT = lazy(r'(?m)^ "requirement": (".*"),\r?$')
 
 
 class _ModuleHashes(Struct):

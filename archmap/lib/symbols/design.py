@@ -1,12 +1,12 @@
 """A tree's design, from its index and its imports."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from archmap import __version__
 from archmap.lib.model.design import ANSWER, Design, FileDesign, Guard, RouteDesign, StoreDesign
 from archmap.lib.model.imports import FileImports
 from archmap.lib.model.index import Api, Parameter, Storage, file_of, symbol_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Field
 from archmap.lib.model.secrets import masked
 from archmap.lib.symbols.tree import Tree
@@ -25,7 +25,7 @@ _GAPS = frozenset(
         "unmounted-router",
     }
 )
-_INNER_PART = re.compile(r"#\d+|\.(?:<function>|__call__|canActivate|use)(?=[.#]|$)")
+_INNER_PART = lazy(r"#\d+|\.(?:<function>|__call__|canActivate|use)(?=[.#]|$)")
 
 
 def design_of(tree: Tree) -> Design:

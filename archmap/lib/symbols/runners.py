@@ -1,6 +1,5 @@
 """What test runners load for a test without the test saying so."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -10,9 +9,10 @@ from archmap.lib.model.changes import Link
 from archmap.lib.model.conventions import matches, one_of
 from archmap.lib.model.manifest import Suite, is_python
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
-_DOCTEST_IMPORT = re.compile(r"(?m)^\s*(?:>>>|\.\.\.) +(?:from ([\w.]+) )?import \(?([\w., ]*)")
+_DOCTEST_IMPORT = lazy(r"(?m)^\s*(?:>>>|\.\.\.) +(?:from ([\w.]+) )?import \(?([\w., ]*)")
 
 
 class Runners:

@@ -11,21 +11,22 @@ from archmap.lib.model.lines import with_lines
 from archmap.lib.model.manifest import LANGUAGES, is_python, language_of
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, nearest, suffix_of
 from archmap.lib.model.python_names import LASTING_MODULES
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
-_BLANK = re.compile(rf"{HOLE}|%s|%\(\w+\)s|\{{\w*\}}")
-_DOTTED = re.compile(r"\.*[^\W\d][\w.]*(?::[\w.]+(?:\(\))?)?")
-_FAMILY = re.compile(rf"({HOLE}?[\w.]*)\.(\w*){HOLE}[\w.:{HOLE}]*")
-_RUNS_ARGUMENT = re.compile(r"(?i)run|load|exec|spawn|fork|build|bundle|import|compile")
-_SCRIPT_PATH = re.compile(r"(?:\.{1,2}|[@~#][\w-]*)/")
-_ENTRY_POINT = re.compile(r"""=\s*["']?([A-Za-z_]\w*(?:\.\w+)*)(:[\w.]+)?(?=["' ]|$)""")
-_ENTRY_POINT_GROUP = re.compile(r"""^\s*\[|=\s*$|["']\s*:|scripts""")
+_BLANK = lazy(rf"{HOLE}|%s|%\(\w+\)s|\{{\w*\}}")
+_DOTTED = lazy(r"\.*[^\W\d][\w.]*(?::[\w.]+(?:\(\))?)?")
+_FAMILY = lazy(rf"({HOLE}?[\w.]*)\.(\w*){HOLE}[\w.:{HOLE}]*")
+_RUNS_ARGUMENT = lazy(r"(?i)run|load|exec|spawn|fork|build|bundle|import|compile")
+_SCRIPT_PATH = lazy(r"(?:\.{1,2}|[@~#][\w-]*)/")
+_ENTRY_POINT = lazy(r"""=\s*["']?([A-Za-z_]\w*(?:\.\w+)*)(:[\w.]+)?(?=["' ]|$)""")
+_ENTRY_POINT_GROUP = lazy(r"""^\s*\[|=\s*$|["']\s*:|scripts""")
 _PACKAGING = ("pyproject.toml", "setup.cfg")
 
 # Calls that load code with no name given, by the library that offers them.
-_LISTS_PACKAGE = re.compile(r"\b(?:iter_modules|walk_packages|find_modules)\(")
-_LOADS_ENTRY_POINTS = re.compile(r"entry_?points\(|\w+Manager\(")
-_STARTS_PROCESS = re.compile(r"\b(?:Popen|run|call|check_call|check_output|spawn)\(")
+_LISTS_PACKAGE = lazy(r"\b(?:iter_modules|walk_packages|find_modules)\(")
+_LOADS_ENTRY_POINTS = lazy(r"entry_?points\(|\w+Manager\(")
+_STARTS_PROCESS = lazy(r"\b(?:Popen|run|call|check_call|check_output|spawn)\(")
 
 
 class Strings:

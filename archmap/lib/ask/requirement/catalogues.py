@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 from archmap.lib.ask.requirement.glossary import Meanings, french_stem, stop_words
 from archmap.lib.ask.requirement.terms import character_pairs, is_han, stem, words
 from archmap.lib.model.manifest import ReadText
+from archmap.lib.model.regexes import lazy
 
 # The language is a folder's name, or the end of the file's.
-_LANGUAGE = re.compile(r"(?i)(?:^|(?<=[/._-]))(en|fr|zh)(?:[_-][a-z]{2,4})?(?=/|\.(?:po|json|[cm]?[jt]s|ya?ml)$)")
-_GETTEXT = re.compile(r'(?m)^msgid ((?:".*"\s+)+)(?:msgid_plural (?:".*"\s+)+)?msgstr(?:\[0\])? ((?:".*"\s*)+)')
-_KEYED = re.compile(
-    r"""(?<![\w-])([\w-]+)["']?[ \t]*:\s*(?:(["'`])((?:\\.|(?!\2)[^\\\n])*)\2|([^\s"'`{\[][^\n:]*)$)""", re.M
-)
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\.|%\(\w+\)\w|\{[^{}]*\}")  # placeholders read the same in every language
+_LANGUAGE = lazy(r"(?i)(?:^|(?<=[/._-]))(en|fr|zh)(?:[_-][a-z]{2,4})?(?=/|\.(?:po|json|[cm]?[jt]s|ya?ml)$)")
+_GETTEXT = lazy(r'(?m)^msgid ((?:".*"\s+)+)(?:msgid_plural (?:".*"\s+)+)?msgstr(?:\[0\])? ((?:".*"\s*)+)')
+_KEYED = lazy(r"""(?<![\w-])([\w-]+)["']?[ \t]*:\s*(?:(["'`])((?:\\.|(?!\2)[^\\\n])*)\2|([^\s"'`{\[][^\n:]*)$)""", re.M)
+_ESCAPE = lazy(r"\\u([0-9a-fA-F]{4})|\\.|%\(\w+\)\w|\{[^{}]*\}")  # placeholders read the same in every language
 _LONGEST_MESSAGE = 200
 _SHORT_MESSAGE = 2  # terms
 _LEAST_AGREEMENT = 0.35

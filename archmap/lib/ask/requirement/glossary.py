@@ -1,6 +1,5 @@
 """The word lists in words/: what French and Chinese words mean in English, and which words say nothing."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -8,11 +7,12 @@ from pathlib import Path
 from Stemmer import Stemmer
 
 from archmap.lib.ask.requirement.terms import phrase, stem, words
+from archmap.lib.model.regexes import lazy
 
 Meanings = dict[str, float]  # English terms, each with a weight up to 1
 _FOLDER = Path(__file__).with_name("words")
 _FRENCH = Stemmer("french", 0)
-_PARTICIPLE = re.compile(r"(?<=...)ee?s?$")
+_PARTICIPLE = lazy(r"(?<=...)ee?s?$")
 _LESS_USUAL = 0.7
 
 

@@ -3,19 +3,19 @@
 Each is a term with a prefix of its own, made in the same way from the file and from the ticket.
 """
 
-import re
 from collections.abc import Iterable
 
 from archmap.lib.ask.requirement.terms import HAN
 from archmap.lib.model.facts import Symbol
+from archmap.lib.model.regexes import lazy
 
-_TOKEN = re.compile(rf"[{HAN}]|[^\W\d]\w*")
-_STRING = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`""")
-_CITED = re.compile(
+_TOKEN = lazy(rf"[{HAN}]|[^\W\d]\w*")
+_STRING = lazy(r""""([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`""")
+_CITED = lazy(
     r""""([^"\n]*)"|(?<!\w)'([^'\n]*)'|`([^`\n]*)`|[“«「]([^“«「”»」\n]*)|(?i:error|exception|warning): (.*)"""
 )
-_CONSTANT = re.compile(r"(?m)^(?:export )?(?:const |let )?(\w+) ?[:=]")
-_COMPOUND = re.compile(r"[^\W_][_-]+[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^_")
+_CONSTANT = lazy(r"(?m)^(?:export )?(?:const |let )?(\w+) ?[:=]")
+_COMPOUND = lazy(r"[^\W_][_-]+[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^_")
 _SHORTEST_LINE = 4  # words
 _MESSAGE_WORDS = 4
 _SHORTEST_MESSAGE = 3

@@ -18,22 +18,23 @@ from archmap.lib.model.index import Api, file_of, symbol_of
 from archmap.lib.model.manifest import LANGUAGES
 from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.prediction import Clue
+from archmap.lib.model.regexes import lazy
 
 _FILE = rf"(?a:(?<![\w./\\@~\[\]-])[\w./\\@~\[\]-]+(?:{'|'.join(map(re.escape, LANGUAGES))})\b)"
-_PATH = re.compile(_FILE)
+_PATH = lazy(_FILE)
 # Python's and IPython's frames, then pytest's, end with the innermost. A script's stack starts with it.
-_PYTHON_FRAME = re.compile(
+_PYTHON_FRAME = lazy(
     r'(?m)File "(?P<file>[^"\n]+)", line \d+(?:, in (?P<function>\w+))?'
     r"|^(?:File )?(?P<bare>\S+\.py)(?::\d+(?::| (?=in ))| (?=in ))(?: ?in (?P<within>[\w.]+))?"
 )
-_SCRIPT_FRAME = re.compile(
+_SCRIPT_FRAME = lazy(
     r"(?m)^[ \t]*(?:(?:at|❯) (?:async |new )?|(?=[\w.]*@))(?:[\w$<>]+\.)*(?:([\w$]+)[ @])?"
     rf".{{0,200}}?({_FILE})\S{{0,40}}?:\d+"
 )
-_NAME = re.compile(r"(?a)(`?)([A-Za-z_]\w*(?:\.[A-Za-z_]\w*){0,15})(\(?)")
-_WORD = re.compile(rf"[^\W{HAN}]+(?:-[^\W{HAN}]+)*")
+_NAME = lazy(r"(?a)(`?)([A-Za-z_]\w*(?:\.[A-Za-z_]\w*){0,15})(\(?)")
+_WORD = lazy(rf"[^\W{HAN}]+(?:-[^\W{HAN}]+)*")
 _ENTRY_FILES = ("index", "__init__")
-_SYMPTOM = re.compile(r"(?:Error|Exception|Warning)$")  # what was raised is seldom where to look
+_SYMPTOM = lazy(r"(?:Error|Exception|Warning)$")  # what was raised is seldom where to look
 _IN_PASSING = 0.25  # the strength of a symptom, and of a name in pasted code
 _MODULE = 0.5  # a dotted module says less than a path, since it is how the code is used
 _PLAIN_WORD = 0.5  # it may be the subject, and a file's name by chance

@@ -1,6 +1,5 @@
 """Turns matches into the prediction that is written and shown."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from archmap.lib.ask.requirement.details import Details
@@ -13,13 +12,14 @@ from archmap.lib.graph import closure, reverse
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.index import Api, Index, Module, file_of, function_id, symbol_of
 from archmap.lib.model.prediction import ApiMatch, FileMatch, Meta, ModuleMatch, Prediction, StoreMatch
+from archmap.lib.model.regexes import lazy
 
 _FILES_DETAILED = 40  # a file further down gives only its routes' handlers
 _WORDS_SHOWN = 5
 _APIS_TRUSTED = 5  # those whose stores count as touched
 _LEAST_CLUE = 0.3
 _TELLING = 0.15  # a word that gives less than this of what the best one gives is no reason
-_REDEFINED = re.compile(r"#\d+")  # ends the name of an overload
+_REDEFINED = lazy(r"#\d+")  # ends the name of an overload
 
 
 def predict(

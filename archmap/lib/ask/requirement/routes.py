@@ -1,13 +1,13 @@
 """How routes tie words and modules together. A prediction and its recall go by the same rules."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 
 from archmap.lib.ask.requirement.terms import term_counts
 from archmap.lib.model.index import Api, Index, file_of
+from archmap.lib.model.regexes import lazy
 
-_PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|\[+[^]]*\]+|(?<=/):\w+")
-_URL = re.compile(r"(?a)(?:\b(GET|POST|PUT|PATCH|DELETE)\s+`?)?(?<![\w/.<*])(/[\w/{}<>:.%@-]+)")
+_PARAMETER = lazy(r"<[^>]*>|\{[^}]*\}|\[+[^]]*\]+|(?<=/):\w+")
+_URL = lazy(r"(?a)(?:\b(GET|POST|PUT|PATCH|DELETE)\s+`?)?(?<![\w/.<*])(/[\w/{}<>:.%@-]+)")
 
 
 def route_terms(route: str) -> Collection[str]:

@@ -11,8 +11,9 @@ from archmap.lib.ask.requirement.ticket import Ticket
 from archmap.lib.model.index import Storage
 from archmap.lib.model.paths import folder_of, folders_above
 from archmap.lib.model.prediction import FileTerms
+from archmap.lib.model.regexes import lazy
 
-_NAME = re.compile(r"(?a)\w+(?:\.\w+)*")
+_NAME = lazy(r"(?a)\w+(?:\.\w+)*")
 _TABLE_WORDS = frozenset(map(stem, ("table", "model", "entity", "collection", "schema")))
 _FIELD_WORDS = frozenset(map(stem, ("column", "field")))
 _MOST_OWNERS = 2  # a field of more tables, such as created_at, names none of them

@@ -1,6 +1,5 @@
 """The terms of every business file, function by function, and those of the tests' names."""
 
-import re
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -13,6 +12,7 @@ from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.manifest import Manifest, ReadText, is_python
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.prediction import FileKind, FileTerms
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.idioms import IDIOMS
 
 # A file's parts are its path, the names that it defines, its marks, and then its scopes.
@@ -22,11 +22,11 @@ TERM_SHIFT, PART_SHIFT, MOST_TIMES = 32, 8, 255
 
 _INDEXED_CHARACTERS = 500_000
 _HEADER_CHARACTERS = 600
-_TEST_TITLE = re.compile(r"""\b(?:describe|it|test)(?:\.\w+)?\(\s*["'`](.*)""")
-_ENTRY_FILE = re.compile(r"__init__\.py|index\.[cm]?[jt]s")
-_DOES_SOMETHING = re.compile(r"\w\(|(?<!__) =|default \{")
-_GENERATED = re.compile(r"(?im)^\W+.*(?:(?:auto.?|automatically |@)generated|do not (?:edit|modify))")
-_ASIDE = re.compile(
+_TEST_TITLE = lazy(r"""\b(?:describe|it|test)(?:\.\w+)?\(\s*["'`](.*)""")
+_ENTRY_FILE = lazy(r"__init__\.py|index\.[cm]?[jt]s")
+_DOES_SOMETHING = lazy(r"\w\(|(?<!__) =|default \{")
+_GENERATED = lazy(r"(?im)^\W+.*(?:(?:auto.?|automatically |@)generated|do not (?:edit|modify))")
+_ASIDE = lazy(
     r"(?i)(?:^|/)(?:_*generated_*|_?vendor(?:ed)?|third_?party)/|\.(?:gen|generated|d|min)\.\w+$"
     r"|^(?:docs?|examples?|samples?|demos?|tutorials?|galler(?:y|ies)|benchmarks?)/"
 )

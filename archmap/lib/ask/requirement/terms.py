@@ -1,6 +1,5 @@
 """Cuts code and prose into terms: English stems, and pairs of Chinese characters."""
 
-import re
 import unicodedata
 from collections import Counter
 from functools import cache
@@ -8,11 +7,13 @@ from itertools import pairwise
 
 from Stemmer import Stemmer
 
+from archmap.lib.model.regexes import lazy
+
 HAN = "\u3400-\u9fff"
-_NAME = re.compile(r"\w+(?:-\w+)*")
-_WORD = re.compile(rf"[{HAN}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z{HAN}]+")
-_NUMBERED = re.compile(r"(?i)(?<![a-z\d])[a-z]+\d+[a-z]*(?![a-z\d])")  # s3, i18n, oauth2
-_ACCENT = re.compile("[\u0300-\u036f]")
+_NAME = lazy(r"\w+(?:-\w+)*")
+_WORD = lazy(rf"[{HAN}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z{HAN}]+")
+_NUMBERED = lazy(r"(?i)(?<![a-z\d])[a-z]+\d+[a-z]*(?![a-z\d])")  # s3, i18n, oauth2
+_ACCENT = lazy("[\u0300-\u036f]")
 _LONGEST_NAME = 80  # a longer one is a digest or encoded data
 _ENGLISH = Stemmer("english", 0)
 

@@ -12,13 +12,14 @@ from archmap.lib.ask.requirement.search import Search
 from archmap.lib.ask.requirement.terms import stem, words
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.manifest import ReadText
+from archmap.lib.model.regexes import lazy
 
 _VOTERS = 5
 _TESTS_READ = 12  # for each file
 _NEAR_THE_BEST = 0.6
 _SIGN = 0.75  # an import, a like name or a route, against 1 for the best words or for naming every symbol
 _MOST_EXPORTS = 2  # entry files between a test and the file that they re-export
-_ENTRY_FILE = re.compile(r"(?:^|/)(?:index|__init__)\.\w+$")
+_ENTRY_FILE = lazy(r"(?:^|/)(?:index|__init__)\.\w+$")
 _SAYS_NOTHING = frozenset({"test", "spec", "src"})
 
 

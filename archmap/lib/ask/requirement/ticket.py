@@ -1,21 +1,21 @@
 """Cuts a requirement into its title, its prose, and the code and logs that were pasted into it."""
 
-import re
 from typing import NamedTuple
 
 from archmap.lib.ask.requirement.terms import HAN
+from archmap.lib.model.regexes import lazy
 
 MOST_CHARACTERS = 50_000
 _LONGEST_TITLE = 200  # a longer first line is a paragraph, and its first sentence is the title
 _HALF_A_TICKET = 30  # words after the title
 _PLAIN_SHARE = 0.6  # of the words of a line of prose
-_SENTENCE_END = re.compile(r"[.!?]\s|[。！？]")
-_FORM_HINT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
-_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:\1|\Z)")
-_CODE_START = re.compile(r"\t|    |>>>|(?:from \S+ )?import |class |def ")
-_PLAIN_WORD = re.compile(rf"[^\W\d_]+(?:['’-]\w+)*[,.:;?!]?|[-*]|.*[{HAN}].*")
-_HOST = re.compile(r"\bhttps?://[^/\s]*")
-_TOKEN = re.compile(rf"[{HAN}]{{1,2}}|\w+")
+_SENTENCE_END = lazy(r"[.!?]\s|[。！？]")
+_FORM_HINT = lazy(r"(?s)<!--.*?(?:-->|\Z)")
+_FENCED = lazy(r"(?ms)^[ \t]*(```|~~~).*?(?:\1|\Z)")
+_CODE_START = lazy(r"\t|    |>>>|(?:from \S+ )?import |class |def ")
+_PLAIN_WORD = lazy(rf"[^\W\d_]+(?:['’-]\w+)*[,.:;?!]?|[-*]|.*[{HAN}].*")
+_HOST = lazy(r"\bhttps?://[^/\s]*")
+_TOKEN = lazy(rf"[{HAN}]{{1,2}}|\w+")
 
 
 class Ticket(NamedTuple):

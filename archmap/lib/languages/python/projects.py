@@ -10,9 +10,10 @@ from archmap.lib.model.config_values import items, strings
 from archmap.lib.model.configs import Configs, dig
 from archmap.lib.model.paths import folder_of, joined, name_of
 from archmap.lib.model.pytest_settings import pytest_settings
+from archmap.lib.model.regexes import lazy
 
-_REQUIREMENT = re.compile(r"(?m)^\s*([A-Za-z][\w.-]*)")
-_EDITABLE = re.compile(r"(?m)^(?:-e\s+|--editable[\s=]+)?(?:file:)?(\.\.?/[^\s\[#]*)|^-e\s+([\w./-]+)\s*$")
+_REQUIREMENT = lazy(r"(?m)^\s*([A-Za-z][\w.-]*)")
+_EDITABLE = lazy(r"(?m)^(?:-e\s+|--editable[\s=]+)?(?:file:)?(\.\.?/[^\s\[#]*)|^-e\s+([\w./-]+)\s*$")
 # Keys under `[tool]` that list folders of top-level modules.
 _ROOT_KEYS = (
     "setuptools.packages.find.where",

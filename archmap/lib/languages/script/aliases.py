@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from archmap.lib.model.config_values import PROJECT, project_path
+from archmap.lib.model.regexes import lazy
 
 ANY_NAME = "^(?![./])"
 REST = "$'"  # in a target, as in JavaScript: what follows the match
-_REFERENCE = re.compile(r"[$\\](\d)|\$'")
+_REFERENCE = lazy(r"[$\\](\d)|\$'")
 
 
 class Alias(NamedTuple):

@@ -12,10 +12,11 @@ from archmap.lib.model.facts import Facts
 from archmap.lib.model.idioms import AutoImports
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.script_config import CodeOf
 
-_WORD = re.compile(r"(?<![\w$])(?<![^.]\.)[A-Za-z_$][\w$]*")  # not a property, but maybe a spread
-_BEFORE_FOLDER = re.compile(rf"^(?:{PROJECT}|[.~@]*/)+")
+_WORD = lazy(r"(?<![\w$])(?<![^.]\.)[A-Za-z_$][\w$]*")  # not a property, but maybe a spread
+_BEFORE_FOLDER = lazy(rf"^(?:{PROJECT}|[.~@]*/)+")
 
 
 class AutoImported:

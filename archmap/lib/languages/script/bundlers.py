@@ -1,6 +1,5 @@
 """Import aliases from the settings of bundlers, frameworks, Babel and test runners."""
 
-import re
 from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any
@@ -9,16 +8,17 @@ from archmap.lib.languages.script.aliases import REST, Alias, prefix_alias, root
 from archmap.lib.model import code
 from archmap.lib.model.config_values import PROJECT, Regex, Unknown, absolute, items, lookup, options, strings
 from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.script_config import Closure, ScriptConfigs
 
 _TOOLS = "vite|vitest|webpack|vue|nuxt|next|astro|svelte|craco|rollup|rolldown|rsbuild|rspack|quasar|metro|babel|jest"
-TOOL_CONFIG = re.compile(
+TOOL_CONFIG = lazy(
     rf"(?:[\w.-]+\.)?(?:{_TOOLS})[\w.-]*[.-](?:conf|workspace)[\w.-]*\.(?:[cm]?[jt]s|json)"
     r"|webpack\.[\w.-]+\.[cm]?[jt]s|jest[\w.-]*\.json|\.babelrc(?:\.[cm]?js|\.json)?"
 )
-_HOOK = re.compile(r"(?i).*(?:webpack|rspack|vite).*|extend|config")  # is given the bundler's settings to change
-_STAND_IN = re.compile(r"(?i)mock|stub")
-_PLATFORM_ENDING = re.compile(r"\.?(\w+)\.[jt]sx?")
+_HOOK = lazy(r"(?i).*(?:webpack|rspack|vite).*|extend|config")  # is given the bundler's settings to change
+_STAND_IN = lazy(r"(?i)mock|stub")
+_PLATFORM_ENDING = lazy(r"\.?(\w+)\.[jt]sx?")
 _FOLDERS_TO_SEARCH = ("modules", "modulePaths", "moduleDirectories")
 _MOST_OBJECTS = 5000
 # webpack-chain's `alias.set(name, target)`.

@@ -1,10 +1,10 @@
 """The files that a path may mean once endings, index files, platforms and links are tried."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 
 from archmap.lib.model.paths import child, folders_above
+from archmap.lib.model.regexes import lazy
 
 # In the compiler's order.
 _ENDINGS = (
@@ -24,7 +24,7 @@ _ENDINGS = (
 )
 _FAMILIES = ((".ts", ".tsx", ".d.ts", ".js", ".jsx"), (".mts", ".d.mts", ".mjs"), (".cts", ".d.cts", ".cjs"))
 _FAMILY_OF: dict[str, tuple[str, ...]] = {ending: family for family in _FAMILIES for ending in family}
-_ENDING = re.compile(r"(?:\.d(?=\.[cm]?ts$))?\.(?:[cm]?[jt]s|[jt]sx)$")
+_ENDING = lazy(r"(?:\.d(?=\.[cm]?ts$))?\.(?:[cm]?[jt]s|[jt]sx)$")
 _PLATFORMS = (".ios", ".android", ".native", ".web", ".windows", ".macos")  # React Native's
 _MOST_LINKS = 8  # in one path
 

@@ -14,11 +14,10 @@ from archmap.lib.languages.script.tsconfig import MAIN_NAMES, TypeScriptProject,
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, suffix_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.script_config import CodeOf, ScriptConfigs
 
-_BUILT = re.compile(
-    r"(?:dist|build|lib|out|esm|cjs|es)(?:/(?:esm|cjs|es|commonjs|module|typescript|types))?(?:/src)?(/.*)?"
-)
+_BUILT = lazy(r"(?:dist|build|lib|out|esm|cjs|es)(?:/(?:esm|cjs|es|commonjs|module|typescript|types))?(?:/src)?(/.*)?")
 _SOURCE_FOLDERS = ("src", "source", "lib")
 _BUILT_IN_ALIASES = {"@": "src", "$lib": "src/lib"}  # of Vue CLI and SvelteKit
 

@@ -9,14 +9,15 @@ from archmap.lib.languages.script.aliases import Aliases, star_aliases
 from archmap.lib.model.config_values import items, lookup, strings
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.paths import child, folder_of, folders_above, joined
+from archmap.lib.model.regexes import lazy
 
 _ENTRY_FIELDS = ("source", "types", "typings", "module", "main", "svelte", "browser", "react-native")
 _REPLACING_FIELDS = ("browser", "react-native")
 _DEPENDENCY_FIELDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 # Neither the compiler nor Node takes these unless it is told to.
 _PLATFORM_CONDITIONS = ("browser", "react-native", "worker", "workerd", "edge-light", "deno", "bun", "react-server")
-_LINKED = re.compile(r"(?:file:|link:|portal:|workspace:(?=\.)|(?=\.\.?/))(.*)")
-_RENAMED_WORKSPACE = re.compile(r"workspace:(@?[^@]+)@.*")
+_LINKED = lazy(r"(?:file:|link:|portal:|workspace:(?=\.)|(?=\.\.?/))(.*)")
+_RENAMED_WORKSPACE = lazy(r"workspace:(@?[^@]+)@.*")
 
 
 def package_name(specifier: str) -> str:

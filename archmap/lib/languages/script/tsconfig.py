@@ -9,8 +9,9 @@ from archmap.lib.languages.script.packages import Packages
 from archmap.lib.model.config_values import absolute, strings
 from archmap.lib.model.configs import Configs, dig
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
+from archmap.lib.model.regexes import lazy
 
-_NAME = re.compile(r"[tj]sconfig.*\.json")
+_NAME = lazy(r"[tj]sconfig.*\.json")
 MAIN_NAMES = ("tsconfig.json", "jsconfig.json")
 _OWN_FOLDER = "${configDir}"
 

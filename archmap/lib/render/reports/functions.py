@@ -26,11 +26,12 @@ from archmap.lib.model.code import (
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.index import file_of, function_id, symbol_of
 from archmap.lib.model.paths import name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import masked_value
 
-_UNNAMED = re.compile(r"\.?<function>|#\d+")
-_RECEIVER = re.compile(r"^(?:self|cls)\b[^,]*,? ?")
-_CONSTANT = re.compile(r"\b[A-Z][A-Z0-9_]+\b")
+_UNNAMED = lazy(r"\.?<function>|#\d+")
+_RECEIVER = lazy(r"^(?:self|cls)\b[^,]*,? ?")
+_CONSTANT = lazy(r"\b[A-Z][A-Z0-9_]+\b")
 
 
 class Decision(NamedTuple):

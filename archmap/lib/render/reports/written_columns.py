@@ -9,11 +9,12 @@ from archmap.lib.model.code import Node
 from archmap.lib.model.column_names import is_writing_call, namings
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Storage
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.syntax import last_name
 
 MORE = "…"  # stands for columns that only run time tells
 _BLOCKS = code.If | code.Loop | code.Try
-_FILLING = re.compile(r"setattr|assign|merge|populate_obj|sqlmodel_update|from_dict")
+_FILLING = lazy(r"setattr|assign|merge|populate_obj|sqlmodel_update|from_dict")
 
 
 class WrittenColumns:

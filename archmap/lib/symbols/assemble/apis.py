@@ -2,42 +2,29 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 
 from msgspec.structs import replace
 
-from archmap.lib.model import code
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Answers, Called, Finding, Takes
-from archmap.lib.model.index import PROCEDURE_METHODS, Api, Credential, Parameter, RouteCall, file_of, symbol_of
+from archmap.lib.model.index import Api, Credential, Parameter, RouteCall, file_of, symbol_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.assemble.flows import Reach
 from archmap.lib.symbols.assemble.guards import Guarding, Guards
+from archmap.lib.symbols.assemble.lines import Lines
 from archmap.lib.symbols.assemble.matching import RouteKey
 from archmap.lib.symbols.assemble.mounting import Served, shown
 from archmap.lib.symbols.assemble.successes import Successes
 
-_PATH_PARAMETER = re.compile(
+_PATH_PARAMETER = lazy(
     r"<(?:([^<>]*):)?(\w+)>|\{(\w+)(?::((?:[^{}]|\{[^{}]*\})*))?\}|(?<![\w:]):(\w+)"
     r"|\[(?:\.\.\.)?(\w+(?:-\w\w+)*)(?:=(\w+))?\]"
 )
 _CONVERTERS = ("int", "str", "slug", "uuid", "path")
-_PROOF = re.compile(r"(?i)auth|token|key|session|jwt|secret|signature")
+_PROOF = lazy(r"(?i)auth|token|key|session|jwt|secret|signature")
 _REFUSALS = frozenset({401, 403, 429})
 _WHOLE_BODY = Parameter("body", "body")
 _HELPER_DEPTH = 2  # a handler may leave reading the request, or answering, to a helper
-
-
-def routes_of(served: Iterable[Served]) -> dict[tuple[str, str, str], Served]:
-    """One for each method, path and application; of two alike the first is served, unless only the later is known."""
-    routes: dict[tuple[str, str, str], Served] = {}
-    for found in served:
-        for method in found.endpoint.methods:
-            own_file = "" if method in PROCEDURE_METHODS else file_of(found.note.function)  # one schema spans files
-            key = (found.path, method, found.files[0] if found.files else own_file)
-            first = routes.get(key, found)
-            kept = found if found.endpoint.handler and not first.endpoint.handler else first
-            routes[key] = kept._replace(names=tuple(sorted({*first.names, *found.names})))
-    return dict(sorted(routes.items()))
 
 
 class Describer:
@@ -50,16 +37,13 @@ class Describer:
         self._callers: dict[RouteKey, set[str]] = {}
         for call in calls:
             self._callers.setdefault((call.method, call.route), set()).add(call.file)
-        self._symbol_lines = cache(lambda path: {symbol.name: symbol.line for symbol in facts.symbols(path)})
-        self._function_lines = cache(
-            lambda path: {node.name: node.line for node in code.walk(*facts.code(path)) if type(node) is code.Function}
-        )
+        self._lines = Lines(facts)
 
     def api(self, method: str, found: Served) -> Api:
         endpoint, handler = found.endpoint, found.endpoint.handler
         is_own = file_of(handler) in self._module_ids
         file, line = (
-            (file_of(handler), self.line(handler)) if is_own else (file_of(found.note.function), found.note.line)
+            (file_of(handler), self._lines.of(handler)) if is_own else (file_of(found.note.function), found.note.line)
         )
         module_id = self._module_ids[file]
         callers = sorted(self._callers.get((method, found.path), ()))
@@ -112,12 +96,6 @@ class Describer:
         taken += (parameter for parameter in declared if parameter.name in guarding.parameters)
         proofs = (p for p in taken if p.location in ("header", "cookie", "query") and _PROOF.search(p.name))
         return tuple(sorted({Credential("", parameter.location, parameter.name) for parameter in proofs}))
-
-    def line(self, function: str) -> int:
-        """For a method that a library supplies, the line of the class."""
-        path, name = file_of(function), symbol_of(function)
-        lines = self._function_lines(path) if "<function>" in name.rpartition(".")[2] else self._symbol_lines(path)
-        return lines.get(name) or lines.get(name.rpartition(".")[0], 1)
 
     def _findings(self, function: str, depth: int) -> Iterator[Finding]:
         findings = [note.finding for note in self._reach.notes(function)]

@@ -1,16 +1,17 @@
 """Who calls which route: evaluated requests first, then any other string that spells one."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from archmap.lib.languages.registry import PYTHON, language_at
 from archmap.lib.model.facts import BY_NAME, DESCRIBED, HOLE, Facts, Mention
 from archmap.lib.model.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import PROCEDURE_METHODS, RouteCall, UnmatchedCall, UnverifiedCall, file_of
-from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.assemble.matching import (
     RouteKey,
     RouteTable,
@@ -25,10 +26,18 @@ from archmap.lib.symbols.assemble.naming import RouteNames
 
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _FILE_CALLS = ("open", "Path", "join", "startswith", "endswith", "startsWith", "endsWith", "split", "replace")
-_HALF_KNOWN = re.compile(rf"[._-]{HOLE}|{HOLE}[^{HOLE}]")  # of a segment, as in `/users.${action}`
-_NAME_WITH_HOLE = re.compile(rf"\w+[:.-][\w:.-]*{HOLE}")
+_HALF_KNOWN = lazy(rf"[._-]{HOLE}|{HOLE}[^{HOLE}]")  # of a segment, as in `/users.${action}`
+_NAME_WITH_HOLE = lazy(rf"\w+[:.-][\w:.-]*{HOLE}")
 _MOST_AMBIGUOUS = 3  # paths that one URL with an unknown beginning may be taken for
 _LITERALS_FOR_TRUST = 2
+
+
+class Known(NamedTuple):
+    """What evaluation has told of a file, and its strings need not."""
+
+    called: set[str]  # routes
+    requested: set[int]  # lines
+    declared: set[str]  # paths and names
 
 
 class Callers:
@@ -43,6 +52,7 @@ class Callers:
         self._handlers = {file_of(found.endpoint.handler) for found in routes.values()}
         self._names = RouteNames(routes)
         self._match = cache(self._unambiguous)
+        self._spelled = cache(self._spelled_by)
         self._notes = notes
         self._bases = {n.finding.client: n.finding.url for n in notes if type(n.finding) is BaseUrl}
         self._proxied = [n.finding.prefix for n in notes if type(n.finding) is Proxied]
@@ -130,24 +140,28 @@ class Callers:
         below = f"/{gap.prefix.lstrip('/')}"
         return not (gap.is_supplied and self._paths) or any(path.startswith(below) for path in self._paths)
 
-    def read_mentions(self, manifest: Manifest, facts: Facts, imports: ImportGraph) -> None:
-        called = {(call.file, call.route) for call in self.calls}
-        requested = {(file_of(note.function), note.line) for note in self._notes if type(note.finding) is Requested}
-        declared = {*self._declared_texts(), *self._imported_paths(facts, imports)}
-        for path, source in manifest.files.items():
-            is_business = source.role == "business"
-            has_links = language_at(path) is PYTHON or bool(facts.links(path))
-            for mention in facts.links(path) if has_links else facts.mentions(path):
-                text = mention.text
-                if has_links and "/" not in text:
-                    named = self._named(mention, path, is_business, (path, text) in declared)
-                    self.calls.update(RouteCall(path, mention.line, *key) for key in named)
-                if "/" not in text or (path, text) in declared or (path, mention.line) in requested:
-                    continue
-                spelled = self._spelled(mention, is_business)
-                self.calls.update(
-                    RouteCall(path, mention.line, *key) for key in spelled if (path, key[1]) not in called
-                )
+    def known_by_file(self, facts: Facts, imports: ImportGraph) -> dict[str, Known]:
+        known: dict[str, Known] = defaultdict(lambda: Known(set(), set(), set()))
+        for call in self.calls:
+            known[call.file].called.add(call.route)
+        for note in self._notes:
+            if type(note.finding) is Requested:
+                known[file_of(note.function)].requested.add(note.line)
+        for path, text in (*self._declared_texts(), *self._imported_paths(facts, imports)):
+            known[path].declared.add(text)
+        return known
+
+    def mentions_in(self, path: str, is_business: bool, facts: Facts, known: Known) -> Iterator[RouteCall]:
+        has_links = language_at(path) is PYTHON or bool(facts.links(path))
+        for mention in facts.links(path) if has_links else facts.mentions(path):
+            text, keys = mention.text, []
+            if "/" not in text:
+                keys = self._named(mention, path, is_business, text in known.declared) if has_links else []
+            elif text not in known.declared and mention.line not in known.requested:
+                spelled = self._spelled(text, mention.callee, is_business)
+                keys = [key for key in spelled if key[1] not in known.called]
+            for key in keys:
+                yield RouteCall(path, mention.line, *key)
 
     def _named(self, mention: Mention, path: str, is_business: bool, is_declared: bool) -> list[RouteKey]:
         """Away from a call such as `reverse`, a string must say enough to be taken for a name."""
@@ -158,14 +172,14 @@ class Callers:
         is_pattern = not is_business and _NAME_WITH_HOLE.match(mention.text)
         return self._names.fitting(mention.text, path) if is_pattern else self._names.exact(mention.text)
 
-    def _spelled(self, mention: Mention, is_business: bool) -> list[RouteKey]:
-        if not mention.text.startswith(("/", f"{HOLE}/", "http")) or mention.callee in (*_FILE_CALLS, DESCRIBED):
+    def _spelled_by(self, text: str, callee: str, is_business: bool) -> list[RouteKey]:
+        if not text.startswith(("/", f"{HOLE}/", "http")) or callee in (*_FILE_CALLS, DESCRIBED):
             return []
-        method = mention.callee.upper() if mention.callee.upper() in _VERBS else ""
-        target = target_of(mention.text)
+        method = callee.upper() if callee.upper() in _VERBS else ""
+        target = target_of(text)
         needed = _LITERALS_FOR_TRUST if target.is_foreign or (target.is_open and is_business) else 1
         is_half_known = not (is_business or target.is_foreign) and any(part.strip(HOLE) for part in target.segments)
-        if target.literals < needed and not is_half_known and not (method and mention.text == "/"):
+        if target.literals < needed and not is_half_known and not (method and text == "/"):
             return []
         found = self._match(method, target)
         if not is_business and not target.is_foreign and (method or not target.is_open):

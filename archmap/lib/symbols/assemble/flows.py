@@ -1,17 +1,17 @@
 """Each function's steps, and what can be reached from a function through its calls."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from archmap.lib.graph import closure, components
+from archmap.lib.graph import components
 from archmap.lib.model.findings import Called, Exit, Handles, Note, Requested, Used
-from archmap.lib.model.index import Flows, Step, file_of
+from archmap.lib.model.index import FileFlows, Step, file_of
 from archmap.lib.symbols.assemble.callers import Callers
 from archmap.lib.symbols.assemble.stores import Stores
 
 
-def flows_of(notes: Iterable[Note], stores: Stores, callers: Callers) -> Flows:
+def flows_of(notes: Iterable[Note], stores: Stores, callers: Callers) -> FileFlows:
     flows: dict[str, list[Step]] = {}
     for note in notes:
         finding, line, condition = note.finding, note.line, note.condition
@@ -40,31 +40,45 @@ class Effects(NamedTuple):
 class Reach:
     """The stores that each function may touch, and the errors that may leave it."""
 
-    def __init__(self, notes: Sequence[Note], stores: Stores, handlers: Iterable[str], checks: Iterable[str]) -> None:
+    def __init__(
+        self,
+        notes_of: Callable[[str], Sequence[Note]],
+        declared: Iterable[Note],
+        stores: Stores,
+        handlers: Iterable[str],
+        checks: Iterable[str],
+    ) -> None:
+        """`notes_of` is asked only for the files that are reached."""
         self._stores = stores
-        self._notes: dict[str, list[Note]] = {}
-        self._handlers: dict[str, Handles] = {}
-        for note in notes:
-            self._notes.setdefault(note.function, []).append(note)
-            if type(note.finding) is Handles:
-                self._handlers[note.finding.exception] = note.finding
-        for note in notes:
-            if note.bypassed and type(note.finding) is Called:
-                usual = self.notes(note.finding.function)
-                self._notes[_callee(note)] = [inner for inner in usual if not inner.is_within(note.bypassed)]
-        edges = {function: list(filter(None, map(_callee, own))) for function, own in self._notes.items()}
+        self._notes_of = notes_of
+        self._in_file = cache(self._by_function)
+        self.notes = cache(self._notes)
+        self._handlers = {n.finding.exception: n.finding for n in declared if type(n.finding) is Handles}
         self._effects: dict[str, Effects] = {}
-        self._closures: dict[str, list[str]] = {check: [check] for check in checks}
-        for function in self._notes if self._closures else ():
-            for outer in (function[: dot.start()] for dot in re.finditer(r"\.", function)):
-                self._closures.get(outer, []).append(function)
-        starts = (*handlers, *(function for functions in self._closures.values() for function in functions))
-        reached = closure(edges, [*starts, *(handler.function for handler in self._handlers.values())])
-        for members in components({function: edges.get(function, []) for function in reached}):
+        self._closures = {
+            check: [check, *(inner for inner in self._in_file(file_of(check)) if inner.startswith(f"{check}."))]
+            for check in checks
+        }
+        reached = [*handlers, *(function for functions in self._closures.values() for function in functions)]
+        reached += (handler.function for handler in self._handlers.values())
+        edges: dict[str, list[str]] = {}
+        for function in reached:  # it grows
+            if function not in edges:
+                edges[function] = list(dict.fromkeys(filter(None, map(_callee, self.notes(function)))))
+                reached += edges[function]
+        for members in components(edges):
             self._effects |= dict.fromkeys(members, self._of(members))
 
-    def notes(self, function: str) -> list[Note]:
-        return self._notes.get(function, [])
+    def _notes(self, node: str) -> list[Note]:
+        function, *bypassed = node.split("\n")
+        usual = self._in_file(file_of(function)).get(function, [])
+        return [note for note in usual if not note.is_within(bypassed)] if bypassed else usual
+
+    def _by_function(self, path: str) -> dict[str, list[Note]]:
+        notes: dict[str, list[Note]] = {}
+        for note in self._notes_of(path):
+            notes.setdefault(note.function, []).append(note)
+        return notes
 
     def stores(self, functions: Iterable[str]) -> set[str]:
         return {name for function in functions for name in self._effects[function].stores}
@@ -114,7 +128,9 @@ class Reach:
 
 def _callee(note: Note) -> str:
     """A node of the call graph: a function that runs with overrides is another node than the same without."""
-    return "\n".join((note.finding.function, *note.bypassed)) if type(note.finding) is Called else ""
+    if type(note.finding) is not Called:
+        return ""
+    return "\n".join((note.finding.function, *note.bypassed)) if note.bypassed else note.finding.function
 
 
 def _escaping(exits: Iterable[Exit], note: Note) -> set[Exit]:

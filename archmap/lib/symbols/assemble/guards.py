@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from archmap.lib.model.findings import Answers, Check, Checks, Exit, Note
 from archmap.lib.model.index import Credential, symbol_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.assemble.flows import Reach
 
 _ABOUT_THE_REQUEST = frozenset({404, 405, 406, 409, 410, 413, 415, 422})  # and not about who sent it
-_ACCESS = re.compile(
+_ACCESS = lazy(
     r"(?i)auth(?!or(?!i))|log(?:ged)?_?in|sign(?:ed)?_?in|permi|role|admin|staff|superuser|guard|protect|access(?!_?log)"
     r"|forbid|denied|credential|token|jwt|csrf|api_?key|throttl|rate_?limit"
 )
-_DEMANDS = re.compile(r"(?i)^_?(?:require|verify|authenticate|authori[sz]e)|required$|guard$")
-_CALLER = re.compile(r"(?i)user|session|anonymous")
+_DEMANDS = lazy(r"(?i)^_?(?:require|verify|authenticate|authori[sz]e)|required$|guard$")
+_CALLER = lazy(r"(?i)user|session|anonymous")
 
 
 class Guarding(NamedTuple):

@@ -1,8 +1,7 @@
 """Gives each module a layer: each file shows one, and the module takes the one that most of its code shows."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,10 +10,12 @@ from archmap.lib.languages.registry import SCRIPT, language_at
 from archmap.lib.model import code
 from archmap.lib.model.facts import Facts, Symbol
 from archmap.lib.model.idioms import Idioms
-from archmap.lib.model.index import Evidence, Flows, Index, Module, file_of, symbol_of
+from archmap.lib.model.index import Evidence, Index, Module, file_of, symbol_of
+from archmap.lib.model.keeper import Keeper, digest_of
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import suffix_of
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 
 
 class _Sign(NamedTuple):
@@ -22,6 +23,17 @@ class _Sign(NamedTuple):
     one: str
     many: str
     weight: int = 1  # a declaration says more of a module than its few lines suggest
+
+
+class _Shown(NamedTuple):
+    sign: _Sign
+    times: int
+    lines: int  # of the file
+
+
+class _Verdict(NamedTuple):
+    layer: str
+    evidence: tuple[Evidence, ...]
 
 
 _ROUTES = _Sign("Trigger", N_("{count} route"), N_("{count} routes"), 5)
@@ -58,19 +70,50 @@ _NAMED = {
     )
     for name in names.split()
 }
-_CHECK_NAME = re.compile(r"[Vv]alidat|[Pp]ermission|[Aa]uthori[sz]|Guard$|Policy$|^_?(?:check|verify)(?![a-z])")
+_CHECK_NAME = lazy(r"[Vv]alidat|[Pp]ermission|[Aa]uthori[sz]|Guard$|Policy$|^_?(?:check|verify)(?![a-z])")
 _DOM = frozenset({"document", "window", "localStorage", "jQuery", "$"})
 _BY_SETTING = Evidence(N_("the `layers` setting"))
 
 
 def with_layers(
-    index: Index, flows: Flows, facts: Facts, settings: Mapping[str, Callable[[str], bool]], idioms: Idioms
+    index: Index,
+    store_users: Iterable[str],
+    digests: Mapping[str, str],
+    facts: Facts,
+    settings: Mapping[str, Callable[[str], bool]],
+    idioms: Idioms,
+    keeper: Keeper,
 ) -> Index:
-    """`settings` tells, for a layer, whether the user put a file in it."""
-    signs = _Signs(index, flows, facts, idioms)
-    paths = [path for module in index.modules for path in module.paths]
-    claims = {layer: set(filter(matches, paths)) for layer, matches in settings.items()}
-    return replace(index, modules=tuple(_claimed(module, claims) or signs.judged(module) for module in index.modules))
+    """`store_users` are functions. `settings` tells, for a layer, whether the user put a file in it."""
+    signs = _Signs(index, store_users, facts, idioms)
+    tags = {path: digest + signs.uses.get(path, "") for path, digest in digests.items()}
+    shown = keeper.rows("signs", _Shown, tags, signs.shown_by)
+    modules = {module.module_path: module for module in index.modules}
+    tags = {
+        folder: digest_of([tags[path] for path in module.paths], module.files) for folder, module in modules.items()
+    }
+    layers = keeper.rows(
+        "layers", _Verdict, tags, lambda folder: _judged([shown[path] for path in modules[folder].paths])
+    )
+    claims = {layer: set(filter(matches, digests)) for layer, matches in settings.items()}
+    judged = (
+        _claimed(module, claims) or replace(module, layer=layers[folder].layer, layer_evidence=layers[folder].evidence)
+        for folder, module in modules.items()
+    )
+    return replace(index, modules=tuple(judged))
+
+
+def _judged(files: Sequence[_Shown]) -> _Verdict:
+    counts: Counter[_Sign] = Counter()
+    scores: Counter[str] = Counter()
+    for sign, count, lines in files:
+        if lines:
+            counts[sign] += count
+            scores[sign.layer] += lines * sign.weight
+    counts, scores = counts or Counter({_DATA: len(files)}), scores or Counter({_DATA.layer: 1})
+    ranked = sorted(counts, key=lambda sign: (-scores[sign.layer], sign.layer, -sign.weight, sign))
+    evidence = tuple(Evidence(sign.one if counts[sign] == 1 else sign.many, counts[sign]) for sign in ranked)
+    return _Verdict(ranked[0].layer, evidence)
 
 
 def _claimed(module: Module, claims: Mapping[str, set[str]]) -> Module | None:
@@ -81,7 +124,7 @@ def _claimed(module: Module, claims: Mapping[str, set[str]]) -> Module | None:
 
 
 class _Signs:
-    def __init__(self, index: Index, flows: Flows, facts: Facts, idioms: Idioms) -> None:
+    def __init__(self, index: Index, store_users: Iterable[str], facts: Facts, idioms: Idioms) -> None:
         self._idioms = idioms
         self._facts = facts
         self._declared = (
@@ -90,21 +133,14 @@ class _Signs:
             (_ENTRIES, Counter(file_of(entry.function) for entry in index.entry_points)),
         )
         self._clients = {call.file for call in index.route_calls}
-        users = {step.via or name for name, steps in flows.items() for step in steps if step.kind == "store"}
-        self._store_users = Counter(file_of(function) for function in users if symbol_of(function))
+        self._store_users = Counter(file_of(function) for function in set(store_users) if symbol_of(function))
+        counts = (*(counts for _, counts in self._declared), self._store_users, Counter(self._clients))
+        # All that a file's sign takes from the rest of the project.
+        self.uses = {path: str([some[path] for some in counts]) for path in set().union(*counts)}
 
-    def judged(self, module: Module) -> Module:
-        counts: Counter[_Sign] = Counter()
-        scores: Counter[str] = Counter()
-        for path in module.paths:
-            if lines := self._facts.outline(path).line_count:
-                sign, count = self._sign(path)
-                counts[sign] += count
-                scores[sign.layer] += lines * sign.weight
-        counts, scores = counts or Counter({_DATA: len(module.files)}), scores or Counter({_DATA.layer: 1})
-        ranked = sorted(counts, key=lambda sign: (-scores[sign.layer], sign.layer, -sign.weight, sign))
-        evidence = tuple(Evidence(sign.one if counts[sign] == 1 else sign.many, counts[sign]) for sign in ranked)
-        return replace(module, layer=ranked[0].layer, layer_evidence=evidence)
+    def shown_by(self, path: str) -> _Shown:
+        lines = self._facts.outline(path).line_count
+        return _Shown(*self._sign(path), lines) if lines else _Shown(_DATA, 0, 0)
 
     def _sign(self, path: str) -> tuple[_Sign, int]:
         for sign, counts in self._declared:

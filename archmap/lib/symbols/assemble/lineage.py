@@ -1,15 +1,12 @@
 """What each store is built from, and which files that makes depend on which."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from archmap.lib.dataflow import Dataflow
-from archmap.lib.graph import reverse
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.findings import Needs, Note
-from archmap.lib.model.idioms import Idioms
-from archmap.lib.model.index import UNNAMED, Flows, Index, Storage, file_of
+from archmap.lib.model.index import UNNAMED, FileFlows, Flows, Index, Step, Storage, file_of
 from archmap.lib.model.lineage import Dependency, Derivation, Lineage
 from archmap.lib.symbols.assemble.stores import Stores
 from archmap.lib.symbols.assemble.tasks import task_dependencies, tasks_of
@@ -18,10 +15,10 @@ _CALLERS_FOLLOWED = 3  # levels above a function that uses a file, where its dat
 
 
 def with_lineage(
-    index: Index, flows: Flows, notes: Sequence[Note], stores: Stores, facts: Facts, idioms: Idioms
+    index: Index, through_variables: Iterable[Derivation], notes: Sequence[Note], stores: Stores, facts: Facts
 ) -> Index:
     tasks = tasks_of(notes, stores, facts)
-    derivations = sorted({*stores.derivations(), *_through_variables(index.storages, flows, facts, idioms)})
+    derivations = sorted({*stores.derivations(), *through_variables})
     sources: dict[str, set[str]] = {}
     for derivation in derivations:
         sources.setdefault(derivation.store, set()).update(derivation.sources)
@@ -39,27 +36,34 @@ def with_lineage(
     return replace(index, storages=tuple(storages), lineage=lineage)
 
 
-def _through_variables(stores: Sequence[Storage], flows: Flows, facts: Facts, idioms: Idioms) -> Iterator[Derivation]:
-    """Files and data frames. An application that saves one record after reading another builds nothing from it."""
+def through_variables(
+    stores: Sequence[Storage],
+    calls: Callable[[], Iterable[tuple[str, str]]],
+    flows_in: Callable[[str], FileFlows],
+    facts: Facts,
+    with_frames: Container[str],
+) -> Iterator[Derivation]:
+    """Files and data frames. An application that saves one record after reading another builds nothing from it.
+
+    `with_frames` are the files that import a library of data frames.
+    """
     named = [store for store in stores if not store.name.startswith(UNNAMED)]
     files = {store.name for store in named if store.kind in ("file", "object")}
-    paths = {file_of(use.function) for store in named for use in store.uses if use.function in flows}
-    with_frames = {
-        path
-        for path in paths
-        if any(found.specifier.partition(".")[0] in idioms.frame_packages for found in facts.outline(path).imports)
-    }
     uses = ((store, use) for store in named for use in store.uses)
     functions = {use.function for store, use in uses if store.name in files or file_of(use.function) in with_frames}
     if not functions:
         return
-    callers = reverse({id: [step.target for step in steps if step.kind == "call"] for id, steps in flows.items()})
+    from archmap.lib.dataflow import Dataflow
+
+    callers: dict[str, list[str]] = {}
+    for caller, callee in calls():
+        callers.setdefault(callee, []).append(caller)
     near = _with_callers(functions, callers)
     # Reading a function's code is what costs, so only those that lead to both a read and a write are begun with.
     reading = {use.function for store in named for use in store.uses if use.operation == "read"}
     writing = {use.function for store in named for use in store.uses if use.operation != "read"}
     functions = near & _with_callers(reading, callers) & _with_callers(writing, callers)
-    flows = {id: flows[id] for id in (near | reading | writing) & flows.keys()}
+    flows = _Among(near | reading | writing, flows_in)
     bulk = files | {store.name for store in named if any(file_of(use.function) in with_frames for use in store.uses)}
     lasting = {store.name for store in named if store.kind not in ("cache", "queue")}
     dataflow = Dataflow(flows, facts)
@@ -68,6 +72,22 @@ def _through_variables(stores: Sequence[Storage], flows: Flows, facts: Facts, id
             read = {origin.name for origin in origins if origin.kind == "store"} & lasting - {store}
             if store in lasting and (sources := read if store in bulk else read & files):
                 yield Derivation(store, tuple(sorted(sources)), file_of(function), line)
+
+
+class _Among(Flows):
+    """The flows of some functions. A file's are only asked for when one of them is looked up."""
+
+    def __init__(self, functions: set[str], flows_in: Callable[[str], FileFlows]) -> None:
+        self._functions, self._flows_in = functions, flows_in
+
+    def __getitem__(self, function: str) -> tuple[Step, ...]:
+        return (self._flows_in(file_of(function)) if function in self._functions else {})[function]
+
+    def __iter__(self) -> Iterator[str]:
+        return filter(self.__contains__, self._functions)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def _with_callers(functions: set[str], callers: dict[str, list[str]]) -> set[str]:

@@ -6,19 +6,20 @@ from itertools import combinations
 from typing import NamedTuple
 
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 
 RouteKey = tuple[str, str]  # method and route
 
 _ANY_SEGMENT = "*"
-_PARAMETER = re.compile(r"[<{*(\[]|^:")
-_CATCH_ALL = re.compile(r"<path:|:path\}|\{path:(?!str|int)|[:{]\.[*+]\}|^\{?\*|\*$|\(\.\*\)|\[\.\.\.")
-_OPTIONAL_GROUP = re.compile(r"\{(/[^{}]*)\}")
+_PARAMETER = lazy(r"[<{*(\[]|^:")
+_CATCH_ALL = lazy(r"<path:|:path\}|\{path:(?!str|int)|[:{]\.[*+]\}|^\{?\*|\*$|\(\.\*\)|\[\.\.\.")
+_OPTIONAL_GROUP = lazy(r"\{(/[^{}]*)\}")
 _MOST_SPELLINGS = 8
-_OPTIONAL = re.compile(r"\?$|^\[\[|^\[\.\.\.")  # SvelteKit's rest parameter may be empty
+_OPTIONAL = lazy(r"\?$|^\[\[|^\[\.\.\.")  # SvelteKit's rest parameter may be empty
 _MOST_OPTIONAL = 4  # segments of one route
-_PLACEHOLDER = re.compile(r"\{[^{}/]*\}|%\(\w+\)[sd]|%[sd](?![0-9a-fA-F])|(?<=/):\w+|__[A-Z][A-Z_]*?__")
-_ORIGIN = re.compile(r"(?:\w+:|\ufffc)?//([^/]*)")
-_OWN_HOST = re.compile(rf"(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|.*{HOLE}.*|.*\.local(?:host)?)(?::\d+)?")
+_PLACEHOLDER = lazy(r"\{[^{}/]*\}|%\(\w+\)[sd]|%[sd](?![0-9a-fA-F])|(?<=/):\w+|__[A-Z][A-Z_]*?__")
+_ORIGIN = lazy(r"(?:\w+:|\ufffc)?//([^/]*)")
+_OWN_HOST = lazy(rf"(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|.*{HOLE}.*|.*\.local(?:host)?)(?::\d+)?")
 
 
 class Target(NamedTuple):

@@ -9,42 +9,56 @@ from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Module
+from archmap.lib.model.keeper import Keeper, digest_of
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import shortened
 from archmap.lib.model.settings import Settings
 
 _ENTRY_FILES = ("__init__.py", "index.ts", "index.js", "index.tsx")
-_PROSE_LINE = re.compile(r"[^\W\d_]")
+_PROSE_LINE = lazy(r"[^\W\d_]")
 _RESPONSIBILITY_LENGTH = 300
 
 
 def find_modules(
-    manifest: Manifest, facts: Facts, imports: ImportGraph, settings: Settings, configs: Configs
+    manifest: Manifest, facts: Facts, imports: ImportGraph, settings: Settings, configs: Configs, keeper: Keeper
 ) -> list[Module]:
-    folded = {joined("", folder) for folder in settings.modules}
-    members: dict[str, list[str]] = {}
-    for path in manifest.with_role("business"):
-        home = next((f for f in folders_above(path) if f in folded), None) if folded else None
-        members.setdefault(folder_of(path) if home is None else home, []).append(path)
-    ids = _module_ids(members)
+    """A module is described again when one of its files has changed."""
+
+    def grouped() -> tuple[dict[str, list[str]], dict[str, str]]:
+        folded = {joined("", folder) for folder in settings.modules}
+        members: dict[str, list[str]] = {}
+        for path in manifest.with_role("business"):
+            home = next((f for f in folders_above(path) if f in folded), None) if folded else None
+            members.setdefault(folder_of(path) if home is None else home, []).append(path)
+        return dict(sorted(members.items())), _module_ids(members)
+
+    key = imports.layout, settings.modules
+    members, ids = keeper.value("members", tuple[dict[str, list[str]], dict[str, str]], key, grouped)
     owner = {path: ids[folder] for folder, paths in members.items() for path in paths}
     readmes = {folder_of(path): path for path in configs.named("readme", "readme.rst", "readme.md")}
-    modules = []
-    for folder, paths in sorted(members.items()):
+
+    def described(folder: str) -> Module:
+        paths = members[folder]
         imported = {owner[target] for path in paths for target in imports.files.get(path, ()) if target in owner}
         readme = _opening(configs.read(readmes[folder])) if folder in readmes else ""
-        modules.append(
-            Module(
-                module_id=ids[folder],
-                module_path=f"{folder or '.'}/",
-                files=tuple(path.removeprefix(f"{folder}/") for path in paths),
-                depends_on=tuple(sorted(imported - {ids[folder]})),
-                lines=sum(facts.outline(path).line_count for path in paths),
-                responsibility=_responsibility(folder, paths, facts, readme),
-            )
+        return Module(
+            module_id=ids[folder],
+            module_path=f"{folder or '.'}/",
+            files=tuple(path.removeprefix(f"{folder}/") for path in paths),
+            depends_on=tuple(sorted(imported - {ids[folder]})),
+            lines=sum(facts.outline(path).line_count for path in paths),
+            responsibility=_responsibility(folder, paths, facts, readme),
         )
-    return modules
+
+    source = manifest.files.get
+    tags = {folder: digest_of([*map(source, (*paths, *_entry_files(folder)))]) for folder, paths in members.items()}
+    return list(keeper.rows("modules", Module, tags, described, key).values())
+
+
+def _entry_files(folder: str) -> list[str]:
+    return [child(folder, name) for name in _ENTRY_FILES]
 
 
 def fingerprints(modules: Iterable[Module], manifest: Manifest) -> dict[str, str]:
@@ -68,7 +82,7 @@ def _module_ids(folders: Iterable[str]) -> dict[str, str]:
 
 def _responsibility(folder: str, paths: list[str], facts: Facts, readme: str) -> str:
     """What the module says of itself: in its entry file, its README, or its only or namesake file."""
-    entry = [path for name in _ENTRY_FILES if (path := child(folder, name)) in facts.packed]
+    entry = [path for path in _entry_files(folder) if path in facts.packed]
     others = [path for path in paths if path not in entry]
     speaking = others if len(others) == 1 else [p for p in others if name_of(p).partition(".")[0] == name_of(folder)]
     docs = (*(facts.outline(path).doc for path in entry), readme, *(facts.outline(path).doc for path in speaking))

@@ -10,9 +10,10 @@ from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import OVERRIDE, Check, Checks, Endpoint, Mount, Note, Router, qualified
 from archmap.lib.model.index import PROCEDURE_METHODS, file_of
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.regexes import lazy
 
-_UNKNOWN_SEGMENT = re.compile(f"/?[^/]*{HOLE}[^/]*")
-_MAY_BACKTRACK = re.compile(r"\)[*+{]|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
+_UNKNOWN_SEGMENT = lazy(f"/?[^/]*{HOLE}[^/]*")
+_MAY_BACKTRACK = lazy(r"\)[*+{]|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
 _PROCEDURES = [(method,) for method in PROCEDURE_METHODS]
 _MOST_VISITS = 200_000  # routers that mount each other many times over could give paths without end
 
@@ -222,3 +223,16 @@ def _joined(router: Router, prefix: str, path: str) -> str:
         return prefix + path
     whole = f"{prefix.rstrip('/')}/{path.lstrip('/')}" if path else prefix
     return whole.rstrip("/") if router.joins == "trimmed" else whole
+
+
+def routes_of(served: Iterable[Served]) -> dict[tuple[str, str, str], Served]:
+    """One for each method, path and application; of two alike the first is served, unless only the later is known."""
+    routes: dict[tuple[str, str, str], Served] = {}
+    for found in served:
+        for method in found.endpoint.methods:
+            own_file = "" if method in PROCEDURE_METHODS else file_of(found.note.function)  # one schema spans files
+            key = (found.path, method, found.files[0] if found.files else own_file)
+            first = routes.get(key, found)
+            kept = found if found.endpoint.handler and not first.endpoint.handler else first
+            routes[key] = kept._replace(names=tuple(sorted({*first.names, *found.names})))
+    return dict(sorted(routes.items()))

@@ -1,7 +1,7 @@
 """Who calls a procedure: a route that has a dotted name, and no URL."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -11,14 +11,15 @@ from archmap.lib.model.findings import Called, Invokes, Note, Requested, Unresol
 from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.index import PROCEDURE_METHODS, RouteCall
 from archmap.lib.model.lines import with_lines
-from archmap.lib.model.manifest import Manifest, ReadText, language_of
+from archmap.lib.model.manifest import ReadText, language_of
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.assemble.mounting import Served
 
-_CHAIN = re.compile(r"(?<![\w$])([\w$]*+)((?:\s*+[?!]?\.\s*+[\w$]++)++)\s*+(\(?)")
-_ALIAS = re.compile(r"\b(?:const|let)\s+([\w$]+)\s*=[^;=\n]*?((?:\.[\w$]+)+);?[ \t]*$", re.M)
-_DOCUMENT = re.compile(r"`([^`]*)`|\"([^\"\n]*)\"|'([^'\n]*)'")
-_IN_URL = re.compile(r"(?<=[/,])[\w.]+(?=[,?\"'`])")
+_CHAIN = lazy(r"(?<![\w$])([\w$]*+)((?:\s*+[?!]?\.\s*+[\w$]++)++)\s*+(\(?)")
+_ALIAS = lazy(r"\b(?:const|let)\s+([\w$]+)\s*=[^;=\n]*?((?:\.[\w$]+)+);?[ \t]*$", re.M)
+_DOCUMENT = lazy(r"`([^`]*)`|\"([^\"\n]*)\"|'([^'\n]*)'")
+_IN_URL = lazy(r"(?<=[/,])[\w.]+(?=[,?\"'`])")
 
 
 class Procedures:
@@ -49,16 +50,17 @@ class Procedures:
             text = N_("calls a procedure that was not found")
             yield replace(note, finding=Unresolved("unresolved-call", text, finding.names[0]))
 
-    def calls_in_text(self, manifest: Manifest, read: ReadText, known: Iterable[RouteCall]) -> list[RouteCall]:
+    def calls_in_text(self, path: str, is_business: bool, read: ReadText) -> list[RouteCall]:
         """Those of tests and of markup, which are not evaluated."""
-        places = {(call.file, call.method, call.route) for call in known}
+        if not self._methods or language_at(path) is not SCRIPT:
+            return []
+        if is_business and language_of(path) not in COMPONENT_FILE_TYPES:
+            return []
         return [
             RouteCall(path, line, served, name)
-            for path, source in (manifest.files.items() if self._methods else ())
-            if language_at(path) is SCRIPT and (source.role != "business" or language_of(path) in COMPONENT_FILE_TYPES)
             for line, method, name in self._named_in(read(path))
             for served in self._methods.get(name, ())
-            if method in ("", served) and (path, served, name) not in places
+            if method in ("", served)
         ]
 
     def _named_in(self, text: str) -> Iterator[tuple[int, str, str]]:

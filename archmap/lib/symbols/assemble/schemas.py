@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
 
-_WAY_BACK = re.compile(
+_WAY_BACK = lazy(
     r"(?i)(?:[/._-]|^)(?:down|undo|rollback|revert)(?:\.\w+$|/)"
     r"|(?:^|/)(?:u[\d._]+__|\d+\.(?:undo|down)\.)[^/]*$"  # Flyway, Postgrator
 )

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from archmap.lib.model.facts import HOLE, Facts
+from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Defined, Derives, Finding, Migrated, Needs, Note, Revises, Runs, Used
 from archmap.lib.model.idioms import Idioms
 from archmap.lib.model.index import UNNAMED, Storage, StoreUse, file_of, function_id
 from archmap.lib.model.lineage import Derivation
-from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.schema import Field, Relation, SchemaChange, StoreKind
@@ -38,7 +37,8 @@ class Draft:
 
 
 class Stores:
-    def __init__(self, notes: Sequence[Note], facts: Facts, idioms: Idioms) -> None:
+    def __init__(self, notes: Sequence[Note], schemas: Mapping[str, Sequence[SchemaChange]], idioms: Idioms) -> None:
+        """`schemas` are those of the SQL files."""
         self.problems: list[Problem] = []
         self._drafts: dict[tuple[StoreKind, str], Draft] = {}
         self._by_key: dict[str, Draft] = {}
@@ -47,7 +47,7 @@ class Stores:
         self._temporary: set[str] = set()
         models = {file_of(n.function) for n in notes if type(n.finding) in (Runs, Needs)}  # their SQL is a template
         models |= {note.finding.file for note in notes if type(note.finding) is Needs}
-        notes = [*notes, *_notes_of_sql_files(facts, models)]
+        notes = [*notes, *_notes_of_sql_files(schemas, models)]
         self._namespaces: dict[tuple[str, str], set[str]] = {}
         for defined in (note.finding for note in notes if type(note.finding) is Defined):
             self._namespaces.setdefault((defined.technology, defined.name.lower()), set()).add(defined.namespace)
@@ -194,8 +194,11 @@ class Stores:
         return draft
 
     def _found(self, use: Used) -> Draft | None:
+        draft = self._by_key.get(use.store)
+        if draft and not use.through:
+            return draft
         name = self._name(use).lower()
-        draft = self._by_key.get(use.store) or self._drafts.get((use.kind, name))
+        draft = draft or self._drafts.get((use.kind, name))
         for step in use.through:
             relations = draft.relations if draft else ()
             draft = next((self._by_key.get(relation.target) for relation in relations if relation.name == step), None)
@@ -233,10 +236,9 @@ def _is_view(derives: Derives) -> bool:
     return derives.query[:6].upper() == "CREATE"
 
 
-def _notes_of_sql_files(facts: Facts, but: Collection[str]) -> Iterator[Note]:
-    for path, packed in facts.packed.items():
-        is_sql = "schema" in packed.parts and language_of(path) == "SQL" and path not in but
-        for change in facts.schema(path) if is_sql else ():
+def _notes_of_sql_files(schemas: Mapping[str, Sequence[SchemaChange]], but: Collection[str]) -> Iterator[Note]:
+    for path, changes in schemas.items():
+        for change in () if path in but else changes:
             finding: Finding = Migrated(change, "SQL")
             if change.action == "use":
                 finding = Used(change.table, change.operation, "table", "SQL", schema=change.schema)

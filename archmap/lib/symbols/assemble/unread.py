@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from archmap.lib.model.facts import Facts, Import
-from archmap.lib.model.imports import ImportGraph
+from archmap.lib.model.facts import Import
 from archmap.lib.model.python_names import STANDARD_MODULES
 from archmap.lib.model.unread import NotRead, OtherSource, UnreadPackage
 
@@ -25,21 +24,33 @@ def unread_languages(sources: Mapping[str, OtherSource], lines_read: int, *, has
         yield NotRead("language", name, len(paths[name]), paths[name][0], lines[name], serves or is_likely)
 
 
-def unread_packages(
-    known: Iterable[UnreadPackage], paths: Iterable[str], facts: Facts, graph: ImportGraph
-) -> Iterator[NotRead]:
-    """Those that these files import. A module of the project's own that has such a name does not count."""
+def unread_imports(known: Iterable[UnreadPackage], imports: Iterable[Import], packages: Iterable[str]) -> list[str]:
+    """Of one file, which imports these third-party `packages`. A module of the project's own does not count."""
+    names = _import_names(tuple(known))
+    found: set[str] = set()
+    for statement in imports:
+        starts = _starts(statement.specifier)
+        if (
+            statement.kind != "type"
+            and starts
+            and (starts[0] in STANDARD_MODULES or not set(packages).isdisjoint(starts))
+        ):
+            found |= names & _names(statement)
+    return sorted(found)
+
+
+@cache
+def _import_names(known: tuple[UnreadPackage, ...]) -> set[str]:
+    return {name for package in known for name in package.imports}
+
+
+def unread_packages(known: Iterable[UnreadPackage], imported: Mapping[str, Iterable[str]]) -> Iterator[NotRead]:
+    """From each file's `unread_imports`."""
     by_import = {name: package for package in known for name in package.imports}
-    tops = {_starts(name)[0] for name in by_import}
     users: dict[UnreadPackage, set[str]] = {}
-    for path in paths:
-        for statement in facts.outline(path).imports:
-            starts = _starts(statement.specifier)
-            if statement.kind == "type" or not starts or starts[0] not in tops:
-                continue
-            if starts[0] in STANDARD_MODULES or not set(graph.packages.get(path, ())).isdisjoint(starts):
-                for name in by_import.keys() & _names(statement):
-                    users.setdefault(by_import[name], set()).add(path)
+    for path, names in imported.items():
+        for name in names:
+            users.setdefault(by_import[name], set()).add(path)
     for (kind, name, _), files in sorted(users.items()):
         yield NotRead(kind, name, len(files), min(files), may_serve=kind == "framework")
 
