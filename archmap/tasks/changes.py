@@ -168,8 +168,9 @@ def file_line_hashes(run: Run) -> None:
     """Write file_line_hashes.json: the snapshot that diff and lite compare with."""
     if run.request.since:
         return
-    stored, is_merged = _stored(run)
-    if (stored is None and not is_merged) or run.mode != "diff":  # or a second diff would lose the pending edits
+    is_sound = run.folder.is_own(SNAPSHOT) and not run.request.check  # so it need not be read
+    stored, is_merged = (None, False) if is_sound else _stored(run)
+    if run.mode != "diff" or not (is_sound or stored or is_merged):  # or a second diff would lose the pending edits
         snapshot = replace(_present(run).snapshot, parameters=parameters_of(run))
         if run.request.check and stored and stored.watched is not None:  # a watched file makes nothing stale
             snapshot = replace(snapshot, watched=stored.watched, settings=stored.settings)

@@ -1,7 +1,7 @@
 """One run: what was asked, the values that tasks hand to each other, and what the run has to say."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -91,7 +91,11 @@ class Run:
 
     @cached_property
     def facts(self) -> Facts:
-        return Facts(self.load(FACTS))
+        def faulty() -> Container[str]:
+            return self.keeper.rows("faults", bool, rows.tags, lambda path: bool(facts.outline(path).fault)).filled()
+
+        facts = Facts(rows := self.load(FACTS), faulty)
+        return facts
 
     @cached_property
     def keeper(self) -> FolderKeeper:

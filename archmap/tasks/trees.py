@@ -2,23 +2,18 @@
 
 from functools import cache, cached_property, partial
 
-from msgspec import msgpack
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
-from archmap.lib.model.changes import Digests, Snapshot
+from archmap.lib.model.changes import Snapshot
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.plugins.conventions import CONVENTIONS
-from archmap.lib.store.cache import Cached
-from archmap.lib.symbols.dependencies import Links, digests_of, links_of, snapshot_of
+from archmap.lib.symbols.dependencies import Links, links_of, snapshot_of
 from archmap.lib.symbols.tree import Tree
 from archmap.tasks import linking, reading
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, IMPORTS, INDEX, LISTED, MANIFEST
-
-_DIGESTS = Cached("digests", Digests)
 
 
 class State:
@@ -43,18 +38,17 @@ class State:
             lambda stem, name: resolver().submodule(stem, name),
             lambda path: resolver().code(path),
             CONVENTIONS,
+            run.keeper,
         )
-        # Besides its own text, a file's strings depend on which files there are, on aliases and on entry points.
-        scripts = [source.digest for path, source in manifest.files.items() if ".conf" in path]
-        context = xxh3_64_hexdigest(msgpack.encode([self.tree.imports.layout, scripts]))
-        digests = digests_of(self.tree, context, run.previous(_DIGESTS))
-        run.save(_DIGESTS, digests)
-        self.links: Links = links_of(self.tree, digests)
-        self._run, self._digests = run, digests
+        self._run = run
+
+    @cached_property
+    def links(self) -> Links:
+        return links_of(self.tree)
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return snapshot_of(self.tree, self._digests, self.links, self._run.load(LISTED).watched)
+        return snapshot_of(self.tree, self.links, self._run.load(LISTED).watched)
 
 
 def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:

@@ -31,8 +31,8 @@ def test_rows_are_right_after_any_series_of_changes(tmp_path, monkeypatch):
         names = sorted(chance.sample("abcdefgh", chance.randint(0, 8)))
         tags = {name: chance.choice(["", name * 9, name * 9, "x"]) for name in names}
         rows, _ = kept(tmp_path, tags)
-        assert list(rows.items()) == list(tags.items())
-        assert dict(rows.filled()) == {name: tag for name, tag in tags.items() if tag}
+        assert list(rows.items()) == list(rows.every().items()) == list(tags.items())
+        assert rows.filled() == {name: tag for name, tag in tags.items() if tag}
 
 
 @pytest.mark.parametrize("name", ["rows.pack", "rows.msgpack"])
@@ -41,3 +41,10 @@ def test_a_damaged_table_is_computed_again(tmp_path, name):
     file = tmp_path / ".cache" / name
     file.write_bytes(file.read_bytes().replace(b"one", b"two"))
     assert kept(tmp_path, {"a": "one"})[0]["a"] == "one"
+
+
+def test_a_forked_worker_keeps_its_rows_in_memory(tmp_path, monkeypatch):
+    keeper = FolderKeeper(OutputFolder(tmp_path), ignores_caches=False)
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    assert keeper.rows("rows", str, {"a": "1"}, str.upper).every() == {"a": "A"}
+    assert list(tmp_path.iterdir()) == []

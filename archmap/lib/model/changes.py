@@ -27,19 +27,6 @@ class Link(Struct, frozen=True, array_like=True, gc=False, order=True):
     name: str = ""  # what a string names in the other file
 
 
-class Digested(Struct, frozen=True, array_like=True, gc=False):
-    """What is worked out from one file, and holds until it changes or the set of files does."""
-
-    digest: str
-    frame: str
-    links: tuple[Link, ...]
-
-
-class Digests(Struct, frozen=True):
-    context: str  # a digest of the paths, the other inputs and the settings
-    files: dict[str, Digested]
-
-
 class FileState(Struct, frozen=True, gc=False):
     digest: str
     lines: bytes  # a hash of each line

@@ -1,6 +1,6 @@
 """What is known of a file from its text alone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, msgpack
@@ -93,7 +93,9 @@ class PackedFacts(Struct, frozen=True, array_like=True, gc=False):
 class Facts:
     """The facts of every tracked file."""
 
-    def __init__(self, packed: Mapping[str, PackedFacts]) -> None:
+    def __init__(self, packed: Mapping[str, PackedFacts], faulty: Callable[[], Container[str]] | None = None) -> None:
+        """`faulty` spares decoding every outline to find the few with a fault."""
+        self._faulty = faulty
         self.packed = packed
         self._decoded: dict[tuple[str, str], Any] = {}
 
@@ -132,7 +134,9 @@ class Facts:
         return self.part(path, "secrets", tuple[str, ...], ())
 
     def faults(self, paths: Iterable[str]) -> list[Problem]:
-        outlines = ((path, self.outline(path)) for path in paths)
+        outlines = (
+            (path, self.outline(path)) for path in filter(self._faulty().__contains__ if self._faulty else None, paths)
+        )
         return [Problem(o.fault, _FAULTS[o.fault], path, o.fault_line) for path, o in outlines if o.fault]
 
     def part(self, path: str, name: str, kind: type[T], absent: T) -> T:

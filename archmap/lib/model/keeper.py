@@ -1,5 +1,6 @@
 """How a stage keeps a part of its work from one run to the next, without knowing where."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from typing import Protocol, TypeVar
 
@@ -14,9 +15,13 @@ class Rows(Mapping[str, T]):
 
     tags: dict[str, str]
 
-    def filled(self) -> Iterator[tuple[str, T]]:
+    @abstractmethod
+    def every(self) -> dict[str, T]:
+        """Faster than one at a time."""
+
+    @abstractmethod
+    def filled(self) -> dict[str, T]:
         """The rows that are not empty."""
-        raise NotImplementedError
 
 
 class Consulted(Mapping[str, T]):

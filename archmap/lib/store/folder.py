@@ -34,13 +34,18 @@ class OutputFolder:
 
     def __init__(self, path: Path, *, rehearsal: bool = False) -> None:
         self.path = path
-        self.rehearsal = rehearsal
+        self._writer = None if rehearsal else os.getpid()
         self._unsaved: dict[str, bytes | None] = {}
         self._digests: dict[str, str | None] = {}
         self._changed: set[str] = set()
         self._stamps: dict[str, _Stamped] = {}
         self._stamped_at = 0  # by the file system's clock
         self._has_new_stamps = False
+
+    @property
+    def rehearsal(self) -> bool:
+        """Also in a forked worker, whose writes would race with those of the others."""
+        return self._writer != os.getpid()
 
     @property
     def written(self) -> list[str]:

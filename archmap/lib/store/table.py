@@ -4,7 +4,7 @@ Most rows lie in a pack that is seldom rewritten. A small head says where, and h
 """
 
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import compress
 from typing import Generic, TypeVar
@@ -53,8 +53,15 @@ class StoredRows(Rows[T]):
     def __len__(self) -> int:
         return len(self.tags)
 
-    def filled(self) -> Iterator[tuple[str, T]]:
-        return ((path, self[path]) for path in compress(self.head.paths, self.head.filled))
+    def every(self) -> dict[str, T]:
+        return self._many(zip(self.head.paths, self._starts, self._ends, strict=True))
+
+    def filled(self) -> dict[str, T]:
+        return self._many(compress(zip(self.head.paths, self._starts, self._ends, strict=True), self.head.filled))
+
+    def _many(self, rows: Iterable[tuple[str, int, int]]) -> dict[str, T]:
+        decode, pack, recent = self._decode, self.pack, self.head.recent.get
+        return {path: decode(recent(path) or pack[start:end]) for path, start, end in rows}
 
     def encoded(self, path: str) -> bytes | memoryview:
         position = self.positions[path]

@@ -1,43 +1,57 @@
 """Every dependency of a tree other than its imports, and the snapshot that keeps them."""
 
 from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
 
-from archmap.lib.model.changes import Digested, Digests, FileState, Link, LinkKind, ServedRoute, Snapshot
+from archmap.lib.model.changes import FileState, Link, LinkKind, ServedRoute, Snapshot
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.index import Api, file_of, symbol_of
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import suffix_of
 from archmap.lib.model.schema import SchemaChange
 from archmap.lib.symbols.design import design_of
 from archmap.lib.symbols.runners import Runners
 from archmap.lib.symbols.settings import settings_of
-from archmap.lib.symbols.strings import Strings
 from archmap.lib.symbols.tree import Tree
 
+if TYPE_CHECKING:
+    from archmap.lib.symbols.strings import Strings
+
 Links = dict[str, list[Link]]  # by the dependent file
+_SEES_FAR = [Link("", "guess")]  # stands for links that are kept apart
 
 
-def digests_of(tree: Tree, context: str, previous: Digests | None) -> Digests:
-    known = previous.files if previous and previous.context == context else {}
-    strings, files = Strings(tree), {}
-    for path, source in tree.manifest.files.items():
-        if path in known and known[path].digest == source.digest:
-            files[path] = known[path]
-            continue
-        frame = "" if tree.facts.outline(path).fault else tree.facts.outline(path).frame
-        files[path] = Digested(source.digest, frame, tuple(sorted(strings.links(path))))
-    return Digests(context, files)
+def links_of(tree: Tree) -> Links:
+    """A file's own are kept until it changes, and the few that rest on other files' imports until those do."""
+    runners, strings = Runners(tree), cache(lambda: _strings(tree))
 
+    def own(path: str) -> list[Link]:
+        return [*sorted(strings().links(path)), *runners.links(path)]
 
-def links_of(tree: Tree, digests: Digests) -> Links:
-    runners = Runners(tree)
-    links = {path: list(digested.links) for path, digested in digests.files.items()}
-    for path in tree.manifest.files:
-        links[path] += runners.links(path)
+    def narrow(path: str) -> list[Link]:
+        found = own(path)
+        return _SEES_FAR if path in strings().far_sighted or path in runners.far_sighted else found
+
+    # Besides its own text, a file's strings depend on which files there are, on aliases and on entry points.
+    scripts = [digest for path, digest in tree.digests.items() if ".conf" in path]
+    key = digest_of(tree.imports.layout, scripts, runners.basis())
+    kept = tree.keeper.rows("links", list[Link], tree.digests, narrow, key).filled()
+    links: Links = {path: kept.get(path) or [] for path in tree.digests}
+    if wide := {path: tree.digests[path] for path, found in kept.items() if found == _SEES_FAR}:
+        imports = tree.imports.files, tree.imports.alternatives, tree.manifest.digests("support")
+        links |= tree.keeper.rows("wide_links", list[Link], wide, own, (key, imports)).every()
     for path, link in (*_route_links(tree), *_table_links(tree), *_lineage_links(tree)):
         if path != link.file and path in links:
             links[path].append(link)
     return links
+
+
+def _strings(tree: Tree) -> "Strings":
+    from archmap.lib.symbols.strings import Strings
+
+    return Strings(tree)
 
 
 def handler_file(api: Api) -> str:
@@ -63,7 +77,7 @@ def _table_links(tree: Tree) -> Iterator[tuple[str, Link]]:
         if storage.file and language_of(storage.file) != "SQL":
             places.add((storage.file, storage.line or 0))
     for path in tree.manifest.files if users else ():
-        if language_of(path) == "SQL":
+        if path[-4:].lower() == ".sql":
             for table in sorted(
                 {change.table.lower() for change in tree.facts.schema(path) if not _only_reads(change)}
             ):
@@ -80,13 +94,17 @@ def _lineage_links(tree: Tree) -> Iterator[tuple[str, Link]]:
         yield found.file, Link(file_of(found.upstream), kind, found.line, symbol_of(found.upstream))
 
 
-def snapshot_of(tree: Tree, digests: Digests, links: Links, watched: dict[str, str]) -> Snapshot:
-    files = {}
-    for path, digested in digests.files.items():
-        depends_on = tree.imported.get(path, ())
+def snapshot_of(tree: Tree, links: Links, watched: dict[str, str]) -> Snapshot:
+    def text_of(path: str) -> tuple[bytes, str]:
+        outline = tree.facts.outline(path)
+        return tree.facts.packed[path].line_hashes, "" if outline.fault else outline.frame
+
+    files, imported, digests = {}, tree.imported, tree.digests
+    for path, (lines, frame) in tree.keeper.rows("lines", tuple[bytes, str], digests, text_of).every().items():
+        depends_on = imported.get(path, ())
         if links[path]:
-            depends_on = tuple(sorted({*depends_on, *(link.file for link in links[path])}))
-        files[path] = FileState(digested.digest, tree.facts.packed[path].line_hashes, digested.frame, depends_on)
+            depends_on = tuple(sorted({*depends_on, *[link.file for link in links[path]]}))
+        files[path] = FileState(digests[path], lines, frame, depends_on)
     calls: dict[tuple[str, str], set[tuple[str, int]]] = {}
     for call in tree.index.route_calls:
         calls.setdefault((call.method, call.route), set()).add((call.file, call.line))

@@ -30,8 +30,9 @@ _INNER_PART = lazy(r"#\d+|\.(?:<function>|__call__|canActivate|use)(?=[.#]|$)")
 
 def design_of(tree: Tree) -> Design:
     index, facts, none = tree.index, tree.facts, FileImports()
+    offers = tree.keeper.rows("offers", str, tree.manifest.digests("business"), facts.offers).every()
     files = {
-        path: FileDesign(module, tree.imports.business.get(path, none), facts.offers(path))
+        path: FileDesign(module, tree.imports.business.get(path, none), offers[path])
         for path, module in sorted(index.module_ids().items())
     }
     unreadable = (problem for problem in tree.manifest.skipped if problem.slug == "unreadable")
@@ -46,11 +47,18 @@ def design_of(tree: Tree) -> Design:
     return Design(
         __version__,
         files,
-        tuple(_route(api, tree) for api in index.apis),
+        _routes(tree),
         tuple(map(_store, index.storages)),
         {path: tuple(sorted(gaps[path])) for path in sorted(gaps)},
         unread,
     )
+
+
+def _routes(tree: Tree) -> tuple[RouteDesign, ...]:
+    apis = tree.index.apis
+    guards = [tree.digests.get(file_of(guard)) for guard in sorted({guard for api in apis for guard in api.guards})]
+    kind = tuple[RouteDesign, ...]
+    return tree.keeper.value("route_designs", kind, (apis, guards), lambda: tuple(_route(api, tree) for api in apis))
 
 
 def _route(api: Api, tree: Tree) -> RouteDesign:

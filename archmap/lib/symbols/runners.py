@@ -18,12 +18,23 @@ _DOCTEST_IMPORT = lazy(r"(?m)^\s*(?:>>>|\.\.\.) +(?:from ([\w.]+) )?import \(?([
 class Runners:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._suites: dict[str, list[int]] = {}
-        for number, suite in enumerate(tree.manifest.suites):
-            for test in suite.tests:
-                self._suites.setdefault(test, []).append(number)
         self._loaded = [list(self._loaded_by(suite)) for suite in tree.manifest.suites]
         self._above: dict[str, list[Link]] = {}
+        self.far_sighted: set[str] = set()  # the files whose links rest on what other files import
+        packages = {path: digest for path, digest in tree.digests.items() if path.endswith("__init__.py")}
+        self._hooked = tree.keeper.rows("hooks", bool, packages, self._has_hooks).filled()
+
+    def basis(self) -> object:
+        """What the links of a file depend on, besides its text and the project's layout."""
+        return self._tree.manifest.suites, self._loaded, self._hooked
+
+    @cached_property
+    def _suites(self) -> dict[str, list[int]]:
+        numbers: dict[str, list[int]] = {}
+        for number, suite in enumerate(self._tree.manifest.suites):
+            for test in suite.tests:
+                numbers.setdefault(test, []).append(number)
+        return numbers
 
     def links(self, path: str) -> list[Link]:
         """What is loaded for a test, a file of fixtures, or a helper that drives a browser. Other files get none."""
@@ -41,6 +52,7 @@ class Runners:
         is_script = role in ("test", "support") and tree.language(path) is SCRIPT
         opens_page = one_of(conventions.browser_calls).fullmatch
         if is_script and any(opens_page(found.callee) for found in tree.facts.mentions(path)):
+            self.far_sighted.add(path)
             links += (Link(page, "runner") for page in self._pages(path))
         return [link for link in dict.fromkeys(links) if link.file != path]
 
@@ -73,13 +85,16 @@ class Runners:
         if folder not in self._above:
             tree, package = self._tree, child(folder, "__init__.py")
             files = [file for name in tree.conventions.fixture_files if tree.role(file := child(folder, name))]
-            if tree.role(package):
-                names = {name for statement in tree.facts.outline(package).imports for _, name in statement.names}
-                names.update(symbol.name for symbol in tree.facts.symbols(package))
-                files += [package] * any(matches(tree.conventions.runner_hooks, name) for name in names)
+            files += [package] * (package in self._hooked)
             above = self._set_up(folder_of(folder)) if folder else []
             self._above[folder] = [*above, *(Link(file, "fixtures") for file in files)]
         return self._above[folder]
+
+    def _has_hooks(self, package: str) -> bool:
+        facts = self._tree.facts
+        names = {name for statement in facts.outline(package).imports for _, name in statement.names}
+        names.update(symbol.name for symbol in facts.symbols(package))
+        return any(matches(self._tree.conventions.runner_hooks, name) for name in names)
 
     def _doctest_imports(self, path: str) -> Iterator[Link]:
         for module, listed in _DOCTEST_IMPORT.findall(self._tree.read(path)):

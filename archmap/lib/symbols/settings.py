@@ -31,5 +31,4 @@ def is_toolchain_setting(path: str, conventions: Conventions) -> bool:
 def is_snapshot_of(snapshot: Snapshot, manifest: Manifest, watched: dict[str, str]) -> bool:
     """Whether no file has changed since."""
     before = {path: state.digest for path, state in snapshot.files.items()}
-    is_same = before == {path: source.digest for path, source in manifest.files.items()}
-    return is_same and snapshot.watched == watched
+    return before == manifest.digests() and snapshot.watched == watched

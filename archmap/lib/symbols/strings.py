@@ -1,7 +1,7 @@
 """The modules and files that a file names in its strings, or loads without naming them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from archmap.lib.model.changes import Link
@@ -32,6 +32,7 @@ _STARTS_PROCESS = lazy(r"\b(?:Popen|run|call|check_call|check_output|spawn)\(")
 class Strings:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self.far_sighted: set[str] = set()  # the files whose links rest on what other files import or hold
         self._conventions = conventions = tree.conventions
         self._replaces = one_of(conventions.patching_calls + conventions.mocking_calls).fullmatch
         self._takes_module = one_of(conventions.patching_calls + conventions.optional_imports).fullmatch
@@ -66,15 +67,21 @@ class Strings:
     def _is_weak(self, path: str, mention: Mention, target: str) -> bool:
         """Where no program is started, a bare `setup.py` is somebody else's, and a test's path is sample data."""
         is_path = mention.text.endswith(name_of(target)) and not _SCRIPT_PATH.match(mention.text)
-        is_imported = target in self._tree.importers or name_of(target).startswith("index.")
-        if is_path and is_imported and self._tree.role(path) == "test" and not _RUNS_ARGUMENT.search(mention.callee):
+        if is_path and self._tree.role(path) == "test" and not _RUNS_ARGUMENT.search(mention.callee):
+            if not self._is_imported(target, path):
+                return False
             helpers = (file for file in self._tree.imported[path] if self._tree.role(file) == "support")
             runs_files = one_of(self._conventions.file_runners).search
             return not any(runs_files(self._tree.read(file)) for file in (path, *helpers))
         if mention.text != name_of(target) or not is_python(target) or self._tree.role(path) != "business":
             return False
         libraries = {statement.specifier for statement in self._tree.facts.outline(path).imports}
-        return (is_imported or folder_of(target) != folder_of(path)) and libraries.isdisjoint(("subprocess", "runpy"))
+        is_apart = folder_of(target) != folder_of(path) or self._is_imported(target, path)
+        return is_apart and libraries.isdisjoint(("subprocess", "runpy"))
+
+    def _is_imported(self, target: str, asker: str) -> bool:
+        self.far_sighted.add(asker)
+        return target in self._tree.importers or name_of(target).startswith("index.")
 
     def _named(self, path: str, mention: Mention) -> Iterable[str]:
         text, folder = mention.text, folder_of(path)
@@ -256,22 +263,28 @@ class Strings:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        files: dict[str, list[str]] = {}
-        for path in self._tree.manifest.files:
-            files.setdefault(name_of(path), []).append(path)
-        return files
+        return self._grouped("by_name", lambda path: [name_of(path)])
 
     @cached_property
     def _by_folder_name(self) -> dict[str, list[str]]:
-        files: dict[str, list[str]] = {}
-        for path in self._tree.manifest.files:
-            for name in set(path.split("/")[:-1]):
-                files.setdefault(name, []).append(path)
-        return files
+        return self._grouped("by_folder_name", lambda path: set(path.split("/")[:-1]))
+
+    def _grouped(self, name: str, keys_of: Callable[[str], Iterable[str]]) -> dict[str, list[str]]:
+        def grouped() -> dict[str, list[str]]:
+            files: dict[str, list[str]] = {}
+            for path in self._tree.manifest.files:
+                for key in keys_of(path):
+                    files.setdefault(key, []).append(path)
+            return files
+
+        return self._tree.keeper.value(name, dict[str, list[str]], self._tree.manifest.layout, grouped)
 
     @cached_property
     def _module_heads(self) -> set[str]:
-        return {"", HOLE, *self._by_folder_name, *(name[:-3] for name in self._by_name if is_python(name))}
+        def heads() -> set[str]:
+            return {"", HOLE, *self._by_folder_name, *(name[:-3] for name in self._by_name if is_python(name))}
+
+        return self._tree.keeper.value("module_heads", set[str], self._tree.manifest.layout, heads)
 
     @cached_property
     def _components_by_tag(self) -> dict[str, list[str]]:

@@ -12,6 +12,7 @@ from archmap.lib.model.conventions import Conventions
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Index
+from archmap.lib.model.keeper import Keeper
 from archmap.lib.model.manifest import Manifest, ReadText, language_of
 
 Find = Callable[[str, str], str | None]  # a folder and a specifier that is used in it, to a file
@@ -31,10 +32,15 @@ class Tree:
     submodule: Callable[[str, str], tuple[str, str] | None]  # of a Python stem, by name
     code: Callable[[str], Sequence[Node]]
     conventions: Conventions
+    keeper: Keeper
 
     @cached_property
     def configs(self) -> Configs:
         return Configs(self.manifest.inputs, self.read)
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return self.manifest.digests()
 
     @cached_property
     def tests(self) -> list[str]:

@@ -169,7 +169,7 @@ class Assembly:
             for key, found in self._routing.routes
         ]
         rows = self._keeper.rows("route_calls", list[RouteCall], tags, read, routes)
-        return (call for _, calls in rows.filled() for call in calls)
+        return (call for calls in rows.filled().values() for call in calls)
 
     def _apis(self, calls: set[RouteCall]) -> tuple[Api, ...]:
         def described(facts: Facts, notes_of: Callable[[str], list[Note]]) -> tuple[Api, ...]:

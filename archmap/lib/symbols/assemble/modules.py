@@ -54,7 +54,7 @@ def find_modules(
 
     source = manifest.files.get
     tags = {folder: digest_of([*map(source, (*paths, *_entry_files(folder)))]) for folder, paths in members.items()}
-    return list(keeper.rows("modules", Module, tags, described, key).values())
+    return list(keeper.rows("modules", Module, tags, described, key).every().values())
 
 
 def _entry_files(folder: str) -> list[str]:

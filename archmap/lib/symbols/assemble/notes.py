@@ -29,7 +29,7 @@ class Notes:
             self._extra.setdefault(file_of(note.function), []).append(note)
         own = {path: xxh3_64_hexdigest(notes) for path, notes in packed.items()}
         self.digests = own | {path: digest_of(own.get(path), notes) for path, notes in self._extra.items()}
-        summaries = keeper.rows("note_summaries", _Summary, own, self._summary).values()
+        summaries = keeper.rows("note_summaries", _Summary, own, self._summary).every().values()
         self.declared = [note for summary in summaries for note in summary.declared]
         self.declared += (note for note in declared_in_files if type(note.finding) not in _LOCAL)
         self._callees = [summary.callees for summary in summaries], declared_in_files

@@ -30,5 +30,5 @@ def traits_of(
         has_frames = any(found.specifier.partition(".")[0] in idioms.frame_packages for found in outline.imports)
         return Traits(has_frames, facts.secrets(path), unread, schema)
 
-    tags = {path: f"{digest}{imports.packages.get(path, '')}" for path, digest in digests.items()}
-    return dict(keeper.rows("traits", Traits, tags, read).items())
+    tags = {path: digest + " ".join(imports.packages.get(path, ())) for path, digest in digests.items()}
+    return keeper.rows("traits", Traits, tags, read).every()
