@@ -1,7 +1,9 @@
 """Wall time and peak memory of a command."""
 
+import math
 import os
 import subprocess
+import threading
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -14,16 +16,22 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def timed(command: list[str | Path], **variables: str) -> Cost:
+def timed(command: list[str | Path], limit: float = 3600, **variables: str) -> Cost:
+    """A command that passes the limit is stopped, and takes infinitely long."""
     started = time.perf_counter()
     process = subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | variables
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    (timer := threading.Timer(limit, process.kill)).start()
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+    finally:
+        timer.cancel()
+    seconds = time.perf_counter() - started
+    if status and seconds < limit:
         raise SystemExit(f"{command} failed")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Cost(math.inf if status else seconds, usage.ru_maxrss / 1024)
 
 
-def archmap(project: Path, *arguments: str) -> Cost:
-    return timed([ARCHMAP, project, *arguments], ARCHMAP_EMBEDDER="hash")
+def archmap(project: Path, *arguments: str, limit: float = 3600) -> Cost:
+    return timed([ARCHMAP, project, *arguments], limit, ARCHMAP_EMBEDDER="hash")
