@@ -52,4 +52,7 @@ def _run_modes(run: Run, modes: list[str]) -> None:
     control = TaskControl(generate_tasks("archmap", doit_tasks(run, modes)))
     control.process(modes)
     state = Dependency(AtomicState, STATE_FILE, content_checker(run.folder), StateCodec)
-    Runner(state, RaisingReporter(None, {})).run_all(control.task_dispatcher())
+    try:
+        Runner(state, RaisingReporter(None, {})).run_all(control.task_dispatcher())
+    finally:
+        run.end()

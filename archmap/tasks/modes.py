@@ -16,6 +16,7 @@ DECLARATIONS = (
     *linking.TASKS,
     *vectors.TASKS,
     *requirement.TASKS,
+    reports.START,
     *reports.TASKS,
     *etl.TASKS,
     *changes.TASKS,
@@ -28,19 +29,11 @@ _BASELINE = ["full_index", "module_hashes", "vector_cache"]
 _REPORTS = [task.name for task in reports.TASKS]
 _RECORD = ["diff_impact", "diff_history", "report:10"]  # before the snapshot moves on, so that a kill loses no change
 # The ETL analysis leads, since a faulty registry must stop a run before it writes anything.
+# Reports 01-09 are begun early and written last, so that they are rendered while the rest is done.
+_MAP = [etl.ANALYSIS, reports.START.name, *_START]
 MODES = {
-    "full": [etl.ANALYSIS, *_START, *_BASELINE, *_REPORTS, "etl_rules", "figures", *_RECORD, "file_line_hashes"],
-    "sync": [
-        etl.ANALYSIS,
-        *_START,
-        "recall",
-        *_BASELINE,
-        *_REPORTS,
-        "etl_rules",
-        "figures",
-        "report:10",
-        "file_line_hashes",
-    ],
+    "full": [*_MAP, *_BASELINE, "etl_rules", "figures", *_RECORD, "file_line_hashes", *_REPORTS],
+    "sync": [*_MAP, "recall", *_BASELINE, "etl_rules", "figures", "report:10", "file_line_hashes", *_REPORTS],
     "lite": [etl.ANALYSIS, *_START, "recall", *_BASELINE, "etl_rules", "figures", *_RECORD, "file_line_hashes"],
     "diff": [*_START, *_RECORD, "file_line_hashes"],
     "requirement": [*_START, "recall", *_BASELINE, "prediction"],

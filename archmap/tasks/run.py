@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, field
 
@@ -22,6 +22,9 @@ from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.keeper import FolderKeeper
 from archmap.lib.store.table import StoredRows, Table
 from archmap.tasks.values import FACTS, SURVEY
+
+if TYPE_CHECKING:
+    from archmap.lib.background import Background
 
 T = TypeVar("T")
 _FILES_WORTH_A_BAR = 200
@@ -61,6 +64,7 @@ class Run:
         self.summary: list[str] = []
         self.unsettled: list[str] = []  # files of the output folder that still hold conflict markers
         self.restless: frozenset[str] = frozenset()  # the files that changed under an earlier attempt
+        self.background: Background[Any] | None = None
         self._values: dict[str, Any] = {}
 
     def again(self, changed: str) -> "Run":
@@ -70,6 +74,11 @@ class Run:
         run.warnings, run.notices, run.figures = self.warnings, self.notices, self.figures
         run.files_parsed = self.files_parsed
         return run
+
+    def end(self) -> None:
+        """Stops the work that was begun for a task that then did not run."""
+        if self.background:
+            self.background.stop()
 
     @property
     def ignores_caches(self) -> bool:

@@ -9,7 +9,7 @@ def call(name, line=1, **more):
 
 
 def trace(flows, guards=()):
-    return Tracer({f"a.py::{name}": tuple(steps) for name, steps in flows.items()}).trace("a.py::main", guards)
+    return Tracer({f"a.py::{name}": tuple(steps) for name, steps in flows.items()}.get, ()).trace("a.py::main", guards)
 
 
 def told(events):

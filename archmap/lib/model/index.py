@@ -4,12 +4,13 @@ A function is named `path::dotted.name`; `path::` is the file's top level.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import ItemsView, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
 
+from archmap.lib.model.keeper import Rows
 from archmap.lib.model.lineage import Lineage
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
@@ -250,8 +251,14 @@ FileFlows = dict[str, tuple[Step, ...]]
 class FlowsByFile(Flows):
     """Looking a function up decodes only its own file's."""
 
-    def __init__(self, files: Mapping[str, FileFlows]) -> None:
+    def __init__(self, files: Rows[FileFlows]) -> None:
         self.files = files
+
+    def whole(self) -> FileFlows:
+        return {function: steps for flows in self.files.filled().values() for function, steps in flows.items()}
+
+    def items(self) -> ItemsView[str, tuple[Step, ...]]:
+        return self.whole().items()
 
     def __getitem__(self, function: str) -> tuple[Step, ...]:
         path = function.partition("::")[0]

@@ -13,6 +13,7 @@ T = TypeVar("T")
 class Rows(Mapping[str, T]):
     """Values by path, each decoded when it is first asked for."""
 
+    key: str  # a digest
     tags: dict[str, str]
 
     @abstractmethod

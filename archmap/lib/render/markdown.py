@@ -15,6 +15,7 @@ _LIST_NUMBER = lazy(r"^\d+(?=[.)](?: |$))")
 _BACKTICKS = lazy(r"`+")
 _CODE_PIPE = "\x1f"  # a `|` in a code span, until `finished` sees whether it is in a table
 _TABLE_ROW = lazy(rf"(?m)^ *\|.*{_CODE_PIPE}.*")
+_REMEMBERED = 16_384  # pages repeat the same names many times
 
 
 class Markdown(str):
@@ -33,14 +34,22 @@ def one_line(value: object, limit: int = 0) -> str:
 
 def text(value: object) -> Markdown:
     """Any value as it reads, on one line: fit for a paragraph, a heading or a table cell."""
-    if isinstance(value, Markdown):
-        return value
+    return value if isinstance(value, Markdown) else _escaped(str(value))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _escaped(value: str) -> Markdown:
     line = _ACTIVE.sub(lambda found: f"\\{found[0]}", one_line(value))
     return Markdown(_LIST_NUMBER.sub(r"\g<0>\\", line) if line[:1].isdigit() else line)
 
 
 def code(value: object, limit: int = 0) -> Markdown:
     """A code span, or nothing for empty text."""
+    return _code_span(str(value), limit)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _code_span(value: str, limit: int) -> Markdown:
     line = one_line(value, limit).replace("|", _CODE_PIPE)
     if "`" not in line:
         return Markdown(line and f"`{line}`")

@@ -11,10 +11,12 @@ import sys
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from jinja2 import __version__ as jinja_version
 from jinja2.bccache import Bucket
+from jinja2.runtime import Context
 
 from archmap import __version__
 from archmap.lib.model.resources import TEMPLATES
@@ -37,16 +39,28 @@ class _MarkdownTranslator:
 
     def __init__(self, translate: Translator) -> None:
         self._translate = translate
+        self._plain = cache(lambda sentence: Markdown(translate(sentence)))
         self.number = translate.number
 
     def __call__(self, sentence: str, /, **values: object) -> Markdown:
+        if not values:
+            return self._plain(sentence)
         return Markdown(self._translate(sentence, **{name: text(value) for name, value in values.items()}))
 
     def count(self, number: int, one: str, many: str) -> Markdown:
         return Markdown(self._translate.count(number, one, many))
 
 
+class _PlainContext(Context):
+    def call(
+        self, function: Any, /, *arguments: Any, _loop_vars: Any = None, _block_vars: Any = None, **named: Any
+    ) -> Any:
+        """Jinja asks of each function whether it wants the context. None does, and asking is a tenth of a report."""
+        return function(*arguments, **named)
+
+
 class _MarkdownEnvironment(Environment):
+    context_class = _PlainContext
     concat = staticmethod(lambda parts: Markdown("".join(parts)))  # a macro's result
 
 

@@ -39,7 +39,7 @@ class FolderKeeper:
     ) -> Rows[T]:
         table, digest = Table(name, kind), digest_of(key)
         rows = self._held.get(name) or (None if self._ignores_caches else table.read(self._folder))
-        if rows is not None and rows.head.key != digest:
+        if rows is not None and rows.key != digest:
             rows = None
         stale = list(tags) if rows is None else differing(rows.tags, tags)
         if rows is None or stale or len(rows) != len(tags):

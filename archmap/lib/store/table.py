@@ -33,7 +33,7 @@ class _Head(Struct, frozen=True, array_like=True):
 
 class StoredRows(Rows[T]):
     def __init__(self, head: _Head, pack: memoryview, kind: type[T], decoded: Mapping[str, T] = {}) -> None:
-        self.head, self.pack = head, pack
+        self.head, self.pack, self.key = head, pack, head.key
         self.tags = dict(zip(head.paths, head.tags, strict=True))
         self.decoded = dict(decoded)
         self._decode = msgpack.Decoder(kind).decode

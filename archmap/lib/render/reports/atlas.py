@@ -1,7 +1,7 @@
 """The map as reports read it. Each input is loaded, and each figure worked out, when a report first asks for it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,10 +15,12 @@ from archmap.lib.render.reports.areas import Area, chapters, roll_up
 from archmap.lib.render.reports.entries import Chapter, entry_chapters
 from archmap.lib.render.reports.functions import Functions
 from archmap.lib.render.reports.sharing import Sharing
+from archmap.lib.render.reports.testimony import Answer, Testimony
 from archmap.lib.render.reports.traces import Tracer
 from archmap.lib.render.reports.written_columns import WrittenColumns
 
 OVERVIEW_NODES = 26
+LINES_IN_A_WEIGHT = 20
 _CHAPTER_MODULES = 20
 Weights = Counter[tuple[str, str]]
 
@@ -33,6 +35,7 @@ class Atlas:
     imports: Callable[[], ImportGraph]
     flows: Callable[[], Flows]
     frameworks: dict[str, str]  # by package: those that an import is enough to name, with no route or store
+    plumbing: Collection[str] = ()  # the functions that are called from everywhere
 
     @cached_property
     def modules(self) -> dict[str, Module]:
@@ -96,16 +99,24 @@ class Atlas:
         return entry_chapters(self.index)
 
     @cached_property
+    def testimony(self) -> Testimony:
+        return Testimony()
+
+    def upholds(self, answers: list[Answer], edited: list[str]) -> bool:
+        _ = self.functions, self.tracer, self.columns  # each makes its questions known
+        return self.testimony.upholds(answers, edited)
+
+    @cached_property
     def functions(self) -> Functions:
-        return Functions(self.facts())
+        return Functions(self.facts(), self.testimony)
 
     @cached_property
     def tracer(self) -> Tracer:
-        return Tracer(self.flows())
+        return Tracer(self.testimony.recorded("steps", self.flows().get), self.plumbing)
 
     @cached_property
     def columns(self) -> WrittenColumns:
-        return WrittenColumns(self.index.storages, self.facts())
+        return WrittenColumns(self.index.storages, self.facts(), self.testimony)
 
     @cached_property
     def sharing(self) -> Sharing:
@@ -123,7 +134,7 @@ class Atlas:
     def areas(self, paths: Iterable[str], limit: int = OVERVIEW_NODES) -> list[Area]:
         """Modules rolled up. Empty files, such as package markers, carry no weight."""
         modules = (self.modules[path] for path in paths)
-        return roll_up({m.module_path: min(len(m.files), m.lines // 20) + 1 for m in modules}, limit)
+        return roll_up({m.module_path: min(len(m.files), m.lines // LINES_IN_A_WEIGHT) + 1 for m in modules}, limit)
 
     def _between_modules(self, pairs: Iterable[tuple[str, str]]) -> Weights:
         owners = self.owners

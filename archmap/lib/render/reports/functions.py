@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from archmap.lib.model.code import (
@@ -28,6 +29,7 @@ from archmap.lib.model.index import file_of, function_id, symbol_of
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets import masked_value
+from archmap.lib.render.reports.testimony import Testimony
 
 _UNNAMED = lazy(r"\.?<function>|#\d+")
 _RECEIVER = lazy(r"^(?:self|cls)\b[^,]*,? ?")
@@ -49,11 +51,13 @@ def is_anonymous(function: str) -> bool:
     return function.partition("::")[2].rpartition(".")[2].startswith("<function>")
 
 
+@cache
 def short_name(function: str) -> str:
     """An anonymous function goes by the name of what holds it."""
     return _UNNAMED.sub("", symbol_of(function)).strip(".") or name_of(file_of(function))
 
 
+@cache
 def holder_of(function: str) -> str:
     """Its class, or else its file's top level."""
     outer, dot, _ = symbol_of(function).partition(".")
@@ -61,30 +65,36 @@ def holder_of(function: str) -> str:
 
 
 class Functions:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, testimony: Testimony) -> None:
         self._facts = facts
         self._symbols: dict[str, dict[str, Symbol]] = {}
         self._definitions: dict[tuple[str, bool], dict[str, Function]] = {}
         self._flat: dict[str, list[Node]] = {}
         self._numbers: dict[str, dict[str, object]] = {}
+        self.line = testimony.recorded("line", self._line)
+        self.doc = testimony.recorded("doc", self._doc)
+        self.signature = testimony.recorded("signature", self._signature)
+        self.decisions = testimony.recorded("decisions", self._decisions)
+        self.message = testimony.recorded("message", self._message)
+        self.limits = testimony.recorded("limits", self._limits)
 
-    def symbol(self, function: str) -> Symbol | None:
+    def _symbol(self, function: str) -> Symbol | None:
         file = file_of(function)
         if file not in self._symbols:
             self._symbols[file] = {symbol.name: symbol for symbol in self._facts.symbols(file)} if file else {}
         return self._symbols[file].get(symbol_of(function))
 
-    def line(self, function: str) -> int:
-        known = self.symbol(function) or self._definition(function)
+    def _line(self, function: str) -> int:
+        known = self._symbol(function) or self._definition(function)
         return known.line if known else 0
 
-    def doc(self, function: str) -> str:
-        symbol = self.symbol(function)
+    def _doc(self, function: str) -> str:
+        symbol = self._symbol(function)
         return symbol.doc if symbol else ""
 
-    def signature(self, function: str) -> tuple[str, str]:
+    def _signature(self, function: str) -> tuple[str, str]:
         """Its parameters, less the receiver, and its return type."""
-        symbol = self.symbol(function)
+        symbol = self._symbol(function)
         if symbol is None and is_anonymous(function) and (definition := self._definition(function)):
             return ", ".join(parameter.name or "{…}" for parameter in definition.parameters), ""
         text = symbol.signature if symbol and symbol.kind == "function" else ""
@@ -96,11 +106,11 @@ class Functions:
                 return _RECEIVER.sub("", parameters), text[bracket.end() :].lstrip(" ->:")
         return text.partition("(")[2] or text, ""
 
-    def decisions(self, function: str) -> list[Decision]:
+    def _decisions(self, function: str) -> list[Decision]:
         tests = (node for node in self._statements(function) if type(node) is If)
         return [Decision(node.line, node.text, _gist(node.body)) for node in tests]
 
-    def message(self, function: str, line: int) -> str:
+    def _message(self, function: str, line: int) -> str:
         """The first text in what is raised or answered at a line."""
         own = self._statements(function)
         for node in walk(*(s for s in own if isinstance(s, Raise | Return | Call) and s.line == line)):
@@ -108,7 +118,7 @@ class Functions:
                 return text
         return ""
 
-    def limits(self, file: str, test: str) -> list[str]:
+    def _limits(self, file: str, test: str) -> list[str]:
         """The numbers that a test names, where its file sets them: `MAX_ITEMS = 50`."""
         names = dict.fromkeys(_CONSTANT.findall(test))
         if names and file not in self._numbers:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 from zlib import crc32
@@ -212,6 +213,7 @@ class Pen:
         return self.translate(_TABS[number])
 
 
+@cache
 def _fragment(key: str) -> str:
     """Readable, and told apart by a checksum where only punctuation differs."""
     words = re.findall(r"[a-z0-9]{1,20}", key.lower())[-2:]

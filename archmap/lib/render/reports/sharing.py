@@ -26,7 +26,7 @@ class Sharing:
 
     def entrance(self, event: Event) -> Event | None:
         """The outermost call of a shared function that an event lies inside."""
-        return next(filter(self.is_shared, event.lineage()[:-1]), None)
+        return next(filter(self.is_shared, event.above), None)
 
     def told_apart(self, event: Event) -> Event | None:
         """The same, unless only the arguments that it is given from outside reveal the event."""

@@ -1,12 +1,14 @@
 """What happens once a function is called: its tree of steps, bounded in depth and size."""
 
-from collections import Counter, deque
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
 
 from msgspec.structs import replace
 
-from archmap.lib.model.index import Flows, Step, conjunction, file_of, symbol_of
+from archmap.lib.model.index import Step, conjunction, file_of, symbol_of
 from archmap.lib.render.reports.functions import holder_of, is_anonymous
 
 MAX_DEPTH = 8
@@ -15,7 +17,6 @@ SHOWN_STEPS = 24
 _SHOWN_WITH_PLAIN_CALLS = 16  # calls that lead to no store, request or exit only fill a short trace
 _SHOWN_HOLDERS = 6  # classes and files
 _FARTHEST_SHOWN = 6
-_PLUMBING_CALLERS = 12
 
 
 @dataclass(slots=True, eq=False)
@@ -28,11 +29,12 @@ class Event:
     distance: int  # the depth, but greater inside plumbing
     caught: frozenset[str]  # of a call: the exceptions that do not get from it to the entry point's caller
     children: list["Event"] = field(default_factory=list)
+    above: tuple["Event", ...] = ()  # the calls that lead to it, outermost first
     revealed_at: int | None = None  # the depth of the call whose arguments reveal it, if it takes some
 
     def lineage(self) -> list["Event"]:
         """The calls that lead to it, outermost first, then itself."""
-        return [*self.parent.lineage(), self] if self.parent else [self]
+        return [*self.above, self]
 
     @property
     def likeness(self) -> tuple[str, str, str, str]:
@@ -82,9 +84,9 @@ class Trace:
 
 
 class Tracer:
-    def __init__(self, flows: Flows) -> None:
-        self._flows = flows
-        self._callers = Counter(name for steps in flows.values() for name in {step.target for step in steps})
+    def __init__(self, steps_of: Callable[[str], tuple[Step, ...] | None], plumbing: Container[str]) -> None:
+        self._steps_of, self._plumbing = steps_of, plumbing
+        self._steps = cache(lambda function: _as_run(list(self._flattened(function, (function,)))))
         self._traces: dict[tuple[str, tuple[str, ...]], Trace] = {}
 
     def trace(self, function: str, guards: tuple[str, ...] = ()) -> Trace:
@@ -95,7 +97,7 @@ class Tracer:
 
     def is_plumbing(self, call: Event) -> bool:
         """Whether its callee is called from everywhere, as a logger is."""
-        return self._callers[call.step.target] >= _PLUMBING_CALLERS
+        return call.step.target in self._plumbing
 
     def _trace(self, function: str, guards: tuple[str, ...]) -> Trace:
         """Breadth first, so that each function is opened once, where it is nearest to the entry."""
@@ -110,7 +112,7 @@ class Tracer:
             # A function whose errors were caught where it was first met is opened again where they are not.
             if (
                 event.step.kind == "call"
-                and callee in self._flows
+                and self._steps_of(callee)
                 and (callee not in opened or event.caught < opened[callee])
             ):
                 if event.depth < MAX_DEPTH and len(opened) < MAX_FUNCTIONS:
@@ -123,11 +125,11 @@ class Tracer:
                     e for e in event.children if e.step.kind != "exit" or caught.isdisjoint(e.step.catches)
                 ]
             queue += event.children
-        events, shown = list(_in_order(roots)), _chosen(nearest_first)
+        events, shown = _in_order(roots), _chosen(nearest_first)
         return Trace(events, [event for event in events if event in shown], is_cut)
 
     def _events(self, function: str, parent: Event | None) -> list[Event]:
-        steps = _as_run(list(self._flattened(function, (function,))))
+        steps = self._steps(function)
         events: dict[object, Event] = {}
         for file, step in steps:
             if not step.via:
@@ -159,12 +161,12 @@ class Tracer:
             return Event(step, actor, file, None, 1, 1, frozenset(step.catches))
         distance = parent.distance + (3 if self.is_plumbing(parent) else 1)
         caught = parent.caught.union(step.catches) if step.catches else parent.caught
-        return Event(step, actor, file, parent, parent.depth + 1, distance, caught)
+        return Event(step, actor, file, parent, parent.depth + 1, distance, caught, [], (*parent.above, parent))
 
     def _flattened(self, function: str, holders: tuple[str, ...]) -> Iterator[tuple[str, Step]]:
         """A function's steps, with those of its anonymous functions in their place."""
         file = file_of(function)
-        for step in self._flows.get(function, ()):
+        for step in self._steps_of(function) or ():
             if step.kind != "call" or not is_anonymous(step.target):
                 yield file, step
             elif step.target not in holders and len(holders) < MAX_DEPTH:
@@ -187,10 +189,12 @@ def _class_called(step: Step) -> str | None:
     return symbol_of(holder_of(step.target)) if step.kind == "call" else None
 
 
-def _in_order(events: list[Event]) -> Iterator[Event]:
-    for event in events:
-        yield event
-        yield from _in_order(event.children)
+def _in_order(roots: list[Event]) -> list[Event]:
+    ordered, pending = [], roots[::-1]
+    while pending:
+        ordered.append(event := pending.pop())
+        pending += event.children[::-1]
+    return ordered
 
 
 def _chosen(nearest_first: list[Event]) -> set[Event]:
@@ -198,7 +202,9 @@ def _chosen(nearest_first: list[Event]) -> set[Event]:
     chosen: set[Event] = set()
     holders: set[str] = set()
     seen = set()
-    for event in sorted((event for event in nearest_first if event.is_near), key=lambda event: event.rank):
+    for event in sorted(nearest_first, key=attrgetter("rank")):
+        if not event.is_near or len(chosen) >= SHOWN_STEPS:
+            break
         room = SHOWN_STEPS if event.step.kind != "call" or event.depth == 1 else _SHOWN_WITH_PLAIN_CALLS
         if len(chosen) >= room or event.likeness in seen:
             continue

@@ -11,6 +11,7 @@ from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Storage
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.syntax import last_name
+from archmap.lib.render.reports.testimony import Testimony
 
 MORE = "…"  # stands for columns that only run time tells
 _BLOCKS = code.If | code.Loop | code.Try
@@ -18,27 +19,27 @@ _FILLING = lazy(r"setattr|assign|merge|populate_obj|sqlmodel_update|from_dict")
 
 
 class WrittenColumns:
-    def __init__(self, stores: Iterable[Storage], facts: Facts) -> None:
+    def __init__(self, stores: Iterable[Storage], facts: Facts, testimony: Testimony) -> None:
         self._stores = {store.name: store for store in stores}
         self._facts = facts
         self._places = cache(self._places_in)
-        self.at = cache(self._at)
+        self._named_at = testimony.recorded("columns", self._at)
 
     def of(self, store: str, places: Iterable[tuple[str, int]]) -> list[str]:
         """Of several writes, in the table's order. Nothing if none names a column."""
-        found = {name for file, line in places for name in self.at(store, file, line)}
+        found = {name for file, line in places for name in self._named_at(file, line, store)}
         named = [field.name for field in self._stores[store].fields if field.name in found] if found else []
         return named + [MORE] * (bool(named) and MORE in found)
 
-    def _at(self, name: str, file: str, line: int) -> frozenset[str]:
+    def _at(self, file: str, line: int, name: str) -> list[str]:
         store = self._stores.get(name)
         if store is None or not store.fields:
-            return frozenset()
+            return []
         columns = {_folded(field.name).removesuffix("id"): field.name for field in store.fields}  # of a relation
         columns |= {_folded(field.name): field.name for field in store.fields}
         words = [word for step, body in self._places(file).get(line, ()) for word in _words(step, body, store.model)]
         found = {columns[_folded(word)] for word in words if _folded(word) in columns and _folded(word)}
-        return frozenset({*found, MORE} if MORE in words or not found else found)
+        return sorted({*found, MORE} if MORE in words or not found else found)
 
     def _places_in(self, file: str) -> dict[int, list[tuple[Node, list[Node]]]]:
         """By line: the simple statements that have a part there, each with all those of its function."""
@@ -57,6 +58,8 @@ def _own_parts(step: Node) -> list[Node]:
     if type(step) is code.Assign and isinstance(step.value, code.Function | code.Class):
         return []
     parts = list(code.walk(step))
+    if code.Function not in map(type, parts):
+        return parts
     inner = {id(node) for part in parts if type(part) is code.Function for node in code.walk(part)}
     return [part for part in parts if id(part) not in inner]
 

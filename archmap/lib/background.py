@@ -1,0 +1,67 @@
+"""Work that forked processes begin while the run goes on, and that the run finishes when it needs the results."""
+
+import os
+import signal
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+from msgspec import DecodeError, msgpack
+
+T = TypeVar("T")
+
+
+class Background(Generic[T]):
+    """Each job goes to whoever is free first. One that fails in a helper is simply missing from the results."""
+
+    def __init__(self, jobs: Sequence[Callable[[], T]], kind: type[T], helpers: int) -> None:
+        self._jobs, self._kind = jobs, kind
+        self._helpers: dict[int, int] = {}  # each one's process and the pipe that it answers through
+        self._queue, feed = os.pipe()
+        os.write(feed, bytes(range(len(jobs))))
+        os.close(feed)
+        self.stop = weakref.finalize(self, _stop, self._helpers, self._queue)
+        with suppress(OSError):  # with fewer helpers, the run does more itself
+            for _ in range(helpers):
+                self._fork()
+
+    def results(self) -> list[T]:
+        found = [job() for job in self._taken()]
+        for pipe in self._helpers.values():
+            with open(pipe, "rb", closefd=False) as answer, suppress(DecodeError):
+                found += (msgpack.decode(one, type=self._kind) for one in msgpack.decode(answer.read()))
+        self.stop()
+        return found
+
+    def _taken(self) -> Iterator[Callable[[], T]]:
+        while position := os.read(self._queue, 1):
+            yield self._jobs[position[0]]
+
+    def _fork(self) -> None:
+        parent, (pipe, answer) = os.getpid(), os.pipe()
+        if helper := os.fork():
+            self._helpers[helper] = pipe
+            os.close(answer)
+            return
+        try:
+            for unused in (pipe, *self._helpers.values()):
+                os.close(unused)
+            found = []
+            for job in self._taken():
+                if os.getppid() != parent:  # the run was killed, and this process holds its lock
+                    break
+                found.append(msgpack.encode(job()))
+            with open(answer, "wb") as stream:
+                stream.write(msgpack.encode(found))
+        finally:
+            os._exit(0)
+
+
+def _stop(helpers: dict[int, int], queue: int) -> None:
+    os.close(queue)
+    for helper, pipe in helpers.items():
+        os.close(pipe)
+        with suppress(OSError):
+            os.kill(helper, signal.SIGKILL)
+            os.waitpid(helper, 0)
