@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from archmap.lib.graph import closure, reverse
+from archmap.lib.graph import chain
 from archmap.lib.model.file_kinds import is_editor_setting, is_prose, is_template, is_test_data
 from archmap.lib.model.index import file_of
 from archmap.lib.model.manifest import is_python
@@ -23,6 +23,7 @@ class Doubts:
         self._is_inert = Patterns(settings.inert)
         self._triggers = [(Patterns([files]), Patterns(tests)) for files, tests in settings.triggers.items()]
         self._tests = set(tree.tests)
+        self._placed = dict.fromkeys(tree.tests, True)
         index = tree.index
         self._entry_points = {*(api.file for api in index.apis), *(file_of(e.function) for e in index.entry_points)}
         self._entry_points.update(task.file for task in index.lineage.tasks)
@@ -33,19 +34,33 @@ class Doubts:
         A helper is no better placed than the plug-in that imports it, nor a layout than a page that extends it.
         """
         doubtful = [p for p in changed if not (is_prose(p) or is_editor_setting(p) or self._is_placed_by_settings(p))]
-        uses: dict[str, list[str]] = {}
-        pending, ends = list(doubtful), []
-        while pending:
-            if (path := pending.pop()) not in uses:
-                is_end = path in self._tests or self._is_entry_point(path)
-                ends += [path] * is_end
-                uses[path] = [] if is_end else self._sure_users(path)
-                pending += uses[path]
-        placed = closure(reverse(uses), ends)
-        markup = {path: users for path, users in uses.items() if not self._tree.role(path)}
-        unrendered = [path for path in markup if is_template(path) and not self._dependents.of(path)]
-        exposed = closure(reverse(markup), unrendered)
-        return [path for path in doubtful if path not in placed or path in exposed]
+        return [path for path in doubtful if not self._is_placed(path) or self._is_exposed(path)]
+
+    def _is_placed(self, start: str) -> bool:
+        """A search ends at the first test, and what it learns on the way serves the next."""
+        reached: dict[str, str | None] = {start: None}
+        queue = [start] * (start not in self._placed)
+        for path in queue:
+            users = self._sure_users(path)
+            if any(map(self._placed.get, users)) or self._is_entry_point(path):
+                self._placed |= dict.fromkeys(chain(reached, path), True)
+                return True
+            fresh = dict.fromkeys((file for file in users if file not in reached and file not in self._placed), path)
+            reached |= fresh
+            queue += fresh
+        self._placed |= dict.fromkeys(queue, False)
+        return self._placed[start]
+
+    def _is_exposed(self, start: str) -> bool:
+        """Whether markup or data leads to a template that nothing is known to render."""
+        reached, queue = {start}, [start]
+        for path in (path for path in queue if not self._tree.role(path)):
+            if is_template(path) and not self._dependents.of(path):
+                return True
+            fresh = [] if path in self._tests else [file for file in self._sure_users(path) if file not in reached]
+            reached.update(fresh)
+            queue += dict.fromkeys(fresh)
+        return False
 
     def far_reaching(self, settings_files: Collection[str]) -> list[str]:
         """Those that are no sample in a test's data, and whose reach the user has not set."""

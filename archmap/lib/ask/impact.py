@@ -127,12 +127,11 @@ class Comparison:
 
     def _depending(self, dependents: Dependents) -> set[str]:
         """The closure less its tests, which are chosen more finely."""
-        reached, pending = set(self._changed), list(self._changed)
+        reached, pending, tests = set(self._changed), list(self._changed), set(self._tree.manifest.with_role("test"))
         while pending:
-            for link in dependents.of(pending.pop()):
-                if link.file not in reached and self._tree.role(link.file) != "test":
-                    reached.add(link.file)
-                    pending.append(link.file)
+            fresh = dependents.file_set(pending.pop()) - reached - tests
+            reached |= fresh
+            pending += fresh
         return reached
 
     def _called(self) -> set[str]:

@@ -73,6 +73,23 @@ class LineDiff:
 
 
 def _equal_runs(old: list[int], new: list[int]) -> list[_Run]:
+    """Most edits lie between an unchanged head and tail, and need no search."""
+    head = _common_length(old, new)
+    tail = _common_length(old[head:][::-1], new[head:][::-1])
+    old_rest, new_rest = old[head : len(old) - tail], new[head : len(new) - tail]
+    inner = () if set(old_rest).isdisjoint(new_rest) else _searched_runs(old_rest, new_rest)
+    return [
+        (0, 0, head),
+        *((head + a, head + b, size) for a, b, size in inner),
+        (len(old) - tail, len(new) - tail, tail),
+    ]
+
+
+def _common_length(old: list[int], new: list[int]) -> int:
+    return next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+
+
+def _searched_runs(old: list[int], new: list[int]) -> list[_Run]:
     from rapidfuzz.distance import Indel
 
     numbers = {line: number for number, line in enumerate({*old, *new})}  # rapidfuzz would hash large ones again

@@ -34,7 +34,7 @@ def ranked(ways: Mapping[str, Way], changes: Mapping[str, ChangedFile], read: Re
         path = ways[test].files[0]
         symbols = changes[path].symbols[:_SYMBOLS_SOUGHT] if path in changes else ()
         scores[test] += max(texts.score(test, path, symbol) for symbol in symbols or [""])
-    return sorted(ways, key=lambda t: (len(ways[t].files) > 1, t not in leading, -round(scores[t], 6), t))
+    return sorted(ways, key=lambda t: (len(ways[t].files) > 1, t not in texts.of, -round(scores[t], 6), t))
 
 
 def _likeness(test: str, path: str) -> float:
@@ -44,7 +44,7 @@ def _likeness(test: str, path: str) -> float:
 
 class _Texts:
     def __init__(self, texts: Mapping[str, str]) -> None:
-        self._texts = texts
+        self.of = texts
         self._rarity = cache(self._rarity_of)
 
     def score(self, test: str, path: str, symbol: str) -> float:
@@ -56,14 +56,15 @@ class _Texts:
         )
 
     def _about(self, test: str, words: Collection[str]) -> float:
-        counts = (self._rarity(word) * log1p(self._texts[test].count(word)) for word in sorted(words))
+        counts = (self._rarity(word) * log1p(self.of[test].count(word)) for word in sorted(words))
         return sum(counts) / max(1, len(words))
 
     def _rarity_of(self, word: str) -> float:
-        holders = sum(word in text for text in self._texts.values())
-        return log1p(len(self._texts) / (1 + holders)) / log1p(len(self._texts))
+        holders = sum(word in text for text in self.of.values())
+        return log1p(len(self.of) / (1 + holders)) / log1p(len(self.of))
 
 
+@cache
 def _name_words(path: str) -> set[str]:
     """Of the file's name, or of its folder's for an `__init__.py` or a `tests.py`."""
     return _path_words(name_of(path)) or _path_words(name_of(folder_of(path)))

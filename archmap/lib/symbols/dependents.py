@@ -58,6 +58,12 @@ class Dependents:
             links = [link for link in links if role(link.file) != "business" or link.kind in _BY_RUNNERS]
         return links
 
+    def file_set(self, path: str) -> set[str]:
+        """As `files_of`, but quicker for business code, whose importers all count."""
+        is_business = self._tree.role(path) == "business"
+        links = self.lasting(path, not is_business) + self.passing(path, True)
+        return {link.file for link in links}.union(self._importers.get(path, ()) if is_business else ())
+
     def files_of(self, path: str) -> list[str]:
         return list(dict.fromkeys(link.file for link in self.of(path)))
 

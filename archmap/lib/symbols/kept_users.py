@@ -12,7 +12,7 @@ from archmap.lib.symbols.users import Users
 class KnownUsers(Struct, frozen=True):
     context: str = ""
     digests: dict[str, str] = {}  # of every file's text
-    spellings: dict[str, str] = {}  # of what a file names, lines left out; known once it was edited
+    spellings: dict[str, str] = {}  # of what a file names, lines left out
     links: Links = {}  # by the used file, for those that were asked about
     definers: frozenset[str] = frozenset()  # those among them that define helpers for templates
 
@@ -21,7 +21,10 @@ class KeptUsers:
     def __init__(self, users: Users, digests: dict[str, str], known: KnownUsers) -> None:
         self._users, self._digests, self.context = users, digests, users.context()
         self.is_launched = users.is_launched
-        known = known if known.context == self.context else KnownUsers(digests=digests)
+        if known.context != self.context:
+            known = KnownUsers(
+                self.context, digests, {path: found for path in digests if (found := users.spelling_of(path))}
+            )
         self._links, self._spellings, self._definers = dict(known.links), dict(known.spellings), set(known.definers)
         self.edited = {path for path, _ in digests.items() - known.digests.items()}
         self.renewed = {path for path in self.edited if path in self._definers or users.defines_helpers(path)}

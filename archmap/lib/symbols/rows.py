@@ -19,7 +19,7 @@ class Rows(dict[int, T], Generic[T]):
     """A row that was never set is decoded from `blank`. One that is changed must be added to `changed`."""
 
     def __init__(
-        self, packed: PackedRows, decode: Callable[[bytes], T], encode: Callable[[T], bytes], blank: T
+        self, packed: PackedRows, decode: Callable[[bytes | memoryview], T], encode: Callable[[T], bytes], blank: T
     ) -> None:
         self._packed, self._decode, self._encode, self._blank = packed, decode, encode, encode(blank)
         self._data, self._bounds = packed.data, packed.bounds.cast("q")
@@ -48,7 +48,7 @@ class Rows(dict[int, T], Generic[T]):
             bounds[2 * number], bounds[2 * number + 1] = starts[row], starts[row] + len(row)
         return PackedRows(memoryview(data), memoryview(bounds).cast("B"), waste)
 
-    def _stored(self, number: int) -> bytes:
+    def _stored(self, number: int) -> bytes | memoryview:
         if number >= self._count:
             return self._blank
-        return self._data[self._bounds[2 * number] : self._bounds[2 * number + 1]].tobytes()
+        return self._data[self._bounds[2 * number] : self._bounds[2 * number + 1]]

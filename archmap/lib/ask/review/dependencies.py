@@ -25,7 +25,15 @@ def _links(design: Design, *, only_eager: bool) -> dict[Link, list[Import]]:
     return links
 
 
+def _unplaced(design: Design, path: str) -> object:
+    file = design.files.get(path)
+    return file and (file.module, file.imports.eager.keys(), file.imports.files.keys())
+
+
 def dependency_findings(before: Design, after: Design) -> Iterator[ReviewFinding]:
+    edited = (path for path in {*before.files, *after.files} if before.files.get(path) != after.files.get(path))
+    if all(_unplaced(before, path) == _unplaced(after, path) for path in edited):
+        return
     old, new = (_links(side, only_eager=False) for side in (before, after))
     yield from (_finding("dependency-added", link, new[link][0]) for link in new.keys() - old.keys())
     for link in old.keys() - new.keys():
