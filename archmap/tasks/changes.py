@@ -90,7 +90,7 @@ def impact(run: Run) -> None:
         new = _present(run)
         comparison = Comparison(old, new.snapshot, new.tree, new.links)
         with Symbols(run, new) as symbols:
-            found = comparison.impact(run.settings, tiers, symbols.open, run.load(FLOWS))
+            found = comparison.impact(run.settings, tiers, symbols.open)
         run.save(IMPACT, with_pipeline(run, found, old))
         return
     tests = tuple(manifest.tests())

@@ -14,7 +14,6 @@ from archmap.lib.model.problems import N_, InputError, Message, Problem
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.render import unread
 from archmap.lib.render.answers import MATCHES_IN_FULL, Answers
-from archmap.lib.symbols.calls import Calls
 from archmap.tasks.run import Run
 from archmap.tasks.symbols import Symbols
 from archmap.tasks.trees import State
@@ -68,7 +67,7 @@ def _list(run: Run, question: Question, shown: Answers) -> None:
         from archmap.lib.ask.questions.unused import Unused
 
         with Symbols(run, State(run)) as symbols:
-            found = Unused(Calls(symbols.open(()).graph, run.load(FLOWS)), run.load(LISTED).watched).listing()
+            found = Unused(symbols.open(()).calls, run.load(LISTED).watched).listing()
     run.figures |= to_builtins(found)
     run.summary += shown.listing(kind, found)
 

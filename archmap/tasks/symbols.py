@@ -7,20 +7,22 @@ from archmap.lib.model.facts import Reference
 from archmap.lib.store.cache import Cached
 from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.graph import Graph
-from archmap.lib.symbols.kept_reach import KeptReach, SeenGraph
+from archmap.lib.symbols.kept_graph import KeptGraph, LastRun
 from archmap.lib.symbols.kept_users import KeptUsers
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.relinking import Folded, Recent, Shards
 from archmap.lib.symbols.settings import settings_of
 from archmap.lib.symbols.states import PackedStates
 from archmap.lib.symbols.users import Users
+from archmap.lib.symbols.ways_in import KnownCallers
 from archmap.tasks.run import Run
 from archmap.tasks.trees import State
-from archmap.tasks.values import LISTED
+from archmap.tasks.values import FLOWS, LISTED
 
 _FOLDED = Cached("symbols", Folded)
 _RECENT = Cached("recent_symbols", Recent)
-_SEEN = Cached("seen_graph", SeenGraph)
+_LAST_RUN = Cached("last_graph", LastRun)
+_CALLERS = Cached("callers", KnownCallers)
 _STATES = Cached("states", PackedStates)
 _REFERENCES = Cached("references", dict[str, tuple[str, list[Reference]]])
 
@@ -30,7 +32,8 @@ class Symbols:
 
     def __init__(self, run: Run, state: State) -> None:
         self._run, self.tree, self.links = run, state.tree, state.links
-        self._kept: KeptReach | None = None
+        self._kept: KeptGraph | None = None
+        self._last = LastRun()
 
     @cached_property
     def packages(self) -> Packages:
@@ -48,14 +51,15 @@ class Symbols:
             run.save(_RECENT, shards.recent)
         return shards
 
-    def open(self, changed: Collection[str], former: Iterable[tuple[str, str]] = ()) -> KeptReach:
+    def open(self, changed: Collection[str], former: Iterable[tuple[str, str]] = ()) -> KeptGraph:
         """The files that a question is about count as changed."""
         run, tree, references = self._run, self.tree, self._references()
         digests = {path: source.digest for path, source in tree.manifest.files.items()} | run.load(LISTED).watched
-        known = run.previous(_SEEN) or SeenGraph()
-        users = KeptUsers(Users(tree, self.packages, references, {*digests, *changed}), digests, known.users)
+        last = self._last = run.previous(_LAST_RUN) or LastRun()
+        users = KeptUsers(Users(tree, self.packages, references, {*digests, *changed}), digests, last.users)
         graph = Graph(tree, self.shards, Dependents(tree, self.links, former, changed, users), references)
-        self._kept = KeptReach(graph, self.shards, self.links, users, known, cache(partial(run.previous, _STATES)))
+        states, callers = cache(partial(run.previous, _STATES)), partial(run.previous, _CALLERS)
+        self._kept = KeptGraph(graph, self.shards, self.links, users, run.load(FLOWS), last, states, callers)
         return self._kept
 
     def __enter__(self) -> "Symbols":
@@ -65,12 +69,15 @@ class Symbols:
         """What shards have changed is noted, even if no graph was asked for."""
         if failure:
             return
-        if self._kept is None and "shards" in vars(self) and self.shards.replaced:
-            self.open(())
-        if self._kept and self._kept.settled:
-            self._run.save(_STATES, self._kept.settled)
-        if self._kept and (seen := self._kept.to_keep()):
-            self._run.save(_SEEN, seen)
+        if self._kept is None and self.shards.former_stamp == self.shards.recent.stamp:
+            return
+        states, callers, last = (self._kept or self.open(())).to_keep()
+        if states:
+            self._run.save(_STATES, states)
+        if callers:
+            self._run.save(_CALLERS, callers)
+        if last != self._last:
+            self._run.save(_LAST_RUN, last)
 
     def _references(self) -> dict[str, list[Reference]]:
         """Of the watched files."""

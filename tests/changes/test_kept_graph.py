@@ -65,7 +65,7 @@ def test_it(<<loan|>>):
 }
 _OPTIONAL = ("lib/late.py", "lib/rates.json", "lib/templates/base.html", "tests/test_fees.py")
 _NAMES = ("lib/fees.py::rate", "waive", "Loan.close", "lib/templates/loan.html", "lib/fees.py")
-_GRAPH_FILES = ("symbols", "recent_symbols", "seen_graph", "states")
+_GRAPH_FILES = ("symbols", "recent_symbols", "last_graph", "states", "callers")
 
 
 class Choices:
@@ -99,7 +99,7 @@ def test_answers_after_any_edits_are_those_of_a_fresh_graph(project, monkeypatch
     for _ in range(12):
         for path in chance.sample(sorted(files), 2):
             library.write(path, files[path].edited())
-        if chance.random() < 0.1:
+        if chance.random() < 0.25:
             (library.root / chance.choice(_OPTIONAL)).unlink(missing_ok=True)
         name = chance.choice(_NAMES)
         fresh = library.copy(*(f"{file}.msgpack" for file in _GRAPH_FILES))
@@ -150,11 +150,11 @@ def _selected(library):
     return library.json("diff_impact.json")["test_selection"]["selected"]
 
 
-def test_an_edit_that_uses_nothing_new_follows_no_edge_of_another_file(asked_before, monkeypatch):
+def test_an_edit_that_uses_nothing_new_follows_no_edge_again(asked_before, monkeypatch):
     followed = _calls_to(monkeypatch, Graph, "_lasting_users")
     asked_before.edit("fees.py", "return 0", "amount = 0\n    return amount")
     assert _selected(asked_before) == []
-    assert {node.partition("::")[0] for node in followed} == {"fees.py"}
+    assert followed == []
 
 
 def test_a_call_that_comes_or_goes_changes_which_tests_reach_its_callee(asked_before):

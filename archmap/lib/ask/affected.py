@@ -7,7 +7,8 @@ from archmap.lib.languages.offers import PRIVATE, parsed_offers
 from archmap.lib.model.changes import Snapshot
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.symbols import Usage, public_id
-from archmap.lib.symbols.calls import Calls, route_order
+from archmap.lib.symbols.calls import route_order
+from archmap.lib.symbols.kept_graph import KeptGraph
 from archmap.lib.symbols.shards import unpacked
 
 _OF_A_ROUTE = ("route-added", "route-changed", "guard-added", "guard-removed")
@@ -15,9 +16,9 @@ _LEFT_BEHIND = ("broken-import", "broken-signature")
 
 
 class Affected:
-    def __init__(self, calls: Calls, old: Snapshot, diffs: Mapping[str, LineDiff], watched: Iterable[str]) -> None:
+    def __init__(self, kept: KeptGraph, old: Snapshot, diffs: Mapping[str, LineDiff], watched: Iterable[str]) -> None:
         """`watched` are the other files that changed."""
-        self._calls, self._graph, self._tree = calls, calls.graph, calls.graph.tree
+        self._ways_in, self._calls, self._graph, self._tree = kept.ways_in, kept.calls, kept.graph, kept.graph.tree
         self._old, self._diffs, self._watched = old, diffs, watched
 
     def ways_in(self, findings: Collection[ReviewFinding]) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -26,7 +27,7 @@ class Affected:
             if finding.kind in _LEFT_BEHIND and self._tree.role(finding.file) == "business":
                 node = self._graph.node_at(finding.file, finding.line)
                 nodes += self._calls.members(finding.file) if node.endswith("::") else [node]  # the file does not load
-        routes, entry_points = self._calls.ways_in(nodes)
+        routes, entry_points = self._ways_in(nodes)
         keys = {*routes, *(finding.subject for finding in findings if finding.kind in _OF_A_ROUTE)}
         return tuple(sorted(keys, key=route_order)), tuple(sorted({public_id(e.function) for e in entry_points}))
 

@@ -24,20 +24,18 @@ from archmap.lib.model.changes import (
     Snapshot,
     Stats,
 )
-from archmap.lib.model.index import Flows
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.settings import Settings
-from archmap.lib.symbols.calls import Calls
 from archmap.lib.symbols.dependencies import Links
 from archmap.lib.symbols.dependents import Dependents
-from archmap.lib.symbols.kept_reach import KeptReach
+from archmap.lib.symbols.kept_graph import KeptGraph
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.settings import is_toolchain_setting
 from archmap.lib.symbols.tree import Tree
 
 _TESTS_EXPLAINED = 20
 # Given the changed files, and the (dependent, dependency) pairs that only the snapshot's tree has.
-OpenGraph = Callable[[Collection[str], Iterable[tuple[str, str]]], KeptReach]
+OpenGraph = Callable[[Collection[str], Iterable[tuple[str, str]]], KeptGraph]
 
 
 class Comparison:
@@ -63,7 +61,7 @@ class Comparison:
             for path in self._edited
         }
 
-    def impact(self, settings: Settings, tiers: Tiers, open_graph: OpenGraph, flows: Flows) -> Impact:
+    def impact(self, settings: Settings, tiers: Tiers, open_graph: OpenGraph) -> Impact:
         tree, changed = self._tree, self._changed
         changes = {path: self._change(path, tiers) for path in self._edited}
         removed = removed_routes(self._old, tree)
@@ -86,7 +84,7 @@ class Comparison:
         calls = list(broken_calls(removed, tree, self._diffs))
         reviewed = review(self._old, self._new, tree, calls, settings.policies)
         untested = (ReviewFinding("untested-change", path, "", path) for path in selection.untested_changes)
-        affected = Affected(Calls(graph, flows), self._old, self._diffs, [c.path for c in self._others])
+        affected = Affected(kept, self._old, self._diffs, [c.path for c in self._others])
         routes, entry_points = affected.ways_in(reviewed.findings)
         return Impact(
             change_id=self._identity(),

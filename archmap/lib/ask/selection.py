@@ -1,7 +1,7 @@
 """The tests that can run a change, each with the chain that leads to it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,7 +11,8 @@ from archmap.lib.model.conventions import one_of
 from archmap.lib.model.paths import folder_of
 from archmap.lib.model.symbols import EVERYTHING, path_of, public_id
 from archmap.lib.symbols.graph import Graph
-from archmap.lib.symbols.kept_reach import KeptReach
+from archmap.lib.symbols.kept_graph import KeptGraph
+from archmap.lib.symbols.states import Barred
 from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT
 from archmap.lib.symbols.syntax import scope_at
 
@@ -47,17 +48,17 @@ def changed_nodes(graph: Graph, path: str, ranges: Sequence[Range] | None) -> li
 
 
 class Selector:
-    def __init__(self, kept: KeptReach, nodes: Mapping[str, Iterable[str]], *, by_files: bool) -> None:
+    def __init__(self, kept: KeptGraph, nodes: Mapping[str, Iterable[str]], *, by_files: bool) -> None:
         """`nodes` are those that changed, by file."""
         graph, tests = kept.graph, kept.graph.tree.tests
         self._by_files = tests if by_files else [test for test in tests if _TYPE_TEST.search(test)]
         self._graph = graph
         self._nodes = nodes
-        roots = [graph.node_at(test, 0) for test in tests]
-        self._reach = kept.reach([node for own in nodes.values() for node in own], roots, dict(self._mocks()))
+        roots = {graph.node_at(test, 0): test for test in tests}
+        self._reach = kept.reach([node for own in nodes.values() for node in own], list(roots), self._mocks())
         chains = self._reach.chains()
         nearness = self._reach.distances(chains)
-        self.ways = {tests[n]: _way(way, nearness.get(n, _FARTHEST)) for n, way in chains.items()}
+        self.ways = {test: _way(chains[r], nearness.get(r, _FARTHEST)) for r, test in roots.items() if r in chains}
         reached = closure(_Dependents(graph), nodes) if self._by_files else {}
         found = {test: Way(tuple(chain(reached, test))) for test in self._by_files if test in reached}
         self.ways = found | self.ways
@@ -66,12 +67,12 @@ class Selector:
     def is_tested(self, path: str) -> bool:
         return path in self._closures or any(map(self._reach.is_reached, self._nodes[path]))
 
-    def _mocks(self) -> Iterator[tuple[tuple[str, int], int]]:
+    def _mocks(self) -> Barred:
         """A module that a factory replaces is never loaded. One that is mocked automatically is, but is not called."""
-        tree, barred = self._graph.tree, dict[tuple[str, int], int]()
+        tree, barred = self._graph.tree, Barred()
         mock = re.compile(f"(?m)^{one_of(tree.conventions.hoisted_mocks).pattern}{_MOCK_ARGUMENTS}")
         is_undone = one_of(tree.conventions.mock_undoers).search
-        for number, test in enumerate(tree.tests):
+        for test in tree.tests:
             if test not in tree.manifest.files or tree.is_python(test):
                 continue
             text = tree.read(test) if any(found.callee == "mock" for found in tree.facts.mentions(test)) else ""
@@ -80,8 +81,8 @@ class Selector:
                 has_stand_in = file and tree.role(re.sub(r"[^/]*$", r"__mocks__/\g<0>", file, count=1))
                 for way in (IN_FULL,) if rest == ")" else (IN_FULL, ON_IMPORT):
                     if file and not has_stand_in:
-                        barred[file, way] = barred.get((file, way), 0) | 1 << number
-        return iter(barred.items())
+                        barred.add((file, way, self._graph.node_at(test, 0)))
+        return barred
 
 
 class _Dependents(dict[str, list[str]]):

@@ -4,10 +4,11 @@ Test selection follows every edge, since it must lose nothing. An answer that di
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from archmap.lib.model.index import EntryPoint, Flows, Step
+from archmap.lib.graph import reverse
+from archmap.lib.model.index import Flows, Step
 from archmap.lib.model.symbols import BY_NAME, ROUTE, SOME_REQUEST, VALUE, Edge, Scope, path_of, public_id
 from archmap.lib.symbols.graph import Graph
 
@@ -38,6 +39,7 @@ class Calls:
         self.graph = graph
         self._tree = graph.tree
         self._flows = flows
+        self.consulted: set[str] = set()  # the nodes whose users were looked at
         self._is_business = cache(self._lies_in_business)
         self._uses_of_name = cache(self._unexplained_uses)
         self._methods = cache(self._methods_called)
@@ -55,8 +57,8 @@ class Calls:
         return [node, *(f"{path}::{n}" for n in inner)]
 
     def callers(self, node: str, doubt: int = POSSIBLE) -> list[Call]:
-        found = [*self._written_callers(node, doubt), *self._evaluated_callers.get(node, ())]
-        for base in (edge.source for edge in self.graph.users(node) if edge.kind == "overrides" and doubt > SURE):
+        found = [*self._written_callers(node, doubt), *self._evaluated_calls(node)]
+        for base in (edge.source for edge in self._users(node) if edge.kind == "overrides" and doubt > SURE):
             inherited = (call for call in self._written_callers(base, SURE) if call.source != node)
             found += (Call(call.source, node, call.line, LIKELY, call.is_call) for call in inherited)
         return [call for call in found if call.doubt <= doubt and self._is_business(call.source)]
@@ -68,6 +70,10 @@ class Calls:
             return []
         users = self.callers(f"{path_of(node)}::{scope.owner}")
         return [call._replace(target=node, doubt=POSSIBLE) for call in users if call.is_call]
+
+    def _users(self, node: str) -> list[Edge]:
+        self.consulted.add(node)
+        return self.graph.users(node)
 
     def _is_left_to_library(self, method: str) -> bool:
         return any(edge.kind in ("exposes", "owns") for edge in self.graph.linked.to(method))
@@ -85,14 +91,10 @@ class Calls:
                 found += (guess for guess in guesses if guess.doubt == LIKELY)
         return [call for call in found if self.scope(call.target) and self._is_business(call.target)]
 
-    def reaching(self, nodes: Iterable[str], doubt: int = LIKELY, *, crosses_routes: bool = False) -> dict[str, Call]:
+    def reaching(self, nodes: Iterable[str], doubt: int) -> dict[str, Call]:
         """All that can run the nodes or uses their names, breadth first, each with its next step towards them."""
-
-        def steps(node: str) -> Iterator[tuple[str, Call]]:
-            if crosses_routes or not public_id(node) or not node.startswith(ROUTE):
-                yield from ((call.source, call) for call in self._steps_back(node, doubt) if call.doubt <= doubt)
-
-        return _walk(nodes, steps)
+        steps = partial(self.steps_back, doubt=doubt, crosses_routes=True)
+        return _walk(nodes, lambda node: ((call.source, call) for call in steps(node)))
 
     def reached(self, nodes: Iterable[str]) -> dict[str, Call]:
         """All that the nodes can run."""
@@ -107,18 +109,15 @@ class Calls:
 
         return _walk(nodes, steps)
 
-    def ways_in(self, nodes: Iterable[str]) -> tuple[list[str], list[EntryPoint]]:
-        """The routes (`METHOD /route`) and the entry points that can run the nodes or use their names."""
-        reaching = self.reaching(nodes)
-        routes = [key for node in reaching if node.startswith(ROUTE) and (key := public_id(node))]
-        named = {*reaching, *(f"{path_of(node)}::" for node in reaching if node.endswith(f"::__main__{VALUE}"))}
-        return sorted(routes, key=route_order), [e for e in self._tree.index.entry_points if e.function in named]
+    def steps_back(self, node: str, doubt: int, *, crosses_routes: bool = False) -> Iterator[Call]:
+        if crosses_routes or not node.startswith(ROUTE) or not public_id(node):
+            yield from (call for call in self._steps_back(node, doubt) if call.doubt <= doubt)
 
     def _steps_back(self, node: str, doubt: int) -> Iterator[Call]:
         """Besides its callers, what holds a node: the function around it, its class, or its route."""
         if node.endswith("::"):  # whatever imports the file does not thereby use what ran then
             return
-        callers, edges, scope = self.callers(node, doubt), self.graph.users(node), self.scope(node)
+        callers, edges, scope = self.callers(node, doubt), self._users(node), self.scope(node)
         yield from callers
         yield from (_call(e)._replace(doubt=SURE) for e in edges if e.source.startswith(ROUTE) and _is_served(e))
         yield from (_call(e) for e in edges if e.kind == "requests" and e.sure and self._is_business(e.source))
@@ -139,7 +138,7 @@ class Calls:
         owner, _, name = node.rpartition(".")
         if name in CONSTRUCTORS and self.scope(owner):
             yield from (call._replace(target=node) for call in self._makers(owner, name))
-        for edge in self.graph.users(node):
+        for edge in self._users(node):
             if edge.kind in _DIRECT:
                 if self._is_business(edge.source):
                     yield _call(edge)
@@ -148,6 +147,7 @@ class Calls:
 
     def _guessed_callers(self, edge: Edge, doubt: int) -> Iterator[Call]:
         """`edge` leads from a name to a method. A name means nothing in another language."""
+        self.consulted.add(edge.source)
         tree, home, uses = self._tree, path_of(edge.target), self._uses_of_name(edge.source)
         is_common = edge.source.removeprefix(BY_NAME) in _COMMON_METHODS
         if doubt == POSSIBLE or (not is_common and len(self._methods(edge.source)) <= _MOST_NAMESAKES):
@@ -163,7 +163,7 @@ class Calls:
         """By file. A use that is already known to mean another method is left out."""
         uses: dict[str, list[Edge]] = {}
         ending = "." + name_node.removeprefix(BY_NAME)
-        for use in self.graph.users(name_node):
+        for use in self._users(name_node):
             if use.kind in _THROUGH_NAME and self._is_business(use.source):
                 path = path_of(use.source)
                 own = self._edges_by_source(path).get(use.source, ()) if use.kind == "dispatches" else ()
@@ -173,9 +173,10 @@ class Calls:
 
     def _makers(self, cls: str, constructor: str) -> Iterator[Call]:
         """Also those of its descendants that have no constructor of their own."""
-        heirs = (edge.source for edge in self.graph.users(cls) if edge.kind == "extends")
+        heirs = [edge.source for edge in self._users(cls) if edge.kind == "extends"]
+        self.consulted.update(heirs)
         for made in (cls, *(heir for heir in heirs if not self.scope(f"{heir}.{constructor}"))):
-            edges = self.graph.users(made)
+            edges = self._users(made)
             yield from (_call(edge) for edge in edges if edge.kind == "calls" and self._is_business(edge.source))
 
     def _guess(self, use: Edge, method: str) -> Call:
@@ -200,14 +201,16 @@ class Calls:
     def _methods_called(self, name_node: str) -> list[str]:
         return [node for node in self.graph.linked.named(name_node) if self._is_business(node)]
 
+    def _evaluated_calls(self, node: str) -> Iterator[Call]:
+        for function in self.evaluated_callers.get(node, ()):
+            steps = (step for step in self._flows[function] if step.target == node and _is_own_call(step))
+            yield from (Call(function, node, step.line) for step in steps)
+
     @cached_property
-    def _evaluated_callers(self) -> dict[str, list[Call]]:
+    def evaluated_callers(self) -> dict[str, list[str]]:
         """The evaluator knows calls that the syntax does not show, such as those through a table of functions."""
-        callers: dict[str, list[Call]] = {}
-        for function, steps in self._flows.items():
-            for step in filter(_is_own_call, steps):
-                callers.setdefault(step.target, []).append(Call(function, step.target, step.line))
-        return callers
+        flows = self._flows.items()
+        return reverse({source: {s.target for s in steps if s.kind == "call" and not s.via} for source, steps in flows})
 
 
 def route_order(key: str) -> tuple[str, str]:

@@ -55,11 +55,11 @@ class Graph:
         self.linked = EdgeIndex(shards.edges)
         self.lasting_users = cache(self._lasting_users)
         self._file_edges = cache(lambda path: self._by_target(path, dependents.lasting(path, path not in self.shards)))
-        self._routes = RouteEdges(self)
+        self.routes = RouteEdges(self)
         self._roles_using = cache(self._roles_of_users)
         named = ((path, r.text) for path, references in watched.items() for r in references if r.kind == "helper")
         in_templates = (Edge(path, by_name(name), "calls", sure=False) for path, name in named)
-        self.assembled = [*in_templates, *self._routes.edges()]  # afresh in each run, unlike those of the shards
+        self.assembled = [*in_templates, *self.routes.edges()]  # afresh in each run, unlike those of the shards
         self.linked.add(self.assembled)
 
     def edges_of(self, path: str) -> list[Edge]:
@@ -82,18 +82,13 @@ class Graph:
         by_file = (self._by_target(p, dependents.passing(p, p not in self.shards)) for p in dependents.in_question)
         return {node: edges for found in by_file for node, edges in found.items()}
 
-    def context(self) -> object:
-        """What the users of any node may depend on, besides the edges and links that lead to it."""
-        data = {path: users for path, users in self.tree.importers.items() if path not in self.shards}
-        return self._routes.context(), self._computed_names, data
-
     def _lasting_users(self, node: str) -> list[Edge]:
-        edges = self._routes.without_registrations(node, self.written_users(node))
+        edges = self.routes.without_registrations(node, self.written_users(node))
         return [*edges, *self._hidden_users(node, edges)]
 
     def _hidden_users(self, node: str, edges: list[Edge]) -> Iterator[Edge]:
         if node.startswith(_ANY_NAME):
-            for pattern in self._computed_names:
+            for pattern in self.computed_names:
                 if node != pattern and node.startswith(pattern.replace(COMPUTED, "")):
                     yield Edge(pattern, node, "dispatches", sure=False)
         elif not edges and "::" not in node and is_template(node):
@@ -116,7 +111,7 @@ class Graph:
         return any(asker.source != fixture for name in names for asker in self.linked.to(name))
 
     @cached_property
-    def _computed_names(self) -> list[str]:
+    def computed_names(self) -> list[str]:
         return self.linked.computed_names()
 
     def _by_target(self, path: str, links: list[Link]) -> dict[str, list[Edge]]:

@@ -1,6 +1,6 @@
-"""`Users`, remembered between runs. An edit changes only the links that start in the edited file."""
+"""`Users`, remembered between runs. While the same files exist, an edit changes only the links that start in it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 
 from msgspec import Struct
 
@@ -19,19 +19,22 @@ class KnownUsers(Struct, frozen=True):
 
 class KeptUsers:
     def __init__(self, users: Users, digests: dict[str, str], known: KnownUsers) -> None:
-        self._users, self._digests, self.context = users, digests, users.context()
+        self._users, self._digests, self._context = users, digests, users.context()
         self.is_launched = users.is_launched
-        if known.context != self.context:
-            known = KnownUsers(
-                self.context, digests, {path: found for path in digests if (found := users.spelling_of(path))}
-            )
         self._links, self._spellings, self._definers = dict(known.links), dict(known.spellings), set(known.definers)
-        self.edited = {path for path, _ in digests.items() - known.digests.items()}
-        self.renewed = {path for path in self.edited if path in self._definers or users.defines_helpers(path)}
-        # By edited file, its links before and now.
-        self.former: Links = self.starting_in(self.edited)
-        self._update()
-        self.present: Links = self.starting_in(self.edited)
+        self.edited = {path for path, _ in digests.items() ^ known.digests.items()}
+        self.come_or_gone = digests.keys() ^ known.digests.keys()
+        spellings = {path: users.spelling_of(path) for path in self.edited}
+        if known.context == self._context:
+            self._follow_edits(names_more=any(new and new != known.spellings.get(p) for p, new in spellings.items()))
+        else:
+            self._links = {}
+        self._spellings = {path: digest for path, digest in (self._spellings | spellings).items() if digest}
+        renewed = (path for path, links in known.links.items() if self.of(path) is not links)
+        sources = {link.file for path in renewed for link in {*known.links[path]} ^ {*self._links[path]}}
+        # By the file that they start in, the links that may have changed: as they were, and as they are.
+        self.former = _starting_in(known.links, sources | self.edited)
+        self.present = self.starting_in(sources | self.edited)
 
     def of(self, path: str) -> list[Link]:
         if path not in self._links:
@@ -39,26 +42,28 @@ class KeptUsers:
             self._definers.update([path] * self._users.defines_helpers(path))
         return self._links[path]
 
-    def starting_in(self, files: set[str]) -> Links:
-        """The known links of these files, each to the file that it uses."""
-        found: Links = {}
-        for path, links in self._links.items() if files else ():
-            for link in links:
-                if link.file in files:
-                    found.setdefault(link.file, []).append(Link(path, link.kind, link.line))
-        return found
+    def starting_in(self, files: Collection[str]) -> Links:
+        return _starting_in(self._links, files)
 
     def to_keep(self) -> KnownUsers:
-        return KnownUsers(self.context, self._digests, self._spellings, self._links, frozenset(self._definers))
+        return KnownUsers(self._context, self._digests, self._spellings, self._links, frozenset(self._definers))
 
-    def _update(self) -> None:
-        spellings: Mapping[str, str] = {path: self._users.spelling_of(path) for path in self.edited}
-        names_more = any(digest and digest != self._spellings.get(path) for path, digest in spellings.items())
-        self._spellings |= spellings
-        users = self._users.within(self.edited)
-        for path in self.renewed:
-            self._links.pop(path, None)
-        used = {link.file for links in self.former.values() for link in links}
-        for path in self._links.keys() if names_more else used & self._links.keys():
-            if (own := {link for link in users.of(path) if link.file in self.edited}) or path in used:
-                self._links[path] = sorted(own.union(k for k in self._links[path] if k.file not in self.edited))
+    def _follow_edits(self, *, names_more: bool) -> None:
+        edited, users = self.edited, self._users.within(self.edited)
+        for path in edited:
+            if path in self._definers or users.defines_helpers(path):
+                self._links.pop(path, None)
+        used = {link.file for links in self.starting_in(edited).values() for link in links}
+        for path in self._links.keys() if names_more else used:
+            if (own := {link for link in users.of(path) if link.file in edited}) or path in used:
+                self._links[path] = sorted(own.union(link for link in self._links[path] if link.file not in edited))
+
+
+def _starting_in(by_used: Links, files: Collection[str]) -> Links:
+    """The links of these files, each to the file that it uses."""
+    found: Links = {}
+    for path, links in by_used.items() if files else ():
+        for link in links:
+            if link.file in files:
+                found.setdefault(link.file, []).append(Link(path, link.kind, link.line))
+    return found

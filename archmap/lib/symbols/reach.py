@@ -10,8 +10,6 @@ _GOALS_MEASURED = 100
 
 
 class Reach:
-    """Roots are known by their positions."""
-
     def __init__(self, states: States, targets: Iterable[str]) -> None:
         """The states must be settled, with the targets among them, before anything is asked."""
         self._states = states
@@ -20,17 +18,17 @@ class Reach:
     def is_reached(self, node: str) -> bool:
         return any(self._states.bits[2 * self._states.number(node) + way] for way in (ON_IMPORT, IN_FULL))
 
-    def chains(self) -> dict[int, list[str]]:
+    def chains(self) -> dict[str, list[str]]:
         """For each root that reaches a target: the nodes of a shortest way, from the target back."""
         states = self._states
-        onward, chains = self._searched(), dict[int, list[str]]()
-        for state, position in sorted(states.roots.items(), key=lambda root: root[1]):
+        onward, chains = self._searched(), dict[str, list[str]]()
+        for state, position in states.roots.items():
             bit, nodes = 1 << position, []
             while (step := next((step for step in onward.get(state, ()) if step[0] & bit), None)) is not None:
                 nodes.append(states.names[state // 2])
                 state = step[1]
             if nodes:
-                chains[position] = nodes[::-1]
+                chains[nodes[0]] = nodes[::-1]
         return chains
 
     def _searched(self) -> dict[int, list[tuple[int, int]]]:
@@ -55,11 +53,11 @@ class Reach:
                         onward.setdefault(source, []).append((new, state))
         return onward
 
-    def distances(self, positions: Collection[int]) -> dict[int, float]:
+    def distances(self, roots: Collection[str]) -> dict[str, float]:
         """Of the nearest of these roots. Dijkstra's method, backwards, and with no regard to conditions."""
-        near = self._states.near
-        goals = {state // 2: position for state, position in self._states.roots.items() if position in positions}
-        found: dict[int, float] = {}
+        near, names = self._states.near, self._states.names
+        goals = {state // 2 for state in self._states.roots if names[state // 2] in roots}
+        found: dict[str, float] = {}
         best = dict.fromkeys(self._targets, 0.0)
         pending, farthest = sorted((0.0, node) for node in best), float("inf") if goals else -1.0
         while pending and pending[0][0] <= farthest:
@@ -67,7 +65,7 @@ class Reach:
             if distance > best[node]:
                 continue
             if node in goals:
-                found[goals[node]] = distance
+                found[names[node]] = distance
                 if len(found) == min(len(goals), _GOALS_MEASURED):
                     farthest = distance  # those that are as near still count
             for source, length in near[node]:

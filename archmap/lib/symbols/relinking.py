@@ -37,8 +37,8 @@ class Shards:
     def __init__(self, folded: Folded | None, recent: Recent | None) -> None:
         is_whole = folded and recent and recent.folded == folded.stamp
         self.folded, self.recent = (folded, recent) if folded and recent and is_whole else (Folded(), Recent())
-        # What `refreshed` started from: its stamp, and those of its shards that have since changed.
-        self.former_stamp, self.replaced = self.recent.stamp, dict[str, Shard]()
+        # What `refreshed` started from, and the files whose shards it changed.
+        self.former_stamp, self._former, self._changed = self.recent.stamp, self, list[str]()
 
     @cached_property
     def files(self) -> dict[str, Shard]:
@@ -50,11 +50,25 @@ class Shards:
         return PackedEdges(self.folded.groups, self.recent.buckets, frozenset(self.recent.files))
 
     @property
-    def touched(self) -> set[str]:
-        """The targets of the edges that the replaced shards have gained or lost."""
-        pairs = ((old, self.files.get(path)) for path, old in self.replaced.items())
-        changed = ((edges_in(old), edges_in(new)) for old, new in pairs if not new or old.edges != new.edges)
-        return {edge.target for old, new in changed for edge, _ in _unplaced(old) ^ _unplaced(new)}
+    def former_files(self) -> dict[str, Shard]:
+        return self._former.files
+
+    @property
+    def touched(self) -> set[Edge]:
+        """The edges that have come or gone, without their lines."""
+        changed = ((old, new) for old, new in self._pairs() if not (old and new and old.edges == new.edges))
+        return {edge for old, new in changed for edge, _ in _unplaced(edges_in(old)) ^ _unplaced(edges_in(new))}
+
+    @property
+    def redefined(self) -> list[str]:
+        """The files whose interface has changed."""
+        pairs = zip(self._changed, self._pairs(), strict=True)
+        return [
+            path for path, (old, new) in pairs if not (old and new and old.interface_digest == new.interface_digest)
+        ]
+
+    def _pairs(self) -> list[tuple[Shard | None, Shard | None]]:
+        return [(self.former_files.get(path), self.files.get(path)) for path in self._changed]
 
     def refreshed(self, tree: Tree, advance: Callable[[int], None]) -> "Shards":
         known, layout = self.files, tree.imports.layout
@@ -73,7 +87,7 @@ class Shards:
         if len(fresh.recent.files) > _MOST_RECENT:
             folded = Folded(time_ns(), fresh.files, edges.folded(len(fresh.files) or 1).groups)
             fresh = Shards(folded, replace(fresh.recent, folded=folded.stamp, files={}, buckets={}))
-        fresh.former_stamp, fresh.replaced = self.recent.stamp, {path: known[path] for path in shards if path in known}
+        fresh.former_stamp, fresh._former, fresh._changed = self.recent.stamp, self, list(shards)
         return fresh
 
     def _linked_again(

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _ASSIGNMENT = re.compile(r"(\w+) = ")
 _LINES_OF_A_CALL = (0, 1, 2)  # a formatter may put its first argument on a later line
+Registrations = dict[str, list[tuple[str, tuple[str, ...]]]]  # by node: routes, each with the files that declare it
 
 
 def route_node(method: str, route: str) -> str:
@@ -68,10 +69,10 @@ class RouteEdges:
                 if not all(self._spells_route(path, origin) for origin in send.origins):
                     yield Edge(graph.node_at(path, send.line), send.otherwise, "requests", send.line, sure=False)
 
-    def context(self) -> object:
+    def registrations(self) -> Registrations:
         """All that `without_registrations` takes from the index."""
-        served = {node: [(api.key, api.declared_in) for api in apis] for node, apis in self._served.items()}
-        return served, {name: sorted(files) for name, files in self._clients.declaring.items()}
+        routes = {node: [(api.key, api.declared_in) for api in apis] for node, apis in self._served.items()}
+        return routes | {name: [("", tuple(sorted(files)))] for name, files in self._clients.declaring.items()}
 
     def _spells_route(self, path: str, origin: int | str) -> bool:
         if isinstance(origin, int):

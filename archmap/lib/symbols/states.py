@@ -6,8 +6,8 @@ on what is asked, so they are kept, and an edit settles again only the states th
 
 from array import array
 from bisect import bisect_left, insort
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, partial
 from itertools import chain
 
 from msgspec import Struct, msgpack
@@ -16,7 +16,7 @@ from archmap.lib.model.symbols import Edge, path_of
 from archmap.lib.symbols.rows import PackedRows, Rows
 from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT, length_of, way_of_condition, ways_before
 
-Barred = Mapping[tuple[str, int], int]  # by file and way, the bits of the roots that replace that file by a mock
+Barred = set[tuple[str, int, str]]  # a file, a way, and a root that replaces the file by a mock
 # A state's sources: plain ones, and those that count only while one of two further states is reached.
 Before = tuple[list[int], list[tuple[int, int, int]]]
 # The same steps from the other end. A guarded one names its target, and is listed under each state that it waits for.
@@ -29,7 +29,9 @@ class PackedStates(Struct, frozen=True):
 
     stamp: int = 0
     by_name: bytes = b""  # the nodes' numbers, in the order of their names
-    roots: dict[int, int] = {}  # the position of each root, by its state
+    positions: dict[str, int] = {}  # of each root's bit. One that is gone keeps its place, so that no other moves
+    roots: dict[int, int] = {}  # the same, by state, for those that are held
+    barred: Barred = set()
     names: PackedRows = PackedRows()
     near: PackedRows = PackedRows()
     before: PackedRows = PackedRows()
@@ -43,8 +45,7 @@ class States:
     def __init__(
         self, packed: PackedStates, users: Callable[[str], Iterable[Edge]], roots: Sequence[str], barred: Barred
     ) -> None:
-        self._users, self._barred = users, barred
-        self._positions = {root: position for position, root in enumerate(roots)}
+        self._users, self._barred, self._positions = users, barred, dict(packed.positions)
         self._by_name = array("i", packed.by_name)
         self._count = self._linked = len(self._by_name)
         self._numbers: dict[str, int] = {}
@@ -56,6 +57,17 @@ class States:
         self.before: Rows[Before] = Rows(packed.before, msgpack.Decoder(Before).decode, msgpack.encode, ([], []))
         self._after: Rows[_After] = Rows(packed.after, msgpack.Decoder(_After).decode, msgpack.encode, ([], []))
         self.bits: Rows[int] = Rows(packed.bits, int.from_bytes, lambda n: n.to_bytes((n.bit_length() + 7) // 8), 0)
+        for root in roots:
+            if root not in self._positions:
+                self._positions[root] = len(self._positions)
+                if (number := self._find(root)) is not None:
+                    self._make_root(number)
+        self._masks: dict[tuple[str, int], int] = {}
+        for path, way, root in barred:
+            self._masks[path, way] = self._masks.get((path, way), 0) | 1 << self._positions[root]
+        self._is_reseeded = len(self._positions) != len(packed.positions) or barred != packed.barred
+        for path, way, _ in barred ^ packed.barred:
+            self._losing += (2 * number + way for number in self._nodes_of(path))
 
     def number(self, node: str) -> int:
         """A node that was not held is taken in by the next `settle`."""
@@ -65,8 +77,7 @@ class States:
                 self.names[number] = node
                 self.names.changed.add(number)
                 if node in self._positions:
-                    self.roots[2 * number + IN_FULL] = self._positions[node]
-                    self.bits[2 * number + IN_FULL] = 1 << self._positions[node]
+                    self._make_root(number)
             self._numbers[node] = number
         return number
 
@@ -74,7 +85,7 @@ class States:
         """For nodes whose users may have changed, and for all the nodes of these files."""
         numbers = {number for node in nodes if (number := self._find(node)) is not None}
         for path in files:
-            numbers.update(self._between(path, f"{path}\0"), self._between(f"{path}::", f"{path}:;"))
+            numbers.update(self._nodes_of(path))
         for number in sorted(numbers):
             self._link(number, self._users(self.names[number]))
 
@@ -95,7 +106,7 @@ class States:
 
     @property
     def has_changed(self) -> bool:
-        return bool(self.names.changed or self.near.changed or self.before.changed)
+        return self._is_reseeded or bool(self.names.changed or self.near.changed or self.before.changed)
 
     def packed(self, stamp: int) -> PackedStates:
         by_name, name_of = array("i", self._by_name), self.names.__getitem__
@@ -106,15 +117,23 @@ class States:
         self.bits.changed.update(self.bits)
         by_node = (rows.packed(self._count) for rows in (self.names, self.near))
         by_state = (rows.packed(2 * self._count) for rows in (self.before, self._after, self.bits))
-        return PackedStates(stamp, by_name.tobytes(), dict(self.roots), *by_node, *by_state)
+        return PackedStates(
+            stamp, by_name.tobytes(), dict(self._positions), dict(self.roots), self._barred, *by_node, *by_state
+        )
 
     def _find(self, node: str) -> int | None:
         at = bisect_left(self._by_name, node, key=self.names.__getitem__)
         return self._by_name[at] if at < len(self._by_name) and self.names[self._by_name[at]] == node else None
 
-    def _between(self, first: str, end: str) -> Iterable[int]:
-        place = partial(bisect_left, self._by_name, key=self.names.__getitem__)
-        return self._by_name[place(first) : place(end)]
+    def _nodes_of(self, path: str) -> list[int]:
+        place, numbers = partial(bisect_left, self._by_name, key=self.names.__getitem__), self._by_name
+        return [*numbers[place(path) : place(f"{path}\0")], *numbers[place(f"{path}::") : place(f"{path}:;")]]
+
+    def _make_root(self, number: int) -> None:
+        state = 2 * number + IN_FULL
+        self.roots[state] = self._positions[self.names[number]]
+        self.bits[state] |= 1 << self.roots[state]
+        self._gaining.append(state)
 
     def _link(self, number: int, edges: Iterable[Edge], *, replaces: bool = True) -> None:
         """Rows are in the order of names, so that no chain depends on how nodes were numbered, or on lines."""
@@ -143,7 +162,7 @@ class States:
             return
         self.before[state] = steps
         self.before.changed.add(state)
-        after, old, new = self._after, self._as_spread(state, former), self._as_spread(state, steps)
+        after, old, new = self._after, (set(former[0]), set(former[1])), (set(steps[0]), set(steps[1]))
         for change, stale, fresh in ((list.remove, new, old), (list.append, old, new)):
             for source in fresh[0] - stale[0]:
                 change(after[source][0], state)
@@ -156,15 +175,8 @@ class States:
         if any(self.bits[source] for source in (*(old[0] - new[0]), *(step[0] for step in old[1] - new[1]))):
             self._losing.append(state)
 
-    def _as_spread(self, state: int, steps: Before) -> tuple[set[int], set[tuple[int, int, int]]]:
-        """A step into a mocked file counts as guarded, since only those are masked."""
-        plain, guarded = steps
-        if self._barred and self._mask(state) != -1:
-            return set(), {*guarded, *((source, source, source) for source in plain)}
-        return set(plain), set(guarded)
-
-    def _mask(self, state: int) -> int:
-        return ~self._barred.get((path_of(self.names[state // 2]), state % 2), 0)
+    def _mask_of(self, state: int) -> int:
+        return ~self._masks.get((path_of(self.names[state // 2]), state % 2), 0)
 
     def _onward(self, states: Iterable[int]) -> set[int]:
         found, after = set(states), self._after
@@ -193,7 +205,7 @@ class States:
         return order
 
     def _spread(self, order: list[int]) -> None:
-        bits, after, is_barred = self.bits, self._after, bool(self._barred)
+        bits, after, mask = self.bits, self._after, cache(self._mask_of) if self._masks else None
         fresh, ordered = {state for state in order if bits[state]}, set(order)
         while fresh:
             for state in (*order, *(fresh - ordered)):
@@ -202,13 +214,11 @@ class States:
                 fresh.remove(state)
                 carried, (plain, guarded) = bits[state], after[state]
                 for target in plain:
-                    if (united := (held := bits[target]) | carried) != held:
+                    if (united := (held := bits[target]) | (carried & mask(target) if mask else carried)) != held:
                         bits[target] = united
                         fresh.add(target)
                 for source, target, one, other in guarded:
                     passing = bits[source] & (bits[one] | bits[other])
-                    if is_barred:
-                        passing &= self._mask(target)
-                    if (united := (held := bits[target]) | passing) != held:
+                    if (united := (held := bits[target]) | (passing & mask(target) if mask else passing)) != held:
                         bits[target] = united
                         fresh.add(target)

@@ -18,7 +18,7 @@ from archmap.lib.model.settings import Settings
 from archmap.lib.model.symbols import ROUTE, VALUE, by_name, path_of, public_id
 from archmap.lib.symbols.calls import CONSTRUCTORS, SURE, Call, Calls, route_order
 from archmap.lib.symbols.dependencies import Links
-from archmap.lib.symbols.kept_reach import KeptReach
+from archmap.lib.symbols.kept_graph import KeptGraph
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.wrappers import Wrappers
 
@@ -40,7 +40,7 @@ def nodes_of(calls: Calls, match: Match) -> list[str]:
 class About:
     def __init__(
         self,
-        kept: KeptReach,
+        kept: KeptGraph,
         flows: Flows,
         links: Links,
         watched: Iterable[str],
@@ -49,7 +49,7 @@ class About:
     ) -> None:
         self._watched = watched
         self._kept, self._graph, self._tree = kept, kept.graph, kept.graph.tree
-        self.calls = Calls(kept.graph, flows)
+        self.calls = kept.calls
         self._flows = flows
         self._lineages = Lineages(self._tree.index)
         self._links = links
@@ -92,7 +92,7 @@ class About:
         if match.kind in _DEFINITIONS:
             return self._definition(match)
         if match.kind == "file":
-            routes, _ = self.calls.ways_in(nodes_of(self.calls, match))
+            routes, _ = self._kept.ways_in(nodes_of(self.calls, match))
             declared = (api.key for api in self._tree.index.apis if match.id in (api.file, *api.declared_in))
             match = replace(match, uses=self._used(match.id), routes=_routes((*routes, *declared)))
             return self._with_tests(match, match.id, changed_nodes(self._graph, match.id, None))
@@ -102,7 +102,7 @@ class About:
             return self._store(match, self._store_of(match))
         if match.kind == "column":
             users = (use.id for use in (*(match.readers or ()), *(match.writers or ())) if use.sure)
-            match = replace(match, routes=tuple(self.calls.ways_in(users)[0]))
+            match = replace(match, routes=tuple(self._kept.ways_in(users)[0]))
             return self._lineages.of_column(match, self._store_of(match))
         return match
 
@@ -115,7 +115,7 @@ class About:
         callees = [call for node in direct for call in calls.callees(node) if call.target not in own]
         constructors = {f"{call.target}.{name}" for call in callees if call.is_call for name in CONSTRUCTORS}
         callees = [c for c in callees if c.target not in constructors and not c.target.endswith((VALUE, "::"))]
-        routes, entry_points = calls.ways_in(own)
+        routes, entry_points = self._kept.ways_in(own)
         steps = [step for node in calls.reached(own) for step in self._flows.get(node, ())]
         mapped = (name for name, store in self._stores.items() if store.model in (match.id, _name(match)))
         match = replace(

@@ -25,7 +25,7 @@ def way_between(about: About, users: Sequence[Match], used: Sequence[Match]) -> 
     ends = {node: (match, use) for match in used for node, use in _starts(calls, about, match)}
     goals = {inner for match in users for node in nodes_of(calls, match) for inner in calls.members(node)}
     for doubt in (SURE, LIKELY, POSSIBLE):
-        reaching = calls.reaching(ends, doubt, crosses_routes=True)
+        reaching = calls.reaching(ends, doubt)
         if node := next((node for node in reaching if node in goals and node not in ends), ""):
             way = [reaching[node]]
             while reaching[way[-1].target].target:
@@ -35,10 +35,10 @@ def way_between(about: About, users: Sequence[Match], used: Sequence[Match]) -> 
             return _steps(calls, [], *ends[node])
     # What is left are the ways that test selection follows: from a test, or through a file that is loaded by its path.
     roots = {calls.graph.node_at(m.file, 0) for m in users if m.file and calls.graph.tree.role(m.file) == "test"}
-    states = States(PackedStates(), calls.graph.users, sorted(roots or goals), {})
+    states = States(PackedStates(), calls.graph.users, sorted(roots or goals), set())
     reach = Reach(states, ends)
     states.settle()
-    nodes = min((nodes for nodes in reach.chains().values() if len(nodes) > 1), key=len, default=[])
+    nodes = min((nodes for _, nodes in sorted(reach.chains().items()) if len(nodes) > 1), key=len, default=[])
     way = [_surest(calls, source, target) for source, target in pairwise(reversed(nodes))]
     return _steps(calls, way, *ends[way[-1].target]) if way else []
 
