@@ -142,3 +142,52 @@ def test_a_library_may_serve_what_is_below_its_mount_but_static_files_do_not(pro
     index = project(server).add(PAGE + "fetch('/gone');\n").index()
     unmatched, unverified = calls(index)
     assert (unmatched, list(unverified), index["unresolved"]) == (["/gone"], ["/api/ferries"], [])
+
+
+NO_ROUTES = {
+    "a file of server actions": (
+        '== app/actions.ts\n"use server";\nexport async function book() {}\n',
+        "server actions",
+    ),
+    "a server action in a page": (
+        "== app/page.tsx\nexport default function Page() {\n  async function book() { 'use server' }\n}\n",
+        "server actions",
+    ),
+    "a load function": ("== src/routes/+layout.server.js\nexport function load() {}\n", "SvelteKit load functions"),
+    "form actions": ("== src/routes/+page.server.ts\nexport const actions = {};\n", "SvelteKit form actions"),
+    "a schema file": ("== api/schema.graphql\ntype Query { ferries: [String] }\n", "GraphQL files"),
+}
+
+
+@pytest.mark.parametrize("case", NO_ROUTES)
+def test_what_answers_requests_without_a_listed_route_is_named(project, case):
+    files, name = NO_ROUTES[case]
+    port = project(PAGE + FLASK + files)
+    assert f"Not read: {name} (" in port.call("full").stdout
+    assert all(name in port.text(f"{number}_*") for number in ("01", "06", "09"))
+    assert "[not-read]" in port.call("--list", "routes").stderr
+    assert calls(port.json("full_index.json")) == (["/api/ferries"], {})
+    port.write("archmap.yaml", "language: fr\n")
+    assert name not in port.call("full").stdout + "".join(port.text(f"{n}_*") for n in ("01", "06", "09"))
+
+
+def test_their_look_alikes_are_not(project):
+    port = project("""
+        == app/page.tsx
+        "use client";
+        export const hint = "use server";
+        == src/routes/+page.ts
+        export function load() {}
+        == src/routes/+page.server.ts
+        export const prerender = true;
+        == tests/query.graphql
+        { ferries }
+    """)
+    assert not port.index().get("not_read")
+
+
+def test_a_directive_that_an_edit_adds_is_noticed(project):
+    port = project("== app/actions.ts\nexport async function book() {\n  return 1;\n}\n")
+    port.run("full")
+    port.edit("app/actions.ts", "  return", '  "use server"; return')
+    assert [found["name"] for found in port.index()["not_read"]] == ["server actions"]

@@ -85,6 +85,6 @@ def _encoded(path: str, reading: Reading, is_business: bool) -> dict[str, bytes]
     }
     if is_business:
         parts |= {"code": reading.code and Code(reading.code), "units": reading.units, "schema": reading.schema}
-        parts["secrets"] = reading.secrets
+        parts |= {"secrets": reading.secrets, "directives": sorted(reading.directives)}
         parts["offers"] = offers_of(reading.code, reading.exported, language_at(path))
     return {name: msgpack.encode(part) for name, part in parts.items() if part}

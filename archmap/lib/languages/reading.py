@@ -30,6 +30,7 @@ class Reading(Struct):
     units: dict[str, str] = {}
     schema: list[SchemaChange] = []
     exported: list[str] = []  # by a declaration, which `code` keeps as a plain one
+    directives: set[str] = set()
     secrets: list[str] = []
 
     def mention(self, text: str, line: int, callee: str = "") -> None:

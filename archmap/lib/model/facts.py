@@ -126,6 +126,10 @@ class Facts:
         """See `languages.offers`."""
         return self.part(path, "offers", str, "")
 
+    def directives(self, path: str) -> tuple[str, ...]:
+        """Those of a script or of its functions, such as "use server"."""
+        return self.part(path, "directives", tuple[str, ...], ())
+
     def schema(self, path: str) -> tuple[SchemaChange, ...]:
         return self.part(path, "schema", tuple[SchemaChange, ...], ())
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from archmap.lib.model.unread import UnreadPackage
+from archmap.lib.model.unread import UnreadFeature, UnreadPackage
 
 
 class AutoImports(NamedTuple):
@@ -19,6 +19,7 @@ class AutoImports(NamedTuple):
 class Idioms(NamedTuple):
     component_suffixes: tuple[str, ...]  # of files that draw a user interface
     unread: tuple[UnreadPackage, ...]
+    unread_features: tuple[UnreadFeature, ...]
     front_end_import: re.Pattern[str]  # by code that runs in a page
     front_end_path: re.Pattern[str]
     schema_suffixes: tuple[str, ...]

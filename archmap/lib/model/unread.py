@@ -4,13 +4,20 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from archmap.lib.model.problems import N_
+
 UnreadKind = Literal["language", "framework", "library"]  # a server framework, a database library
+GRAPHQL_FILES = N_("GraphQL files")
+SERVER_ACTIONS = N_("server actions")
+LOAD_FUNCTIONS = N_("SvelteKit load functions")
+FORM_ACTIONS = N_("SvelteKit form actions")
+IN_WORDS = (GRAPHQL_FILES, SERVER_ACTIONS, LOAD_FUNCTIONS, FORM_ACTIONS)  # any other name is not translated
 
 
 class NotRead(Struct, frozen=True, omit_defaults=True):
     kind: UnreadKind
     name: str
-    files: int  # written in the language, or importing the package
+    files: int  # written in the language, or using the package or the feature
     example: str  # one of those files
     lines: int = 0  # of a language
     may_serve: bool = False  # whether it may answer a call that no listed route does
@@ -29,3 +36,12 @@ class UnreadPackage(NamedTuple):
     kind: UnreadKind
     name: str
     imports: tuple[str, ...]  # a package, or a module or name inside one
+
+
+class UnreadFeature(NamedTuple):
+    """A way in which a framework that is read answers requests without a route that ArchMap lists."""
+
+    name: str
+    directive: str = ""  # that a script gives
+    stems: tuple[str, ...] = ()  # or else the names of the files, less their suffix, that have this export
+    export: str = ""

@@ -3,11 +3,12 @@
 import re
 
 from archmap.lib.model.idioms import AutoImports, Idioms
-from archmap.lib.plugins.unread import UNREAD_PACKAGES
+from archmap.lib.plugins.unread import UNREAD_FEATURES, UNREAD_PACKAGES
 
 IDIOMS = Idioms(
     component_suffixes=(".vue", ".tsx", ".jsx", ".svelte"),
     unread=UNREAD_PACKAGES,
+    unread_features=UNREAD_FEATURES,
     front_end_import=re.compile(
         r"(?:p?react|vue|svelte|solid-js|lit|pinia|vuex|zustand|jotai|redux|mobx|swr|jquery|alpinejs)(?:$|[/-])|\$app/"
         r"|@(?:angular|vue|vueuse|reduxjs|ngrx|hotwired|stencil)/|@nuxtjs/composition|@tanstack/(?:react|vue|svelte)|.*\.vue$"

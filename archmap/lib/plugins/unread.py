@@ -1,6 +1,13 @@
 """Server frameworks and database libraries that have no plug-in. A row goes when its plug-in comes."""
 
-from archmap.lib.model.unread import UnreadKind, UnreadPackage
+from archmap.lib.model.unread import (
+    FORM_ACTIONS,
+    LOAD_FUNCTIONS,
+    SERVER_ACTIONS,
+    UnreadFeature,
+    UnreadKind,
+    UnreadPackage,
+)
 
 # A name, and the imports that show it: Python's first, then JavaScript's.
 _SERVERS = {
@@ -101,4 +108,9 @@ UNREAD_PACKAGES = tuple(
     UnreadPackage(kind, name, tuple(imports.split()))
     for kind, table in _TABLES.items()
     for name, imports in table.items()
+)
+UNREAD_FEATURES = (
+    UnreadFeature(SERVER_ACTIONS, directive="use server"),
+    UnreadFeature(LOAD_FUNCTIONS, stems=("+page.server", "+layout.server"), export="load"),
+    UnreadFeature(FORM_ACTIONS, stems=("+page.server",), export="actions"),
 )

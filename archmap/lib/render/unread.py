@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from archmap.lib.model.problems import N_, Problem
-from archmap.lib.model.unread import NotRead
+from archmap.lib.model.unread import IN_WORDS, NotRead
 from archmap.lib.render.language import Translator
 
 KINDS = {"language": N_("language"), "framework": N_("server framework"), "library": N_("database library")}
@@ -15,7 +15,11 @@ MISSING = {
 
 
 def listed(not_read: Iterable[NotRead], _: Translator) -> str:
-    return ", ".join(f"{found.name} ({_(KINDS[found.kind])}, {size(found, _)})" for found in not_read)
+    return ", ".join(f"{named(found, _)} ({_(KINDS[found.kind])}, {size(found, _)})" for found in not_read)
+
+
+def named(found: NotRead, _: Translator) -> str:
+    return _(found.name) if found.name in IN_WORDS else found.name
 
 
 def size(found: NotRead, _: Translator) -> str:

@@ -7,7 +7,7 @@ from archmap.lib.model.file_kinds import is_test_data
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import suffix_of
 from archmap.lib.model.regexes import lazy
-from archmap.lib.model.unread import OtherSource
+from archmap.lib.model.unread import GRAPHQL_FILES, OtherSource
 from archmap.lib.source.conventions import INSTALLED, is_set_aside
 
 _JVM = r"springframework\.web|\.ws\.rs\b|\.servlet\b|micronaut|ktor\.server|vertx|javalin|play\.api|http4s|akka\.http"
@@ -49,6 +49,7 @@ _LANGUAGES = (
     ("Elm", ".elm", ""),
     ("ReScript", ".res", ""),
     ("Solidity", ".sol", ""),
+    (GRAPHQL_FILES, ".graphql .graphqls .gql", ""),
 )
 _BY_SUFFIX = {suffix: (name, sign) for name, suffixes, sign in _LANGUAGES for suffix in suffixes.split()}
 _TEST_NAME = lazy(r"(?:_test|_spec|Tests?)\.\w+$")

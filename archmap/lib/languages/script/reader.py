@@ -103,8 +103,10 @@ class ScriptLowering(ScriptDefinitions):
                 yield from self.block(node)
             case _:
                 lowered = self.inner(node) if node.type == "expression_statement" else self.lower(node)
-                if lowered is not NOTHING and type(lowered) is not Const:
-                    yield lowered
+                if type(lowered) is not Const:
+                    yield from () if lowered is NOTHING else (lowered,)
+                elif isinstance(lowered.value, str) and lowered.value.startswith("use "):
+                    self.reading.directives.add(lowered.value)
 
     def on_return_statement(self, node: Syntax) -> Node:
         return Return(self.inner(node) if parts_of(node) else None, self.line_of(node))

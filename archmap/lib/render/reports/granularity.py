@@ -31,7 +31,8 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "isolated": [module for module in code if module.module_path not in connected and len(code) > 1],
         "kinds": kinds,
         "not_read": [
-            (found, _(unread.KINDS[found.kind]), _(unread.MISSING[found.kind])) for found in atlas.index.not_read
+            (found, unread.named(found, _), _(unread.KINDS[found.kind]), _(unread.MISSING[found.kind]))
+            for found in atlas.index.not_read
         ],
     }
 

@@ -7,6 +7,7 @@ from archmap.lib.model.facts import Facts
 from archmap.lib.model.index import Module
 from archmap.lib.model.manifest import LANGUAGES, language_of
 from archmap.lib.model.paths import name_of
+from archmap.lib.model.unread import IN_WORDS
 from archmap.lib.render import unread
 from archmap.lib.render.language import Translator
 from archmap.lib.render.reports.atlas import Atlas
@@ -24,7 +25,9 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
     lines: Counter[str] = Counter()
     for file in atlas.owners:
         lines[language_of(file)] += facts.outline(file).line_count
-    unread_lines = Counter({found.name: found.lines for found in index.not_read if found.kind == "language"})
+    unread_lines = Counter(
+        {unread.named(found, _): found.lines for found in index.not_read if found.kind == "language"}
+    )
     every = lines + unread_lines
     packages = Counter(name for names in atlas.imports().packages.values() for name in names)
     frameworks = _frameworks(atlas, packages, lines)
@@ -35,7 +38,7 @@ def view(atlas: Atlas, _: Translator) -> dict[str, object]:
         "endings": LANGUAGES,
         "lines": lines.total(),
         "languages": [(name, round(100 * count / every.total())) for name, count in every.most_common()],
-        "unread_names": {found.name for found in index.not_read},
+        "unread_names": {unread.named(found, _) for found in index.not_read},
         "not_read": unread.listed(index.not_read, _),
         "tests": len(atlas.manifest().tests()),
         "frameworks": frameworks,
@@ -55,7 +58,7 @@ def _frameworks(atlas: Atlas, packages: Iterable[str], languages: Iterable[str])
     signs = (*packages, *configured, *map(str.lower, languages))
     found = [atlas.frameworks[sign] for sign in signs if sign in atlas.frameworks]
     found += [api.framework for api in index.apis] + [s.technology for s in index.storages if s.kind != "file"]
-    found += [each.name for each in index.not_read if each.kind != "language"]
+    found += [each.name for each in index.not_read if each.kind != "language" and each.name not in IN_WORDS]
     return sorted({name.lower(): name for name in found if name not in ("", "SQL")}.values(), key=str.lower)
 
 

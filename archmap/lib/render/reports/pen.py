@@ -21,6 +21,7 @@ from archmap.lib.render.reports.entries import Entry
 from archmap.lib.render.reports.functions import is_anonymous, is_function, short_name
 from archmap.lib.render.reports.sharing import key_of
 from archmap.lib.render.reports.stores import OPERATIONS
+from archmap.lib.render.unread import named
 
 _TABS = {
     "01": N_("Summary"),
@@ -55,7 +56,7 @@ class Pen:
 
     def unread(self, *kinds: str) -> Markdown:
         """A note for the top of a report that lacks what these kinds of unread code hold."""
-        names = [found.name for found in self._atlas.index.not_read if found.kind in kinds]
+        names = [named(found, self.translate) for found in self._atlas.index.not_read if found.kind in kinds]
         note = self.translate("This page leaves out what is not read: {names}.", names=", ".join(names))
         return Markdown(f"> {self.to('09', 'not read', note)}\n" if names else "")
 

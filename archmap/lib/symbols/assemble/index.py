@@ -56,7 +56,7 @@ from archmap.lib.symbols.assemble.own_entry_points import own_entry_points
 from archmap.lib.symbols.assemble.procedures import Procedures
 from archmap.lib.symbols.assemble.stores import Stores
 from archmap.lib.symbols.assemble.traits import traits_of
-from archmap.lib.symbols.assemble.unread import unread_languages, unread_packages
+from archmap.lib.symbols.assemble.unread import unread_features, unread_languages, unread_packages
 
 T = TypeVar("T")
 C = TypeVar("C", bound=UnmatchedCall)
@@ -114,6 +114,7 @@ class Assembly:
         not_read = (
             *unread_languages(other_sources, sum(m.lines for m in self._modules), has_routes=bool(self._routes)),
             *unread_packages(self._idioms.unread, {path: t.unread for path, t in self._traits.items() if t.unread}),
+            *unread_features({path: t.features for path, t in self._traits.items() if t.features}),
         )
         servers = ", ".join(found.name for found in not_read if found.may_serve)
         failures = (n for n in notes if type(n.finding) is Unresolved and n.finding.slug in _MAY_HIDE_ROUTES)

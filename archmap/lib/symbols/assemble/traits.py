@@ -10,13 +10,14 @@ from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.keeper import Keeper
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.schema import SchemaChange
-from archmap.lib.symbols.assemble.unread import unread_imports
+from archmap.lib.symbols.assemble.unread import features_of, unread_imports
 
 
 class Traits(Struct, frozen=True, array_like=True, gc=False):
     has_frames: bool  # whether it imports a library of data frames
     secrets: tuple[str, ...]
     unread: list[str]
+    features: list[str]  # that are not read either
     schema: tuple[SchemaChange, ...]  # of a SQL file
 
 
@@ -28,7 +29,7 @@ def traits_of(
         unread = unread_imports(idioms.unread, outline.imports, imports.packages.get(path, ()))
         schema = facts.schema(path) if language_of(path) == "SQL" else ()
         has_frames = any(found.specifier.partition(".")[0] in idioms.frame_packages for found in outline.imports)
-        return Traits(has_frames, facts.secrets(path), unread, schema)
+        return Traits(has_frames, facts.secrets(path), unread, features_of(idioms.unread_features, path, facts), schema)
 
     tags = {path: digest + " ".join(imports.packages.get(path, ())) for path, digest in digests.items()}
     return keeper.rows("traits", Traits, tags, read).every()

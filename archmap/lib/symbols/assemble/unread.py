@@ -1,12 +1,15 @@
 """Which languages, server frameworks and database libraries of a project are not read."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 
-from archmap.lib.model.facts import Import
+from archmap.lib.languages.offers import exports_in
+from archmap.lib.model.code import EVERY_NAME
+from archmap.lib.model.facts import Facts, Import
+from archmap.lib.model.paths import name_of
 from archmap.lib.model.python_names import STANDARD_MODULES
-from archmap.lib.model.unread import NotRead, OtherSource, UnreadPackage
+from archmap.lib.model.unread import NotRead, OtherSource, UnreadFeature, UnreadPackage
 
 _BACK_END_SHARE = 0.2  # of all lines: so much code may be a server, though no known library shows it
 
@@ -53,6 +56,22 @@ def unread_packages(known: Iterable[UnreadPackage], imported: Mapping[str, Itera
             users.setdefault(by_import[name], set()).add(path)
     for (kind, name, _), files in sorted(users.items()):
         yield NotRead(kind, name, len(files), min(files), may_serve=kind == "framework")
+
+
+def features_of(known: Iterable[UnreadFeature], path: str, facts: Facts) -> list[str]:
+    def is_used(feature: UnreadFeature) -> bool:
+        if name_of(path).rpartition(".")[0] in feature.stems:
+            return not {feature.export, EVERY_NAME}.isdisjoint(exports_in(facts.offers(path)))
+        return feature.directive in facts.directives(path)
+
+    return [feature.name for feature in known if is_used(feature)]
+
+
+def unread_features(used: Mapping[str, Collection[str]]) -> Iterator[NotRead]:
+    """From each file's `features_of`."""
+    for name in sorted({name for names in used.values() for name in names}):
+        files = [path for path, names in used.items() if name in names]
+        yield NotRead("framework", name, len(files), min(files))
 
 
 def _names(statement: Import) -> set[str]:
