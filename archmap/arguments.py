@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -45,7 +46,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = _parser(Translator("en"))
+    parser = _parser(Translator("en"), width=80)  # asking the terminal for it is slow, and only help needs that
     options, unknown = parser.parse_known_intermixed_args(arguments)
     if options.help or options.version:
         return options
@@ -77,14 +78,14 @@ def _misuse(cause: Message) -> InputError:
     return InputError(N_("{cause} For the usage, run archmap --help."), cause=cause)
 
 
-def _parser(_: Translator) -> argparse.ArgumentParser:
+def _parser(_: Translator, width: int | None = None) -> argparse.ArgumentParser:
     commands = "".join(f"\n  archmap {_(words):<21}{_(does)}" for words, does in _COMMANDS)
     parser = _Parser(
         prog="archmap",
         usage=argparse.SUPPRESS,
         description=f"{_('Maps a Python, JS, TS, Vue or SQL project without running it.')}\n{commands}",
         epilog=_("Exit status: 0 done, 1 --check found stale artifacts or --fail-on a finding, 2 bad usage or input."),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=width),
         allow_abbrev=False,
         add_help=False,
     )

@@ -5,11 +5,16 @@ import signal
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Generic, TypeVar
 
 from msgspec import DecodeError, msgpack
 
+from archmap.lib.workers import CAN_FORK, core_count
+
 T = TypeVar("T")
+Item = TypeVar("Item")
+_PARTS = 32
 
 
 class Background(Generic[T]):
@@ -56,6 +61,20 @@ class Background(Generic[T]):
                 stream.write(msgpack.encode(found))
         finally:
             os._exit(0)
+
+
+def shared_out(job: Callable[[Sequence[Item]], list[T]], items: Sequence[Item], kind: type[T], least: int) -> list[T]:
+    """What `job(items)` gives, in any order. It runs in parts on all cores when there are at `least` so many items."""
+    if len(items) < least or not CAN_FORK or core_count() == 1:
+        return job(items)
+
+    def part(start: int) -> tuple[int, list[T]]:
+        return start, job(items[start::_PARTS])
+
+    jobs = [partial(part, start) for start in range(_PARTS)]
+    helpers = min(core_count() - 1, len(items) // least)
+    done = dict(Background(jobs, tuple[int, list[kind]], helpers).results())  # type: ignore[valid-type]
+    return [found for start in range(_PARTS) for found in (done[start] if start in done else part(start)[1])]
 
 
 def _stop(helpers: dict[int, int], queue: int) -> None:

@@ -1,12 +1,14 @@
 """Tasks that compare the project with its snapshot, and record the difference."""
 
+from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 from time import time_ns
 from typing import TYPE_CHECKING
 
-from msgspec import json
+from msgspec import ValidationError, json
 from msgspec.structs import asdict, replace
+from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.ask.tiers import TIERS_FILE, Tiers
 from archmap.lib.model.changes import Impact, Recorded, Selection, Snapshot, Stats
@@ -18,6 +20,7 @@ from archmap.lib.render.changes import (
     impact_figures,
     impact_summary,
     journal,
+    journal_entry,
     unchanged_diff,
     unchanged_lite,
     widening_warnings,
@@ -158,10 +161,25 @@ def report_10(run: Run) -> None:
     """Write report 10: the recorded changes."""
     history = history_of(run)
     if history.entries:
-        latest = [json.decode(history.line(n), type=Impact) for n in range(len(history.entries))[-ENTRIES_IN_FULL:]]
-        run.folder.write(JOURNAL, journal(history.entries, latest, run.translate, run.to_project))
+        run.folder.write(JOURNAL, journal(history.entries, _sections(run, history), run.translate, run.to_project))
     elif has_markers(run.folder.read(JOURNAL) or b""):
         run.folder.remove(JOURNAL)
+
+
+def _sections(run: Run, history: History[Recorded]) -> list[str]:
+    """The last entries in full, the newest first, as far back as they have today's shape."""
+    lines = {str(at): history.line(at) for at in range(len(history.entries))[-ENTRIES_IN_FULL:]}
+
+    def section(at: str) -> str:
+        with suppress(ValidationError):
+            found = json.decode(lines[at], type=Impact)
+            return journal_entry(int(at) + 1, history.entries[int(at)], found, run.translate, run.to_project)
+        return ""
+
+    tags = {at: xxh3_64_hexdigest(line) for at, line in lines.items()}
+    return list(
+        takewhile(bool, reversed(run.keeper.rows("journal", str, tags, section, run.appearance).every().values()))
+    )
 
 
 def file_line_hashes(run: Run) -> None:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from archmap.lib.ask.requirement.embedders import HASH, HASHING, Choice
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import VECTOR_CACHE
 from archmap.tasks.declare import Declaration
@@ -26,7 +27,10 @@ def module_texts(run: Run) -> None:
     """Describe each module by its names and docs."""
     from archmap.lib.ask.requirement import vectors
 
-    run.save(MODULE_TEXTS, vectors.module_texts(run.load(INDEX).modules, run.facts))
+    modules, files = {module.module_id: module for module in run.load(INDEX).modules}, run.load(FACTS).tags
+    tags = {id: digest_of(module, [files[path] for path in module.paths]) for id, module in modules.items()}
+    texts = run.keeper.rows("module_words", str, tags, lambda id: vectors.module_text(modules[id], run.facts))
+    run.save(MODULE_TEXTS, texts.every())
 
 
 def vector_cache(run: Run) -> None:

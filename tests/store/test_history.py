@@ -20,7 +20,7 @@ def test_appended_entries_keep_their_order_and_every_key(tmp_path):
     opened(tmp_path).append({"note": "精度"})
     history = opened(tmp_path)
     assert [entry.note for entry in history.entries] == ["a\nb\u2028", "精度"]
-    assert b'"more":1' in history.line(0)
+    assert b'"more":1' in bytes(history.line(0))
 
 
 def test_damaged_lines_are_kept_aside_and_the_others_stay(tmp_path):

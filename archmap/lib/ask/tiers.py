@@ -14,7 +14,7 @@ class Tiers:
     def __init__(self, name: str, text: str, root: Path | None = None) -> None:
         self._name, self._text = name, text
         try:
-            document = json_object(text)
+            document = json_object(text) if text else {}
         except (ValueError, RecursionError) as error:
             raise _faulty(name, error) from error
         if isinstance(document.get("tiers"), dict):
@@ -35,7 +35,7 @@ class Tiers:
         return self._by_prefix[max(prefixes, key=len)] if prefixes else None
 
     def problems(self, paths: Collection[str]) -> Iterator[Problem]:
-        yield from repetitions(self._name, repeated_json_keys(self._text))
+        yield from repetitions(self._name, repeated_json_keys(self._text) if self._text else ())
         for prefix in self._by_prefix:
             if not any(map(_starts_with(prefix), paths)):
                 cause = mistake(prefix, _starts_with, paths, takes_patterns=False) or ()

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct, field, json
 
 from archmap.lib.model.design import Design
 from archmap.lib.model.review import ReviewFinding
@@ -29,9 +29,14 @@ class Link(Struct, frozen=True, array_like=True, gc=False, order=True):
 
 class FileState(Struct, frozen=True, gc=False):
     digest: str
-    lines: bytes  # a hash of each line
+    encoded_lines: Raw = field(name="lines")  # as JSON, since a comparison reads those of few files
     frame: str = ""  # a digest of the lines outside function bodies
     depends_on: tuple[str, ...] = ()
+
+    @property
+    def lines(self) -> bytes:
+        """A hash of each line."""
+        return json.decode(self.encoded_lines, type=bytes)
 
 
 class ServedRoute(Struct, frozen=True):

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
 from functools import cache
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Conventions:
+
+class Conventions(Struct, frozen=True):
     """Fields hold regular expressions, unless they say "plain". A library's name is dotted from its package."""
 
     # Decorators
@@ -75,7 +75,7 @@ class Conventions:
     @classmethod
     def merged(cls, parts: Iterable["Conventions"]) -> "Conventions":
         listed = list(parts)
-        return cls(*(tuple(item for part in listed for item in getattr(part, field.name)) for field in fields(cls)))
+        return cls(*(tuple(item for part in listed for item in getattr(part, name)) for name in cls.__struct_fields__))
 
 
 def matches(patterns: tuple[str, ...], name: str) -> bool:

@@ -123,8 +123,9 @@ def _section(
         yield more if shown else Heading(_("{title} ({number}); -v lists them", title=title, number=_.number(hidden)))
 
 
-def journal(entries: Sequence[Recorded], latest: Sequence[Impact], _: Translator, to_project: str) -> str:
-    """Report 10, the newest entry first. `latest` holds the last of the entries in full."""
+def journal(entries: Sequence[Recorded], latest: Sequence[str], _: Translator, to_project: str) -> str:
+    """Report 10, the newest entry first. `latest` holds the `journal_entry` of each of the newest."""
+    from archmap.lib.render.markdown import Markdown
     from archmap.lib.render.templates import render
 
     numbered = list(enumerate(entries, 1))[: -len(latest) - _ENTRIES_LISTED - 1 : -1]
@@ -133,9 +134,22 @@ def journal(entries: Sequence[Recorded], latest: Sequence[Impact], _: Translator
         _,
         to_project,
         total=len(entries),
-        latest=[(*entry, impact) for entry, impact in zip(numbered, reversed(latest), strict=False)],
+        latest=map(Markdown, latest),
         earlier=numbered[len(latest) :],
         unlisted=len(entries) - len(numbered),
+    )
+
+
+def journal_entry(number: int, entry: Recorded, impact: Impact, _: Translator, to_project: str) -> str:
+    from archmap.lib.render.templates import render
+
+    return render(
+        "reports/journal_entry.md.j2",
+        _,
+        to_project,
+        number=number,
+        entry=entry,
+        impact=impact,
         most=_ITEMS_IN_REPORT,
         spelled_ranges=spelled_ranges,
         design_findings=design_findings,

@@ -64,7 +64,7 @@ def _digest(head: bytes, rest: BinaryIO) -> str:
     digest, chunk = xxh3_64(), head.removeprefix(BOM_UTF8) if is_text else head
     while chunk:
         chunk += rest.read(1) if chunk.endswith(b"\r") else b""
-        digest.update(chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if is_text else chunk)
+        digest.update(chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if is_text and b"\r" in chunk else chunk)
         chunk = rest.read(_CHUNK_BYTES)
     return digest.hexdigest()
 

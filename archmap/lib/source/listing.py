@@ -66,6 +66,9 @@ class Listing(ABC):
     def _examine(self, path: str) -> Content | None:
         """None for what is no file."""
 
+    def _read_ahead(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """Told of files that are about to be examined."""
+
     def content(self, path: str) -> Content | None:
         if path not in self._contents:
             self._contents[path] = self._examine(path)
@@ -73,6 +76,7 @@ class Listing(ABC):
 
     def _sort(self, paths: Collection[str], committed: Collection[str]) -> Listed:
         standings = dict(self._candidates(paths, committed))
+        self._read_ahead(path for path, standing in standings.items() if standing == _Standing.SOURCE)
         source = self._source_folders(standings)
         tracked, inputs, watched, programs = {}, {}, {}, {}
         for path, standing in standings.items():

@@ -2,20 +2,21 @@
 
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from io import BytesIO
+from io import BytesIO, FileIO
 from pathlib import Path
 
 from msgspec import Raw, Struct, msgpack
 from msgspec.structs import replace
 
+from archmap.lib.background import shared_out
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import N_, InputError, Problem
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.settings import Settings
-from archmap.lib.model.stamps import UNSURE
+from archmap.lib.model.stamps import UNSURE, stamp_of
 from archmap.lib.source.content import MAX_READ_BYTES, Content, content_of, is_unchanged, stand_in
 from archmap.lib.source.git import WorkTree
 from archmap.lib.source.listing import Listed as Listed
@@ -24,6 +25,7 @@ from archmap.lib.source.stamps import Stamper
 from archmap.lib.source.text import Text, decode, misread
 from archmap.lib.source.walk import Trail, Walk, composed, packed_names, unpacked_names, unreadable
 
+_FILES_WORTH_A_HELPER = 500
 _PROSE = lazy(r"(?i)(?:readme[^/]*|\.po)$")  # inputs that set nothing
 
 
@@ -69,6 +71,7 @@ class Scan(Listing):
         self._stamps: dict[str, int] = {}
         self._sizes: dict[str, int] = {}  # of the regular files
         self._names: set[str] | None = None  # not unpacked until one is looked for
+        self._ahead: dict[tuple[str, int], _Seen] = {}  # by path and stamp
         self._telling: set[str] = set()
         self._is_corrected = False  # whether `_known` holds for every file that was not examined again
         place = Path(os.path.relpath(output, root)).as_posix()
@@ -116,11 +119,15 @@ class Scan(Listing):
 
     def _corrected(self, known: Survey, walk: Walk) -> Survey | None:
         """None unless the same files are there, and each that was edited is listed as it was."""
-        if (trail := walk.retraced(known.trail)) is None:
-            return None
         self._spellings = {composed(name): name for name in unpacked_names(known.spellings)}
-        on_disk = map(self.name_on_disk, known.examined) if known.spellings else known.examined
-        changed = list(self._stamper.changed(on_disk, known.stamps))
+        on_disk = [*map(self.name_on_disk, known.examined)] if known.spellings else known.examined
+        places, count = unpacked_names(known.trail.places), len(on_disk)
+        moved = self._stamper.changed(on_disk + places, known.stamps + known.trail.stamps)
+        changed = [position for position in moved if position < count]
+        if (
+            trail := walk.retraced(known.trail, places, [position - count for position in moved[len(changed) :]])
+        ) is None:
+            return None
         if not changed and trail is known.trail:
             self._is_corrected = True
             return known
@@ -143,6 +150,24 @@ class Scan(Listing):
         self._is_corrected = True
         listed = replace(listed, tracked=tracked, watched=watched)
         return replace(known, trail=trail, stamps=stamps, seen=seen, listed=listed)
+
+    def _read_ahead(self, paths: Iterable[str]) -> None:
+        def read(some: Sequence[str]) -> list[tuple[str, int, _Seen]]:
+            found = []
+            for path in some:
+                location = f"{self._root}/{self.name_on_disk(path)}"
+                with suppress(OSError):  # it is met again when the file is examined
+                    if stat.S_ISREG((state := os.lstat(location)).st_mode):
+                        with open(location, "rb") as stream:
+                            found.append(
+                                (path, stamp_of(state), _Seen(content_of(path, stream, state.st_size), state.st_size))
+                            )
+            return found
+
+        unknown = [path for path in paths if path not in self._positions]
+        if len(unknown) >= _FILES_WORTH_A_HELPER:
+            found = shared_out(read, unknown, tuple[str, int, _Seen], _FILES_WORTH_A_HELPER)
+            self._ahead = {(path, stamp): seen for path, stamp, seen in found}
 
     def _seen(self, path: str) -> Raw:
         return Raw(msgpack.encode(_Seen(self._contents[path], self._sizes.get(path))))
@@ -184,7 +209,9 @@ class Scan(Listing):
         if content is None or self._sizes.get(path, MAX_READ_BYTES + 1) > MAX_READ_BYTES:
             return Text("")
         with suppress(OSError):
-            whole = self._held[path] if path in self._held else self.location(path).read_bytes()
+            if (whole := self._held.get(path)) is None:
+                with FileIO(f"{self._root}/{self.name_on_disk(path)}") as file:
+                    whole = file.readall()
             if is_unchanged(content, whole):
                 return decode(path + content.program, whole)
         raise FileChanged(N_("{path} changed while it was being read. Run again once the files are still."), path=path)
@@ -242,10 +269,11 @@ class Scan(Listing):
 
     def _stamped(self, path: str, location: str, state: os.stat_result) -> Content:
         size = state.st_size
+        seen = self._ahead.get((path, stamp_of(state))) or self._recalled(path, self._stamps[path])
         if path in self._restless and size <= MAX_READ_BYTES:
             whole = self._held[path] = Path(location).read_bytes()
             content = content_of(path, BytesIO(whole), size)
-        elif (seen := self._recalled(path, self._stamps[path])) and seen.content and seen.size == size:
+        elif seen and seen.content and seen.size == size:
             content = seen.content
         else:
             with open(location, "rb") as stream:

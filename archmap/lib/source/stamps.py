@@ -3,13 +3,16 @@
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 from xxhash import xxh3_64_intdigest
 
+from archmap.lib.background import shared_out
 from archmap.lib.model import stamps
 from archmap.lib.model.stamps import UNSURE, stamp_of
+
+_STAMPS_WORTH_A_HELPER = 5_000
 
 
 class Stamper:
@@ -38,14 +41,19 @@ class Stamper:
             self.of_state(state) and behind and hash((stamp_of(state), behind, xxh3_64_intdigest(os.fsencode(target))))
         )
 
-    def changed(self, names: Iterable[str], known: Iterable[int]) -> Iterator[int]:
-        """The positions of those whose stamp is not the known one. This loop is most of a run with nothing to do."""
-        root, lstat = self._root, os.lstat
-        for position, (name, stamp) in enumerate(zip(names, known, strict=True)):
-            try:
-                if stamp_of(lstat(root + name)) == stamp:
-                    continue
-            except OSError:
-                pass
-            if stamp == UNSURE or self.of(name) != stamp:
-                yield position
+    def changed(self, names: Sequence[str], known: Sequence[int]) -> list[int]:
+        """The positions of those whose stamp is not the known one. This is most of a run with nothing to do."""
+
+        def among(positions: Sequence[int]) -> list[int]:
+            root, lstat, found = self._root, os.lstat, []
+            for position in positions:
+                try:
+                    if stamp_of(lstat(root + names[position])) == known[position]:
+                        continue
+                except OSError:
+                    pass
+                if known[position] == UNSURE or self.of(names[position]) != known[position]:
+                    found.append(position)
+            return found
+
+        return sorted(shared_out(among, range(len(names)), int, _STAMPS_WORTH_A_HELPER))

@@ -27,7 +27,7 @@ class Text(Struct, frozen=True):
 
 def decode(name: str, content: bytes) -> Text:
     try:
-        return Text(decode_source(content) if suffix_of(name) == ".py" else _decode_by_mark(content, "strict"))
+        return Text(_decode_python(content) if suffix_of(name) == ".py" else _decode_by_mark(content, "strict"))
     except (SyntaxError, UnicodeError, LookupError):
         return Text(_decode_by_mark(content, "replace"), is_exact=False)
 
@@ -40,7 +40,22 @@ def read_text(path: Path) -> Text:
     return decode(path.name, path.read_bytes())
 
 
+def _is_plain(content: bytes) -> bool:
+    return b"\r" not in content and not content.startswith((b"\xef", b"\xfe", b"\xff"))  # no byte-order mark
+
+
+def _decode_python(content: bytes) -> str:
+    first_lines = content[: content.find(b"\n", content.find(b"\n") + 1) + 1 or None]
+    return (
+        content.decode()
+        if _is_plain(content) and b"coding" not in first_lines and b"\0" not in first_lines
+        else decode_source(content)
+    )
+
+
 def _decode_by_mark(content: bytes, errors: str) -> str:
+    if _is_plain(content):
+        return content.decode(errors=errors)
     import webencodings
 
     text: str = webencodings.decode(content, "utf-8", errors)[0]

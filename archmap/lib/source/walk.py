@@ -1,7 +1,7 @@
 """Finds the names of a project's files: git's where there is a repository, else all that .gitignore files leave."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from unicodedata import normalize
 
@@ -71,11 +71,10 @@ class Walk:
         self.problems += (unreadable(folder, cause) for folder, cause in found.unopened.items())
         return found
 
-    def retraced(self, trail: Trail) -> Trail | None:
+    def retraced(self, trail: Trail, places: list[str], changed: Collection[int]) -> Trail | None:
         """The trail with its present stamps, or None if a walk could now find other names."""
-        is_reliable = os.name == "posix"  # elsewhere a folder's times need not follow its entries
-        places = unpacked_names(trail.places)
-        changed = list(self._stamper.changed(places, trail.stamps) if is_reliable else range(len(places)))
+        if os.name != "posix":  # elsewhere a folder's times need not follow its entries
+            changed = range(len(places))
         stamps = list(trail.stamps)
         for position in changed:
             place = places[position]

@@ -4,11 +4,11 @@ from codecs import BOM_UTF8
 from collections.abc import Collection, Mapping
 from typing import TypeVar
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Raw, Struct, json
 
 from archmap.lib.model.problems import N_, InputError
 from archmap.lib.model.regexes import lazy
-from archmap.lib.model.secrets import masked_data
+from archmap.lib.model.secrets import masked, masked_data
 from archmap.lib.model.secrets.gate import IDENTIFIERS
 from archmap.lib.store.folder import OutputFolder
 
@@ -44,6 +44,7 @@ FORMATS = {
     ETL_SEARCH_INDEX: 1,
     ETL_CONTRACT: 1,
 }
+_TEXT = lazy(rb'"([^"\\]*+(?:\\.[^"\\]*+)*+)"')
 _LEADING_FORMAT = lazy(rb'\s*\{\s*"format":\s*(\d+)\s*[,}]')
 
 
@@ -65,8 +66,17 @@ def write_json(folder: OutputFolder, name: str, content: Mapping[str, object], u
 
 def json_text(name: str, content: Mapping[str, object], unmasked: Collection[str] = ()) -> bytes:
     """An object with its format first, indented so that a committed map gives readable diffs."""
-    safe = masked_data({key: value for key, value in content.items() if key not in (*unmasked, *IDENTIFIERS)})
+    exempt = {*unmasked, *IDENTIFIERS}
+    safe = {key: Raw(masked_json(value)) for key, value in content.items() if key not in exempt}
     return json.format(json.encode({"format": FORMATS[name], **content, **safe}), indent=1) + b"\n"
+
+
+def masked_json(document: object) -> bytes:
+    """A document repeats its texts and seldom holds a secret, so it is taken apart only if one of them does."""
+    encoded = json.encode(document)
+    texts = _TEXT.findall(encoded) if b"\\" in encoded else encoded.split(b'"')[1::2]
+    distinct = json.decode(b'["%b"]' % b'","'.join(set(texts)), type=list[str])
+    return encoded if list(map(masked, distinct)) == distinct else json.encode(masked_data(document))
 
 
 def refuse_newer_formats(folder: OutputFolder) -> None:

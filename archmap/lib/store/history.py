@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 from msgspec import DecodeError, Struct, json
 
 from archmap.lib.model.problems import N_, Problem
-from archmap.lib.model.secrets import masked_data
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.conflicts import is_marker
 from archmap.lib.store.folder import CACHE, OutputFolder
+from archmap.lib.store.formats import masked_json
 
 T = TypeVar("T", bound=Struct)
 _TELLING_BYTES = 256
@@ -54,10 +54,10 @@ class History(Generic[T]):
             self._read()
 
     def append(self, entry: Mapping[str, object]) -> None:
-        line = json.encode(masked_data(entry))
+        line = masked_json(entry)
         added = self._decoder.decode(line)
         if not self._ends or _time(added) < _time(self.entries[-1]):
-            self._write([*map(self.line, range(len(self.entries))), line], [*self.entries, added])
+            self._write([*(bytes(self.line(at)) for at in range(len(self.entries))), line], [*self.entries, added])
             return
         self._folder.write(self._appending, line[:_TELLING_BYTES])
         self._folder.append(self._name, line + b"\n")
@@ -67,12 +67,12 @@ class History(Generic[T]):
         self._ends.append(self._ends[-1] + len(line) + 1)
         self._remember()
 
-    def line(self, position: int) -> bytes:
+    def line(self, position: int) -> bytes | memoryview:
         """That of one of the `entries`."""
         if self._lines is not None:
             return self._lines[position]
         start = [0, *self._ends[:-1]][position]
-        return bytes(self._folder.view(self._name)[start : self._ends[position] - 1])
+        return self._folder.view(self._name)[start : self._ends[position] - 1]
 
     def _read(self) -> None:
         content = self._folder.read(self._name) or b""

@@ -1,5 +1,8 @@
 """file_line_hashes.json: the tree that diff and lite compare with."""
 
+from contextlib import suppress
+
+from msgspec import DecodeError, json
 from msgspec.structs import asdict
 
 from archmap.lib.model.changes import Snapshot
@@ -20,16 +23,25 @@ def read_snapshot(folder: OutputFolder) -> tuple[Snapshot | None, list[Problem]]
     """None when there is nothing to compare with. A damaged file is copied aside, for the caller to replace."""
     if not folder.exists(SNAPSHOT):
         return None, []
-    if not folder.is_own(SNAPSHOT) and is_merged(folder.read(SNAPSHOT) or b""):
+    if folder.is_own(SNAPSHOT):
+        with suppress(DecodeError):  # it may be another release's
+            return json.decode(folder.view(SNAPSHOT), type=Snapshot), []
+    if is_merged(folder.read(SNAPSHOT) or b""):
         return None, [MERGED]
     snapshot = read_json(folder, SNAPSHOT, Snapshot)
-    if snapshot and not any(len(state.lines) % LINE_HASH_BYTES for state in snapshot.files.values()):
+    if snapshot and _has_whole_hashes(snapshot):
         return snapshot, []
     if read_json(folder, SNAPSHOT, dict[str, list[str]]) is not None:
         text = N_("has format 1 and is replaced from the current tree; pending edits go unreported")
         return None, [Problem("old-snapshot", text, SNAPSHOT)]
     text = N_("is damaged and is replaced from the current tree; pending edits go unreported. It is kept as")
     return None, [Problem("damaged-snapshot", text, SNAPSHOT, detail=folder.copy_aside(SNAPSHOT))]
+
+
+def _has_whole_hashes(snapshot: Snapshot) -> bool:
+    with suppress(DecodeError):
+        return not any(len(state.lines) % LINE_HASH_BYTES for state in snapshot.files.values())
+    return False
 
 
 def write_snapshot(folder: OutputFolder, snapshot: Snapshot) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from msgspec import Raw, json
+
 from archmap.lib.model.changes import FileState, Link, LinkKind, ServedRoute, Snapshot
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.index import Api, file_of, symbol_of
@@ -95,16 +97,18 @@ def _lineage_links(tree: Tree) -> Iterator[tuple[str, Link]]:
 
 
 def snapshot_of(tree: Tree, links: Links, watched: dict[str, str]) -> Snapshot:
-    def text_of(path: str) -> tuple[bytes, str]:
+    def text_of(path: str) -> tuple[memoryview, str]:
         outline = tree.facts.outline(path)
-        return tree.facts.packed[path].line_hashes, "" if outline.fault else outline.frame
+        return memoryview(json.encode(tree.facts.packed[path].line_hashes)), "" if outline.fault else outline.frame
 
     files, imported, digests = {}, tree.imported, tree.digests
-    for path, (lines, frame) in tree.keeper.rows("lines", tuple[bytes, str], digests, text_of).every().items():
+    for path, (lines, frame) in (
+        tree.keeper.rows("line_hashes", tuple[memoryview, str], digests, text_of).every().items()
+    ):
         depends_on = imported.get(path, ())
         if links[path]:
             depends_on = tuple(sorted({*depends_on, *[link.file for link in links[path]]}))
-        files[path] = FileState(digests[path], lines, frame, depends_on)
+        files[path] = FileState(digests[path], Raw(lines), frame, depends_on)
     calls: dict[tuple[str, str], set[tuple[str, int]]] = {}
     for call in tree.index.route_calls:
         calls.setdefault((call.method, call.route), set()).add((call.file, call.line))

@@ -17,6 +17,7 @@ from archmap.lib.symbols.tree import Tree
 _BLANK = lazy(rf"{HOLE}|%s|%\(\w+\)s|\{{\w*\}}")
 _DOTTED = lazy(r"\.*[^\W\d][\w.]*(?::[\w.]+(?:\(\))?)?")
 _FAMILY = lazy(rf"({HOLE}?[\w.]*)\.(\w*){HOLE}[\w.:{HOLE}]*")
+_PAIR = lazy(r"(?<![^.])(?=([^.:]*)[.:](\w+))")
 _RUNS_ARGUMENT = lazy(r"(?i)run|load|exec|spawn|fork|build|bundle|import|compile")
 _SCRIPT_PATH = lazy(r"(?:\.{1,2}|[@~#][\w-]*)/")
 _ENTRY_POINT = lazy(r"""=\s*["']?([A-Za-z_]\w*(?:\.\w+)*)(:[\w.]+)?(?=["' ]|$)""")
@@ -59,10 +60,10 @@ class Strings:
         if self._replaces(mention.callee) and "__mocks__/" not in target:
             return Link(target, "load", mention.line)
         module = name_of(target.removesuffix("/__init__.py")).removesuffix(".py")
-        member = re.search(rf"(?:^|\.){re.escape(module)}[.:](\w+)", mention.text) if is_python(target) else None
+        member = _member_of(module, mention.text) if is_python(target) else None
         if member is None and self._may_install_apps(path):
             return self._app_link(target, mention.line)
-        return Link(target, "string", mention.line, member[1] if member else "")
+        return Link(target, "string", mention.line, member or "")
 
     def _is_weak(self, path: str, mention: Mention, target: str) -> bool:
         """Where no program is started, a bare `setup.py` is somebody else's, and a test's path is sample data."""
@@ -296,6 +297,11 @@ class Strings:
                 for tag in {_tag(name_of(stem)), _tag(stem.rpartition("components/")[2])}:
                     files.setdefault(tag, []).append(path)
         return files
+
+
+def _member_of(module: str, text: str) -> str | None:
+    """The name that follows a module's in a dotted path."""
+    return next((found[2] for found in _PAIR.finditer(text) if found[1] == module), None)
 
 
 def _tag(name: str) -> str:

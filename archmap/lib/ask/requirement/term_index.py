@@ -14,6 +14,7 @@ from archmap.lib.model.paths import name_of
 from archmap.lib.model.prediction import FileKind, FileTerms
 from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.idioms import IDIOMS
+from archmap.lib.workers import each_of
 
 # A file's parts are its path, the names that it defines, its marks, and then its scopes.
 PATH, NAMES, MARKS, FIRST_SCOPE = range(4)
@@ -39,18 +40,18 @@ def term_id(term: str) -> int:
 
 def refreshed(manifest: Manifest, known: Mapping[str, FileTerms], facts: Facts, read: ReadText) -> dict[str, FileTerms]:
     """Reads only the files whose content or role changed."""
-    index = {}
-    for path, source in manifest.files.items():
-        digest = source.digest + source.role
-        if path in known and known[path].digest == digest:
-            index[path] = known[path]
-        elif source.role == "business":
-            index[path] = _of_code(path, digest, read(path)[:_INDEXED_CHARACTERS], facts.symbols(path))
-        elif source.role == "test":
-            titles = [] if is_python(path) else _TEST_TITLE.findall(read(path)[:_INDEXED_CHARACTERS])
-            names = " ".join((_stem(path), *titles, *(symbol.name for symbol in facts.symbols(path))))
-            index[path] = FileTerms(digest, "test", *_packed([{}, term_counts(names), {}]))
-    return index
+    digests = {path: source.digest + source.role for path, source in manifest.files.items() if source.role != "support"}
+
+    def counted(path: str) -> FileTerms:
+        if manifest.files[path].role == "business":
+            return _of_code(path, digests[path], read(path)[:_INDEXED_CHARACTERS], facts.symbols(path))
+        titles = [] if is_python(path) else _TEST_TITLE.findall(read(path)[:_INDEXED_CHARACTERS])
+        names = " ".join((_stem(path), *titles, *(symbol.name for symbol in facts.symbols(path))))
+        return FileTerms(digests[path], "test", *_packed([{}, term_counts(names), {}]))
+
+    stale = [path for path, digest in digests.items() if path not in known or known[path].digest != digest]
+    fresh = each_of(counted, stale)
+    return {path: fresh.get(path) or known[path] for path in digests}
 
 
 def _of_code(path: str, digest: str, text: str, symbols: Sequence[Symbol]) -> FileTerms:

@@ -1,6 +1,6 @@
 """Each module's text, and the vectors that are kept for them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
@@ -27,18 +27,14 @@ class Similarity(NamedTuple):
     nearness: Scores  # by module id, for ranking its files
 
 
-def module_texts(modules: Iterable[Module], facts: Facts) -> dict[str, str]:
+def module_text(module: Module, facts: Facts) -> str:
     """Names and docs, the most telling first. Bodies are left out, so that most edits need no new vector."""
-    texts = {}
-    for module in modules:
-        files = (name.rpartition(".")[0] for name in module.files)
-        symbols = (symbol.name for path in module.paths for symbol in facts.symbols(path) if "." not in symbol.name)
-        names = dict.fromkeys(name for name in (*files, *symbols) if not name.startswith("_"))
-        docs = dict.fromkeys((module.responsibility, *(facts.outline(path).doc for path in module.paths)))
-        opening, *other_docs = docs
-        parts = (module.module_path.strip("./"), opening, ", ".join(names), *other_docs)
-        texts[module.module_id] = "\n".join(filter(None, parts))[:_TEXT_LENGTH]
-    return texts
+    files = (name.rpartition(".")[0] for name in module.files)
+    symbols = (symbol.name for path in module.paths for symbol in facts.symbols(path) if "." not in symbol.name)
+    names = dict.fromkeys(name for name in (*files, *symbols) if not name.startswith("_"))
+    opening, *other_docs = dict.fromkeys((module.responsibility, *(facts.outline(path).doc for path in module.paths)))
+    parts = (module.module_path.strip("./"), opening, ", ".join(names), *other_docs)
+    return "\n".join(filter(None, parts))[:_TEXT_LENGTH]
 
 
 def refreshed(texts: Mapping[str, str], known: VectorCache | None, choice: Choice) -> VectorCache:

@@ -112,7 +112,7 @@ class PythonModules:
 
     def _find_renamed(self, folder: str, dotted: str) -> Iterator[str]:
         """In the packages whose folder has another name."""
-        for root in _nearest_first(self._renamed, folder):
+        for root in _nearest_first(self._renamed, folder) if self._renamed else ():
             if f"{dotted}.".startswith(f"{root.package}."):
                 stem = (root.folder + dotted.removeprefix(root.package).replace(".", "/")).lstrip("/")
                 if self.exists(stem):
