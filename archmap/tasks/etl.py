@@ -112,6 +112,7 @@ def _locator(run: Run) -> Callable[[str, str], str | None]:
     return locate
 
 
+@lru_cache(maxsize=1)
 def _registries(run: Run) -> list[str]:
     names = {f"{REGISTRY_STEM}.{suffix}" for suffix in ("yaml", "yml", "json", "py")}
     return [name for path in run.folder.names_in(".") if (name := PurePath(path).name).lower() in names]

@@ -1,6 +1,5 @@
 """Answers a question from the tree as it is now. That writes no artifact, so it needs no task of its own."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec import to_builtins
@@ -11,6 +10,7 @@ from archmap.lib.ask.questions.names import Names
 from archmap.lib.model.answers import Item, Listing, Match, Question
 from archmap.lib.model.changes import Impact
 from archmap.lib.model.problems import N_, InputError, Message, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.render import unread
 from archmap.lib.render.answers import MATCHES_IN_FULL, Answers
@@ -19,7 +19,7 @@ from archmap.tasks.symbols import Symbols
 from archmap.tasks.trees import State
 from archmap.tasks.values import FLOWS, INDEX, LISTED, MANIFEST
 
-_ABOUT_ROUTES = re.compile(r"(?:routes|unguarded)$|(?:[A-Z]+ )?/")
+_ABOUT_ROUTES = lazy(r"(?:routes|unguarded)$|(?:[A-Z]+ )?/")
 
 
 def answer(run: Run, question: Question) -> None:

@@ -10,10 +10,11 @@ from archmap.lib.model.design import Design, RouteDesign
 from archmap.lib.model.index import file_of, symbol_of
 from archmap.lib.model.patterns import Patterns
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import ARROW, Policy, Violation
 from archmap.lib.model.settings import SETTINGS_FILE
 
-_BARE_NAME = re.compile(r"[\w.-]+")
+_BARE_NAME = lazy(r"[\w.-]+")
 _WILDCARDS = {"/**": "(?:/.*)?", "**": ".*", "*": "[^/]*"}
 
 

@@ -1,6 +1,5 @@
 """Puts first the test that is likeliest to exercise a change."""
 
-import re
 from collections.abc import Collection, Mapping
 from functools import cache
 from math import log1p
@@ -9,11 +8,12 @@ from archmap.lib.ask.selection import Way
 from archmap.lib.model.changes import ChangedFile
 from archmap.lib.model.manifest import ReadText
 from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.model.regexes import lazy
 
 _TESTS_READ = 60  # only those that lead by distance and name are searched
 _SYMBOLS_SOUGHT = 5
 _TEST_WORDS = frozenset({"test", "spec", "unit", "src", "lib", "init", "index"})
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_a-zA-Z]+")
+_WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_a-zA-Z]+")
 
 # Fitted to which tests executed which functions, and rounded: see docs/changes.md.
 _DISTANCE = -4.5

@@ -9,6 +9,7 @@ from archmap.lib.graph import chain, closure
 from archmap.lib.model.changes import Range
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.paths import folder_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import EVERYTHING, path_of, public_id
 from archmap.lib.symbols.graph import Graph
 from archmap.lib.symbols.kept_graph import KeptGraph
@@ -16,7 +17,7 @@ from archmap.lib.symbols.states import Barred
 from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT
 from archmap.lib.symbols.syntax import scope_at
 
-_TYPE_TEST = re.compile(r"[.-](?:test-d|spec-d|tst|types?\.test)\.|(?:^|/)(?:test-d|(?:tests?/)types?|type-?tests?)/")
+_TYPE_TEST = lazy(r"[.-](?:test-d|spec-d|tst|types?\.test)\.|(?:^|/)(?:test-d|(?:tests?/)types?|type-?tests?)/")
 _MOCK_ARGUMENTS = r"""\(\s*(?:import\()?["']([^"']+)["']\)?\s*(\)|,\s*(?:async )?\(\) =>)"""
 _FARTHEST = 15.0  # past this, a distance says nothing more
 

@@ -1,6 +1,5 @@
 """The places where code may name a column: as an attribute, a keyword, a key, or a word of a SQL statement."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -8,14 +7,15 @@ from msgspec.structs import astuple
 
 from archmap.lib.model import code
 from archmap.lib.model.code import Node
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.syntax import last_name
 
-_WRITING_CALL = re.compile(
+_WRITING_CALL = lazy(
     r"(?i)(?:bulk_|a)?(?:get_or_)?(?:create|update|insert|upsert|save|values|set|add|build|incr|decr)\w*"
 )
 _LOOKUP_KEYS = ("where", "select", "include", "orderBy", "order", "attributes", "filter")
-_STATEMENT = re.compile(r"(?is)\b(?:select\b.*\bfrom|insert\s+into|update\b.*\bset|delete\s+from)\b")
-_WRITTEN_PART = re.compile(r"(?is)\binsert\s+into[^(]*\([^)]*\)|\bset\b.*?(?=\bwhere\b|\breturning\b|$)")
+_STATEMENT = lazy(r"(?is)\b(?:select\b.*\bfrom|insert\s+into|update\b.*\bset|delete\s+from)\b")
+_WRITTEN_PART = lazy(r"(?is)\binsert\s+into[^(]*\([^)]*\)|\bset\b.*?(?=\bwhere\b|\breturning\b|$)")
 
 
 class Naming(NamedTuple):

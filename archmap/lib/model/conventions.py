@@ -6,6 +6,8 @@ from functools import cache
 
 from msgspec import Struct
 
+from archmap.lib.model.compiled_regexes import compiled
+
 
 class Conventions(Struct, frozen=True):
     """Fields hold regular expressions, unless they say "plain". A library's name is dotted from its package."""
@@ -85,10 +87,10 @@ def matches(patterns: tuple[str, ...], name: str) -> bool:
 
 @cache
 def _ending_in(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile(rf"(?:.*\.)?(?:{'|'.join(patterns)})(?:\(\))*")
+    return compiled(rf"(?:.*\.)?(?:{'|'.join(patterns)})(?:\(\))*")
 
 
 @cache
 def one_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
     """Its `pattern` is a group, to be put inside a longer expression. With no patterns, it matches nothing."""
-    return re.compile(f"(?:{'|'.join(patterns) or '(?!)'})")
+    return compiled(f"(?:{'|'.join(patterns) or '(?!)'})")

@@ -6,8 +6,9 @@ from pathlib import Path
 from unicodedata import normalize
 
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 
-ELSEWHERE = re.compile(r"[A-Za-z]:/|~/|//")  # a drive, a home folder, a network share
+ELSEWHERE = lazy(r"[A-Za-z]:/|~/|//")  # a drive, a home folder, a network share
 _NEAR_MISS = 0.8
 # The sign of each mistake in the path itself.
 _SIGNS = (

@@ -1,7 +1,6 @@
 """Which columns each column of a statement's result is computed from, as far as sqlglot can trace it."""
 
 import logging
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,13 +11,14 @@ from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 from archmap.lib.sql.statements import dialects
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 _UNKNOWN = "__unknown__"  # stands for a part that is only known at run time
 _WAREHOUSES = ("duckdb", "snowflake", "bigquery", "spark")
-_PLACEHOLDER = re.compile(rf"(?:{HOLE}|%(?:\(\w+\))?s\b|\{{\{{[^{{}}]*\}}\}})+")
+_PLACEHOLDER = lazy(rf"(?:{HOLE}|%(?:\(\w+\))?s\b|\{{\{{[^{{}}]*\}}\}})+")
 _LONGEST = 200_000  # characters
 
 

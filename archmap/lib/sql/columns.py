@@ -8,32 +8,33 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
 from archmap.lib.model.secrets import MASK, masked_value, shortened
 from archmap.lib.sql.statements import NAME, bare_name, listed
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
-_NO_COLUMN = re.compile(
+_NO_COLUMN = lazy(
     rf"(?:(?:FULLTEXT|SPATIAL)\s+(?:KEY|INDEX)\b|(?:KEY|INDEX)\s*(?:{NAME}\s*)?(?:USING\s+\w+\s*)?\(\s*\D|LIKE\s"
     rf"|(?:CONSTRAINT\s+{NAME}\s+)?(?:EXCLUDE\s*(?:USING|\()|DEFAULT\b)|PERIOD\s+FOR\b|PARTITION\b|{HOLE})",
     re.I,
 )
-_KEY = re.compile(
+_KEY = lazy(
     rf"(?:CONSTRAINT\s+{NAME}\s+)?(PRIMARY\s+KEY|UNIQUE)\b[^()]*\((.*)", re.I | re.S
 )  # sqlglot gives each dialect's keys another shape
 _COLUMN = rf"(?:COLUMN\s+)?(?:IF\s+(?:NOT\s+)?EXISTS\s+)?({NAME})"
-_ADD = re.compile(r"ADD\b\s*(?:COLUMN\b\s*)?(?:IF\s+NOT\s+EXISTS\s+)?", re.I)
-_DROP = re.compile(rf"DROP\s+(?!(?:CONSTRAINT|INDEX|KEY|PRIMARY|FOREIGN|CHECK|PARTITION)\s){_COLUMN}", re.I)
-_RENAME_TABLE = re.compile(rf"RENAME\s+(?:TO\s+|AS\s+)?({NAME})$", re.I)
-_RENAME = re.compile(rf"RENAME\s+{_COLUMN}\s+TO\s+({NAME})", re.I)
-_REDEFINE = re.compile(rf"(?:MODIFY\s+(?:COLUMN\s+)?|CHANGE\s+{_COLUMN}\s+)(.*)", re.I | re.S)
-_AMEND = re.compile(
+_ADD = lazy(r"ADD\b\s*(?:COLUMN\b\s*)?(?:IF\s+NOT\s+EXISTS\s+)?", re.I)
+_DROP = lazy(rf"DROP\s+(?!(?:CONSTRAINT|INDEX|KEY|PRIMARY|FOREIGN|CHECK|PARTITION)\s){_COLUMN}", re.I)
+_RENAME_TABLE = lazy(rf"RENAME\s+(?:TO\s+|AS\s+)?({NAME})$", re.I)
+_RENAME = lazy(rf"RENAME\s+{_COLUMN}\s+TO\s+({NAME})", re.I)
+_REDEFINE = lazy(rf"(?:MODIFY\s+(?:COLUMN\s+)?|CHANGE\s+{_COLUMN}\s+)(.*)", re.I | re.S)
+_AMEND = lazy(
     rf"ALTER\s+{_COLUMN}\s+(?:(?P<nullable>DROP\s+NOT\s+NULL)|SET\s+(?P<constraint>NOT\s+NULL|DEFAULT\b.*)"
     r"|(?:SET\s+DATA\s+)?(?:TYPE\s+)?(?!SET\b|DROP\b|ADD\b|RESTART\b|RESET\b)(?P<type>.*?)(?:\s+USING\b.*)?$)",
     re.I | re.S,
 )
-_WRITTEN_TYPE = re.compile(
+_WRITTEN_TYPE = lazy(
     rf"{NAME}\s+(.*?)(?:\s+(?:NOT|NULL|PRIMARY|UNIQUE|DEFAULT|REFERENCES|CHECK|CONSTRAINT|AUTO_?INCREMENT|IDENTITY|"
     r"GENERATED|COLLATE|COMMENT|CHARACTER\s+SET|AS|ON|FOREIGN|AFTER|FIRST)\b|$)",
     re.I | re.S,

@@ -4,21 +4,22 @@ import re
 
 from msgspec.structs import replace
 
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import SchemaChange
 from archmap.lib.sql.statements import NAME, bare_name, listed, schema_of, without_comments
 
-_DEFINES = re.compile(r"(?:CREATE|ALTER|DROP|RENAME)\s", re.I)
-_CREATE = re.compile(
+_DEFINES = lazy(r"(?:CREATE|ALTER|DROP|RENAME)\s", re.I)
+_CREATE = lazy(
     r"CREATE\s+(?:OR\s+\w+\s+)?(?:(?:UNLOGGED|VIRTUAL|EXTERNAL|FOREIGN|MATERIALIZED|TRANSIENT|"
     r"(?:GLOBAL\s+|LOCAL\s+)?(?P<temporary>TEMP|TEMPORARY))\s+)?(?P<what>TABLE|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?"
     rf"(?P<name>{NAME})\s*(?:(?P<columns>\()|AS\b|LIKE\b|USING\b|WITH\b|OF\b|SELECT\b|(?P<part>PARTITION\s+OF\b))",
     re.I,
 )
-_ALTER = re.compile(rf"ALTER\s+TABLE\s+(?:IF\s+EXISTS\s+)?(?:ONLY\s+)?({NAME})\s+(?:WITH\s+\w*CHECK\s+)?", re.I)
-_DROP = re.compile(rf"DROP\s+(?:TABLE|(?:MATERIALIZED\s+)?VIEW)\s+(?:IF\s+EXISTS\s+)?({NAME}(?:\s*,\s*{NAME})*)", re.I)
-_RENAME_TABLES = re.compile(r"RENAME\s+TABLE\s", re.I)
-_RENAMING = re.compile(rf"({NAME})\s+TO\s+({NAME})", re.I)
-_UNIQUE_INDEX = re.compile(
+_ALTER = lazy(rf"ALTER\s+TABLE\s+(?:IF\s+EXISTS\s+)?(?:ONLY\s+)?({NAME})\s+(?:WITH\s+\w*CHECK\s+)?", re.I)
+_DROP = lazy(rf"DROP\s+(?:TABLE|(?:MATERIALIZED\s+)?VIEW)\s+(?:IF\s+EXISTS\s+)?({NAME}(?:\s*,\s*{NAME})*)", re.I)
+_RENAME_TABLES = lazy(r"RENAME\s+TABLE\s", re.I)
+_RENAMING = lazy(rf"({NAME})\s+TO\s+({NAME})", re.I)
+_UNIQUE_INDEX = lazy(
     rf"CREATE\s+UNIQUE\s+(?:\w*CLUSTERED\s+)?INDEX\s[^()]*?\bON\s+(?:ONLY\s+)?({NAME})\s*(?:USING\s+\w+\s*)?\(([^()]+)\)\s*$",
     re.I,
 )

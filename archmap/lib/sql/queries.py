@@ -8,26 +8,27 @@ import re
 from collections.abc import Iterator
 
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Operation, SchemaChange
 from archmap.lib.sql.statements import COMMENT, NAME, STRING, bare_name, schema_of
 
-_QUERY = re.compile(
+_QUERY = lazy(
     rf"[(\s]*(?:SELECT\b|(?:INSERT|REPLACE|MERGE)(?:\s+\w+){{0,2}}\s+(?:INTO|OVERWRITE)\b"
     rf"|DELETE\s+(?:\w+\s+)?FROM\b|TRUNCATE\s|COPY\s+(?:INTO\s+)?{NAME}\s*(?:\([^()]*\)\s*)?FROM\s+['@]"
     rf"|UPDATE\s+(?:\S+\s+){{1,12}}?SET\s|WITH\s+(?:RECURSIVE\s+)?{NAME}\s*(?:\(|AS\b)|COPY\s.*\b(?:STDIN|STDOUT)\b)",
     re.I | re.S,
 )
-_CREATED_AS = re.compile(
+_CREATED_AS = lazy(
     rf"CREATE\s+(?:\w+\s+){{0,4}}?(?:TABLE|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?({NAME})"
     rf"[^;]{{0,2000}}?\bAS\b(?:\s|{COMMENT})*+(?=[(\s]*(?:SELECT|WITH)\b)",
     re.I,
 )
-_ROWS = re.compile(rf"INSERT\s+INTO\s+({NAME})\s*(?:\([^()]*\)\s*)?VALUES\b", re.I)
-_MORE_THAN_ROWS = re.compile(r"(?i)\(\s*SELECT\b|\b(?:DO|KEY)\s+UPDATE\b")
-_PLACEHOLDER = re.compile(r"\$?\{\{?[^{}\n]*+\}+|%(?:\(\w+\))?[sdIL]\b|\?\??|\$\d+[:\w]*|(?<![:\w]):\w+")
-_TOKEN = re.compile(rf"{COMMENT}|({STRING}|{NAME}|\S)")
-_IS_NAME = re.compile(NAME)
-_SYSTEM = re.compile(
+_ROWS = lazy(rf"INSERT\s+INTO\s+({NAME})\s*(?:\([^()]*\)\s*)?VALUES\b", re.I)
+_MORE_THAN_ROWS = lazy(r"(?i)\(\s*SELECT\b|\b(?:DO|KEY)\s+UPDATE\b")
+_PLACEHOLDER = lazy(r"\$?\{\{?[^{}\n]*+\}+|%(?:\(\w+\))?[sdIL]\b|\?\??|\$\d+[:\w]*|(?<![:\w]):\w+")
+_TOKEN = lazy(rf"{COMMENT}|({STRING}|{NAME}|\S)")
+_IS_NAME = lazy(NAME)
+_SYSTEM = lazy(
     r"""(?i)(?:^|\.)["`\[]?(?:information_schema|sys|mysql|system)["`\]]?\.|^"?(?:pg_|sqlite_|dual$|[#@\d])"""
 )
 _MODIFIERS = frozenset({"only", "lateral", "table", "ignore", "low_priority", "or", "replace", "rollback", "abort"})

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 
 _PART = rf"""(?:"[^"\n]++"|`[^`\n]++`|\[[^\[\]\n]++\]|[\w$#@{HOLE}]+)"""
 NAME = rf"{_PART}(?:\.{{1,2}}{_PART})*"
@@ -18,13 +19,13 @@ _SIGNS = {
     "tsql": r"^GO\s*$|\[dbo\]|\bIDENTITY ?\(\d|\bNVARCHAR\b",
     "sqlite": r"\bAUTOINCREMENT\b|^PRAGMA\b",
 }
-_SIGN = re.compile("|".join(f"(?P<{dialect}>{sign})" for dialect, sign in _SIGNS.items()), re.I | re.M)
+_SIGN = lazy("|".join(f"(?P<{dialect}>{sign})" for dialect, sign in _SIGNS.items()), re.I | re.M)
 _SIGNS_WITHIN = 20_000
-_GAP = re.compile(rf"(?:[\s;]++|{COMMENT}|[#\\][^\n]*+|GO\b[ \t]*$)*+", re.I | re.M)
-_ROWS_FOLLOW = re.compile(r"COPY\b.*\bFROM\s+STDIN\b", re.I | re.S)
-_END_OF_ROWS = re.compile(r"\n\\\.|\Z")
-_STRING_OR_COMMENT = re.compile(rf"""({STRING}|"[^"\n]*"|`[^`\n]*`)|{COMMENT}|(?<=\s)#\s[^\n]*""")
-_PUNCTUATION = re.compile(rf"""{STRING}|"[^"\n]*"|`[^`\n]*`|[(),\[\]]""")
+_GAP = lazy(rf"(?:[\s;]++|{COMMENT}|[#\\][^\n]*+|GO\b[ \t]*$)*+", re.I | re.M)
+_ROWS_FOLLOW = lazy(r"COPY\b.*\bFROM\s+STDIN\b", re.I | re.S)
+_END_OF_ROWS = lazy(r"\n\\\.|\Z")
+_STRING_OR_COMMENT = lazy(rf"""({STRING}|"[^"\n]*"|`[^`\n]*`)|{COMMENT}|(?<=\s)#\s[^\n]*""")
+_PUNCTUATION = lazy(rf"""{STRING}|"[^"\n]*"|`[^`\n]*`|[(),\[\]]""")
 
 
 def dialects(text: str) -> tuple[str, ...]:

@@ -223,7 +223,11 @@ class OutputFolder:
         try:
             with pending.open("wb") as file:
                 file.write(content)
-            os.replace(pending, self._own_folder(name) / Path(name).name)
+            target = self._own_folder(name) / name.rpartition("/")[2]
+            if _is_cached(name) and name.endswith("pack"):
+                with suppress(FileNotFoundError):  # ext4 writes a file out at once if it replaces another
+                    os.unlink(target)
+            os.replace(pending, target)
         except BaseException:
             with suppress(OSError):
                 pending.unlink()

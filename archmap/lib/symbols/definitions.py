@@ -1,9 +1,8 @@
 """The edges that a definition has by being there: to its members and bases, and from whatever may call it unasked."""
 
-import re
-
 from archmap.lib.model.code import EXPORT
 from archmap.lib.model.conventions import matches
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import (
     ANY_ROUTE,
     CALL,
@@ -25,7 +24,7 @@ from archmap.lib.symbols.resolving import Resolver, Value
 from archmap.lib.symbols.tree import Tree
 
 # Making an object or declaring with it, as code does on import, does not run these.
-_LATER_SPECIAL_METHOD = re.compile(
+_LATER_SPECIAL_METHOD = lazy(
     r"__(?:call|repr|str|a?enter|a?exit|del|(?:get|set|del)(?:item|state)|missing|a?iter|a?next|len|contains|reduce|(?:deep)?copy)__"
 )
 

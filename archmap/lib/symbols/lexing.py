@@ -1,9 +1,8 @@
 """The scopes of a Python test. All of a test runs, so it is one scope, and its words say enough without lowering it."""
 
-import re
-
 from archmap.lib.model.code import EVERY_NAME
 from archmap.lib.model.facts import Outline
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import (
     COMPUTED,
     DEFINED,
@@ -16,12 +15,12 @@ from archmap.lib.model.symbols import (
     Use,
 )
 
-_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^()]*\)|(?:\\\n|[^\n;])*)")
-_COMMENT_OR_PROSE = re.compile(r'''(?m)^[ \t]*#.*|  # .*|(?<=:\n)\s*"""(?:[^"\\{>]|"(?!""))*"""''')
-_PATCHED = re.compile(r"""(?:setattr|patch\.object|spy)\(\s*([\w.]+),\s*["'](\w+)""")
-_CHAIN = re.compile(r"\.?[^\W\d]\w*(?:\.[^\W\d]\w*)*")
-_WORD = re.compile(r"""["']([\w.]+)["']|(\w+=)(?!False)""")
-_COMPUTED = re.compile(r"""getattr\(\s*([\w.]*)[^,]*,\s*(?:f?["'](\w*)(?:[{%]|["'] *\+)|[^\s"'])""")
+_IMPORT = lazy(r"(?m)^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^()]*\)|(?:\\\n|[^\n;])*)")
+_COMMENT_OR_PROSE = lazy(r'''(?m)^[ \t]*#.*|  # .*|(?<=:\n)\s*"""(?:[^"\\{>]|"(?!""))*"""''')
+_PATCHED = lazy(r"""(?:setattr|patch\.object|spy)\(\s*([\w.]+),\s*["'](\w+)""")
+_CHAIN = lazy(r"\.?[^\W\d]\w*(?:\.[^\W\d]\w*)*")
+_WORD = lazy(r"""["']([\w.]+)["']|(\w+=)(?!False)""")
+_COMPUTED = lazy(r"""getattr\(\s*([\w.]*)[^,]*,\s*(?:f?["'](\w*)(?:[{%]|["'] *\+)|[^\s"'])""")
 
 
 def lexed_scopes(text: str, outline: Outline) -> tuple[Interface, Usage]:

@@ -7,13 +7,14 @@ from functools import cached_property, lru_cache
 
 from archmap.lib.model.facts import HOLE, OWN_FILE, SOME_ROOT, ReferenceKind
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, suffix_of
+from archmap.lib.model.regexes import lazy
 
-_BLANK = re.compile(rf"{HOLE}+|%[sd]|%\(\w+\)s|\$?\{{[\w.]*\}}")
-_WILDCARD = re.compile(rf"[*{{{HOLE}]")
-_NO_LITERAL = re.compile(rf"\{{[^{{}}]*\}}|[*/{HOLE}]")
-_PATTERN_PART = re.compile(r"\*\*/?|\{[^{}]*\}|.")
-_START = re.compile(rf"^(?:(?:\.\.?|[@~]|\$\w+|<rootDir>|{SOME_ROOT}|{HOLE})?/)+")
-_SUFFIX = re.compile(r"\.[A-Za-z]\w*$|\.\{[\w,]+\}$")
+_BLANK = lazy(rf"{HOLE}+|%[sd]|%\(\w+\)s|\$?\{{[\w.]*\}}")
+_WILDCARD = lazy(rf"[*{{{HOLE}]")
+_NO_LITERAL = lazy(rf"\{{[^{{}}]*\}}|[*/{HOLE}]")
+_PATTERN_PART = lazy(r"\*\*/?|\{[^{}]*\}|.")
+_START = lazy(rf"^(?:(?:\.\.?|[@~]|\$\w+|<rootDir>|{SOME_ROOT}|{HOLE})?/)+")
+_SUFFIX = lazy(r"\.[A-Za-z]\w*$|\.\{[\w,]+\}$")
 _MOST_WILDCARDS = 5  # each one multiplies the work of a match
 
 

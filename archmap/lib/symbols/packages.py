@@ -7,9 +7,10 @@ from functools import cached_property
 from archmap.lib.graph import closure
 from archmap.lib.model.configs import dig
 from archmap.lib.model.paths import folder_of, folders_above, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
-_MANIFEST = re.compile(r"(?i)package\.json|pyproject\.toml|setup\.(?:py|cfg)|requirements.*\.(?:txt|in)|Pipfile")
+_MANIFEST = lazy(r"(?i)package\.json|pyproject\.toml|setup\.(?:py|cfg)|requirements.*\.(?:txt|in)|Pipfile")
 
 
 class Packages:

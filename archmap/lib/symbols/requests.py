@@ -8,17 +8,14 @@ from msgspec import Struct
 
 from archmap.lib.model.conventions import Conventions, one_of
 from archmap.lib.model.lines import with_lines
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import ANY_ROUTE, BROWSER, FOLLOWS_REDIRECTS
 from archmap.lib.symbols.limits import MOST_URL_VARIABLES
 
 _VERBS = "get|post|put|patch|delete|del|head|options|open|request|generic|inject|stream|fetch|w\\w+_connect"
 _LITERAL = r"""[rbf]?["'`](?!\$?\{[\w.]+\}[?"'`])"""  # the start of a string that is more than one variable
-_VARIABLE = re.compile(
-    r"""(?:f?["'`]\$?\{)?(?:(?:self|cls|this)\.)?(\w+)(?:\}[?"'`]| *[,)%;\n]| \+ f?["'`]\?|\.format)"""
-)
-_ASSIGNMENT = re.compile(
-    r"\b(\w+) *(?::[^=\n]+)?\+?= *(?!=)|\bfor ([\w, ()]+) (?:in|of) |(?:def \w+|function ?\w*)\(([^)]*)"
-)
+_VARIABLE = lazy(r"""(?:f?["'`]\$?\{)?(?:(?:self|cls|this)\.)?(\w+)(?:\}[?"'`]| *[,)%;\n]| \+ f?["'`]\?|\.format)""")
+_ASSIGNMENT = lazy(r"\b(\w+) *(?::[^=\n]+)?\+?= *(?!=)|\bfor ([\w, ()]+) (?:in|of) |(?:def \w+|function ?\w*)\(([^)]*)")
 
 
 class Send(Struct, frozen=True, array_like=True, gc=False):

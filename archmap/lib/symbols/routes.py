@@ -1,6 +1,5 @@
 """Routes in the symbol graph. Registering a view does not run it: a request to its route does."""
 
-import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from archmap.lib.model.index import PROCEDURE_METHODS, Api, file_of, symbol_of
 from archmap.lib.model.lines import with_lines
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import (
     ANY_ROUTE,
     BROWSER,
@@ -24,7 +24,7 @@ from archmap.lib.symbols.route_clients import RouteClients
 if TYPE_CHECKING:
     from archmap.lib.symbols.graph import Graph
 
-_ASSIGNMENT = re.compile(r"(\w+) = ")
+_ASSIGNMENT = lazy(r"(\w+) = ")
 _LINES_OF_A_CALL = (0, 1, 2)  # a formatter may put its first argument on a later line
 Registrations = dict[str, list[tuple[str, tuple[str, ...]]]]  # by node: routes, each with the files that declare it
 

@@ -3,7 +3,6 @@
 A local variable is replaced by what it was given, so `loan = Loan(); loan.close()` is a use of `Loan().close()`.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from msgspec.structs import replace
 from archmap.lib.languages.registry import Language
 from archmap.lib.model import code
 from archmap.lib.model.code import EVERY_NAME, EXPORT, SELF, Node
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import (
     CALL,
     COMPUTED,
@@ -51,7 +51,7 @@ _PLAIN: list[Meaning] = [((PLAIN,), 1)]
 _RESULTS = (CALL, ITEM, INSTANCE, RECEIVER, SUPER)
 _PLAIN_DECORATORS = {"property", "classmethod", "staticmethod", "abstractmethod", "overload", "override"}
 _CONSTRUCTORS = (".__init__", ".constructor")
-_WORD = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
+_WORD = lazy(r"[^\W\d]\w*(?:\.\w+)*")
 # These call the function that they are given there and then.
 _HIGHER_ORDER = frozenset(
     {"map", "filter", "sorted", "sort", "min", "max", "reduce", "forEach", "flatMap", "find", "some", "every", "from"}

@@ -1,6 +1,5 @@
 """Makes a file's shard in two steps: it is read alone, then linked against the interfaces of the others."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import msgpack
@@ -9,6 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.conventions import matches
 from archmap.lib.model.paths import child, folders_above
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import EVERYTHING, Edge, Interface, Usage
 from archmap.lib.symbols.definitions import Definitions
 from archmap.lib.symbols.edge_index import packed_by_bucket
@@ -21,7 +21,7 @@ from archmap.lib.symbols.shards import Shard, digest_of, packed, unpacked
 from archmap.lib.symbols.syntax import scope_at
 from archmap.lib.symbols.tree import Tree
 
-_LOADS_BY_NAME = re.compile("import|load|pkg|entry|symbol|resolve|plug|locate")
+_LOADS_BY_NAME = lazy("import|load|pkg|entry|symbol|resolve|plug|locate")
 
 
 def read(tree: Tree, path: str) -> Shard:

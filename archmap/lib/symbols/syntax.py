@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from archmap.lib.model import code
 from archmap.lib.model.code import Node
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import COMPUTED, ITEM, SPELLED, Interface, Scope
 from archmap.lib.model.syntax import last_name
 
-_MAIN_GUARD = re.compile(r"""__name__ ?== ?["']__main__["']|["']__main__["'] ?== ?__name__|require\.main ===? module""")
+_MAIN_GUARD = lazy(r"""__name__ ?== ?["']__main__["']|["']__main__["'] ?== ?__name__|require\.main ===? module""")
 _TRANSPARENT_TYPES = frozenset({"Optional", "Union", "Annotated", "Final", "ClassVar", "Promise", "Readonly"})
 # Calls that neither run what they are given nor store it.
 KEEP_NOTHING = frozenset(

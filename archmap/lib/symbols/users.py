@@ -18,11 +18,12 @@ from archmap.lib.model.conventions import one_of
 from archmap.lib.model.facts import COMPONENT_TAG, OWN_FILE, Reference
 from archmap.lib.model.file_kinds import TEMPLATE_FOLDERS, is_among_tests, is_template
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest, suffix_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.naming import Naming, Namings, naming, stems_of
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.tree import Tree
 
-_MAY_BE_PATH = re.compile(r"[^/]/[^/]|\.[^./]+$")
+_MAY_BE_PATH = lazy(r"[^/]/[^/]|\.[^./]+$")
 _MANIFEST_SUFFIXES = (".json", ".toml", ".ini", ".cfg", ".xml", ".yaml", ".yml")
 _SOURCE_FOLDERS = ("src", "lib", "app")
 

@@ -10,6 +10,7 @@ from archmap.lib.model.answers import Match
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.index import Api, Storage, file_of
 from archmap.lib.model.paths import name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Field
 from archmap.lib.model.symbols import VALUE, public_id
 from archmap.lib.symbols.assemble.matching import RouteTable, target_of
@@ -17,8 +18,8 @@ from archmap.lib.symbols.relinking import Shards
 from archmap.lib.symbols.shards import interfaces_of
 from archmap.lib.symbols.tree import Tree
 
-_REQUEST = re.compile(r"(?:([A-Za-z]+) +)?(\S+)")
-_PLACE = re.compile(r"(.+?):(\d+)(?::\d+)?:?")
+_REQUEST = lazy(r"(?:([A-Za-z]+) +)?(\S+)")
+_PLACE = lazy(r"(.+?):(\d+)(?::\d+)?:?")
 _NEAREST_SHOWN = 5
 
 

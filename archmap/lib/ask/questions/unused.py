@@ -13,11 +13,12 @@ from archmap.lib.model.conventions import matches
 from archmap.lib.model.facts import Symbol
 from archmap.lib.model.file_kinds import is_prose
 from archmap.lib.model.paths import name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import EVERYTHING, LENT, Edge, Scope, by_name, path_of, public_id
 from archmap.lib.symbols.calls import Calls
 from archmap.lib.symbols.resolving import Resolver, Value
 
-_WORD = re.compile(r"[\w$]+")
+_WORD = lazy(r"[\w$]+")
 
 
 class Unused:

@@ -12,6 +12,7 @@ from archmap.lib.model import code
 from archmap.lib.model.changes import Snapshot
 from archmap.lib.model.code import EVERY_NAME
 from archmap.lib.model.design import Design
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import ReviewFinding, ReviewKind
 from archmap.lib.model.secrets import shortened
 from archmap.lib.symbols.tree import Tree
@@ -19,9 +20,9 @@ from archmap.lib.symbols.tree import Tree
 _QUOTED_LENGTH = 120
 _CONSTRUCTORS = ("__init__", "constructor")
 _FAILURES = r"\b(?:Import|ModuleNotFound|Attribute|Name|Type)Error\b"
-_EXPECTED = re.compile(rf"(?:[rR]aises\w*|suppress)\(.*{_FAILURES}|@ts-(?:expect-error|ignore)")
+_EXPECTED = lazy(rf"(?:[rR]aises\w*|suppress)\(.*{_FAILURES}|@ts-(?:expect-error|ignore)")
 # An argument may be a password that nothing marks as one, so the only strings quoted are those that name a module.
-_STRING = re.compile(r"""(?P<specifier>\b(?:from|import|require)[ (]*["'][^"']*["'])|(["'`]).*?(?:(?<!\\)\2|$)""")
+_STRING = lazy(r"""(?P<specifier>\b(?:from|import|require)[ (]*["'][^"']*["'])|(["'`]).*?(?:(?<!\\)\2|$)""")
 _LINES_ABOVE = 2
 
 

@@ -1,6 +1,5 @@
 """Two states of a project in; findings out."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,10 +12,11 @@ from archmap.lib.ask.review.stores import store_findings
 from archmap.lib.ask.review.violations import policy_findings
 from archmap.lib.model.changes import BrokenCall, Snapshot
 from archmap.lib.model.design import Design
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import REVIEW_KINDS, Policy, ReviewFinding
 from archmap.lib.symbols.tree import Tree
 
-_ASSIGNED = re.compile(r"""[^(]*(?<!href)(?<!href )(?<!action)[=:]\s*["'][^"']*["'][^(]*""")
+_ASSIGNED = lazy(r"""[^(]*(?<!href)(?<!href )(?<!action)[=:]\s*["'][^"']*["'][^(]*""")
 
 
 class Review(NamedTuple):

@@ -13,10 +13,11 @@ from archmap.lib.model.facts import Import
 from archmap.lib.model.index import function_id
 from archmap.lib.model.paths import folder_of, joined, name_of
 from archmap.lib.model.python_names import STANDARD_MODULES
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
-_UNPACKING = re.compile(r"\}\s*=\s*(?:await\s+import|require)\(")
-_ENDING = re.compile(r"(?:/(?:index|__init__))?(?:\.d)?\.\w+$")
+_UNPACKING = lazy(r"\}\s*=\s*(?:await\s+import|require)\(")
+_ENDING = lazy(r"(?:/(?:index|__init__))?(?:\.d)?\.\w+$")
 
 
 class LostImports:

@@ -7,15 +7,14 @@ from functools import cache
 from archmap.lib.languages.offers import PRIVATE, Offers, Signature, parsed_offers
 from archmap.lib.model.code import EVERY_NAME, WHOLE_MODULE
 from archmap.lib.model.design import Design
+from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
 # Ways to make a name that no statement shows.
-_PYTHON_MAGIC = re.compile(
+_PYTHON_MAGIC = lazy(
     r"(?m)\b(?:globals|locals|vars)\(\)|^\s*(?:def )?__getattr__\b(?!\(self)|\bsys\.modules\b|\bexec\("
 )
-_SCRIPT_MAGIC = re.compile(
-    r"\(\s*(?:module\.)?exports\s*[,)]|\bexports\[|=\s*(?:module\.)?exports\b|\bdeclare module\b"
-)
+_SCRIPT_MAGIC = lazy(r"\(\s*(?:module\.)?exports\s*[,)]|\bexports\[|=\s*(?:module\.)?exports\b|\bdeclare module\b")
 _BOUND_UNSEEN = r"\b(?:global|case)\b[^\n#]*\b{0}\b|\b{0}\s*:="
 _DECLARED_UNSEEN = r"(?m)^[ \t]*export\s+(?!default\b)(?:\w+[ \t]+){{1,3}}{0}(?![\w$])"
 

@@ -1,6 +1,5 @@
 """Routes that came, went or changed, and their guards."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
@@ -8,9 +7,10 @@ from itertools import product
 
 from archmap.lib.languages.offers import parsed_offers
 from archmap.lib.model.design import ANSWER, Design, Guard, RouteDesign
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import ARROW, ReviewFinding, ReviewKind
 
-PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}|\[+[^]]*\]+|(?<=/):\w+\??")
+PARAMETER = lazy(r"<[^>]*>|\{[^}]*\}|\[+[^]]*\]+|(?<=/):\w+\??")
 _RESPELLED = 0.95  # the likeness of `requires_membership` and `require_membership`
 Pair = tuple[RouteDesign | None, RouteDesign | None]
 

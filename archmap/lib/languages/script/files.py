@@ -42,7 +42,8 @@ class ScriptFiles:
         self._paths = paths
         self._links = links
         self._platforms = (*_PLATFORMS, *sorted(platforms))
-        self._stems = {path.removesuffix(ending) for path in paths for ending in _ENDINGS if path.endswith(ending)}
+        scripts = (path for path in paths if path.endswith(_ENDINGS))
+        self._stems = {path.removesuffix(ending) for path in scripts for ending in _ENDINGS if path.endswith(ending)}
         self.at = cache(self._at)
 
     def real(self, place: str) -> str:

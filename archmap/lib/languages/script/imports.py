@@ -42,7 +42,9 @@ class ScriptModules:
         self.steering: set[str] = set()  # the files that settings were read from
         self._packages = Packages(configs, lambda path: self._scripts.value(path) if path in self._known else None)
         self._compiled = set(map(folder_of, configs.named(*MAIN_NAMES)))
-        self._folders = {folder for path in manifest.files for folder in folders_above(path)}
+        self._folders = {
+            up for folder in set(map(folder_of, manifest.files)) for up in (folder, *folders_above(folder))
+        }
         self._settings = Aliases(
             prefix_alias(name, aliases[name], "") for name in sorted(aliases, key=len, reverse=True)
         )

@@ -9,14 +9,15 @@ from archmap.lib.model import code
 from archmap.lib.model.configs import dig
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.paths import folder_of, folders_above, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.project import PYTHON_TASKS, RECIPES, SHELL, Project
 from archmap.lib.plugins.runners.shell import MAY_START, Command, commands_in
 
-_COMMAND_KEY = re.compile(r"run|(?:\w+[-_])?(?:scripts?|tasks)|commands?(?:_pre|_post)?|cmds?|bash")
+_COMMAND_KEY = lazy(r"run|(?:\w+[-_])?(?:scripts?|tasks)|commands?(?:_pre|_post)?|cmds?|bash")
 _FOLDER_KEYS = ("working-directory", "working_directory", "workingDirectory", "dir", "cwd", "changedir", "change_dir")
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "manage.py")
-_VARIABLE = re.compile(r"(?m)^(?:export +)?(\w+) *[:?+]?= *((?:.*\\\n)*.*)")
-_FORWARDED = re.compile(r"\b(?:npm|pnpm|yarn)(?: run)? ([\w:.-]+)(?: --)?(?= +[^\s&|;])")
+_VARIABLE = lazy(r"(?m)^(?:export +)?(\w+) *[:?+]?= *((?:.*\\\n)*.*)")
+_FORWARDED = lazy(r"\b(?:npm|pnpm|yarn)(?: run)? ([\w:.-]+)(?: --)?(?= +[^\s&|;])")
 _MOST_VALUES = 20_000  # of one document, whose YAML aliases can repeat without end
 
 

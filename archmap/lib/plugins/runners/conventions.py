@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from archmap.lib.model.config_values import lookup, strings
 from archmap.lib.model.configs import dig
 from archmap.lib.model.paths import folders_above
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners import node
 from archmap.lib.plugins.runners.jest import implicit_loads
 from archmap.lib.plugins.runners.marks import marks
@@ -14,7 +15,7 @@ from archmap.lib.plugins.runners.project import Found, Project, is_in_test_folde
 from archmap.lib.plugins.runners.script_settings import ANY_SCRIPT
 from archmap.lib.plugins.runners.shell import OTHER_PROGRAMS, Command, values
 
-TEST_NAME = re.compile(r"(?:(?:^|[./])(?:test|spec)|\.(?:e2e-spec|cy|tst|(?:test|spec)-d))\.[cm]?[jt]sx?$")
+TEST_NAME = lazy(r"(?:(?:^|[./])(?:test|spec)|\.(?:e2e-spec|cy|tst|(?:test|spec)-d))\.[cm]?[jt]sx?$")
 _IN_TEST_FOLDER = f"?(*/)@(test|tests)/**/*.{ANY_SCRIPT}"
 _NAMED = f"**/*[._]@(test|spec).{ANY_SCRIPT}"
 # A runner's default patterns, its settings files, and the keys in them that hold patterns.
@@ -40,7 +41,7 @@ _OTHERS: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]] = {
     **dict.fromkeys(("tape", "uvu", "qunit", "lab"), ((_IN_TEST_FOLDER,), (), ())),
 }
 _WITH_DEFAULTS = ("ava", "tap", "jasmine", "karma", "tsd", "tstyche")  # installing one says where its tests are
-_HELPER_PATH = re.compile(r"(?:^|/)(?:helpers?|fixtures?|_[^_/][^/]*)(?:/|\.\w+$|$)")
+_HELPER_PATH = lazy(r"(?:^|/)(?:helpers?|fixtures?|_[^_/][^/]*)(?:/|\.\w+$|$)")
 _LOADING = ("-r", "--require", "--preload", "--import", "--before", "--after", "--helper")
 _IMPORTED = frozenset({"node", "vitest", "jest", "playwright", "other runner"})
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from archmap.lib.model.paths import child, folder_of, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.commands import home_of
 from archmap.lib.plugins.runners.marks import marks
 from archmap.lib.plugins.runners.project import Found, Project, is_in_test_folder, is_inside
@@ -12,11 +13,11 @@ from archmap.lib.plugins.runners.shell import Command, values
 from archmap.lib.plugins.runners.unittest import LAUNCHER, PATTERN, discovered, labelled
 
 _VALUED = ("-p", "--pattern", "-t", "--top-level-directory", "-k", "-v", "--verbosity", "--settings", "--testrunner")
-_NAMED = re.compile(
+_NAMED = lazy(
     r"""(?:DJANGO_SETTINGS_MODULE["']?\]?\s*(?::-|[?:]?=|:|,(?=\s*["']))\s*(?:\$\{\w+:-)?"""
     r"""|--(?:ds|settings)(?:=| +|["'],\s*(?=["'])))["']?([A-Za-z_][\w.]*)"""
 )
-_SETTING = re.compile(r"(?m)^\s*(?:INSTALLED_APPS|ROOT_URLCONF|MIDDLEWARE) *[+:]?=")
+_SETTING = lazy(r"(?m)^\s*(?:INSTALLED_APPS|ROOT_URLCONF|MIDDLEWARE) *[+:]?=")
 _NAMING_FILES = ("manage.py", "conftest.py", ".env", ".env.test", ".envrc")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from archmap.lib.model.config_values import Regex, absolute, items, lookup, merged, options, project_path, strings
 from archmap.lib.model.configs import json_object
 from archmap.lib.model.paths import child, folder_of, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.patterns import Pattern, is_negated, matched
 from archmap.lib.plugins.runners.project import Found, Project
 from archmap.lib.plugins.runners.script_settings import (
@@ -22,7 +23,7 @@ from archmap.lib.plugins.runners.shell import Command, values
 
 DEFAULT = (f"**/__tests__/**/*.{ANY_SCRIPT}", f"**/?(*.)+(spec|test).{ANY_SCRIPT}")
 _USUAL = tuple(f"jest.config.{ending}" for ending in (*ENDINGS, "json"))
-_JSON_NAME = re.compile(r"jest(?:[._-](?!result|report|output|stat)[\w.-]+)?\.json")
+_JSON_NAME = lazy(r"jest(?:[._-](?!result|report|output|stat)[\w.-]+)?\.json")
 _SET_UP = ("setupFiles", "setupFilesAfterEnv")
 _LOADED = (
     *_SET_UP, "globalSetup", "globalTeardown", "testEnvironment", "reporters", "resolver", "runner", "testRunner",

@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from archmap.lib.model.config_values import PROJECT, Regex, absolute
+from archmap.lib.model.regexes import lazy
 
 Pattern = str | Regex
 
-_BARE_GROUP = re.compile(r"(?<![?*+@!\\])\((?=[^()]*\|)")
+_BARE_GROUP = lazy(r"(?<![?*+@!\\])\((?=[^()]*\|)")
 _MOST_BRACES = 6  # each multiplies the patterns, as a long range does
-_RANGE = re.compile(r"\d{3}\.\.|\.\.-?\d{3}")
-_NAMED_GROUP = re.compile(r"\(\?<(?![=!])")
+_RANGE = lazy(r"\d{3}\.\.|\.\.-?\d{3}")
+_NAMED_GROUP = lazy(r"\(\?<(?![=!])")
 
 
 def matched(paths: Collection[str], folder: str, patterns: Iterable[Pattern]) -> set[str]:

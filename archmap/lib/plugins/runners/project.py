@@ -1,6 +1,5 @@
 """What every runner's reader is given, and what it gives back."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from archmap.lib.model.configs import Configs, dig
 from archmap.lib.model.manifest import LANGUAGES, ReadText
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of
 from archmap.lib.model.problems import N_, Problem
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.script_config import CodeOf, ScriptConfigs
 from archmap.lib.plugins.runners.marks import marks
 
@@ -20,11 +20,11 @@ Notes = dict[str, tuple[str, ...]]  # what was found inside files, by the questi
 
 SCRIPT_ENDINGS = tuple(ending for ending, language in LANGUAGES.items() if language in ("JavaScript", "TypeScript"))
 TEST_FOLDERS = frozenset({"test", "tests", "spec", "specs", "__tests__"})
-RECIPES = re.compile(r"(?:GNU)?[Mm]akefile|.*\.mk|\.?[Jj]ustfile")
-SHELL = re.compile(r".*\.(?:sh|bash|bat)|(?:run[-_]?)?tests?")
+RECIPES = lazy(r"(?:GNU)?[Mm]akefile|.*\.mk|\.?[Jj]ustfile")
+SHELL = lazy(r".*\.(?:sh|bash|bat)|(?:run[-_]?)?tests?")
 PYTHON_TASKS = ("noxfile.py", "tasks.py")
 _TABLES = ("pyproject.toml", "tox.toml", "hatch.toml", "pixi.toml", "mise.toml", "Pipfile", "tox.ini", "setup.cfg")
-_JOBS = re.compile(
+_JOBS = lazy(
     r"(?:^|/)(?:\.github/|\.circleci/|\.gitlab|\.travis|\.woodpecker|\.drone|\.?appveyor|azure-pipelines"
     r"|bitbucket-pipelines|[Tt]askfile).*\.ya?ml$"
 )

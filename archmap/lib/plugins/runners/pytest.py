@@ -10,6 +10,7 @@ from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
 from archmap.lib.model.pytest_settings import PytestSettings, pytest_settings, pytest_settings_in
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.django import settings_files
 from archmap.lib.plugins.runners.marks import marks
 from archmap.lib.plugins.runners.patterns import matched
@@ -22,7 +23,7 @@ _FILES = ("test_*.py", "*_test.py")
 # pytest's own default also has `build`, `dist` and hidden folders, which are mapped only where they are source.
 _NOT_ENTERED = ("*.egg", "_darcs", "CVS", "node_modules", "venv", "{arch}")
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py")
-_REQUIREMENTS = re.compile(r".*requirements.*\.(?:txt|in)|(?:dev|test|local)\w*\.(?:txt|in)|Pipfile")
+_REQUIREMENTS = lazy(r".*requirements.*\.(?:txt|in)|(?:dev|test|local)\w*\.(?:txt|in)|Pipfile")
 _VALUED = (
     "-c", "--config-file", "-p", "-o", "--override-ini", "-k", "-m", "-n", "-W", "-r", "--ignore", "--ignore-glob",
     "--deselect", "--rootdir", "--confcutdir", "--basetemp", "--doctest-glob", "--ds", "--dc", "--cov", "--cov-config",

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.paths import joined, name_of
+from archmap.lib.model.regexes import lazy
 
 # The words that start a runner. Those of `OTHER_PROGRAMS` stand for themselves.
 _STARTS = {
@@ -25,13 +26,13 @@ _STARTS = {
 }
 OTHER_PROGRAMS = ("ava", "tap", "tape", "jasmine", "uvu", "qunit", "lab", "tsd", "tstyche", "wdio", "wtr")
 _RUNNER_OF = {start: runner for runner, starts in _STARTS.items() for start in starts} | {p: p for p in OTHER_PROGRAMS}
-MAY_START = re.compile(r"test|jest|mocha|borp|cypress|karma|xmlrunner|\b(?:" + "|".join(OTHER_PROGRAMS) + r")\b")
+MAY_START = lazy(r"test|jest|mocha|borp|cypress|karma|xmlrunner|\b(?:" + "|".join(OTHER_PROGRAMS) + r")\b")
 _NODES = ("node", "tsx", "ts-node", "babel-node")
 # After one of these, a runner's name is a package to install or a word to print.
-_NO_START = re.compile(r"echo|printf|install|uninstall|add|remove|i|pip3?|grep|which|command|type|rm|mkdir|cp|git|cat")
+_NO_START = lazy(r"echo|printf|install|uninstall|add|remove|i|pip3?|grep|which|command|type|rm|mkdir|cp|git|cat")
 _NAMING_OPTIONS = ("--with", "--group", "--extra", "--package", "--env", "-e", "-n", "--name", "--filter", "--reporter")
 _FOLDER_OPTIONS = ("--directory", "--cwd", "--prefix", "--dir", "-C")
-_EXPANSION = re.compile(r"\$\{\{.*?\}\}|\{\{.*?\}\}|\$\([^()]*\)|\$\{[^{}]*\}|\$[\w@*]+|`[^`]*`")
+_EXPANSION = lazy(r"\$\{\{.*?\}\}|\{\{.*?\}\}|\$\([^()]*\)|\$\{[^{}]*\}|\$[\w@*]+|`[^`]*`")
 _LONGEST_LINE = 10_000
 
 

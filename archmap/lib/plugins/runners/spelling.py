@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable
 
 from archmap.lib.model.manifest import Manifest, Suite, is_python
 from archmap.lib.model.paths import child, folder_of, folders_above
+from archmap.lib.model.regexes import lazy
 
 _CASE_RUNNERS = ("django", "unittest")
 _PYTHON_RUNNERS = ("pytest", *_CASE_RUNNERS)
-_REGEX_SIGNS = re.compile(r"[\\^$*+?()\[\]{}|]")  # a dot matches itself well enough
-_GLOB_SIGNS = re.compile(r"[*?()\[\]]")
+_REGEX_SIGNS = lazy(r"[\\^$*+?()\[\]{}|]")  # a dot matches itself well enough
+_GLOB_SIGNS = lazy(r"[*?()\[\]]")
 
 
 def spelled_for(

@@ -8,14 +8,15 @@ from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.marks import marks
 from archmap.lib.plugins.runners.project import Found, Project
 from archmap.lib.plugins.runners.python_files import holds_cases, looks_like_test, module_files, top_folder
 from archmap.lib.plugins.runners.shell import Command, values
 
 PATTERN = "test*.py"
-LAUNCHER = re.compile(r"(?:run|all|load|quick)[_-]?(?:all_|unit_?)?tests?\.py|tests?_?(?:runner|suite|all)\.py")
-_TEST_NAME = re.compile(r"test_|tests\.py|.*_tests?\.py")
+LAUNCHER = lazy(r"(?:run|all|load|quick)[_-]?(?:all_|unit_?)?tests?\.py|tests?_?(?:runner|suite|all)\.py")
+_TEST_NAME = lazy(r"test_|tests\.py|.*_tests?\.py")
 _OPTIONS = (("-s", "--start-directory"), ("-p", "--pattern"), ("-t", "--top-level-directory"))
 _VALUED = (*(flag for flags in _OPTIONS for flag in flags), "-k", "-o", "--durations")
 
