@@ -5,7 +5,7 @@ from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 # doit's package brings its command line, and its modules import the others for features that ArchMap does not use.
-_MODULES = ("doit", "pdb", "dbm", "subprocess", "hashlib", "pickle")
+_MODULES = ("doit", "pdb", "dbm", "subprocess", "hashlib")
 
 
 def defer_imports() -> None:
