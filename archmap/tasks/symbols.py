@@ -1,10 +1,12 @@
 """Opens the symbol graph for a comparison or a question, and keeps what that worked out. A map needs none of it."""
 
-from collections.abc import Collection, Iterable
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 
 from archmap.lib.model.facts import Reference
 from archmap.lib.store.cache import Cached
+from archmap.lib.store.stamped import StampedFiles
+from archmap.lib.symbols.calls import Calls
 from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.graph import Graph
 from archmap.lib.symbols.kept_graph import KeptGraph, LastRun
@@ -12,18 +14,14 @@ from archmap.lib.symbols.kept_users import KeptUsers
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.relinking import Folded, Recent, Shards
 from archmap.lib.symbols.settings import settings_of
-from archmap.lib.symbols.states import PackedStates
+from archmap.lib.symbols.staleness import seen_in, stale_since
 from archmap.lib.symbols.users import Users
-from archmap.lib.symbols.ways_in import KnownCallers
 from archmap.tasks.run import Run
 from archmap.tasks.trees import State
 from archmap.tasks.values import FLOWS, LISTED
 
-_FOLDED = Cached("symbols", Folded)
 _RECENT = Cached("recent_symbols", Recent)
 _LAST_RUN = Cached("last_graph", LastRun)
-_CALLERS = Cached("callers", KnownCallers)
-_STATES = Cached("states", PackedStates)
 _REFERENCES = Cached("references", dict[str, tuple[str, list[Reference]]])
 
 
@@ -32,8 +30,8 @@ class Symbols:
 
     def __init__(self, run: Run, state: State) -> None:
         self._run, self.tree, self.links = run, state.tree, state.links
-        self._kept: KeptGraph | None = None
-        self._last = LastRun()
+        self._store = StampedFiles(run.folder)
+        self._keep: Callable[[], None] | None = None
 
     @cached_property
     def packages(self) -> Packages:
@@ -42,11 +40,13 @@ class Symbols:
     @cached_property
     def shards(self) -> Shards:
         run, tree = self._run, self.tree
-        known = Shards(run.previous(_FOLDED), run.previous(_RECENT))
+        recent = run.previous(_RECENT) or Recent()
+        folded = self._store.read("symbols", Folded, recent.folded) if recent.folded else Folded()
+        known = Shards(folded, recent) if folded else Shards(Folded(), Recent())
         with run.progress(run.translate("Linking"), 0 if known.files else 2 * len(tree.imports.files)) as advance:
             shards = known.refreshed(tree, advance)
-        if shards.folded is not known.folded or not known.files:
-            run.save(_FOLDED, shards.folded)
+        if shards.folded is not known.folded:
+            self._store.write("symbols", shards.folded, shards.recent.folded)
         if shards is not known:
             run.save(_RECENT, shards.recent)
         return shards
@@ -55,29 +55,29 @@ class Symbols:
         """The files that a question is about count as changed."""
         run, tree, references = self._run, self.tree, self._references()
         digests = {path: source.digest for path, source in tree.manifest.files.items()} | run.load(LISTED).watched
-        last = self._last = run.previous(_LAST_RUN) or LastRun()
+        last = run.previous(_LAST_RUN) or LastRun()
         users = KeptUsers(Users(tree, self.packages, references, {*digests, *changed}), digests, last.users)
         graph = Graph(tree, self.shards, Dependents(tree, self.links, former, changed, users), references)
-        states, callers = cache(partial(run.previous, _STATES)), partial(run.previous, _CALLERS)
-        self._kept = KeptGraph(graph, self.shards, self.links, users, run.load(FLOWS), last, states, callers)
-        return self._kept
+        seen = seen_in(graph, self.shards, self.links)
+        stale = stale_since(last.seen, seen, graph, self.shards, users)
+        kept = KeptGraph(Calls(graph, run.load(FLOWS)), self._store, last, stale)
+
+        def keep() -> None:
+            if (present := LastRun(seen, users.to_keep(), kept.keep())) != last:
+                run.save(_LAST_RUN, present)
+
+        self._keep = keep
+        return kept
 
     def __enter__(self) -> "Symbols":
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         """What shards have changed is noted, even if no graph was asked for."""
-        if failure:
-            return
-        if self._kept is None and self.shards.former_stamp == self.shards.recent.stamp:
-            return
-        states, callers, last = (self._kept or self.open(())).to_keep()
-        if states:
-            self._run.save(_STATES, states)
-        if callers:
-            self._run.save(_CALLERS, callers)
-        if last != self._last:
-            self._run.save(_LAST_RUN, last)
+        if not failure and not self._keep and self.shards.former_stamp != self.shards.recent.stamp:
+            self.open(())
+        if not failure and self._keep:
+            self._keep()
 
     def _references(self) -> dict[str, list[Reference]]:
         """Of the watched files."""

@@ -65,7 +65,7 @@ def test_it(<<loan|>>):
 }
 _OPTIONAL = ("lib/late.py", "lib/rates.json", "lib/templates/base.html", "tests/test_fees.py")
 _NAMES = ("lib/fees.py::rate", "waive", "Loan.close", "lib/templates/loan.html", "lib/fees.py")
-_GRAPH_FILES = ("symbols", "recent_symbols", "last_graph", "states", "callers")
+_GRAPH_FILES = ("symbols", "recent_symbols", "last_graph", "states", "steps_up", "steps_down")
 
 
 class Choices:

@@ -3,12 +3,13 @@
 Test selection follows every edge, since it must lose nothing. An answer that did so would name most of the project.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property, partial
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from archmap.lib.graph import reverse
-from archmap.lib.model.index import Flows, Step
+from archmap.lib.model.index import FlowsByFile, Step
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.symbols import BY_NAME, ROUTE, SOME_REQUEST, VALUE, Edge, Scope, path_of, public_id
 from archmap.lib.symbols.graph import Graph
 
@@ -35,11 +36,11 @@ class Call(NamedTuple):
 
 
 class Calls:
-    def __init__(self, graph: Graph, flows: Flows) -> None:
+    def __init__(self, graph: Graph, flows: FlowsByFile) -> None:
         self.graph = graph
         self._tree = graph.tree
         self._flows = flows
-        self.consulted: set[str] = set()  # the nodes whose users were looked at
+        self.consulted: set[str] = set()  # the nodes that were looked at, for whoever keeps a result
         self._is_business = cache(self._lies_in_business)
         self._uses_of_name = cache(self._unexplained_uses)
         self._methods = cache(self._methods_called)
@@ -89,25 +90,29 @@ class Calls:
                 is_common = edge.target.removeprefix(BY_NAME) in _COMMON_METHODS
                 guesses = (self._guess(edge, method) for method in (() if is_common else self._methods(edge.target)))
                 found += (guess for guess in guesses if guess.doubt == LIKELY)
+        self.consulted.update(edge.target for edge in edges if edge.target.startswith(BY_NAME))
+        self.consulted.update(call.target for call in found)
         return [call for call in found if self.scope(call.target) and self._is_business(call.target)]
 
     def reaching(self, nodes: Iterable[str], doubt: int) -> dict[str, Call]:
         """All that can run the nodes or uses their names, breadth first, each with its next step towards them."""
-        steps = partial(self.steps_back, doubt=doubt, crosses_routes=True)
-        return _walk(nodes, lambda node: ((call.source, call) for call in steps(node)))
+        reached = {node: Call(node, "", 0) for node in nodes}
+        queue = list(reached)
+        for node in queue:
+            for call in self.steps_back(node, doubt, crosses_routes=True):
+                if call.source not in reached:
+                    reached[call.source] = call
+                    queue.append(call.source)
+        return reached
 
-    def reached(self, nodes: Iterable[str]) -> dict[str, Call]:
-        """All that the nodes can run."""
-
-        def steps(node: str) -> Iterator[tuple[str, Call]]:
-            for call in self.callees(node):  # which holds the functions that are written inside and then used
-                scope = self.scope(call.target)
-                if scope and scope.kind == "function":
-                    yield call.target, call
-                elif scope and scope.kind == "class" and call.is_call:
-                    yield from ((f"{call.target}.{name}", call) for name in CONSTRUCTORS)
-
-        return _walk(nodes, steps)
+    def steps_on(self, node: str) -> Iterator[str]:
+        """What a node can run, the functions that are written inside it and then used included."""
+        for call in self.callees(node):
+            scope = self.scope(call.target)
+            if scope and scope.kind == "function":
+                yield call.target
+            elif scope and scope.kind == "class" and call.is_call:
+                yield from (f"{call.target}.{name}" for name in CONSTRUCTORS)
 
     def steps_back(self, node: str, doubt: int, *, crosses_routes: bool = False) -> Iterator[Call]:
         if crosses_routes or not node.startswith(ROUTE) or not public_id(node):
@@ -206,11 +211,22 @@ class Calls:
             steps = (step for step in self._flows[function] if step.target == node and _is_own_call(step))
             yield from (Call(function, node, step.line) for step in steps)
 
+    def evaluated_callees(self, node: str) -> list[str]:
+        return [step.target for step in self._flows.get(node, ()) if _is_own_call(step)]
+
     @cached_property
     def evaluated_callers(self) -> dict[str, list[str]]:
         """The evaluator knows calls that the syntax does not show, such as those through a table of functions."""
-        flows = self._flows.items()
-        return reverse({source: {s.target for s in steps if s.kind == "call" and not s.via} for source, steps in flows})
+        keeper, files = self._tree.keeper, self._flows.files
+
+        def callees(path: str) -> dict[str, list[str]]:
+            return {function: sorted(set(self.evaluated_callees(function))) for function in files[path]}
+
+        def callers() -> dict[str, list[str]]:
+            return reverse({function: own for path in files for function, own in callees(path).items()})
+
+        digests = keeper.rows("evaluated_callees", str, files.tags, lambda path: digest_of(callees(path)), files.key)
+        return keeper.value("evaluated_callers", dict[str, list[str]], digests.every(), callers)
 
 
 def route_order(key: str) -> tuple[str, str]:
@@ -228,14 +244,3 @@ def _is_served(edge: Edge) -> bool:
 
 def _call(edge: Edge) -> Call:
     return Call(edge.source, edge.target, edge.line, SURE if edge.sure else LIKELY, edge.kind == "calls")
-
-
-def _walk(starts: Iterable[str], steps: Callable[[str], Iterable[tuple[str, Call]]]) -> dict[str, Call]:
-    reached = {node: Call(node, "", 0) for node in starts}
-    queue = list(reached)
-    for node in queue:
-        for found, call in steps(node):
-            if found not in reached:
-                reached[found] = call
-                queue.append(found)
-    return reached

@@ -21,7 +21,7 @@ _EDGES = msgpack.Decoder(list[Edge])
 class PackedEdges(Struct, frozen=True):
     """Buckets in compressed groups, and beside them the parts of the few files that were linked since."""
 
-    groups: tuple[bytes, ...] = ()
+    groups: tuple[memoryview, ...] = ()
     recent: Buckets = {}
     outdated: frozenset[str] = frozenset()  # the files whose parts in `groups` no longer count
 
@@ -45,7 +45,7 @@ class PackedEdges(Struct, frozen=True):
                     groups[_group_of(bucket, count)][bucket] = kept
         for bucket, parts in self.recent.items():
             groups[_group_of(bucket, count)].setdefault(bucket, {}).update(parts)
-        return PackedEdges(tuple(zlib.compress(msgpack.encode(group), 1) for group in groups))
+        return PackedEdges(tuple(memoryview(zlib.compress(msgpack.encode(group), 1)) for group in groups))
 
 
 def packed_by_bucket(edges: Iterable[Edge]) -> dict[str, bytes]:

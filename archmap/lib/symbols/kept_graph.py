@@ -1,22 +1,30 @@
 """The graph, with what earlier runs worked out from it. Only what an edit has made stale is worked out again."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from time import time_ns
+from typing import Protocol, TypeVar, cast
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from archmap.lib.model.index import EntryPoint, Flows
-from archmap.lib.symbols.calls import Calls
-from archmap.lib.symbols.dependencies import Links
-from archmap.lib.symbols.graph import Graph
-from archmap.lib.symbols.kept_users import KeptUsers, KnownUsers
+from archmap.lib.model.index import EntryPoint
+from archmap.lib.model.symbols import ROUTE, VALUE, path_of, public_id
+from archmap.lib.symbols.calls import LIKELY, Calls, route_order
+from archmap.lib.symbols.kept_users import KnownUsers
+from archmap.lib.symbols.kept_walks import KnownSteps, Walk
 from archmap.lib.symbols.reach import Reach
-from archmap.lib.symbols.relinking import Shards
-from archmap.lib.symbols.staleness import Seen, Stale, seen_in, stale_since
+from archmap.lib.symbols.staleness import Seen, Stale
 from archmap.lib.symbols.states import Barred, PackedStates, States
-from archmap.lib.symbols.ways_in import KnownCallers, WaysIn
+
+T = TypeVar("T")
+
+
+class Store(Protocol):
+    """Values that are written whole, each under a stamp. With another stamp, one reads as missing."""
+
+    def read(self, name: str, kind: type[T], stamp: int) -> T | None: ...
+
+    def write(self, name: str, value: object, stamp: int) -> None: ...
 
 
 class _Pending(Struct, frozen=True):
@@ -25,67 +33,78 @@ class _Pending(Struct, frozen=True):
     stamp: int = 0
     stale: Stale = Stale()
 
-    def plus(self, stale: Stale | None) -> "_Pending":
-        return _Pending(self.stamp, self.stale | stale) if stale and self.stamp else _Pending()
-
 
 class LastRun(Struct, frozen=True):
     seen: Seen = Seen()
     users: KnownUsers = KnownUsers()
-    states: _Pending = _Pending()
-    callers: _Pending = _Pending()
+    pending: dict[str, _Pending] = {}
 
 
 class KeptGraph:
-    def __init__(
-        self,
-        graph: Graph,
-        shards: Shards,
-        links: Links,
-        users: KeptUsers,
-        flows: Flows,
-        last: LastRun,
-        stored_states: Callable[[], PackedStates | None],
-        stored_callers: Callable[[], KnownCallers | None],
-    ) -> None:
-        self.graph, self.calls = graph, Calls(graph, flows)
-        self._users, self._stored_states, self._stored_callers = users, stored_states, stored_callers
-        seen = seen_in(graph, shards, links)
-        stale = stale_since(last.seen, seen, graph, shards, users)
-        self._run = LastRun(seen, last.users, last.states.plus(stale), last.callers.plus(stale))
-        self._settled: PackedStates | None = None  # once they differ from the stored ones
+    def __init__(self, calls: Calls, store: Store, last: LastRun, stale: Stale | None) -> None:
+        """`stale` is what has changed since the last run; None if that may be anything."""
+        self.calls, self.graph, self._store = calls, calls.graph, store
+        self._pending = {name: _Pending(p.stamp, p.stale | stale) for name, p in last.pending.items() if stale}
+        self._fresh: dict[str, object] = {}  # the values that differ from the stored ones
+        self._walks: dict[str, Walk] = {}
 
     def reach(self, targets: Sequence[str], roots: Sequence[str], barred: Barred) -> Reach:
-        graph, pending = self.graph, self._run.states
-        stored = self._settled or (self._stored_states() if pending.stamp else None)
-        stored = stored if stored and stored.stamp == pending.stamp else PackedStates()
-        states = States(stored, graph.lasting_users, roots, barred)
-        states.link_again(pending.stale.nodes, pending.stale.files)
+        graph, (stored, stale) = self.graph, self._opened("states", PackedStates)
+        states = States(stored or PackedStates(), graph.lasting_users, roots, barred)
+        states.link_again(stale.nodes, stale.files)
         ends = (node for edges in graph.passing.values() for e in edges for node in (e.source, e.target, e.when))
         for node in (*targets, *filter(None, ends)):
             states.number(node)
         states.settle()
         if states.has_changed:
-            self._settled = stored = states.packed(time_ns())
-        self._run = replace(self._run, states=_Pending(stored.stamp))
+            self._fresh["states"] = states.packed()
         for node, edges in graph.passing.items():
             states.add(node, edges)
         states.settle()
         return Reach(states, targets)
 
     def ways_in(self, nodes: Iterable[str]) -> tuple[list[str], list[EntryPoint]]:
-        return self._ways_in.of(nodes)
+        """The routes (`METHOD /route`) and the entry points that can run the nodes or use their names."""
+        reaching = self._upwards.closure(nodes)
+        routes = [key for node in reaching if node.startswith(ROUTE) and (key := public_id(node))]
+        named = {*reaching, *(f"{path_of(node)}::" for node in reaching if node.endswith(f"::__main__{VALUE}"))}
+        return sorted(routes, key=route_order), [e for e in self.graph.tree.index.entry_points if e.function in named]
 
-    def to_keep(self) -> tuple[PackedStates | None, KnownCallers | None, LastRun]:
-        """The first two only if they have changed."""
-        run, callers = replace(self._run, users=self._users.to_keep()), None
-        if "_ways_in" in vars(self):
-            callers = KnownCallers(time_ns(), self._ways_in.above) if self._ways_in.has_changed else None
-            run = replace(run, callers=_Pending(callers.stamp if callers else run.callers.stamp))
-        return self._settled, callers, run
+    def reached(self, nodes: Iterable[str]) -> set[str]:
+        """All that the nodes can run."""
+        return self._downwards.closure(nodes)
+
+    def keep(self) -> dict[str, _Pending]:
+        """Stores what has changed, and returns what the next run must know of it."""
+        self._fresh |= {name: walk.known for name, walk in self._walks.items() if walk.has_changed}
+        for name, value in self._fresh.items():
+            self._pending[name] = _Pending(time_ns())
+            self._store.write(name, value, self._pending[name].stamp)
+        return self._pending
 
     @cached_property
-    def _ways_in(self) -> WaysIn:
-        pending = self._run.callers
-        stored = self._stored_callers() if pending.stamp else None
-        return WaysIn(self.calls, stored if stored and stored.stamp == pending.stamp else KnownCallers(), pending.stale)
+    def _upwards(self) -> Walk:
+        calls, (known, stale) = self.calls, self._opened("steps_up", KnownSteps)
+        walk = self._walks["steps_up"] = Walk(
+            calls,
+            lambda node: (call.source for call in calls.steps_back(node, LIKELY)),
+            lambda node: calls.evaluated_callers.get(node, ()),
+            known or {},
+        )
+        walk.forget(stale.nodes | stale.names, stale.files)
+        return walk
+
+    @cached_property
+    def _downwards(self) -> Walk:
+        calls, (known, stale) = self.calls, self._opened("steps_down", KnownSteps)
+        walk = self._walks["steps_down"] = Walk(calls, calls.steps_on, calls.evaluated_callees, known or {})
+        walk.forget(stale.sources | stale.names, stale.files | stale.importers)
+        return walk
+
+    def _opened(self, name: str, kind: type[T]) -> tuple[T | None, Stale]:
+        """Whoever opens a value brings it up to date."""
+        if name in self._fresh:
+            return cast(T, self._fresh[name]), Stale()
+        pending = self._pending.get(name, _Pending())
+        self._pending[name] = _Pending(pending.stamp)
+        return self._store.read(name, kind, pending.stamp), pending.stale

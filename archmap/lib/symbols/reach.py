@@ -1,10 +1,10 @@
 """Which tests can run a piece of code, by which chain, and how likely each is to."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
-from heapq import heappop, heappush
 
 from archmap.lib.symbols.states import States
-from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT
+from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT, UNIT_LENGTH
 
 _GOALS_MEASURED = 100
 
@@ -36,10 +36,15 @@ class Reach:
         bits, before, roots = self._states.bits, self._states.before, self._states.roots
         frontier = {s: bits[s] for number in self._targets for s in (2 * number + ON_IMPORT, 2 * number + IN_FULL)}
         onward = {state: [(wanted, -1)] for state, wanted in frontier.items()}
-        unseen, missing = dict.fromkeys(frontier, 0), -1
+        unseen, missing, root_states = dict.fromkeys(frontier, 0), -1, set(roots)
         while frontier:
-            missing &= ~sum(frontier[state] & 1 << roots[state] for state in frontier.keys() & roots.keys())
+            missing &= ~sum(frontier[state] & 1 << roots[state] for state in root_states.intersection(frontier))
             current, frontier = frontier, {}
+            for state, wanted in current.items():  # the roots that are one step away need no wider search
+                for root in root_states.intersection(before[state][0]) if wanted & missing else ():
+                    if own := wanted & missing & 1 << roots[root]:
+                        missing ^= own
+                        onward.setdefault(root, []).append((own, state))
             for state, wanted in current.items():
                 if not (wanted := wanted & missing):
                     continue
@@ -58,18 +63,13 @@ class Reach:
         near, names = self._states.near, self._states.names
         goals = {state // 2 for state in self._states.roots if names[state // 2] in roots}
         found: dict[str, float] = {}
-        best = dict.fromkeys(self._targets, 0.0)
-        pending, farthest = sorted((0.0, node) for node in best), float("inf") if goals else -1.0
-        while pending and pending[0][0] <= farthest:
-            distance, node = heappop(pending)
-            if distance > best[node]:
-                continue
-            if node in goals:
-                found[names[node]] = distance
-                if len(found) == min(len(goals), _GOALS_MEASURED):
-                    farthest = distance  # those that are as near still count
-            for source, length in near[node]:
-                if source not in best or distance + length < best[source]:
-                    best[source] = distance + length
-                    heappush(pending, (distance + length, source))
+        done: set[int] = set()
+        pending = defaultdict(set[int], {0: set(self._targets)})  # by distance
+        while pending and len(found) < min(len(goals), _GOALS_MEASURED):
+            nodes = pending.pop(distance := min(pending)) - done
+            done |= nodes
+            found |= {names[node]: distance / UNIT_LENGTH for node in nodes & goals}
+            for node in nodes:
+                for length, users in near[node].items():
+                    pending[distance + length].update(users)
         return found

@@ -18,9 +18,8 @@ _MOST_RECENT = 64  # files, before they are folded into the rest
 class Folded(Struct, frozen=True):
     """Most shards. An edit leaves these as they are."""
 
-    stamp: int = 0
     files: dict[str, Shard] = {}
-    groups: tuple[bytes, ...] = ()
+    groups: tuple[memoryview, ...] = ()
 
 
 class Recent(Struct, frozen=True):
@@ -34,9 +33,8 @@ class Recent(Struct, frozen=True):
 
 
 class Shards:
-    def __init__(self, folded: Folded | None, recent: Recent | None) -> None:
-        is_whole = folded and recent and recent.folded == folded.stamp
-        self.folded, self.recent = (folded, recent) if folded and recent and is_whole else (Folded(), Recent())
+    def __init__(self, folded: Folded, recent: Recent) -> None:
+        self.folded, self.recent = folded, recent
         # What `refreshed` started from, and the files whose shards it changed.
         self.former_stamp, self._former, self._changed = self.recent.stamp, self, list[str]()
 
@@ -82,11 +80,11 @@ class Shards:
         }
         shards = {path: shard for path, (shard, _) in changes.items()}
         edges = self.edges.with_parts({path: parts for path, (_, parts) in changes.items()})
-        recent = Recent(self.folded.stamp, layout, time_ns(), self.recent.files | shards, edges.recent)
+        recent = Recent(self.recent.folded, layout, time_ns(), self.recent.files | shards, edges.recent)
         fresh = Shards(self.folded, recent)
         if len(fresh.recent.files) > _MOST_RECENT:
-            folded = Folded(time_ns(), fresh.files, edges.folded(len(fresh.files) or 1).groups)
-            fresh = Shards(folded, replace(fresh.recent, folded=folded.stamp, files={}, buckets={}))
+            folded = Folded(fresh.files, edges.folded(len(fresh.files) or 1).groups)
+            fresh = Shards(folded, replace(fresh.recent, folded=time_ns(), files={}, buckets={}))
         fresh.former_stamp, fresh._former, fresh._changed = self.recent.stamp, self, list(shards)
         return fresh
 

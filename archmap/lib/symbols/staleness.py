@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from operator import or_
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from archmap.lib.model.changes import Link
 from archmap.lib.model.symbols import BY_NAME, FIXTURE, Edge, by_name, path_of
@@ -35,9 +36,11 @@ class Stale(Struct, frozen=True):
     nodes: frozenset[str] = frozenset()
     files: frozenset[str] = frozenset()  # all of whose nodes count
     names: frozenset[str] = frozenset()  # whose uses may now be explained otherwise, or mean other methods
+    sources: frozenset[str] = frozenset()  # the nodes that use other things now
+    importers: frozenset[str] = frozenset()  # the files that import others now
 
     def __or__(self, other: "Stale") -> "Stale":
-        return Stale(self.nodes | other.nodes, self.files | other.files, self.names | other.names)
+        return Stale(*map(or_, astuple(self), astuple(other)))
 
 
 def seen_in(graph: Graph, shards: Shards, links: Links) -> Seen:
@@ -65,12 +68,12 @@ def stale_since(then: Seen, now: Seen, graph: Graph, shards: Shards, users: Kept
     names = {by_name(edge.target.rpartition(".")[2]) for edge in edges}
     names.update(edge.source for edge in edges if edge.source.startswith(BY_NAME))
     files = {*users.come_or_gone, *shards.redefined, *_linked_otherwise(then, now, graph, shards, users)}
-    for path in _differing(then.imported, now.imported):
+    for path in (importers := _differing(then.imported, now.imported)):
         files.update({*then.imported.get(path, ())} ^ {*now.imported.get(path, ())})
     data = files - shards.files.keys()  # whether a script that such a file names will run, its readers decide
     onward = (*users.starting_in(data).values(), *(now.links.get(path, ()) for path in data))
     files.update(link.file for links in onward for link in links)
-    return Stale(frozenset(nodes), frozenset(files), frozenset(names))
+    return Stale(*map(frozenset, (nodes, files, names, {edge.source for edge in edges}, importers)))
 
 
 def _registered(then: Seen, now: Seen, graph: Graph) -> Iterator[str]:

@@ -13,7 +13,7 @@ from itertools import chain
 from msgspec import Struct, msgpack
 
 from archmap.lib.model.symbols import Edge, path_of
-from archmap.lib.symbols.rows import PackedRows, Rows
+from archmap.lib.symbols.numbered import Numbered, PackedNumbered
 from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT, length_of, way_of_condition, ways_before
 
 Barred = set[tuple[str, int, str]]  # a file, a way, and a root that replaces the file by a mock
@@ -21,22 +21,21 @@ Barred = set[tuple[str, int, str]]  # a file, a way, and a root that replaces th
 Before = tuple[list[int], list[tuple[int, int, int]]]
 # The same steps from the other end. A guarded one names its target, and is listed under each state that it waits for.
 _After = tuple[list[int], list[tuple[int, int, int, int]]]
-_Near = list[tuple[int, float]]  # a node's users, each with the length of its shortest edge
+_Near = dict[int, list[int]]  # a node's users, by the length of their edge
 
 
 class PackedStates(Struct, frozen=True):
     """Node `n` has the states `2 * n + way`."""
 
-    stamp: int = 0
     by_name: bytes = b""  # the nodes' numbers, in the order of their names
     positions: dict[str, int] = {}  # of each root's bit. One that is gone keeps its place, so that no other moves
     roots: dict[int, int] = {}  # the same, by state, for those that are held
     barred: Barred = set()
-    names: PackedRows = PackedRows()
-    near: PackedRows = PackedRows()
-    before: PackedRows = PackedRows()
-    after: PackedRows = PackedRows()
-    bits: PackedRows = PackedRows()
+    names: PackedNumbered = PackedNumbered()
+    near: PackedNumbered = PackedNumbered()
+    before: PackedNumbered = PackedNumbered()
+    after: PackedNumbered = PackedNumbered()
+    bits: PackedNumbered = PackedNumbered()
 
 
 class States:
@@ -52,11 +51,15 @@ class States:
         self._gaining: list[int] = []  # states with a new step
         self._losing: list[int] = []
         self.roots = dict(packed.roots)
-        self.names: Rows[str] = Rows(packed.names, msgpack.Decoder(str).decode, msgpack.encode, "")
-        self.near: Rows[_Near] = Rows(packed.near, msgpack.Decoder(_Near).decode, msgpack.encode, [])
-        self.before: Rows[Before] = Rows(packed.before, msgpack.Decoder(Before).decode, msgpack.encode, ([], []))
-        self._after: Rows[_After] = Rows(packed.after, msgpack.Decoder(_After).decode, msgpack.encode, ([], []))
-        self.bits: Rows[int] = Rows(packed.bits, int.from_bytes, lambda n: n.to_bytes((n.bit_length() + 7) // 8), 0)
+        self.names: Numbered[str] = Numbered(packed.names, msgpack.Decoder(str).decode, msgpack.encode, "")
+        self.near: Numbered[_Near] = Numbered(packed.near, msgpack.Decoder(_Near).decode, msgpack.encode, {})
+        self.before: Numbered[Before] = Numbered(
+            packed.before, msgpack.Decoder(Before).decode, msgpack.encode, ([], [])
+        )
+        self._after: Numbered[_After] = Numbered(packed.after, msgpack.Decoder(_After).decode, msgpack.encode, ([], []))
+        self.bits: Numbered[int] = Numbered(
+            packed.bits, int.from_bytes, lambda n: n.to_bytes((n.bit_length() + 7) // 8), 0
+        )
         for root in roots:
             if root not in self._positions:
                 self._positions[root] = len(self._positions)
@@ -108,7 +111,7 @@ class States:
     def has_changed(self) -> bool:
         return self._is_reseeded or bool(self.names.changed or self.near.changed or self.before.changed)
 
-    def packed(self, stamp: int) -> PackedStates:
+    def packed(self) -> PackedStates:
         by_name, name_of = array("i", self._by_name), self.names.__getitem__
         if self._count > 2 * len(by_name):
             by_name = array("i", sorted(range(self._count), key=name_of))
@@ -118,7 +121,7 @@ class States:
         by_node = (rows.packed(self._count) for rows in (self.names, self.near))
         by_state = (rows.packed(2 * self._count) for rows in (self.before, self._after, self.bits))
         return PackedStates(
-            stamp, by_name.tobytes(), dict(self._positions), dict(self.roots), self._barred, *by_node, *by_state
+            by_name.tobytes(), dict(self._positions), dict(self.roots), self._barred, *by_node, *by_state
         )
 
     def _find(self, node: str) -> int | None:
@@ -139,11 +142,11 @@ class States:
         """Rows are in the order of names, so that no chain depends on how nodes were numbered, or on lines."""
         uses = sorted((edge for edge in edges if edge.kind != "types"), key=lambda e: (not e.sure, e.source, e.when))
         sources = [self.number(edge.source) for edge in uses]
-        near = {} if replaces else dict(self.near[number])
+        near = {} if replaces else {length: list(users) for length, users in self.near[number].items()}
         for source, edge in zip(sources, uses, strict=True):
-            near[source] = min(length_of(edge), near.get(source, float("inf")))
-        if near != dict(self.near[number]):
-            self.near[number] = list(near.items())
+            near.setdefault(length_of(edge), []).append(source)
+        if (near := {length: sorted(set(users)) for length, users in near.items()}) != self.near[number]:
+            self.near[number] = near
             self.near.changed.add(number)
         for after in (ON_IMPORT, IN_FULL):
             kept: Before = ([], []) if replaces else self.before[2 * number + after]

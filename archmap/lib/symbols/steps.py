@@ -25,7 +25,8 @@ _NEEDS_OBJECT = frozenset({"dispatches", "overrides", "calls"})  # on import, no
 _TOP_LEVEL = ":"  # how the node of a file's top level ends
 
 # An edge is the longer, the less often a run that reaches its source goes on to its target.
-_ALWAYS, _USUALLY, _OFTEN, _SOMETIMES, _SELDOM, _HARDLY = 0.1, 0.4, 1.0, 1.5, 2.5, 4.0
+UNIT_LENGTH = 10
+_ALWAYS, _USUALLY, _OFTEN, _SOMETIMES, _SELDOM, _HARDLY = 1, 4, 10, 15, 25, 40
 _LENGTHS = {  # of a sure edge, and of a guess
     **dict.fromkeys(("imports", "defines", "owns", "extends", "serves"), (_ALWAYS, _SOMETIMES)),
     **dict.fromkeys(("requests", "renders"), (_USUALLY, _SELDOM)),
@@ -73,7 +74,7 @@ def way_of_condition(edge: Edge, before: int) -> int:
     return ON_IMPORT if before == ON_IMPORT and edge.kind in _NEEDS_OBJECT else IN_FULL
 
 
-def length_of(edge: Edge) -> float:
+def length_of(edge: Edge) -> int:
     source = edge.source
     if source.startswith((BY_NAME + COMPUTED, ANY_ROUTE)) or (edge.kind == "exposes" and source.endswith(EVERYTHING)):
         return _HARDLY  # one of very many

@@ -116,7 +116,7 @@ class About:
         constructors = {f"{call.target}.{name}" for call in callees if call.is_call for name in CONSTRUCTORS}
         callees = [c for c in callees if c.target not in constructors and not c.target.endswith((VALUE, "::"))]
         routes, entry_points = self._kept.ways_in(own)
-        steps = [step for node in calls.reached(own) for step in self._flows.get(node, ())]
+        steps = [step for node in self._kept.reached(own) for step in self._flows.get(node, ())]
         mapped = (name for name, store in self._stores.items() if store.model in (match.id, _name(match)))
         match = replace(
             match,

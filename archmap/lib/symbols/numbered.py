@@ -9,17 +9,17 @@ from msgspec import Struct
 T = TypeVar("T")
 
 
-class PackedRows(Struct, frozen=True, array_like=True):
+class PackedNumbered(Struct, frozen=True, array_like=True):
     data: memoryview = memoryview(b"")
     bounds: memoryview = memoryview(b"")  # where each row starts and ends; equal rows may share their bytes
     waste: int = 0  # bytes that replaced rows have left behind
 
 
-class Rows(dict[int, T], Generic[T]):
+class Numbered(dict[int, T], Generic[T]):
     """A row that was never set is decoded from `blank`. One that is changed must be added to `changed`."""
 
     def __init__(
-        self, packed: PackedRows, decode: Callable[[bytes | memoryview], T], encode: Callable[[T], bytes], blank: T
+        self, packed: PackedNumbered, decode: Callable[[bytes | memoryview], T], encode: Callable[[T], bytes], blank: T
     ) -> None:
         self._packed, self._decode, self._encode, self._blank = packed, decode, encode, encode(blank)
         self._data, self._bounds = packed.data, packed.bounds.cast("q")
@@ -27,10 +27,13 @@ class Rows(dict[int, T], Generic[T]):
         self.changed: set[int] = set()
 
     def __missing__(self, number: int) -> T:
-        row = self[number] = self._decode(self._stored(number))
+        bounds, at = self._bounds, 2 * number  # as in `_stored`, whose call would double the cost
+        row = self[number] = self._decode(
+            self._data[bounds[at] : bounds[at + 1]] if number < self._count else self._blank
+        )
         return row
 
-    def packed(self, count: int) -> PackedRows:
+    def packed(self, count: int) -> PackedNumbered:
         fresh = {n: self._encode(self[n]) for n in self.changed}
         fresh = {n: row for n, row in fresh.items() if n >= self._count or row != self._stored(n)}
         if not fresh and count == self._count:
@@ -46,7 +49,7 @@ class Rows(dict[int, T], Generic[T]):
                 starts[row] = len(data)
                 data += row
             bounds[2 * number], bounds[2 * number + 1] = starts[row], starts[row] + len(row)
-        return PackedRows(memoryview(data), memoryview(bounds).cast("B"), waste)
+        return PackedNumbered(memoryview(data), memoryview(bounds).cast("B"), waste)
 
     def _stored(self, number: int) -> bytes | memoryview:
         if number >= self._count:
