@@ -4,13 +4,13 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from archmap.lib.model.configs import Configs
-from archmap.lib.model.findings import Note, PackedNotes
+from archmap.lib.model.findings import Note
 from archmap.lib.model.keeper import differing
-from archmap.lib.model.ledger import Ledger
 from archmap.lib.render.summary import MapFigures
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MODULE_HASHES, write_json
 from archmap.tasks.declare import Declaration
+from archmap.tasks.findings import FINDINGS, FINDINGS_FILES, evaluate, plugins_in
 from archmap.tasks.reading import code_of
 from archmap.tasks.run import Run
 from archmap.tasks.values import FACTS, FLOWS, IMPORTS, INDEX, LISTED, MANIFEST, OTHER_SOURCES
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 # The digest of the cached imports, and those of the files that they were resolved from.
 _RESOLVED = Cached("resolved", tuple[str | None, dict[str, str]])
 _EXPANSIONS = Cached("expansions", dict[str, bytes])
-_LEDGER = Cached("ledger", Ledger)
-FINDINGS = Cached("notes", PackedNotes)
 FIGURES = Cached("figures", MapFigures)
 
 
@@ -38,9 +36,7 @@ def resolver_of(run: Run) -> "Resolver":
 
 @lru_cache(maxsize=1)
 def plugins_of(run: Run) -> "list[Plugin]":
-    from archmap.lib.plugins.registry import plugins_used
-
-    return plugins_used(run.facts, resolver_of(run).scripts.homes_declaring)
+    return plugins_in(run, resolver_of(run))
 
 
 def imports(run: Run) -> None:
@@ -58,16 +54,7 @@ def imports(run: Run) -> None:
 
 def findings(run: Run) -> None:
     """Evaluate the business files that an edit could have affected."""
-    from archmap.lib.evaluate.analysis import Update
-    from archmap.lib.plugins.registry import rules_of
-
-    plugins, ledger = plugins_of(run), run.previous(_LEDGER)
-    if ledger and ledger.notes != run.folder.digest(FINDINGS.file):  # a run was cut short between the two
-        ledger = None
-    update = Update(run.facts, resolver_of(run), ledger, tuple(plugin.name for plugin in plugins))
-    with run.progress(run.translate("Linking"), len(update.pending)) as advance:
-        run.save(FINDINGS, update.notes(run.previous(FINDINGS) or {}, partial(rules_of, plugins), advance))
-    run.save(_LEDGER, update.ledger(run.folder.digest(FINDINGS.file)))
+    evaluate(run, resolver_of(run), plugins_of(run))
 
 
 def index(run: Run) -> None:
@@ -154,7 +141,7 @@ def _resolution(run: Run) -> object:
 
 TASKS = (
     Declaration("imports", imports, reads=[MANIFEST, FACTS], writes=[IMPORTS], key=_resolution),
-    Declaration("findings", findings, reads=[MANIFEST, FACTS], writes=[FINDINGS, _LEDGER], key=_resolution),
+    Declaration("findings", findings, reads=[MANIFEST, FACTS], writes=FINDINGS_FILES, key=_resolution),
     Declaration(
         "index",
         index,

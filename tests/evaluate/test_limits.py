@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from archmap.lib.evaluate import files, limits
+from archmap.lib.evaluate import files, functions, limits
 
 APP = "from fastapi import FastAPI\napp = FastAPI()\ndef handler(): ...\n"
 
@@ -14,7 +14,7 @@ def chain(length):
 
 
 def limited(index):
-    return [problem["file"] for problem in index["unresolved"] if problem["slug"] == "evaluation-limit"]
+    return [problem.get("file") for problem in index["unresolved"] if problem["slug"] == "evaluation-limit"]
 
 
 def tangle(chance):
@@ -53,14 +53,17 @@ def test_a_file_gets_the_same_whatever_was_evaluated_before(project, monkeypatch
     def comparing(world, paths, advance):
         def evaluated(*order):
             world.forget()
-            return {path: (notes, set(asked)) for path, (notes, asked) in evaluate_files(world, order, advance).items()}
+            world.shallow.forget()
+            return evaluate_files(world, order, advance)
 
-        for steps, nesting in [(10**6, 100), *((chance.randrange(20, 900), chance.randrange(4, 30)) for _ in range(6))]:
+        for steps, nesting in [
+            *[(10**6, 100)] * 3,
+            *((chance.randrange(20, 900), chance.randrange(4, 30)) for _ in range(6)),
+        ]:
             monkeypatch.setattr(limits, "FILE_STEPS", steps)
             monkeypatch.setattr(limits, "RESERVE_STEPS", steps // 2)
             monkeypatch.setattr(limits, "NESTING", nesting)
-            monkeypatch.setattr(limits, "CYCLE_STEPS", 20)
-            monkeypatch.setattr(limits, "SMALL_PROJECT_BYTES", 0)
+            monkeypatch.setattr(limits, "CYCLE_RESULTS", chance.choice([2, 5, 12, 100]))
             alone = {path: evaluated(path)[path] for path in paths}
             compared.extend(evaluated(*chance.sample(paths, len(paths))) == alone for _ in range(3))
         return evaluate_files(world, paths, advance)
@@ -69,7 +72,7 @@ def test_a_file_gets_the_same_whatever_was_evaluated_before(project, monkeypatch
     for name, text in (tangle(chance) | {"main.py": APP}).items():
         shop.write(name, text)
     shop.run("full")
-    assert compared == [True] * 21
+    assert compared == [True] * 27
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -99,15 +102,33 @@ def test_a_file_over_its_budget_keeps_its_own_routes_and_says_so(project, monkey
     assert "too much work" in shop.text("09_*")
 
 
-def test_a_vast_cycle_is_cut_and_said_while_a_small_one_is_not(project, monkeypatch):
-    monkeypatch.setattr(limits, "SMALL_PROJECT_BYTES", 0)
-    monkeypatch.setattr(limits, "FILE_STEPS", 20_000)
-    shop = project()
-    for name, size in (("small", 4), ("vast", 100)):
-        parts = "".join(f"def f{n}():\n    return hub()\n" for n in range(size))
-        shop.write(f"{name}.py", f"def hub():\n    return [{', '.join(f'f{n}()' for n in range(size))}]\n{parts}")
-    shop.write("main.py", APP + 'import vast\nvast.x = vast.hub()\n@app.get("/last")\ndef last(): ...\n')
-    assert (list(shop.routes()), limited(shop.index())) == (["GET /last"], ["main.py", "vast.py"])
+def test_a_tangle_is_not_computed_again_for_each_file_that_leads_into_it(project, monkeypatch):
+    runs, run = [], functions._run
+    monkeypatch.setattr(functions, "_run", lambda *given: runs.append(1) or run(*given))
+    shop, size = project(), 90
+    parts = "".join(f"def f{n}():\n    return hub()\n" for n in range(size))
+    shop.write("vast.py", f"def hub():\n    return [{', '.join(f'f{n}()' for n in range(size))}]\n{parts}")
+    shop.write("paths.py", 'import vast\ndef under(prefix):\n    vast.x = vast.hub()\n    return prefix + "/last"\n')
+    for n in range(size):
+        shop.write(f"user{n}.py", f"import vast\nx = vast.hub()\ny = vast.f{n}()\n")
+    shop.write("main.py", APP + 'import paths\n@app.get(paths.under("/v1"))\ndef last(): ...\n')
+    assert (list(shop.routes()), limited(shop.index())) == (["GET /v1/last"], [])
+    assert len(runs) < 10 * size
+
+
+def test_a_large_library_is_evaluated_shallowly_and_says_so(project, monkeypatch):
+    monkeypatch.setattr(limits, "LARGE_PROJECT_BYTES", 0)
+    shop = project("""
+        == store.py
+        def clear(db, query):
+            db.execute(query)
+        def reset(db):
+            clear(db, "DELETE FROM loans")
+    """)
+    assert "only a few levels deep" in " ".join(shop.run()["warnings"])
+    assert list(shop.stores()) == ["loans"]
+    shop.write("main.py", APP)
+    assert not limited(shop.index())
 
 
 def test_a_long_chain_of_deep_expressions_is_cut_and_said(project):

@@ -2,71 +2,114 @@
 
 from __future__ import annotations
 
-from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 
-from archmap.lib.evaluate.world import Inputs, World, unit_question
+from archmap.lib.evaluate import limits
+from archmap.lib.evaluate.world import Inputs, World, packed_questions, unit_question
 from archmap.lib.languages.registry import Language
 from archmap.lib.languages.resolver import Resolver
 from archmap.lib.model.facts import Facts
-from archmap.lib.model.findings import PackedNotes
-from archmap.lib.model.ledger import Basis, Ledger
+from archmap.lib.model.findings import Note, Unresolved
+from archmap.lib.model.index import function_id
+from archmap.lib.model.keeper import Rows
+from archmap.lib.model.ledger import Answers, Basis
+from archmap.lib.model.problems import N_
 
 if TYPE_CHECKING:
     from archmap.lib.evaluate.rules import Rules
 
+_SEARCHES = ("word\n", "exports\n", "stars\n", "files\n")
+_SHALLOW_TEXT = N_("The project is large and uses no known framework, so calls are evaluated only a few levels deep.")
+_SHALLOW = Note(Unresolved("evaluation-limit", _SHALLOW_TEXT), function_id("", ""), 0)
+
 
 class Update:
-    def __init__(self, facts: Facts, resolver: Resolver, previous: Ledger | None, plugins: tuple[str, ...]) -> None:
-        """`plugins` names those that run. Any of them may find something in any file, so a change voids all."""
-        self._inputs = Inputs(facts, resolver)
-        if previous is None or (previous.plugins, previous.is_large) != (plugins, self._inputs.is_large):
-            previous = Ledger("", {}, {}, plugins)
-        self._plugins = plugins
-        self._layout = resolver.layout()
-        self._digests = {path: packed.digest for path, packed in facts.packed.items() if "code" in packed.parts}
-        self._answers = dict(previous.answers)  # a question keeps its position, by which files refer to it
-        unedited = {path: notes for path, notes in previous.files.items() if notes.digest == self._digests.get(path)}
-        outdated = set()
-        is_moved = self._layout != previous.layout
-        outlines = (unit_question(path, "") for path in self._digests if path not in unedited)
-        may_export_otherwise = is_moved or any(self._inputs.answer(q) != previous.answers.get(q) for q in outlines)
-        for position, (question, answer) in enumerate(previous.answers.items()):
-            kind, subject, _ = question.split("\n", 2)
-            is_doubtful = (
-                subject not in unedited if kind == "unit" else may_export_otherwise if kind == "stars" else is_moved
-            )
-            if (is_doubtful or kind in ("word", "exports")) and self._inputs.answer(question) != answer:
-                self._answers[question] = self._inputs.answer(question)
-                outdated.add(position)
-        self._files = {
-            path: notes
-            for path, notes in unedited.items()
-            if outdated.isdisjoint(memoryview(notes.questions).cast("I"))
-        }
-        self.pending = [path for path in self._digests if path not in self._files]
+    def __init__(
+        self, facts: Facts, resolver: Resolver, answers: Answers, bases: Rows[Basis] | None, tags: Mapping[str, str]
+    ) -> None:
+        """`tags` has the files to evaluate. The basis of one that was not edited has the same tag."""
+        self._inputs, self._before, self._layout = Inputs(facts, resolver), answers, resolver.layout()
+        self._bases: Mapping[str, Basis] = bases or {}
+        self._searches = dict(answers.searches)
+        self._has_new_imports = False
+        known = bases.tags if bases else {}
+        edited = {path for path, tag in tags.items() if known.get(path) != tag}
+        if bases and (outdated := self._outdated(edited | (known.keys() - tags.keys()), tags)):
+            edited.update(_resting_on(bases, outdated))
+        self._inputs.answers |= self._searches
+        self.pending = [path for path in tags if path in edited]
 
-    def notes(
-        self, kept: PackedNotes, rules: Callable[[], dict[Language, Rules]], advance: Callable[[int], None]
-    ) -> PackedNotes:
-        """Every file's. `kept` are those that the previous ledger describes."""
-        notes = kept | self._evaluate(rules(), advance) if self.pending else kept
-        return {path: notes[path] for path in self._digests}
-
-    def ledger(self, notes: str | None) -> Ledger:
-        return Ledger(self._layout, self._answers, self._files, self._plugins, self._inputs.is_large, notes)
-
-    def _evaluate(self, rules: dict[Language, Rules], advance: Callable[[int], None]) -> PackedNotes:
+    def evaluated(
+        self, rules_for: Callable[[Language], Rules], is_library: bool, advance: Callable[[int], None]
+    ) -> tuple[dict[str, bytes], dict[str, Basis]]:
+        """The notes and the basis of each pending file. Notes about the whole project have the empty path."""
+        notes = {"": msgpack.encode([_SHALLOW])} if is_library else {}
+        if not self.pending:
+            return notes, {}
         from archmap.lib.evaluate.files import evaluate_files
 
-        found = {}
-        positions = {question: position for position, question in enumerate(self._answers)}
-        for path, (notes, questions) in evaluate_files(World(self._inputs, rules), self.pending, advance).items():
-            for question in sorted(question for question in questions if question not in positions):
-                positions[question], self._answers[question] = len(positions), self._inputs.answer(question)
-            packed = array("I", sorted(positions[question] for question in questions)).tobytes()
-            self._files[path], found[path] = Basis(self._digests[path], packed), msgpack.encode(notes)
-        return found
+        world = World(self._inputs, rules_for, limits.LIBRARY_DEPTH if is_library else None)
+        evaluated, bases = evaluate_files(world, self.pending, advance), {}
+        for path, (_, questions) in evaluated.items():
+            bases[path] = Basis(self._inputs.facts.packed[path].parts.get("units", b""), questions)
+        answers = self._inputs.answers
+        self._searches |= {question: answers[question] for question in answers if question.startswith(_SEARCHES)}
+        if any(path not in self._bases or self._bases[path].questions != bases[path].questions for path in bases):
+            new = answers.keys() - self._imports.keys() - self._searches.keys()
+            self._imports.update({question: answers[question] for question in new})
+            self._has_new_imports |= bool(new)
+        return notes | {path: packed for path, (packed, _) in evaluated.items()}, bases
+
+    def answers(self) -> Answers:
+        imports = msgpack.encode(self._imports) if self._has_new_imports else self._before.imports
+        return Answers(self._before.setup, self._layout, self._searches, imports)
+
+    @cached_property
+    def _imports(self) -> dict[str, str]:
+        return _decoded(self._before.imports)
+
+    def _outdated(self, touched: set[str], present: Mapping[str, str]) -> list[str]:
+        """The questions whose answers have changed. Those that are stored are corrected."""
+        facts, units = self._inputs.facts, []
+        for path in touched:
+            old = _decoded(self._bases[path].units) if path in self._bases else {}
+            new = facts.units(path) if path in present else {}
+            units += [(path, name) for name in {"", *old} if old.get(name) != new.get(name)]
+        is_moved = self._layout != self._before.layout
+        has_new_outline = is_moved or any(not name for _, name in units)
+
+        def is_doubtful(question: str) -> bool:
+            kind, _, detail = question.split("\n", 2)
+            if kind != "word":
+                return is_moved if kind == "files" else has_new_outline or kind == "exports"
+            holders = self._searches[question].splitlines()
+            return any((path in holders) != (path in present and self._inputs.holds(path, detail)) for path in touched)
+
+        searches = self._corrected(self._searches, filter(is_doubtful, self._searches))
+        imports = self._corrected(self._imports, self._imports) if is_moved else []
+        self._has_new_imports = bool(imports)
+        return [*(unit_question(path, name) for path, name in units), *searches, *imports]
+
+    def _corrected(self, answers: dict[str, str], questions: Iterable[str]) -> list[str]:
+        wrong = [question for question in questions if self._inputs.answer(question) != answers[question]]
+        answers |= {question: self._inputs.answer(question) for question in wrong}
+        return wrong
+
+
+def _decoded(answers: bytes) -> dict[str, str]:
+    return msgpack.decode(answers, type=dict[str, str]) if answers else {}
+
+
+def _resting_on(bases: Rows[Basis], questions: list[str]) -> list[str]:
+    """Hashes may collide, which only costs an evaluation."""
+    packed = packed_questions(questions)
+    if len(questions) == 1:  # the usual edit, for which a search of the bytes is much quicker
+        return [path for path, basis in bases.every().items() if packed in basis.questions]
+    hashes = set(memoryview(packed).cast("I"))
+    return [
+        path for path, basis in bases.every().items() if not hashes.isdisjoint(memoryview(basis.questions).cast("I"))
+    ]

@@ -107,7 +107,8 @@ T = TypeVar("T")
 
 def remembered(at: Frame, key: Hashable, compute: Callable[[], T], fallback: T) -> T:
     """`compute()`, once for the whole project: it must depend on `key` alone. A cycle or a limit gives `fallback`."""
-    return at.world.memo.get((key, at.language), compute, fallback)
+    known: T | None = at.world.memo.at_hand(key := (key, at.language))
+    return at.world.memo.get(key, compute, fallback) if known is None else known
 
 
 def is_followed(at: Frame, package: str) -> bool:

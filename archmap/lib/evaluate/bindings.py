@@ -1,6 +1,6 @@
 """Which names a statement binds, from its syntax alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from archmap.lib.model import code
 
@@ -14,10 +14,20 @@ def starred_specifiers(*body: code.Node) -> list[str]:
     return [star.specifier for star in stars if type(star) is code.Imported]
 
 
-def bound_names(node: code.Node | None) -> Iterator[str]:
+def is_plain_definition(node: code.Node) -> bool:
+    if type(node) is not code.Assign or type(node.value) not in (code.Function, code.Class):
+        return False
+    return type(node.target) is code.Name and node.annotation is None and not node.enters
+
+
+def bound_names(node: code.Node | None) -> Iterable[str]:
+    if type(node) is code.Assign and type(node.target) is code.Name and type(node.value) is not code.Assign:
+        return (node.target.id,)
+    return _bound_inside(node)
+
+
+def _bound_inside(node: code.Node | None) -> Iterator[str]:
     match node:
-        case code.Assign(code.Name(name), code.Function() | code.Imported()):
-            yield name
         case code.Assign(target, value):
             yield from _target_names(target)
             if type(value) is code.Assign:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -23,7 +24,6 @@ from archmap.lib.evaluate.values import (
     Made,
     Mapping,
     Member,
-    ProjectObject,
     Sequence,
     Super,
     Unknown,
@@ -37,24 +37,27 @@ from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Called, Defined, Endpoint, Mount, Note, ReadsEnv, Requested, Runs, Used
 
 _EMPTY = code.Const("")
+_SECOND = itemgetter(1)
+_WRITTEN_OUT = frozenset({str, Mapping})
+_NAMED_BY_WORDS = frozenset({Requested, Used, Endpoint, Mount, Defined, Runs})
 
 
 def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Value:
-    callee = expressions.evaluate(at, node.callee)
-    at.world.memo.spend(1)
+    target = node.callee
+    callee = expressions.evaluate(at, target)
+    at.world.memo.steps += 1
     notes_before = len(at.notes)
-    args = expressions.evaluate_all(at, node.args)
+    args = expressions.evaluate_all(at, node.args) if node.args else ()
     keywords = _keywords(at, node.keywords) if node.keywords else ()
     at.line, at.notes_before_arguments = node.line, notes_before
     context = at.context + at.iteration
     at.site = f"{at.path}::{at.unit}:{node.site}@{context}" if context else f"{at.path}::{at.unit}:{node.site}"
-    target = node.callee
     if type(callee) is Member and callee.name in MUTATORS and type(target) is code.Attr:
         changed = standard.mutated(callee.owner, callee.name, args, keywords)
         if changed is not None and type(target.owner) is code.Name:
             at.locals[target.owner.id] = expressions.bounded(at, changed)
     value = invoke(at, callee, args, keywords, is_awaited=node.awaited, is_wanted=is_wanted)
-    if type(callee) is Function and any(isinstance(given, str | Mapping) for given in args[:2]):
+    if type(callee) is Function and args and not _WRITTEN_OUT.isdisjoint(map(type, args[:2])):
         written = Made(Unknown(target.name if type(target) is code.Attr else name_of(callee)), args, keywords, at.site)
         for rule in at.rules.project_calls:
             rule(at, written)
@@ -71,58 +74,90 @@ def invoke(
     is_wanted: bool = True,
 ) -> Value:
     """Call any value at the frame's current line."""
-    if isinstance(callee, ProjectObject) and callee.others:
-        site, results, options = at.site, [], alternatives(callee)
-        if len(callee.others) >= limits.CALLEES_RUN and all(type(option) is Function for option in options):
-            for function in (option for option in options if type(option) is Function):
-                at.note(Called(function.id, "awaited" if is_awaited else ""))
-            return UNKNOWN
-        for option in options:
-            at.site = site
-            at.world.memo.spend(1)
-            results.append(invoke(at, option, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted))
-        return reduce(merged, results)
-    if type(callee) is Element and type(callee.owner) is Class:
-        callee = callee.owner
-    elif type(callee) is Super:
-        if not at.language.super_is_constructor:
-            return callee
-        callee = members.attribute(at, callee, at.language.constructor)
-    elif type(callee) is Instance and type(method := members.attribute(at, callee, "__call__")) is Function:
-        callee = method
-    if type(callee) is Function:
-        note_callbacks(at, args, keywords)
-        site = at.site
-        result = call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
-        if at.rules.decorated_calls and callee.node.decorators:
-            result = first_value(at.rules.decorated_calls, at, Made(callee, args, keywords, site)) or result
-        if at.language.decorates_by_call and _only_wraps(callee, args, result):
-            return args[0]
-        return _with_maker(result, callee, args, keywords) if type(result) is Function else result
-    depth = depth_of(callee)
-    for given in args:
-        depth = max(depth, depth_of(given))
-    for _, given in keywords:
-        depth = max(depth, depth_of(given))
+    if type(callee) is not Member and type(callee) is not Library:
+        if getattr(callee, "others", None):
+            return _invoke_each(at, alternatives(callee), args, keywords, is_awaited, is_wanted)
+        if type(callee) is Element and type(callee.owner) is Class:
+            callee = callee.owner
+        elif type(callee) is Super:
+            if not at.language.super_is_constructor:
+                return callee
+            callee = members.attribute(at, callee, at.language.constructor)
+        elif type(callee) is Instance and type(method := members.attribute(at, callee, "__call__")) is Function:
+            callee = method
+        if type(callee) is Function:
+            return _invoke_function(at, callee, args, keywords, is_awaited, is_wanted)
+    depth, has_callbacks = callee.depth if type(callee) is Member else depth_of(callee), False
+    for given in _all_given(args, keywords) if keywords else args:
+        if type(given) is Function or type(given) is Mapping:
+            has_callbacks = True
+        elif type(given) is not Unknown and type(given) is not str and (inner := depth_of(given)) > depth:
+            depth = inner
     if depth >= limits.TERM_DEPTH:
         return UNKNOWN
-    if type(callee) is Class:
-        return _construct(at, callee, Made(callee, args, keywords, at.site, depth + 1))
-    call = Made(callee, args, keywords, at.site, depth + 1)
-    if type(callee) is Member and type(callee.owner) is Super:
-        at.sets[members.BASE_CALL] = call
-    name = callee.name if type(callee) is Member else name_of(callee) + ("()" if type(callee) is Made else "")
-    for keyword, _ in keywords if at.rules.keywords else ():
-        first_value(at.rules.keywords.get(keyword, ()), at, call)
-    rules = at.rules.calls.get(name)
-    value = first_value(rules, at, call) if rules else None
-    if value is None and at.rules.any_calls:
-        value = first_value(at.rules.any_calls, at, call)
-    if value is None and type(owner := call.receiver) is Instance and not classes.ancestry(at, owner.cls).library_bases:
-        value = first_value(at.rules.abstract_calls, at, call)
-    if value is None:
+    call, rules = Made(callee, args, keywords, at.site, depth + 1), at.rules
+    if type(callee) is Member:
+        name, owner = callee.name, callee.owner
+        if type(owner) is Super:
+            at.sets[members.BASE_CALL] = call
+    elif type(callee) is Class:
+        return _construct(at, callee, call)
+    else:
+        name, owner = f"{name_of(callee)}()" if type(callee) is Made else name_of(callee), None
+    for keyword, _ in keywords:
+        if keyword in rules.keywords:
+            first_value(rules.keywords[keyword], at, call)
+    for rule in rules.calls.get(name, ()):
+        if (value := rule(at, call)) is not None:
+            return value
+    for rule in rules.any_calls:
+        if (value := rule(at, call)) is not None:
+            return value
+    is_abstract = type(owner) is Instance and not classes.ancestry(at, owner.cls).library_bases
+    if is_abstract and (value := first_value(rules.abstract_calls, at, call)) is not None:
+        return value
+    if has_callbacks:
         note_callbacks(at, args, keywords)
-    return call if value is None else value
+    return call
+
+
+def _all_given(args: tuple[Value, ...], keywords: Keywords) -> tuple[Value, ...]:
+    return (*args, *map(_SECOND, keywords))
+
+
+def _invoke_each(
+    at: Frame,
+    options: tuple[Value, ...],
+    args: tuple[Value, ...],
+    keywords: Keywords,
+    is_awaited: bool,
+    is_wanted: bool,
+) -> Value:
+    if len(options) > limits.CALLEES_RUN and all(type(option) is Function for option in options):
+        for function in (option for option in options if type(option) is Function):
+            at.note(Called(function.id, "awaited" if is_awaited else ""))
+        return UNKNOWN
+    site, results = at.site, []
+    for option in options:
+        at.site = site
+        at.world.memo.steps += 1
+        results.append(invoke(at, option, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted))
+    return reduce(merged, results)
+
+
+def _invoke_function(
+    at: Frame, callee: Function, args: tuple[Value, ...], keywords: Keywords, is_awaited: bool, is_wanted: bool
+) -> Value:
+    note_callbacks(at, args, keywords)
+    site = at.site
+    result = call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
+    if at.rules.decorated_calls and callee.node.decorators:
+        result = first_value(at.rules.decorated_calls, at, Made(callee, args, keywords, site)) or result
+    if type(result) is not Function:
+        return result
+    if at.language.decorates_by_call and _only_wraps(callee, args, result):
+        return args[0]
+    return _with_maker(result, callee, args, keywords)
 
 
 def call_function(
@@ -139,26 +174,26 @@ def call_function(
         function, args = Function(function.definition, args[0]), args[1:]  # Base.method(self, ...)
     position = len(at.notes)
     if is_noted:
-        at.note(Called(function.id, "awaited" if is_awaited else ""))
+        at.note(Called(function.definition.id, "awaited" if is_awaited else ""))
     is_own = is_noted and at.receiver is not None and function.receiver == at.receiver
-    is_constructor = is_own and name_of(function) == at.language.constructor
+    is_constructor = is_own and function.definition.name == at.language.constructor
     is_handed_up = is_constructor and any(widen(value) is not UNKNOWN for value in (*args, *dict(keywords).values()))
-    if at.depth_left and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
+    if at.depth_left > 0 and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
         outcome = functions.run_with(at, function, args, keywords)
         if is_noted and outcome.notes:
             lifting.lift(at, function, outcome.notes, position)
-    elif at.depth_left and (dispatched := _for_dispatch(at, function, args, keywords)):
+    elif at.depth_left > 0 and (dispatched := _for_dispatch(at, function, args, keywords)):
         outcome = functions.run_with(at, *dispatched)
         if is_noted and outcome.notes:
             lifting.lift(at, function, outcome.notes, position)
     elif is_wanted or is_constructor:
         outcome = functions.summary(at, function)
-        if at.depth_left and is_noted and _makes_bare_router(at, function, outcome):
+        if type(outcome.value) is Made and at.depth_left > 0 and is_noted and _makes_bare_router(at, function, outcome):
             outcome = functions.run_with(at, function, args, (*keywords, ("<caller>", at.site)))
             lifting.lift(at, function, outcome.notes, position)
     else:
         return UNKNOWN
-    if is_noted and args and type(args[0]) is Unknown and function.node.size <= limits.WRAPPER_CALLS:
+    if is_noted and args and type(args[0]) is Unknown and function.definition.node.size <= limits.WRAPPER_CALLS:
         for note in _computed_reads(outcome):  # a wrapper of a wrapper is one too
             at.note(note.finding, via=note.via or note.function)
     if is_own:
@@ -225,16 +260,22 @@ def _is_worth_following(
     is_usual = receiver is None or definition.owner == (receiver.cls if type(receiver) is Instance else receiver)
     if (not is_usual or (type(receiver) is Instance and receiver.call)) and is_relevant(at, receiver):
         return True
-    given = (*args, *(value for _, value in keywords)) if keywords else args
+    given = _all_given(args, keywords) if keywords else args
+    has_word, has_function = False, False
     for value in given:
-        if is_relevant(at, value):
-            return True
-    if definition.context and any(type(value) is Function for value in given):
+        if type(value) is not Unknown:
+            if is_relevant(at, value):
+                return True
+            has_word = has_word or (type(value) is str and value != "" and " " not in value)
+            has_function = has_function or type(value) is Function
+    if has_function and definition.context:
         return True  # the closure that `@page("/x")` returns, applied to its function
-    has_word = any(type(value) is str and value and " " not in value for value in given)
-    has_word = has_word or (bool(given) and all(value == "" for value in given))
-    if not has_word and not any(parameter.default == _EMPTY for parameter in function.node.parameters[len(args) :]):
-        return False
+    if not has_word and not (given and given.count("") == len(given)):
+        for parameter in definition.node.parameters[len(args) :]:
+            if parameter.default is not None and parameter.default == _EMPTY:
+                break
+        else:
+            return False
     # A plain string is relevant only to a function that builds a name, a URL or a route from it.
     usual = functions.summary(at, function)
     if (
@@ -245,13 +286,13 @@ def _is_worth_following(
         return True
     if _computed_reads(usual):
         return True
-    return any(isinstance(note.finding, Requested | Used | Endpoint | Mount | Defined | Runs) for note in usual.notes)
+    return any(type(note.finding) in _NAMED_BY_WORDS for note in usual.notes)
 
 
 def _construct(at: Frame, cls: Class, call: Made) -> Value:
     lineage = classes.ancestry(at, cls)
     if not lineage.is_framework:  # only a framework's object needs an identity
-        keywords = tuple((name, widen(value)) for name, value in call.keywords)
+        keywords = call.keywords and tuple((name, widen(value)) for name, value in call.keywords)
         call = Made(cls, tuple(map(widen, call.args)), keywords, "", call.depth)
     instance = Instance(cls, call)
     note_callbacks(at, call.args, call.keywords)
@@ -277,7 +318,7 @@ def _keywords(at: Frame, nodes: tuple[tuple[str, code.Node], ...]) -> Keywords:
 
 
 def note_callbacks(at: Frame, args: tuple[Value, ...], keywords: Keywords) -> None:
-    for value in (*args, *(value for _, value in keywords)) if keywords else args:
+    for value in _all_given(args, keywords) if keywords else args:
         if type(value) is Function:
             for option in alternatives(value):
                 if type(option) is Function:

@@ -25,6 +25,7 @@ from archmap.lib.model import code
 class Ancestry(NamedTuple):
     classes: tuple[Class, ...]  # itself, then the project's classes above it, in lookup order
     library_bases: tuple[Value, ...]  # what those inherit from outside the project
+    bodies: tuple[namespaces.Namespace, ...]  # of `classes`
     is_framework: bool  # whether one of them is from a package that has rules
 
 
@@ -43,13 +44,16 @@ def header_frame(at: Frame, defined: Class | Function) -> Frame:
     """A frame for evaluating a definition's decorators, bases, annotations and defaults."""
     definition = defined.definition
     at.world.read_unit(definition.path, "")
-    frame = Frame(at.world, definition.path, defined.id, defined.node.name, definition.header)
+    frame = Frame(at.world, definition.path, definition.id, definition.node.name, definition.header)
     frame.context, frame.depth_left = definition.context, definition.depth_left
     return frame
 
 
 def decorators(at: Frame, defined: Class | Function) -> tuple[Value, ...]:
-    return expressions.evaluate_all(header_frame(at, defined), defined.node.decorators)
+    if nodes := defined.definition.node.decorators:
+        return expressions.evaluate_all(header_frame(at, defined), nodes)
+    at.world.read_unit(defined.definition.path, "")
+    return ()
 
 
 def bases(at: Frame, cls: Class) -> tuple[Value, ...]:
@@ -65,9 +69,13 @@ def class_keyword(at: Frame, cls: Class, name: str) -> Value:
 
 
 def ancestry(at: Frame, cls: Class) -> Ancestry:
-    if cls.others:
-        return ancestry(at, Class(cls.definition))
-    return at.world.memo.get(cls, lambda: _ancestry(at, cls), Ancestry((cls,), (), False))
+    known: Ancestry | None = at.world.memo.at_hand(cls)
+    return known or _first_ancestry(at, Class(cls.definition))
+
+
+def _first_ancestry(at: Frame, cls: Class) -> Ancestry:
+    found = at.world.memo.get(cls, lambda: _ancestry(at, cls), None)
+    return found or Ancestry((cls,), (), (namespaces.class_namespace(at.world, cls),), False)
 
 
 def library_base(at: Frame, cls: Class, package: str, *names: str) -> Value:
@@ -91,28 +99,42 @@ def own_member(at: Frame, cls: Class, name: str) -> Value:
 
 def inherited_member(at: Frame, cls: Class, name: str) -> Value:
     """A member from the nearest ancestor in the project that binds it, or `MISSING`."""
-    values = (own_member(at, ancestor, name) for ancestor in ancestry(at, cls).classes)
-    return next((value for value in values if value is not MISSING), MISSING)
+    for body in ancestry(at, cls).bodies:
+        if name in body.binders and (value := body.own(name)) is not MISSING:
+            return value
+    return MISSING
 
 
-def binder(at: Frame, cls: Class, name: str) -> Class | None:
-    """The nearest class of the project whose body binds a name, which is not evaluated."""
-    lineage = ancestry(at, cls).classes
-    return next((above for above in lineage if name in namespaces.class_namespace(at.world, above).binders), None)
+def binder(at: Frame, cls: Class, name: str) -> namespaces.Namespace | None:
+    """The body of the nearest class of the project that binds a name, which is not evaluated."""
+    for body in ancestry(at, cls).bodies:
+        if name in body.binders:
+            return body
+    return None
 
 
 def declarations(at: Frame, cls: Class) -> Iterator[Declared]:
     """What this class's own body declares, in order."""
     namespace = namespaces.class_namespace(at.world, cls)
-    at.world.read_unit(namespace.path, "")
     for position, node in enumerate(namespace.body):
-        if type(node) is code.Assign and type(node.target) is code.Name and (ran := namespace.run(position)):
-            frame, value = namespace.frame(position), None if node.value is None else ran.locals.get(node.target.id)
+        if type(node) is not code.Assign or type(node.target) is not code.Name:
+            continue
+        value: Value
+        if position in namespace.plain:
+            value = namespace.defined_at(position)
+        elif ran := at.world.memo.at_hand((namespace, position)) or namespace.run(position):
+            value = None if node.value is None else ran.locals.get(node.target.id)
+        else:
+            continue
+        annotation: Value = None
+        marks: tuple[Value, ...] = ()
+        if node.annotation is not None or node.decorators:
+            frame = namespace.frame(position)
             annotation = None if node.annotation is None else expressions.evaluate(frame, node.annotation)
-            marks = (
-                decorators(at, value) if type(value) is Function else expressions.evaluate_all(frame, node.decorators)
-            )
-            yield Declared(node.target.id, value, annotation, marks, node, cls)
+            marks = () if type(value) is Function else expressions.evaluate_all(frame, node.decorators)
+        if type(value) is Function:
+            marks = decorators(at, value)
+        yield Declared(node.target.id, value, annotation, marks, node, cls)
 
 
 def inherited_declarations(at: Frame, cls: Class) -> list[Declared]:
@@ -134,8 +156,10 @@ def _ancestry(at: Frame, cls: Class) -> Ancestry:
             outside.append(base)
     # A shared ancestor comes after all that inherit from it.
     ordered = reversed(dict.fromkeys(reversed([ancestor for ancestor in above if ancestor != cls])))
-    rules = at.world.rules[cls.definition.language]
+    rules = at.world.rules_for(cls.definition.language)
     marks = (mark for ancestor in (cls, *above) if ancestor.node.decorators for mark in decorators(at, ancestor))
     is_model = any(origin(at, value) in rules.models for value in (*outside, *marks))
     is_framework = is_model or any(package_of(base) in rules.packages for base in outside)
-    return Ancestry((cls, *ordered), tuple(dict.fromkeys(outside)), is_framework)
+    lineage = (cls, *ordered)
+    bodies = tuple(namespaces.class_namespace(at.world, ancestor) for ancestor in lineage)
+    return Ancestry(lineage, tuple(dict.fromkeys(outside)), bodies, is_framework)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from archmap.lib.evaluate import calls, classes, expressions, functions, members, namespaces
 from archmap.lib.evaluate.frame import Frame
@@ -27,6 +28,7 @@ OPERATOR_METHODS = {
     "<<": "__lshift__", ">>": "__rshift__", "@": "__matmul__", "==": "__eq__", "<": "__lt__", ">": "__gt__",
 }  # fmt: skip
 _SUPER = "super"
+_OBJECTS = frozenset({Instance, Class})
 
 
 def call_special(at: Frame, owner: Value, name: str, *args: Value, is_wanted: bool = False) -> Value:
@@ -59,7 +61,7 @@ def members_matching(at: Frame, owner: Value, pattern: str) -> Value:
     if type(owner) is Module and owner.path:
         scopes = [namespaces.module_namespace(at.world, owner.path)]
     elif type(owner) is Instance and pattern.strip(HOLE):
-        scopes = [namespaces.class_namespace(at.world, cls) for cls in classes.ancestry(at, owner.cls).classes]
+        scopes = list(classes.ancestry(at, owner.cls).bodies)
     else:
         return UNKNOWN
     first, *_, last = pattern.split(HOLE)
@@ -72,16 +74,18 @@ def members_matching(at: Frame, owner: Value, pattern: str) -> Value:
 def reaches_override(at: Frame, function: Function) -> bool:
     """Whether an inherited method, or one that it calls on its receiver, uses a method that the subclass replaces."""
     receiver, owner = function.receiver, function.definition.owner
-    cls = receiver.cls if isinstance(receiver, Instance) else receiver
-    if cls is None or owner is None or cls == owner:
+    cls = receiver.cls if type(receiver) is Instance else receiver
+    if type(cls) is not Class or owner is None or cls == owner:
         return False
-    return at.world.memo.get((cls, function.definition), lambda: _search(at, cls, owner, function.node), False)
+    return at.world.memo.get((cls, function.definition), partial(_search, at, cls, owner, function.node), False)
 
 
 def calls_method_of(at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords) -> set[int | str]:
     """The positions and keywords of the objects on which the function calls a method that its summary cannot know."""
+    if not keywords and _OBJECTS.isdisjoint(map(type, args)):
+        return set()
     every: tuple[tuple[int | str, Value], ...] = (*enumerate(args), *keywords)
-    given = [(key, value) for key, value in every if type(value) in (Instance, Class)]
+    given = [(key, value) for key, value in every if type(value) in _OBJECTS]
     if not given:
         return set()
     parameters, found = functions.own_parameters(function), set[int | str]()
@@ -92,25 +96,32 @@ def calls_method_of(at: Frame, function: Function, args: tuple[Value, ...], keyw
             continue
         for option in alternatives(value):
             cls = option.cls if type(option) is Instance else option
-            if type(cls) is Class and cls.node.name not in re.findall(r"\w+", code.spelled(parameter.annotation))[-1:]:
-                found |= {key for name in used[parameter.name] if _method(at, classes.ancestry(at, cls).classes, name)}
+            if type(cls) is Class and not (parameter.annotation and _is_declared(cls, parameter.annotation)):
+                bodies = classes.ancestry(at, cls).bodies
+                if any(_method(bodies, name) for name in used[parameter.name]):
+                    found.add(key)
     return found
 
 
+def _is_declared(cls: Class, annotation: code.Node) -> bool:
+    return cls.node.name in re.findall(r"\w+", code.spelled(annotation))[-1:]
+
+
 def _search(at: Frame, cls: Class, owner: Class, node: code.Function) -> bool:
-    lineage = classes.ancestry(at, cls).classes
-    pending, seen = [(owner, node)], {(owner, node.name)}
+    lineage, body = classes.ancestry(at, cls).bodies, namespaces.class_namespace(at.world, owner)
+    pending, seen = [(body, node)], {(body, node.name)}
     while pending:
-        owner, node = pending.pop()
-        path, usual = owner.definition.path, classes.ancestry(at, owner).classes
-        used = _attributes_used(at, path, node)
-        receiver = at.world.language_of(path).receiver or (node.parameters[0].name if node.parameters else code.SELF)
-        after = lineage[lineage.index(owner) + 1 :] if owner in lineage else ()
+        body, node = pending.pop()
+        assert body.owner is not None
+        usual, used = classes.ancestry(at, body.owner).bodies, _attributes_used(at, body.path, node)
+        receiver = at.world.language_of(body.path).receiver
+        receiver = receiver or (node.parameters[0].name if node.parameters else code.SELF)
+        after = lineage[lineage.index(body) + 1 :] if body in lineage else ()
         for holder, actual, expected in ((receiver, lineage, usual), (_SUPER, after, usual[1:])):
             for name in used.get(holder, ()):
-                if (found := _method(at, actual, name)) is None:
+                if (found := _method(actual, name)) is None:
                     continue
-                if found[0] != (_method(at, expected, name) or (None,))[0]:
+                if found[0] != (_method(expected, name) or (None,))[0]:
                     return True
                 if (found[0], found[1].name) not in seen:
                     seen.add((found[0], found[1].name))
@@ -118,12 +129,11 @@ def _search(at: Frame, cls: Class, owner: Class, node: code.Function) -> bool:
     return False
 
 
-def _method(at: Frame, lineage: tuple[Class, ...], name: str) -> tuple[Class, code.Function] | None:
-    for cls in lineage:
-        namespace = namespaces.class_namespace(at.world, cls)
-        if name in namespace.binders:
-            node = namespace.function_node(name)
-            return None if node is None else (cls, node)
+def _method(lineage: tuple[namespaces.Namespace, ...], name: str) -> tuple[namespaces.Namespace, code.Function] | None:
+    for body in lineage:
+        if name in body.binders:
+            node = body.function_node(name)
+            return None if node is None else (body, node)
     return None
 
 
@@ -132,14 +142,17 @@ def _attributes_used(at: Frame, path: str, node: code.Function) -> dict[str, dic
 
     def search() -> dict[str, dict[str, None]]:
         at.world.read_unit(path, node.unit)
-        at.world.memo.spend(node.size)
+        at.world.memo.steps += node.size
         used: dict[str, dict[str, None]] = {}
         for part in code.walk(*node.body):
-            match part:
-                case code.Attr(code.Name(holder) | code.Call(code.Name("super" as holder)), name):
-                    used.setdefault(holder, {})[name] = None
-                case code.Call(code.Name(holder)):
-                    used.setdefault(holder, {})["__call__"] = None
+            if type(part) is code.Attr:
+                holder = part.owner
+                if type(holder) is code.Name:
+                    used.setdefault(holder.id, {})[part.name] = None
+                elif type(holder) is code.Call and holder.callee == code.Name(_SUPER):
+                    used.setdefault(_SUPER, {})[part.name] = None
+            elif type(part) is code.Call and type(part.callee) is code.Name:
+                used.setdefault(part.callee.id, {})["__call__"] = None
         return used
 
     return at.world.memo.get((path, node.name, "attributes"), search, {})

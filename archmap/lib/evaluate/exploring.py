@@ -22,7 +22,7 @@ def file_notes(world: World, path: str) -> tuple[Note, ...]:
 
 def explore(at: Frame, defined: list[Function | Class]) -> None:
     for value in dict.fromkeys(defined):
-        if isinstance(value, Function) and not value.node.decorators:
+        if type(value) is Function and not value.definition.node.decorators:
             at.notes += functions.summary(at, value, is_optional=False).notes
             continue
         header = classes.header_frame(at, value)
@@ -42,9 +42,12 @@ def explore(at: Frame, defined: list[Function | Class]) -> None:
 
 def _explore_namespace(at: Frame, namespace: namespaces.Namespace) -> None:
     for position in range(len(namespace.body)):
-        if frame := namespace.run(position):
+        if position in namespace.plain:
+            explore(at, [namespace.defined_at(position)])
+        elif frame := namespace.run(position):
             at.notes += frame.notes
-            explore(at, frame.defined)
+            if frame.defined:
+                explore(at, frame.defined)
 
 
 def _decorate(header: Frame, value: Function | Class) -> None:

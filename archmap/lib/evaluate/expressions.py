@@ -12,6 +12,7 @@ from archmap.lib.evaluate.merging import Precision, any_of, merged, one_of, prec
 from archmap.lib.evaluate.rules import first_value
 from archmap.lib.evaluate.values import (
     MISSING,
+    TEXT_TYPES,
     UNKNOWN,
     Class,
     Definition,
@@ -35,8 +36,8 @@ from archmap.lib.evaluate.values import (
     texts,
 )
 from archmap.lib.model import code
+from archmap.lib.model.code import Attr, Call, Const, Name
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.index import function_id
 
 UNION = Library("typing.Union", "typing")
 _LIFECYCLE = ("render", "componentDidMount", "componentDidUpdate", "componentWillUnmount")
@@ -44,6 +45,18 @@ _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-\d.]*[sdrif]")
 
 
 def evaluate(at: Frame, node: code.Node) -> Value:
+    """The commonest nodes come first, and spare a call."""
+    if type(node) is Name:
+        value = at.locals.get(node.id, MISSING)
+        if value is MISSING:
+            value = at.scope.lookup(node.id)
+        return _unbound(at, node.id) if value is MISSING else value
+    if type(node) is Attr:
+        return members.read(at, evaluate(at, node.owner), node.name)
+    if type(node) is Const:
+        return node.value
+    if type(node) is Call:
+        return calls.evaluate_call(at, node)
     return _RULES[type(node)](at, node)
 
 
@@ -51,10 +64,12 @@ def evaluate_all(at: Frame, nodes: Iterable[code.Node]) -> tuple[Value, ...]:
     """Evaluates a list of expressions, in which a spread contributes its items."""
     values: list[Value] = []
     for node in nodes:
-        if type(node) is code.Spread:
+        if type(node) is Const:
+            values.append(node.value)
+        elif type(node) is code.Spread:
             values += items(evaluate(at, node.value))[: limits.SEQUENCE_LENGTH]
         else:
-            values.append(_RULES[type(node)](at, node))
+            values.append(evaluate(at, node))
     return tuple(values)
 
 
@@ -63,14 +78,17 @@ def bounded(at: Frame, value: Value) -> Value:
     if type(value) is Sequence and len(value.items) > limits.SEQUENCE_LENGTH:
         value = Sequence(value.items[: limits.SEQUENCE_LENGTH])
     size = len(value.items) if type(value) is Sequence else len(value.entries) if type(value) is Mapping else 0
-    at.world.memo.spend(size // limits.ITEMS_A_STEP)
+    at.world.memo.steps += size // limits.ITEMS_A_STEP
     return value
 
 
 def concatenated(parts: Iterable[Value]) -> Value:
     options: str | Either = ""
     for part in parts:
-        options = one_of([(start + end)[: limits.TEXT_LENGTH] for start in texts(options) for end in texts(part)])
+        if type(options) is str and type(part) is not Either:
+            options = (options + text(part))[: limits.TEXT_LENGTH]
+        else:
+            options = one_of([(start + end)[: limits.TEXT_LENGTH] for start in texts(options) for end in texts(part)])
     return options
 
 
@@ -119,17 +137,14 @@ def _index(at: Frame, node: code.Index) -> Value:
     owner, key = evaluate(at, node.owner), evaluate(at, node.key)
     if node.line and _is_environment(owner):
         at.line = node.line
-    given = dispatch.call_special(at, owner, "__getitem__", key, is_wanted=True)
+    given = dispatch.call_special(at, owner, "__getitem__", key, is_wanted=True) if type(owner) is Instance else MISSING
     return element(at, owner, key) if type(given) is Unknown else given
 
 
-def _name(at: Frame, node: code.Name) -> Value:
-    value = at.locals.get(node.id, MISSING)
-    if value is MISSING:
-        value = at.scope.lookup(node.id)
-    if value is MISSING and at.rules.unbound and (given := first_value(at.rules.unbound, at, node.id)) is not None:
+def _unbound(at: Frame, name: str) -> Value:
+    if at.rules.unbound and (given := first_value(at.rules.unbound, at, name)) is not None:
         return given
-    return (Unknown(node.id) if node.id == code.SELF else Library(node.id)) if value is MISSING else value
+    return Unknown(name) if name == code.SELF else Library(name)
 
 
 def _binary(at: Frame, node: code.Binary) -> Value:
@@ -138,7 +153,7 @@ def _binary(at: Frame, node: code.Binary) -> Value:
         made := first_value(at.rules.operators[operator], at, operator, left, right)
     ):
         return made
-    if operator in ("in", "not in"):
+    if type(right) is Instance and operator in ("in", "not in"):
         dispatch.call_special(at, right, "__contains__", left)
     elif type(left) is Instance and operator in dispatch.OPERATOR_METHODS:
         dispatch.call_special(at, left, dispatch.OPERATOR_METHODS[operator], right)
@@ -153,7 +168,7 @@ def _binary(at: Frame, node: code.Binary) -> Value:
         return right if verdict is False or (verdict is None and is_fallback_likely) else left
     if operator == "and":
         return left if truth(left) is False else right if truth(left) or truth(right) is None else UNKNOWN
-    is_text = isinstance(left, str | Either) or isinstance(right, str | Either)
+    is_text = type(left) in TEXT_TYPES or type(right) in TEXT_TYPES
     if operator == "+":
         if type(left) is Sequence or type(right) is Sequence:
             return bounded(at, Sequence(items(left) + items(right)))
@@ -224,22 +239,15 @@ def _comprehension(at: Frame, node: code.Comprehension) -> Value:
 
 def _define(at: Frame, node: Any, siblings: dict[str, Value] | None = None) -> Value:
     """`siblings` are the entries of the object literal that the definition is a method of."""
-    statement, name = None if at.iteration else at.statement, function_id(at.path, node.name)
-    header: Scope
-    scope: Scope
-    if statement is None:
-        header = scope = IterationScope(at) if at.iteration else at
-        owner = None
+    statement = None if at.iteration else at.statement
+    around: Scope = statement.namespace if statement else IterationScope(at) if at.iteration else at
+    scope = around if siblings is None else ObjectLiteral(around, at, node.name, siblings)
+    if statement:
+        value = statement.namespace.define(node, statement.header, scope)
     else:
-        header, scope, owner = statement.header, statement.namespace, statement.namespace.owner
-    if siblings is not None:
-        scope = ObjectLiteral(scope, at, node.name, siblings)
-    definition: Definition[Any] = Definition(
-        name, at.path, at.language, node, header, scope, owner, at.context + at.iteration, at.depth_left
-    )
-    if statement is not None:  # definitions compare by identity, so a statement that runs again reuses its own
-        definition = statement.namespace.definitions.setdefault(node.name, definition)
-    value = Function(definition) if type(node) is code.Function else Class(definition)
+        context = at.context + at.iteration
+        definition = Definition(at.path, at.language, node, around, scope, None, context, at.depth_left)
+        value = Function(definition) if type(node) is code.Function else Class(definition)
     at.defined.append(value)
     return value
 
@@ -271,11 +279,7 @@ def _statement(at: Frame, node: code.If | code.Loop | code.Try) -> Value:
 
 
 _RULES: dict[type, Callable[[Frame, Any], Value]] = {
-    code.Const: lambda at, node: node.value,
-    code.Name: _name,
-    code.Attr: lambda at, node: members.read(at, _RULES[type(node.owner)](at, node.owner), node.name),
     code.Index: _index,
-    code.Call: lambda at, node: calls.evaluate_call(at, node),
     code.Template: lambda at, node: concatenated(evaluate_all(at, node.parts)),
     code.Binary: _binary,
     code.Choice: _choice,

@@ -3,60 +3,92 @@
 import gc
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from math import ceil
+from mmap import mmap
+
+from msgspec import msgpack
 
 from archmap.lib.evaluate import limits
 from archmap.lib.evaluate.exploring import file_notes
-from archmap.lib.evaluate.memo import Memo
-from archmap.lib.evaluate.world import World
+from archmap.lib.evaluate.memo import Memo, TangleError
+from archmap.lib.evaluate.world import World, packed_questions
 from archmap.lib.model.findings import Note, Unresolved
 from archmap.lib.model.index import function_id
 from archmap.lib.model.problems import N_
 from archmap.lib.workers import CAN_FORK, core_count, worker_pool
 
-Evaluated = dict[str, tuple[tuple[Note, ...], tuple[str, ...]]]  # a file's notes, and the questions that they rest on
+Evaluated = dict[str, tuple[bytes, bytes]]  # a file's notes, and the questions that they rest on, both packed
 
 _FILES_WORTH_A_POOL = 100
 _FILES_A_WORKER = 600  # it keeps all that it works out, so a fresh one takes over
-_BATCHES_A_WORKER = 12  # more would part neighbouring files, which share most of what they look up
-_inherited: list[World] = []  # how forked workers get the world without copying it
+_BATCH = 8
+_inherited: list["_Share"] = []  # how forked workers get the world without copying it
 
 
 def evaluate_files(world: World, paths: Sequence[str], advance: Callable[[int], None]) -> Evaluated:
+    """Leaves the answer to each question in the world's inputs."""
     evaluated: Evaluated = {}
     cores = core_count()
     if CAN_FORK and len(paths) >= _FILES_WORTH_A_POOL and cores > 1:
-        _inherited[:] = [world]
-        for share in _split(paths, ceil(len(paths) / (cores * _FILES_A_WORKER))):
+        from concurrent.futures import BrokenExecutor
+
+        for language in set(map(world.language_of, paths)):
+            world.rules_for(language)  # imported once, for all workers
+        for part in _split(paths, ceil(len(paths) / ceil(len(paths) / (cores * _FILES_A_WORKER)))):
+            _inherited[:] = [share := _Share(world, _split(part, _BATCH), cores)]
             with suppress(BrokenExecutor), worker_pool(cores) as pool:
-                for done in pool.map(_in_worker, _split(share, cores * _BATCHES_A_WORKER)):
+                for done, answers in pool.map(_in_worker, range(len(share.batches))):
                     evaluated |= done
+                    world.inputs.answers |= answers
                     advance(len(done))
         _inherited.clear()
     return evaluated | _evaluate(world, [path for path in paths if path not in evaluated])
 
 
-def _split(paths: Sequence[str], parts: int) -> list[Sequence[str]]:
-    size = ceil(len(paths) / parts)
+class _Share:
+    """Neighbouring files share most of what they look up. So workers start far apart, and move towards each other."""
+
+    def __init__(self, world: World, batches: list[Sequence[str]], workers: int) -> None:
+        self.batches = batches
+        self._world, self._workers = world, workers
+        self._taken = mmap(-1, len(batches))  # seen by all; a batch that two take at once leaves one to the parent
+        self._route: Iterator[int] | None = None
+
+    def work(self, turn: int) -> tuple[Evaluated, dict[str, str]]:
+        if self._route is None:
+            count, pairs = len(self.batches), ceil(self._workers / 2)
+            start, step = count * (turn // 2 + turn % 2) // pairs - turn % 2, -1 if turn % 2 else 1
+            self._route = ((start + step * moves) % count for moves in range(count))
+        answers = self._world.inputs.answers
+        known = len(answers)
+        for number in self._route:
+            if not self._taken[number]:
+                self._taken[number] = 1
+                return _evaluate(self._world, self.batches[number]), dict(islice(answers.items(), known, None))
+        return {}, {}
+
+
+def _split(paths: Sequence[str], size: int) -> list[Sequence[str]]:
     return [paths[start : start + size] for start in range(0, len(paths), size)]
 
 
-def _in_worker(paths: Sequence[str]) -> Evaluated:
-    return _evaluate(_inherited[0], paths)
+def _in_worker(turn: int) -> tuple[Evaluated, dict[str, str]]:
+    return _inherited[0].work(turn)
 
 
 def _evaluate(world: World, paths: Sequence[str]) -> Evaluated:
     """In a thread, since only a thread can be given a stack that is deep enough."""
-    outcome: Future[Evaluated] = Future()
+    evaluated: Evaluated = {}
+    failures: list[BaseException] = []
 
     def work() -> None:
         try:
-            outcome.set_result(_evaluate_each(world, paths))
+            evaluated.update(_evaluate_each(world, paths))
         except BaseException as error:
-            outcome.set_exception(error)
+            failures.append(error)
 
     frames, stack = sys.getrecursionlimit(), threading.stack_size(limits.STACK_BYTES)
     sys.setrecursionlimit(limits.PYTHON_FRAMES)
@@ -65,24 +97,36 @@ def _evaluate(world: World, paths: Sequence[str]) -> Evaluated:
     threading.stack_size(stack)
     thread.join()
     sys.setrecursionlimit(frames)
-    return outcome.result()
+    if failures:
+        raise failures[0]
+    return evaluated
 
 
 def _evaluate_each(world: World, paths: Sequence[str]) -> Evaluated:
     evaluated = {}
     for path in paths:
-        if world.memo.steps_computed > limits.REMEMBERED_STEPS:
+        if world.memo.steps_computed + world.shallow.memo.steps_computed > limits.REMEMBERED_STEPS:
             world.forget()
+            world.shallow.forget()
             gc.collect()  # automatic collection is off
-        world.memo.start_file()
         try:
-            notes, gaps = file_notes(world, path), _limits_reached(world.memo)
-        except Exception as error:  # one odd file must not cost the whole map
-            text = N_("could not be evaluated; its routes, calls and stores are missing")
-            notes, gaps = (), [Unresolved("not-evaluated", text, type(error).__name__)]
-        notes += tuple(Note(gap, function_id(path, ""), 0) for gap in gaps)
-        evaluated[path] = (notes, tuple(world.memo.inputs))
+            notes, questions = _notes(world, path), world.memo.inputs
+        except TangleError:
+            notes, questions = _notes(world.shallow, path), world.memo.inputs | world.shallow.memo.inputs
+        evaluated[path] = msgpack.encode(notes), packed_questions(questions)
     return evaluated
+
+
+def _notes(world: World, path: str) -> tuple[Note, ...]:
+    world.memo.start_file()
+    try:
+        notes, gaps = file_notes(world, path), _limits_reached(world.memo)
+    except TangleError:
+        raise
+    except Exception as error:  # one odd file must not cost the whole map
+        text = N_("could not be evaluated; its routes, calls and stores are missing")
+        notes, gaps = (), [Unresolved("not-evaluated", text, type(error).__name__)]
+    return notes + tuple(Note(gap, function_id(path, ""), 0) for gap in gaps)
 
 
 def _limits_reached(memo: Memo) -> list[Unresolved]:

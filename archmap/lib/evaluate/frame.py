@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from archmap.lib.evaluate.world import World
 
 OWN_ENTRY = f"{SELF}."  # a name that starts with this is looked up in the object literal around
+_conjunction = lru_cache(maxsize=4096)(conjunction)
 
 
 class Scope(Protocol):
@@ -46,7 +48,7 @@ class Frame:
         self.world = world
         self.path = path
         self.language = world.language_of(path)
-        self.rules = world.rules[self.language]
+        self.rules = world.rules_for(self.language)
         self.function = function
         self.unit = unit
         self.scope = scope
@@ -64,7 +66,7 @@ class Frame:
 
     def note(self, finding: Finding, *, function: str = "", via: str = "") -> None:
         """Record a finding at the current line. `function` must be in this file."""
-        condition = conjunction(self.conditions[-limits.CONDITIONS :])
+        condition = _conjunction(self.conditions[-limits.CONDITIONS :]) if self.conditions else ""
         self.notes.append(Note(finding, function or self.function, self.line, condition, self.caught, via))
 
     def note_tentatively(self, key: str, finding: Finding) -> None:

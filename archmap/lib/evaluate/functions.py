@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+from functools import partial
 from typing import NamedTuple
 
 from archmap.lib.evaluate import classes, exploring, expressions, hints, relevance, statements
@@ -42,26 +44,30 @@ def decorator_names(function: Function) -> list[str]:
 def summary(at: Frame, function: Function, *, is_optional: bool = True) -> Outcome:
     """What a function does for any arguments. One that is optional is left out once the file is over its budget."""
     definition = function.definition
-    owner = definition.owner
-    unbound = Function(definition, owner and Instance(owner))
-    return at.world.memo.get(
-        definition, lambda: _run(at, unbound, None, definition.depth_left), _NOTHING, is_optional=is_optional
-    )
+    depth = definition.depth_left
+    key: Hashable = definition
+    if at.world.depth is not None:
+        depth = min(depth, at.world.depth, at.depth_left - 1 if is_optional else depth)
+        key = definition, depth
+        if depth < -1:
+            return _NOTHING
+    known: Outcome | None = at.world.memo.at_hand(key)
+    if known:
+        return known
+    unbound = Function(definition, definition.owner and Instance(definition.owner))
+    return at.world.memo.get(key, partial(_run, at, unbound, None, depth), _NOTHING, is_optional=is_optional)
 
 
 def run_with(at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords) -> Outcome:
-    given = tuple(map(relevance.widen, args)), tuple((name, relevance.widen(value)) for name, value in keywords)
-    return at.world.memo.get(
-        (function, given, at.depth_left),
-        lambda: _run(at, function, given, at.depth_left - 1),
-        _NOTHING,
-        is_optional=True,
-    )
+    widened = keywords and tuple([(name, relevance.widen(value)) for name, value in keywords])
+    given, depth = (tuple(map(relevance.widen, args)), widened), at.depth_left - 1
+    run = partial(_run, at, function, given, depth)
+    return at.world.memo.get((function, given, depth), run, _NOTHING, is_optional=True)
 
 
 def own_parameters(function: Function) -> tuple[code.Parameter, ...]:
     """A function's parameters, without the one that takes the receiver (`self` or `cls`)."""
-    definition, parameters = function.definition, function.node.parameters
+    definition, parameters = function.definition, function.definition.node.parameters
     takes_receiver = (
         definition.owner and not definition.language.receiver and parameters and parameters[0].kind == "plain"
     )
@@ -69,7 +75,7 @@ def own_parameters(function: Function) -> tuple[code.Parameter, ...]:
 
 
 def _run(at: Frame, function: Function, given: tuple[tuple[Value, ...], Keywords] | None, depth_left: int) -> Outcome:
-    definition, node = function.definition, function.node
+    definition, node = function.definition, function.definition.node
     at.world.read_unit(definition.path, node.unit)
     header = classes.header_frame(at, function)
     frame = Frame(at.world, definition.path, definition.id, node.unit, definition.scope)
@@ -82,7 +88,8 @@ def _run(at: Frame, function: Function, given: tuple[tuple[Value, ...], Keywords
     frame.notes += header.notes  # of injected dependencies
     statements.run_block(frame, node.body)
     value = frame.returned if node.returns is None else hints.refined(header, frame.returned, node.returns)
-    exploring.explore(frame, frame.defined)
+    if frame.defined:
+        exploring.explore(frame, frame.defined)
     return Outcome(value, frame.sets, tuple(dict.fromkeys(frame.notes)))
 
 
@@ -91,7 +98,7 @@ def _bind_receiver(frame: Frame, function: Function, is_named: bool) -> None:
     if receiver is None or owner is None:
         return
     names = decorator_names(function)
-    is_for_class = "classmethod" in names or not frame.rules.class_properties.isdisjoint(names)
+    is_for_class = names and ("classmethod" in names or not frame.rules.class_properties.isdisjoint(names))
     if is_for_class and type(receiver) is Instance:
         receiver = receiver.cls
     frame.receiver, frame.owner = receiver, owner
@@ -118,14 +125,17 @@ def _bind_parameters(
             value = args.pop(0) if args and parameter.kind == "plain" else keywords.pop(parameter.name, MISSING)
             if type(value) is Unknown:
                 value = _undetermined(header, parameter, is_omitted=given is not None and value is MISSING)
-        statements.bind(frame, parameter.pattern or code.Name(parameter.name), value)
+        if parameter.pattern:
+            statements.bind(frame, parameter.pattern, value)
+        else:
+            frame.locals[parameter.name] = Unknown(parameter.name) if type(value) is Unknown else value
 
 
 def _undetermined(header: Frame, parameter: code.Parameter, *, is_omitted: bool) -> Value:
     if parameter.default is None and parameter.annotation is None and not parameter.decorators:
         return None if is_omitted and header.language.arguments_are_optional else UNKNOWN
     default = UNKNOWN if parameter.default is None else expressions.evaluate(header, parameter.default)
-    is_literal = not isinstance(parameter.default, code.Call | code.Name | code.Attr)
+    is_literal = type(parameter.default) not in (code.Call, code.Name, code.Attr)
     if is_omitted and is_literal and (parameter.default is not None or header.language.arguments_are_optional):
         return None if parameter.default is None else default
     if not is_omitted and is_literal and not relevance.is_relevant(header, default):

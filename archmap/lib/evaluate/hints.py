@@ -82,6 +82,8 @@ def refined(at: Frame, value: Value, annotation: code.Node) -> Value:
 
 def declared_value(at: Frame, annotation: Value, default: Value, decorators: tuple[Value, ...], name: str) -> Value:
     """The value of a parameter or field: what is injected, else its default, else any instance of its type."""
+    if annotation is None and not decorators and type(default) is not Made:
+        return Unknown(name) if type(default) is Unknown else default
     promised = instance_of(at, annotation) if annotation is not None else UNKNOWN
     value = default
     for marker in (*markers(at, annotation), *decorators, default):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
+
 from msgspec.structs import replace
 
 from archmap.lib.evaluate import functions
@@ -9,15 +11,20 @@ from archmap.lib.evaluate.frame import Frame
 from archmap.lib.evaluate.values import Function
 from archmap.lib.model.findings import Called, Exit, Note
 
+_WHAT = attrgetter("finding", "bypassed")
+
 
 def lift(at: Frame, function: Function, notes: tuple[Note, ...], position: int) -> None:
     """`position` is that of the call's own note in `at.notes`."""
     usual = functions.summary(at, function).notes
     if notes == usual:
         return
+    known = set(map(_WHAT, usual))
+    if known.issuperset(map(_WHAT, notes)):
+        return
     if bypassed := _bypassed(usual, notes):
         at.notes[position] = replace(at.notes[position], bypassed=bypassed)
-    known = {(note.finding, note.bypassed) for note in usual if not note.is_within(bypassed)}
+        known = {_WHAT(note) for note in usual if not note.is_within(bypassed)}
     for note in notes:
         if (note.finding, note.bypassed) not in known:
             known.add((note.finding, note.bypassed))

@@ -5,9 +5,6 @@
 FILE_STEPS = 600_000  # past these, no function of another file is run, and none is specialised
 RESERVE_STEPS = 200_000  # further ones for its own functions and the names that they use; then evaluation stops
 RESULT_STEPS = 3  # charged for each remembered result, for the memory that it takes
-# A cycle is computed anew by every file that leads into it, which only a small project can afford.
-CYCLE_STEPS = 500  # charged for each result inside one
-SMALL_PROJECT_BYTES = 12_000_000  # of lowered code; up to these, a cycle costs nothing extra
 ITEMS_A_STEP = 50  # a collection that is copied is charged by its length
 NESTING = 120  # results that wait for one another, as in a chain of functions that each return the next one's value
 
@@ -19,6 +16,11 @@ STACK_BYTES = 255 * 2**20  # reserved for those frames, and used only as needed;
 
 # How far code is followed
 
+CYCLE_RESULTS = (
+    80  # a larger cycle is a tangle; in a file that leads into one, summaries count towards `CALL_DEPTH` too
+)
+LARGE_PROJECT_BYTES = 12_000_000  # of lowered code
+LIBRARY_DEPTH = 1  # stands for `CALL_DEPTH` in the functions of a large project without a framework, summaries included
 CALL_DEPTH = 5  # nested calls that are run with their actual arguments; deeper ones use the callee's summary
 CALLEES_RUN = 8  # of a call that may mean more functions, as a visitor's does, each is noted and none is run
 SMALL_FUNCTION_CALLS = 3  # a function with no more calls than this, such as a URL builder, is run for any constant

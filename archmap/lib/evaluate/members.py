@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Set
-from functools import reduce
+from functools import partial, reduce
+from typing import TypeAlias
 
 from archmap.lib.evaluate import calls, classes, expressions, functions, hints, limits, modules, namespaces
 from archmap.lib.evaluate.frame import OWN_ENTRY, Frame
@@ -19,7 +20,6 @@ from archmap.lib.evaluate.values import (
     Mapping,
     Member,
     Module,
-    ProjectObject,
     Super,
     Unknown,
     Value,
@@ -33,6 +33,8 @@ from archmap.lib.model import code
 BASE_CALL = "<base>"  # the key in `Frame.sets` for a constructor's call of its library base class
 SETTER = frozenset({"setter"})
 _STATIC = frozenset({"classmethod", "classproperty"})
+_IN_CYCLE: Value = MISSING
+_Bodies: TypeAlias = "tuple[namespaces.Namespace, ...]"
 
 
 def read(at: Frame, owner: Value, name: str) -> Value:
@@ -47,9 +49,11 @@ def read(at: Frame, owner: Value, name: str) -> Value:
 
 def call_accessor(at: Frame, owner: Instance | Class, name: str, marks: Set[str], *args: Value) -> None:
     """Calls the method of this name that has one of these decorators, if there is one."""
-    for option in alternatives(owner):
-        if isinstance(option, Instance | Class) and (cls := classes.binder(at, _class_of(option), name)):
-            accessor = _accessor(namespaces.class_namespace(at.world, cls), name, marks)
+    for option in alternatives(owner) if owner.others else (owner,):
+        cls = option.cls if type(option) is Instance else option
+        if type(cls) is Class and (body := classes.binder(at, cls, name)) and name in body.decorated:
+            assert isinstance(option, Instance | Class)
+            accessor = _accessor(body, name, marks)
             is_static = accessor and not _STATIC.isdisjoint(functions.decorator_names(accessor))
             if accessor and (type(option) is Instance or is_static):
                 calls.call_function(at, Function(accessor.definition, option), args, (), is_wanted=False)
@@ -67,44 +71,53 @@ def _accessor(namespace: namespaces.Namespace, name: str, marks: Set[str]) -> Fu
 
 def attribute(at: Frame, owner: Value, name: str) -> Value:
     """The value of `owner.name`. One that the project does not define is a `Member` term."""
-    if isinstance(owner, ProjectObject) and owner.others:
-        at.world.memo.spend(len(owner.others))
-        return reduce(merged, [attribute(at, option, name) for option in alternatives(owner)])
     value: Value = MISSING
-    if type(owner) is Library:
+    depth = 0
+    if type(owner) is Unknown:
+        if owner.name == code.SELF:
+            value = at.lookup(OWN_ENTRY + name)
+    elif type(owner) is Member:
+        depth = owner.depth
+        for rule in at.rules.parts.get(owner.name, ()):
+            rule(at, owner, name)
+    elif type(owner) is Library:
         rules = at.rules.library_attributes.get(owner.name)
         if rules and (given := first_value(rules, at, owner, name)) is not None:
             return given
         is_redundant = name == "default" and at.language.has_exports
         return owner if is_redundant else Library(f"{owner.name[-200:]}.{name}", owner.package)
-    if type(owner) is Instance or type(owner) is Class:
-        value = _of_object(at, owner, name)
-        if type(value) is Made and type(owner) is Instance and at.language.fields_are_per_instance:
-            value = _subclass_own(at, owner.cls, name, value)
-    elif type(owner) is Module:
-        value = modules.member(at, owner, name)
-    elif type(owner) is Mapping and at.language.records_are_objects:
-        value = owner.entries.get(name, MISSING)
-    elif type(owner) is Super:
-        lineage = classes.ancestry(at, _class_of(owner.receiver)).classes
-        above = lineage[lineage.index(owner.after) + 1 :] if owner.after in lineage else ()
-        value = _from_classes(at, owner.receiver, above, name)
-        owner = owner if name == at.language.constructor else owner.receiver
-    elif type(owner) is Member:
-        for rule in at.rules.parts.get(owner.name, ()):
-            rule(at, owner, name)
-    elif type(owner) is Unknown and owner.name == code.SELF:
-        value = at.lookup(OWN_ENTRY + name)
-    elif type(owner) is str and name == "value":
-        return owner  # of an enum's member
+    elif getattr(owner, "others", None):
+        return _of_alternatives(at, alternatives(owner), name)
+    else:
+        if type(owner) is Instance or type(owner) is Class:
+            value = _of_object(at, owner, name)
+            if type(value) is Made and type(owner) is Instance and at.language.fields_are_per_instance:
+                value = _subclass_own(at, owner.cls, name, value)
+        elif type(owner) is Module:
+            value = modules.member(at, owner, name)
+        elif type(owner) is Mapping and at.language.records_are_objects:
+            value = owner.entries.get(name, MISSING)
+        elif type(owner) is Super:
+            lineage = classes.ancestry(at, _class_of(owner.receiver))
+            above = lineage.bodies[lineage.classes.index(owner.after) + 1 :] if owner.after in lineage.classes else ()
+            value = _from_classes(at, owner.receiver, above, name)
+            owner = owner if name == at.language.constructor else owner.receiver
+        elif type(owner) is str and name == "value":
+            return owner  # of an enum's member
+        if value is MISSING:
+            depth = depth_of(owner)
     if value is not MISSING:
         return value
     if (rules := at.rules.members.get(name)) and (given := first_value(rules, at, owner, name)) is not None:
         return given
     if at.rules.any_members and (given := first_value(at.rules.any_members, at, owner, name)) is not None:
         return given
-    depth = depth_of(owner) + 1
-    return Member(owner, name, depth) if depth < limits.TERM_DEPTH else Unknown(name)
+    return Member(owner, name, depth + 1) if depth + 1 < limits.TERM_DEPTH else Unknown(name)
+
+
+def _of_alternatives(at: Frame, options: tuple[Value, ...], name: str) -> Value:
+    at.world.memo.steps += len(options) - 1
+    return reduce(merged, [attribute(at, option, name) for option in options])
 
 
 def library_object(at: Frame, value: Value, package: str, *names: str) -> Made | None:
@@ -126,7 +139,7 @@ def base_call(at: Frame, instance: Instance) -> Made | None:
 
 
 def _class_of(receiver: Instance | Class) -> Class:
-    return receiver.cls if isinstance(receiver, Instance) else receiver
+    return receiver.cls if type(receiver) is Instance else receiver  # type: ignore[return-value]
 
 
 def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
@@ -136,14 +149,27 @@ def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
     if name in ("__name__", "__class__"):
         return name_of(cls) if name == "__name__" else cls
     lineage = classes.ancestry(at, cls)
-    if lineage.is_framework and (given := first_value(at.rules.attributes, at, owner, name)) is not None:
-        return given
-    in_cycle: Value = MISSING
+    for rule in at.rules.attributes if lineage.is_framework else ():
+        if (given := rule(at, owner, name)) is not None:
+            return given
+    is_set = False
+    for body in lineage.bodies:
+        if name in body.binders:
+            position = body.binders[name][-1]
+            if position in body.plain and name not in body.decorated:
+                method = body.plain[position] or body.defined_at(position)
+                if type(method) is Function:
+                    return Function(method.definition, owner)
+            break
+        is_set = is_set or name in body.setters
+    else:
+        if type(owner) is Instance and not is_set:
+            return _given_as_keyword(owner, name)
     key = (owner, name, at.depth_left, _is_constructing(at))  # all that the look-up takes from the frame
-    return at.world.memo.get(key, lambda: _looked_up(at, owner, lineage.classes, name), in_cycle)
+    return at.world.memo.get(key, partial(_looked_up, at, owner, lineage.bodies, name), _IN_CYCLE)
 
 
-def _looked_up(at: Frame, owner: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:
+def _looked_up(at: Frame, owner: Instance | Class, lineage: _Bodies, name: str) -> Value:
     declared = _from_classes(at, owner, lineage, name)
     if type(owner) is Class and name == owner.definition.language.class_name and type(declared) is Unknown:
         return name_of(owner)
@@ -161,18 +187,19 @@ def _subclass_own(at: Frame, cls: Class, name: str, value: Made) -> Made:
     return Made(value.callee, value.args, value.keywords, f"{cls.id}.{name}:0", value.depth)
 
 
-def _from_classes(at: Frame, receiver: Instance | Class, lineage: tuple[Class, ...], name: str) -> Value:
-    for cls in lineage:
-        namespace = namespaces.class_namespace(at.world, cls)
+def _from_classes(at: Frame, receiver: Instance | Class, lineage: _Bodies, name: str) -> Value:
+    for namespace in lineage:
         if name not in namespace.binders:
             continue
         position = namespace.binders[name][0]
         node, value = namespace.body[position], namespace.own(name)
         if type(value) is Function and value.definition.owner is not None:
-            if getter := _accessor(namespace, name, at.rules.properties):
+            if name in namespace.decorated and (getter := _accessor(namespace, name, at.rules.properties)):
                 return calls.call_function(at, Function(getter.definition, receiver), (), (), is_noted=False)
             return Function(value.definition, receiver)
         if type(receiver) is Instance and type(node) is code.Assign:
+            if node.annotation is None and not node.decorators and type(value) is not Made:
+                return Unknown(name) if type(value) is Unknown else value
             frame = namespace.frame(position)
             annotation = None if node.annotation is None else expressions.evaluate(frame, node.annotation)
             marks = expressions.evaluate_all(frame, node.decorators)
@@ -181,19 +208,21 @@ def _from_classes(at: Frame, receiver: Instance | Class, lineage: tuple[Class, .
     return MISSING
 
 
-def _assigned(at: Frame, instance: Instance, lineage: tuple[Class, ...], name: str) -> Value:
+def _assigned(at: Frame, instance: Instance, lineage: _Bodies, name: str) -> Value:
     """What a constructor's arguments, or some method, give to an attribute."""
-    setters = [
-        (cls, method) for cls in lineage for method in namespaces.class_namespace(at.world, cls).setters.get(name, ())
-    ]
+    setters = [(body, method) for body in lineage if name in body.setters for method in body.setters[name]]
     if not setters:
-        return MISSING if instance.call is None else dict(instance.call.keywords).get(name, MISSING)
+        return _given_as_keyword(instance, name)
     value = _constructed(at, instance).get(name, MISSING)
-    for cls, method_name in setters[: limits.SETTERS]:
-        if precision(value) < Precision.TERM and type(method := classes.own_member(at, cls, method_name)) is Function:
+    for body, method_name in setters[: limits.SETTERS]:
+        if precision(value) < Precision.TERM and type(method := body.own(method_name)) is Function:
             given = functions.summary(at, method).sets.get(name, MISSING)
             value = given if precision(given) > precision(value) else value
     return Unknown(name) if precision(value) < Precision.TERM else value
+
+
+def _given_as_keyword(instance: Instance, name: str) -> Value:
+    return dict(instance.call.keywords).get(name, MISSING) if instance.call and instance.call.keywords else MISSING
 
 
 def _is_constructing(at: Frame) -> bool:
@@ -206,7 +235,7 @@ def _constructed(at: Frame, instance: Instance) -> dict[str, Value]:
         return {}
     if instance.call and not _is_constructing(at) and Class in map(type, instance.call.args):
         at = classes.header_frame(at, constructor)  # resets the depth: `Repository(User)` must keep its model
-    if instance.call is None or not at.depth_left:
+    if instance.call is None or at.depth_left <= 0:
         return functions.summary(at, constructor).sets
     bound = Function(constructor.definition, Instance(instance.cls))
     return functions.run_with(at, bound, instance.call.args, instance.call.keywords).sets

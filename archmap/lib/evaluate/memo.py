@@ -6,7 +6,10 @@ A file must get exactly what it would get from an empty memo, or `sync` would di
   pass a limit, the result is computed again, and so is cut at the very place where an empty memo would cut it.
 - Once a file has reached a limit, its results are its own: it neither shares nor borrows any more.
 - Of a cycle, only the result that was asked for first is kept. Nothing that rests on it is reused while another member
-  of that cycle is being computed. In a large project the other members cost extra, so that a vast cycle is cut early.
+  of that cycle is being computed.
+
+So a cycle is computed anew for each way into it. One that is too large for that is a *tangle*, and is given up. That a
+result leads into a tangle is remembered like any other result.
 """
 
 from collections.abc import Callable, Collection, Hashable
@@ -17,6 +20,11 @@ from archmap.lib.evaluate import limits
 T = TypeVar("T")
 _FINISHED = 2**62  # later than any position among the unfinished
 _BITS_A_STEP = 800  # of `_Entry.cycles`: about the memory that a step leaves behind
+_TANGLED = object()
+
+
+class TangleError(Exception):
+    pass
 
 
 class _Entry:
@@ -33,8 +41,10 @@ class _Entry:
 
 
 class Memo:
-    def __init__(self, is_large_project: bool) -> None:
-        self._cycle_steps = limits.CYCLE_STEPS * is_large_project
+    read: Callable[[str], None]  # records a question as an input of the result being computed
+
+    def __init__(self, *, gives_up: bool) -> None:
+        self._gives_up = gives_up
         self.steps_computed = 0  # for all files, which is a measure of the memory held
         self._shared: dict[Hashable, _Entry] = {}
         self._bits: dict[Hashable, int] = {}  # a position in `_Entry.cycles`, counted from 1
@@ -43,15 +53,16 @@ class Memo:
 
     def start_file(self) -> None:
         self._file += 1
-        self.steps = 0
+        self.steps = 0  # charged to the file; the evaluator adds to it
         self.is_too_deep = False
         self.inputs: set[str] = set()  # behind all that was asked for this file
+        self.read = self.inputs.add
         self._private: dict[Hashable, _Entry] = {}
         self._open: dict[Hashable, _Entry] = {}  # unfinished, or finished inside an unfinished cycle
         self._open_bits = 0
         self._depth = 0
+        self._steps_assigned = 0  # those of `steps` that belong to finished results
         self._current = _Entry(None, -1, self._file)
-        self._current_inputs: set[str] = set()
         self._current_parts: dict[_Entry, None] = {}
 
     @property
@@ -63,20 +74,19 @@ class Memo:
         """The reserve too."""
         return self.steps > limits.FILE_STEPS + limits.RESERVE_STEPS
 
-    def read(self, name: str) -> None:
-        self._current_inputs.add(name)
-        self.inputs.add(name)
-
-    def spend(self, steps: int) -> None:
-        self._current.steps += steps
-        self.steps += steps
-        self.steps_computed += steps
+    def at_hand(self, key: Hashable) -> Any:
+        """`get` for a result that this file has already used, and that rests on no cycle; otherwise None."""
+        entry = self._shared.get(key)
+        if entry is None or entry.charged_to != self._file or entry.cycles:
+            return None
+        self._current_parts[entry] = None
+        return entry.value
 
     def get(self, key: Hashable, compute: Callable[[], T], fallback: T, *, is_optional: bool = False) -> T:
         """`fallback` is for a cycle and for a limit. An optional result is the first kind to go when steps run out."""
         entry = self._open.get(key) or self._finished(key)
         if entry is None:
-            if self.is_over_budget if is_optional else self.is_spent:
+            if self.steps > limits.FILE_STEPS and (is_optional or self.is_spent):
                 return fallback
             if self._depth >= limits.NESTING:
                 self.is_too_deep = True
@@ -89,19 +99,21 @@ class Memo:
         if entry.cycles:
             asker.cycles = asker.cycles | entry.cycles if asker.cycles else entry.cycles
         value: T = entry.value
+        if value is _TANGLED:
+            raise TangleError
         return value
 
     def _finished(self, key: Hashable) -> _Entry | None:
         entry = (self._private and self._private.get(key)) or self._shared.get(key)
-        if entry is None or entry.cycles & self._open_bits:
+        if entry is None or (self._open_bits and entry.cycles & self._open_bits):
             return None
         return entry if entry.charged_to == self._file or self._borrow(entry) else None
 
     def _borrow(self, entry: _Entry) -> bool:
         """Charges the file for another file's result and its parts, unless computing them would reach a limit."""
-        if self.is_too_deep or self.is_over_budget:
+        file, steps, levels, most = self._file, self.steps, limits.NESTING - self._depth, limits.FILE_STEPS
+        if self.is_too_deep or steps > most:
             return False
-        file, steps, levels = self._file, self.steps, limits.NESTING - self._depth
         charged, stack = [], [iter((entry,))]
         while stack:
             for part in stack[-1]:
@@ -109,39 +121,48 @@ class Memo:
                     part.charged_to = file
                     charged.append(part)
                     steps += part.steps
-                    if steps > limits.FILE_STEPS or len(stack) > levels:
+                    if steps > most or len(stack) > levels:
                         for refunded in charged:
                             refunded.charged_to = 0
                         return False
-                    stack.append(iter(part.parts))
-                    break
+                    if part.parts:
+                        stack.append(iter(part.parts))
+                        break
             else:
                 stack.pop()
+        self._steps_assigned += steps - self.steps
         self.steps = steps
-        self.inputs.update(*(part.inputs for part in charged))
+        self.inputs.update(*[part.inputs for part in charged])
         return True
 
     def _compute(self, key: Hashable, compute: Callable[[], T], fallback: T) -> _Entry:
-        position, open_bits = len(self._open), self._open_bits
-        entry = self._open[key] = _Entry(fallback, position, self._file)
+        unfinished, open_bits, inputs = self._open, self._open_bits, set[str]()
+        position, unassigned = len(unfinished), self.steps - self._steps_assigned
+        entry = unfinished[key] = _Entry(fallback, position, self._file)
         if bit := self._bits.get(key):
             self._open_bits |= 1 << bit
-        asker = self._current, self._current_inputs, self._current_parts
-        self._current, self._current_inputs, self._current_parts = entry, set(), {}
+        asker = self._current, self.read, self._current_parts
+        self._current, self.read, self._current_parts = entry, inputs.add, {}
         self._depth += 1
-        self.spend(limits.RESULT_STEPS)
-        entry.value = compute()
+        self.steps += limits.RESULT_STEPS
+        try:
+            entry.value = compute()
+        except TangleError:
+            entry.value = _TANGLED
+        finally:  # a file that fails still rests on what it read
+            self.inputs |= inputs
         self._depth -= 1
-        if entry.lowest < position:  # inside a cycle
-            entry.steps += self._cycle_steps
-            self.steps += self._cycle_steps
-        self.steps_computed += entry.cycles.bit_length() // _BITS_A_STEP
-        entry.inputs, entry.parts = tuple(self._current_inputs), tuple(self._current_parts)
-        self._current, self._current_inputs, self._current_parts = asker
+        entry.steps = self.steps - self._steps_assigned - unassigned
+        self._steps_assigned += entry.steps
+        self.steps_computed += entry.steps + entry.cycles.bit_length() // _BITS_A_STEP
+        entry.inputs, entry.parts = tuple(inputs), tuple(self._current_parts)
+        self._current, self.read, self._current_parts = asker
         if entry.lowest == position:
-            while len(self._open) > position + 1:
-                entry.cycles |= 1 << self._bits.setdefault(self._open.popitem()[0], len(self._bits) + 1)
-            self._open.popitem()
+            while len(unfinished) > position + 1:
+                entry.cycles |= 1 << self._bits.setdefault(unfinished.popitem()[0], len(self._bits) + 1)
+            unfinished.popitem()
             self._open_bits, entry.lowest = open_bits, _FINISHED
-            (self._private if self.is_too_deep or self.is_over_budget else self._shared)[key] = entry
+            (self._private if self.is_too_deep or self.steps > limits.FILE_STEPS else self._shared)[key] = entry
+        elif self._gives_up and len(unfinished) - entry.lowest > limits.CYCLE_RESULTS:
+            entry.value = _TANGLED
         return entry

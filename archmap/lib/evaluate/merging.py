@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from archmap.lib.evaluate import limits
 from archmap.lib.evaluate.values import (
     MISSING,
+    PROJECT_TYPES,
+    TEXT_TYPES,
     UNKNOWN,
     Class,
     Either,
@@ -41,12 +43,16 @@ _BY_TYPE: dict[type, Precision] = {
     Unknown: Precision.UNKNOWN,
     **dict.fromkeys((str, Either, Instance, Class, Function, Module, Sequence, Mapping), Precision.EXACT),
 }
+_PLAIN_TYPES = frozenset({type(None), bool, int, float})
+_ALWAYS_TRUE = frozenset({Class, Function, Module})
 
 
 def merged(likely: Value, other: Value) -> Value:
     """Collections are united, since a map lists all that may be declared; otherwise the more precise value wins."""
     if likely is other or other is MISSING:
         return likely
+    if type(likely) is Unknown or type(other) is Unknown:
+        return other if precision(other) > precision(likely) else likely
     if type(likely) is Sequence and type(other) is Sequence:
         known = set(likely.items)
         return Sequence(likely.items + tuple(item for item in other.items if item not in known))
@@ -54,9 +60,9 @@ def merged(likely: Value, other: Value) -> Value:
         shared = ((key, value, other.entries.get(key)) for key, value in likely.entries.items())
         both = {key: any_of(pair) for key, *pair in shared if all(isinstance(one, ProjectObject) for one in pair)}
         return Mapping(other.entries | likely.entries | both)
-    if isinstance(likely, ProjectObject) and isinstance(other, ProjectObject):
+    if type(likely) in PROJECT_TYPES and type(other) in PROJECT_TYPES:
         return any_of((likely, other))
-    if isinstance(likely, str | Either) and isinstance(other, str | Either):
+    if type(likely) in TEXT_TYPES and type(other) in TEXT_TYPES:
         return one_of(sorted((*texts(likely), *texts(other)), key=lambda option: option.startswith(HOLE)))
     return other if precision(other) > precision(likely) else likely
 
@@ -102,8 +108,9 @@ def precision(value: Value) -> Precision:
 
 
 def truth(value: Value) -> bool | None:
-    if value is None or isinstance(value, (int, float)):
+    kind = type(value)
+    if kind in _PLAIN_TYPES:
         return bool(value)
     if type(value) is str:
         return True if value.strip(HOLE) else None if value else False
-    return True if isinstance(value, (Class, Function, Module)) else None
+    return True if kind in _ALWAYS_TRUE else None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
+
 from archmap.lib.evaluate import members, namespaces
 from archmap.lib.evaluate.bindings import starred_specifiers
 from archmap.lib.evaluate.frame import Frame
@@ -11,6 +14,8 @@ from archmap.lib.languages.registry import PYTHON, SCRIPT
 from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
 from archmap.lib.model.paths import child, folder_of
+
+_IN_CYCLE: Value = MISSING
 
 
 def imported(at: Frame, specifier: str, name: str = "") -> Value:
@@ -24,46 +29,53 @@ def object_named(at: Frame, dotted: str) -> Value:
     return imported(at, module, name) if module else imported(at, name)
 
 
-def member(at: Frame, module: Module, name: str) -> Value:
+def member(at: Frame, module: Module, name: str, *, is_starred: bool = False) -> Value:
     """What a module offers under a name, or `MISSING`."""
     namespace = namespaces.module_namespace(at.world, module.path) if module.path else None
     if module.stem is not None:
         value = namespace.own(name) if namespace else MISSING
-        value = _submodule(at, module.stem, name) if value is MISSING else value
+        if value is MISSING and not (is_starred and module.path == f"{module.stem}.py"):
+            value = _submodule(at, module.stem, name)
     else:
         assert namespace is not None
         value = namespace.own(EXPORT + name)
         if value is MISSING and (whole := namespace.own(EXPORT + WHOLE_MODULE)) is not MISSING:
             return whole if name == "default" else members.attribute(at, whole, name)
         value = namespace.own(name) if value is MISSING else value
-    return from_stars(namespace, name) if value is MISSING and namespace else value
+    return from_stars(namespace, name) if value is MISSING and namespace and EVERY_NAME in namespace.binders else value
 
 
 def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
     """A name that `from x import *` or `export * from` may bring."""
-
-    def search() -> Value:
-        namespace.world.read_unit(namespace.path, "")
-        at = namespace.frame(0)
-        fallback: Value = MISSING
-        for specifier in reversed(_stars_to_search(at, namespace, name)):
-            source = imported(at, specifier)
-            if type(source) is Module and (value := member(at, source, name)) is not MISSING:
-                return value
-            is_guessable = type(source) is Library and not at.language.has_exports and name not in at.language.builtins
-            if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.rules.packages):
-                fallback = members.attribute(at, source, name)
-        return fallback
-
-    in_cycle: Value = MISSING
-    return namespace.world.memo.get((namespace, name), search, in_cycle)
+    memo, key = namespace.world.memo, (namespace, name)
+    known: Value = memo.at_hand(key)
+    return memo.get(key, partial(_search_stars, namespace, name), _IN_CYCLE) if known is None else known
 
 
-def _stars_to_search(at: Frame, namespace: namespaces.Namespace, name: str) -> list[str]:
-    positions = namespace.binders.get(EVERY_NAME, ())
-    if positions and at.language.has_exports:
-        return at.world.stars_offering(namespace.path, name)
-    return starred_specifiers(*(namespace.body[position] for position in positions))
+def _search_stars(namespace: namespaces.Namespace, name: str) -> Value:
+    at = namespace.frame(0)
+    at.world.memo.read(namespace.question)
+    if at.language.has_exports:
+        sources: Iterable[tuple[str, Value]] = (
+            (star, imported(at, star)) for star in reversed(at.world.stars_offering(at.path, name))
+        )
+    else:
+        sources = at.world.memo.get(namespace, partial(_starred, at, namespace), [])
+    fallback: Value = MISSING
+    for specifier, source in sources:
+        if type(source) is Module and (value := member(at, source, name, is_starred=True)) is not MISSING:
+            return value
+        is_guessable = type(source) is Library and not at.language.has_exports and name not in at.language.builtins
+        if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.rules.packages):
+            fallback = members.attribute(at, source, name)
+    return fallback
+
+
+def _starred(at: Frame, namespace: namespaces.Namespace) -> list[tuple[str, Value]]:
+    """What a module takes every name from, the last first."""
+    at.world.memo.read(namespace.question)
+    stars = starred_specifiers(*(namespace.body[position] for position in namespace.binders[EVERY_NAME]))
+    return [(star, imported(at, star)) for star in reversed(stars)]
 
 
 def _from_python(at: Frame, specifier: str, name: str) -> Value:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from typing import Any
+from typing import Any, cast
 
-from archmap.lib.evaluate import modules, statements
-from archmap.lib.evaluate.bindings import bound_names
+from archmap.lib.evaluate import limits, modules, statements
+from archmap.lib.evaluate.bindings import bound_names, is_plain_definition
 from archmap.lib.evaluate.frame import Frame, Scope
-from archmap.lib.evaluate.values import MISSING, Class, Definition, Value
+from archmap.lib.evaluate.values import MISSING, Class, Definition, Function, Value
 from archmap.lib.evaluate.world import World, unit_question
 from archmap.lib.model import code
 from archmap.lib.model.index import function_id
@@ -22,16 +22,23 @@ class Namespace:
         self.path = path
         self.body = body
         self.owner = owner
-        self._question = unit_question(path, "")
-        self.definitions: dict[str, Definition[Any]] = {}
+        self.question = unit_question(path, "")
+        self._definitions: dict[str, Definition[Any]] = {}
         self.binders: dict[str, list[int]] = {}
         self.setters: dict[str, list[str]] = {}  # attribute -> the methods that assign it
+        self.decorated: set[str] = set()  # the names of functions that have decorators
+        # By position, the statements that only name a function or a class, with that value once it was asked for.
+        self.plain: dict[int, Function | Class | None] = {}
         for position, statement in enumerate(body):
+            if is_plain_definition(statement):
+                self.plain[position] = None
             for name in bound_names(statement):
                 self.binders.setdefault(name, []).append(position)
-                method = statement.value if type(statement) is code.Assign else None
-                for attribute in method.sets if type(method) is code.Function else ():
-                    self.setters.setdefault(attribute, []).append(name)
+                if type(statement) is code.Assign and type(method := statement.value) is code.Function:
+                    for attribute in method.sets:
+                        self.setters.setdefault(attribute, []).append(name)
+                    if method.decorators:
+                        self.decorated.add(name)
 
     def lookup(self, name: str) -> Value:
         """A name's value, as the body of a function that is defined here sees it."""
@@ -41,16 +48,36 @@ class Namespace:
         return modules.from_stars(self, name) if value is MISSING and code.EVERY_NAME in self.binders else value
 
     def own(self, name: str, before: int | None = None) -> Value:
-        self.world.memo.read(self._question)
+        self.world.memo.read(self.question)
         positions = self.binders.get(name)
-        value: Value = MISSING
         if positions is None:
-            return value
+            return MISSING
+        if before is not None and positions[-1] >= before:
+            positions = positions[: bisect_left(positions, before)]
+        value: Value = MISSING
         # First to last: each statement then finds the one before it in the memo, and recursion stays shallow.
-        for position in positions if before is None else positions[: bisect_left(positions, before)]:
-            if (frame := self.run(position)) is not None:
+        for position in positions:
+            if position in self.plain:
+                value = self.plain[position] or self.defined_at(position)
+            elif (frame := self.world.memo.at_hand((self, position)) or self.run(position)) is not None:
                 value = frame.locals.get(name, value)
         return value
+
+    def defined_at(self, position: int) -> Function | Class:
+        """What a statement in `plain` defines. That reads nothing, so it needs neither a run nor the memo."""
+        if (value := self.plain[position]) is None:
+            node = cast(code.Assign, self.body[position]).value
+            value = self.plain[position] = self.define(node, StatementScope(self, position), self)
+        return value
+
+    def define(self, node: Any, header: Scope, scope: Scope) -> Function | Class:
+        """Definitions compare by identity, so a statement that runs again reuses its own."""
+        if (definition := self._definitions.get(node.name)) is None:
+            outer, language = self.owner and self.owner.definition, self.world.language_of(self.path)
+            context, depth_left = (outer.context, outer.depth_left) if outer else ("", limits.CALL_DEPTH)
+            definition = Definition(self.path, language, node, header, scope, self.owner, context, depth_left)
+            self._definitions[node.name] = definition
+        return Function(definition) if type(node) is code.Function else Class(definition)
 
     def function_node(self, name: str) -> code.Function | None:
         """The function that a name is last defined as, from syntax alone."""
@@ -70,7 +97,7 @@ class Namespace:
         return frame
 
     def _run(self, position: int) -> Frame:
-        self.world.memo.read(self._question)
+        self.world.memo.read(self.question)
         frame = self.frame(position)
         statements.run_block(frame, self.body[position : position + 1])
         return frame
@@ -103,15 +130,16 @@ class StatementScope:
 
 
 def module_namespace(world: World, path: str) -> Namespace:
-    if path not in world.namespaces:
-        world.namespaces[path] = Namespace(world, path, world.code(path))
-    world.read_unit(path, "")
-    return world.namespaces[path]
+    if (namespace := world.namespaces.get(path)) is None:
+        namespace = world.namespaces[path] = Namespace(world, path, world.code(path))
+    world.memo.read(namespace.question)
+    return namespace
 
 
 def class_namespace(world: World, cls: Class) -> Namespace:
     definition = cls.definition
-    if definition not in world.namespaces:
-        world.namespaces[definition] = Namespace(world, definition.path, definition.node.body, Class(definition))
-    world.read_unit(definition.path, "")
-    return world.namespaces[definition]
+    if (namespace := world.namespaces.get(definition)) is None:
+        namespace = Namespace(world, definition.path, definition.node.body, Class(definition))
+        world.namespaces[definition] = namespace
+    world.memo.read(namespace.question)
+    return namespace

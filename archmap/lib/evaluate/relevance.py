@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from archmap.lib.evaluate import classes, limits, namespaces
 from archmap.lib.evaluate.frame import Frame
@@ -20,7 +21,6 @@ from archmap.lib.evaluate.values import (
     Sequence,
     Unknown,
     Value,
-    links,
     text,
 )
 from archmap.lib.model import code
@@ -41,24 +41,28 @@ def is_relevant(at: Frame, value: Value, levels: int = limits.LEVELS_INSPECTED) 
     if type(value) is Library:
         return value.package in at.rules.packages
     if type(value) is Class:
-        return at.world.memo.get((value, "relevance"), lambda: _is_relevant_class(at, value), False)
+        known: bool | None = at.world.memo.at_hand(key := (value, "relevance"))
+        return at.world.memo.get(key, partial(_is_relevant_class, at, value), False) if known is None else known
     if type(value) is Function:
         return bool(value.definition.context)
     inner: tuple[Value, ...] = ()
     if type(value) is Instance:
         inner = _kept_arguments(at, value.cls, value.call) if value.call else ()
-        if is_relevant(at, value.cls) or any(type(given) is Instance for given in inner):  # an injected service
+        if is_relevant(at, value.cls) or Instance in map(type, inner):  # an injected service
             return True
     elif type(value) is Sequence:
         inner = value.items
     elif type(value) is Mapping:
         inner = tuple(value.entries.values())
     elif kind is Made or kind is Member or kind is Element:
-        *built, base = links(value)
-        models = (given for link in built if type(link) is Made for given in link.args if type(given) is Class)
-        inner = (base, *models) if type(base) is not str and type(base) is not Function else ()
-        levels += 1
-    return any(is_relevant(at, given, levels - 1) for given in inner[: limits.ITEMS_INSPECTED])
+        base, models = _base_and_classes(value)
+        if type(base) is str or type(base) is Function:
+            return False
+        inner, levels = (base, *models), levels + 1
+    for given in inner[: limits.ITEMS_INSPECTED]:  # noqa: SIM110 (a generator costs more than most of these tests)
+        if is_relevant(at, given, levels - 1):
+            return True
+    return False
 
 
 def widen(value: Value) -> Value:
@@ -66,17 +70,30 @@ def widen(value: Value) -> Value:
     if type(value) is Unknown:
         return UNKNOWN
     if type(value) is Made or type(value) is Member or type(value) is Element:
-        *built, base = links(value)
-        is_vague = type(base) is Unknown or (type(base) is Library and not base.package)
-        if is_vague and not any(type(given) is Class for link in built if type(link) is Made for given in link.args):
+        base, models = _base_and_classes(value)
+        if not models and (type(base) is Unknown or (type(base) is Library and not base.package)):
             return UNKNOWN
     return value
+
+
+def _base_and_classes(term: Value) -> tuple[Value, list[Value]]:
+    """What a term is built on, and the classes that the calls in it were given."""
+    found: list[Value] = []
+    while True:
+        if type(term) is Made:
+            if Class in map(type, term.args):
+                found += [given for given in term.args if type(given) is Class]
+            term = term.callee
+        elif type(term) is Member or type(term) is Element:
+            term = term.owner
+        else:
+            return term, found
 
 
 def _kept_arguments(at: Frame, cls: Class, call: Made) -> tuple[Value, ...]:
     """The arguments that an instance may keep. Without a constructor, only keywords become attributes."""
     has_constructor = call.args and classes.binder(at, cls, at.language.constructor)
-    return (*(call.args if has_constructor else ()), *(value for _, value in call.keywords))
+    return (*(call.args if has_constructor else ()), *[value for _, value in call.keywords])
 
 
 def _is_relevant_class(at: Frame, cls: Class) -> bool:

@@ -30,21 +30,32 @@ from archmap.lib.model.findings import Called
 
 def run_block(at: Frame, body: tuple[code.Node, ...]) -> bool:
     """Runs statements, and tells whether every way through them returns or raises."""
-    at.world.memo.spend(len(body))
+    at.world.memo.steps += len(body)
     for node in body:
-        kind, at.line = type(node), getattr(node, "line", at.line)
-        if type(node) is code.Call:
-            calls.evaluate_call(at, node, is_wanted=False)
+        if type(node) is code.Assign:
+            at.line = node.line
+            run_assign(at, node)
         elif type(node) is code.If:
+            at.line = node.line
             if _run_if(at, node):
                 return True
-        elif type(node) is code.Loop:
-            _run_loop(at, node)
+        elif type(node) is code.Call:
+            at.line = node.line
+            calls.evaluate_call(at, node, is_wanted=False)
+        elif type(node) is code.Return:
+            at.line = node.line
+            run_return(at, node)
+            if not node.yields:
+                return True
         elif type(node) is code.Try:
             _run_try(at, node)
+        elif type(node) is code.Loop:
+            at.line = node.line
+            _run_loop(at, node)
         else:
+            at.line = getattr(node, "line", at.line)
             expressions.evaluate(at, node)
-            if kind is code.Raise or (type(node) is code.Return and not node.yields):
+            if type(node) is code.Raise:
                 return True
     return False
 
@@ -86,19 +97,10 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
     if type(target) is code.Name:
         at.locals[target.id] = Unknown(target.id) if type(value) is Unknown else value
         return
+    if type(target) is code.Attr:
+        _set_attribute(at, target.owner, target.name, value)
+        return
     match target:
-        case code.Attr(owner_node, name):
-            owner = expressions.evaluate(at, owner_node)
-            if owner is at.receiver and owner is not None:
-                at.sets[name] = merged(value, at.sets.get(name, MISSING))
-            elif type(owner) is Mapping and type(owner_node) is code.Name:
-                at.locals[owner_node.id] = expressions.bounded(at, Mapping(owner.entries | {name: value}))
-            for rule in at.rules.assignments.get(name, ()):
-                rule(at, owner, value)
-            if type(owner) is Instance:
-                members.call_accessor(at, owner, name, members.SETTER, value)
-                for change_rule in at.rules.changes:
-                    change_rule(at, owner, name)
         case code.Index(owner_node, key_node):
             owner, key = expressions.evaluate(at, owner_node), expressions.evaluate(at, key_node)
             dispatch.call_special(at, owner, "__setitem__", key, value)
@@ -120,6 +122,20 @@ def bind(at: Frame, target: code.Node, value: Value) -> None:
         case code.Binary(_, inner, default):
             is_absent = value is None or (type(value) is Member and type(value.owner) is Mapping)
             bind(at, inner, expressions.evaluate(at, default) if is_absent else value)
+
+
+def _set_attribute(at: Frame, owner_node: code.Node, name: str, value: Value) -> None:
+    owner = expressions.evaluate(at, owner_node)
+    if owner is at.receiver and owner is not None:
+        at.sets[name] = merged(value, at.sets.get(name, MISSING))
+    elif type(owner) is Mapping and type(owner_node) is code.Name:
+        at.locals[owner_node.id] = expressions.bounded(at, Mapping(owner.entries | {name: value}))
+    for rule in at.rules.assignments.get(name, ()):
+        rule(at, owner, value)
+    if type(owner) is Instance:
+        members.call_accessor(at, owner, name, members.SETTER, value)
+        for change_rule in at.rules.changes:
+            change_rule(at, owner, name)
 
 
 def iterate(at: Frame, source: Value) -> Iterator[Value]:
@@ -155,17 +171,20 @@ def _run_if(at: Frame, node: code.If) -> bool:
     conditions, before = at.conditions, at.locals
     is_settled = verdict is not None and bool(at.context or at.iteration) and _only_tests_locals(at, node.test)
     arms = []
-    for body, holds, condition in ((node.body, True, node.text), (node.otherwise, False, f"not ({node.text})")):
+    for body, holds in ((node.body, True), (node.otherwise, False)):
         if is_settled and holds != verdict:
             continue
-        at.conditions, at.locals = (*conditions, condition), dict(before) if body else before
+        if not body:
+            arms.append(before)
+            continue
+        at.conditions, at.locals = (*conditions, node.text if holds else f"not ({node.text})"), before.copy()
         result = at.result
-        if not body or not run_block(at, body):
+        if not run_block(at, body):
             arms.append(at.locals)
         if verdict is not None and holds != verdict and at.result is not result:
             at.result, at.unlikely_result = result, at.result
     at.conditions = conditions
-    at.locals = _joined(at, arms if verdict else arms[::-1]) if arms else before
+    at.locals = _joined(at, arms if verdict else arms[::-1]) if len(arms) > 1 else arms[0] if arms else before
     return not arms
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from dataclasses import dataclass, field
+from itertools import repeat
+from typing import TYPE_CHECKING, Generic, TypeVar, cast, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from archmap.lib.evaluate import limits
 from archmap.lib.languages.registry import Language
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.index import function_id
 
 if TYPE_CHECKING:
     from archmap.lib.evaluate.frame import Scope
@@ -104,7 +106,6 @@ class Module(_Value, frozen=True):
 
 @dataclass(eq=False, slots=True)
 class Definition(Generic[N]):
-    id: str  # `path::dotted.name`
     path: str
     language: Language
     node: N
@@ -113,6 +114,12 @@ class Definition(Generic[N]):
     owner: Class | None  # of a method
     context: str  # distinguishes the closures that one function returns for different arguments
     depth_left: int  # remaining call depth, inherited so that recursive factories terminate
+    id: str = field(init=False)  # `path::dotted.name`
+    name: str = field(init=False)  # the last of those names
+
+    def __post_init__(self) -> None:
+        self.id = function_id(self.path, self.node.name)
+        self.name = self.node.name.rpartition(".")[2].partition("#")[0]
 
 
 class Function(_Value, frozen=True):
@@ -162,13 +169,16 @@ Value = (
 )  # fmt: skip
 Keywords = tuple[tuple[str, Value], ...]
 ProjectObject = Function | Class | Instance | Module
+PROJECT_TYPES = frozenset(get_args(ProjectObject))  # `isinstance` is slow on a struct
+TEXT_TYPES = frozenset({str, Either})
 UNKNOWN = Unknown()
 MISSING = Unknown("<missing>")  # what a failed look-up gives; compared by identity
 
 
 def alternatives(value: Value) -> tuple[Value, ...]:
     """All that a value may be after a branch or a look-up in a table. A rule that does not ask sees the likeliest."""
-    return (replace(value, others=()), *value.others) if isinstance(value, ProjectObject) and value.others else (value,)
+    others = getattr(value, "others", None)
+    return (replace(cast(ProjectObject, value), others=()), *others) if others else (value,)
 
 
 def text(value: Value) -> str:
@@ -184,7 +194,7 @@ def texts(value: Value) -> tuple[str, ...]:
 
 def known_text(value: Value) -> str:
     """A string that is known in full, or ""."""
-    spelled = text(value) if isinstance(value, str | Either) else HOLE
+    spelled = text(value) if type(value) in TEXT_TYPES else HOLE
     return "" if HOLE in spelled else spelled
 
 
@@ -200,15 +210,21 @@ def entry(value: Value, *keys: str) -> Value:
 
 def name_of(value: Value) -> str:
     """The last name in how a value is spelled: "get" for `a.b.get`, for `a.b.get(1)` and for `a.get[1]`."""
-    while type(value) is Made or type(value) is Element or type(value) is Instance:
-        value = value.callee if isinstance(value, Made) else value.owner if isinstance(value, Element) else value.cls
-    if type(value) is Member or type(value) is Unknown:
-        return value.name
-    if type(value) is Library:
-        return value.name.rpartition(".")[2]
-    if type(value) is Function or type(value) is Class:
-        return value.definition.node.name.rpartition(".")[2].partition("#")[0]
-    return ""
+    while True:
+        if type(value) is Member or type(value) is Unknown:
+            return value.name
+        if type(value) is Made:
+            value = value.callee
+        elif type(value) is Library:
+            return value.name.rpartition(".")[2]
+        elif type(value) is Function or type(value) is Class:
+            return value.definition.name
+        elif type(value) is Instance:
+            return value.cls.definition.name
+        elif type(value) is Element:
+            value = value.owner
+        else:
+            return ""
 
 
 def links(value: Value) -> Iterator[Value]:
@@ -224,9 +240,13 @@ def links(value: Value) -> Iterator[Value]:
 
 
 def root(value: Value) -> Value:
-    while type(value) is Made or type(value) is Member or type(value) is Element:
-        value = value.callee if isinstance(value, Made) else value.owner
-    return value
+    while True:
+        if type(value) is Made:
+            value = value.callee
+        elif type(value) is Member or type(value) is Element:
+            value = value.owner
+        else:
+            return value
 
 
 def package_of(value: Value) -> str:
@@ -249,32 +269,32 @@ def place_of(site: str) -> str:
 
 def context_of(*values: Value) -> str:
     """A digest of these values that is the same in every process."""
-    return xxh3_64_hexdigest(
-        "\0".join(_described(value, limits.LEVELS_INSPECTED) for value in values).encode(errors="replace")
-    )
+    described = [_described(value, limits.LEVELS_INSPECTED) for value in values]
+    return xxh3_64_hexdigest("\0".join(described).encode(errors="replace"))
 
 
 def _described(value: Value, levels: int) -> str:
-    def each(*values: Value) -> str:
-        return ",".join(_described(inner, levels - 1) for inner in values) if levels else ""
-
-    if isinstance(value, ProjectObject) and value.others:
-        return each(*alternatives(value))
-    match value:
-        case Function(definition) | Class(definition):
-            return definition.id + definition.context
-        case Instance(cls, call):
-            return each(cls, call)
-        case Made(callee, args, keywords, site):
-            return site or each(callee, *args, *(given for _, given in keywords))
-        case Member(owner, name):
-            return each(owner) + name
-        case Element(owner, key):
-            return each(owner, key)
-        case Sequence(inner):
-            return each(*inner[: limits.LOOP_ITEMS])
-        case Mapping(entries):
-            return each(*entries, *entries.values())
-        case Super():
-            return ""
-    return repr(value)
+    parts: tuple[Value, ...]
+    if type(value) is Unknown:
+        return f"Unknown(name={value.name!r})"
+    if getattr(value, "others", None):
+        parts = alternatives(value)
+    elif type(value) is Function or type(value) is Class:
+        return value.definition.id + value.definition.context
+    elif type(value) is Instance:
+        parts = value.cls, value.call
+    elif type(value) is Made:
+        if value.site:
+            return value.site
+        parts = (value.callee, *value.args, *[given for _, given in value.keywords])
+    elif type(value) is Member:
+        return _described(value.owner, levels - 1) + value.name if levels else value.name
+    elif type(value) is Element:
+        parts = value.owner, value.key
+    elif type(value) is Sequence:
+        parts = value.items[: limits.LOOP_ITEMS]
+    elif type(value) is Mapping:
+        parts = (*value.entries, *value.entries.values())
+    else:
+        return "" if type(value) is Super else repr(value)
+    return ",".join(map(_described, parts, repeat(levels - 1))) if levels else ""

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from array import array
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
+
+from xxhash import xxh32_intdigest
 
 from archmap.lib.evaluate import limits
 from archmap.lib.evaluate.bindings import bound_names, starred_specifiers
@@ -24,8 +28,18 @@ if TYPE_CHECKING:
 _NONE = "\0"
 
 
+@cache  # one string for each question, whose hash is then computed once
 def unit_question(path: str, unit: str) -> str:
     return f"unit\n{path}\n{unit}"
+
+
+def packed_questions(questions: Iterable[str]) -> bytes:
+    return array("I", sorted(map(_hash_of, questions))).tobytes()
+
+
+@cache
+def _hash_of(question: str) -> int:
+    return xxh32_intdigest(question.encode(errors="replace"))
 
 
 class Inputs:
@@ -33,7 +47,6 @@ class Inputs:
 
     def __init__(self, facts: Facts, resolver: Resolver) -> None:
         self.facts = facts
-        self.is_large = sum(len(p.parts.get("code", b"")) for p in facts.packed.values()) > limits.SMALL_PROJECT_BYTES
         self.answers: dict[str, str] = {}
         self.language_of = cache(resolver.language_of)
         self._resolver = resolver
@@ -45,10 +58,11 @@ class Inputs:
             self.answers[question] = _NONE if found is None else found
         return self.answers[question]
 
+    def holds(self, path: str, word: str) -> bool:
+        return word.encode() in self.facts.packed[path].parts.get("code", b"")
+
     def _find(self, kind: str, subject: str, detail: str) -> str | None:
         match kind:
-            case "unit":
-                return self.facts.units(subject).get(detail) if subject in self.facts.packed else None
             case "script":
                 return self._resolver.scripts.find(subject, detail)
             case "python":
@@ -60,8 +74,7 @@ class Inputs:
                 python = self._resolver.python
                 return python.files.get(subject, "") if python.exists(subject) else None
             case "word":
-                word, packed = detail.encode(), self.facts.packed
-                return "\n".join(path for path in packed if word in packed[path].parts.get("code", b""))
+                return "\n".join(path for path in self.facts.packed if self.holds(path, detail))
             case "exports":
                 return "\n".join(exports_in(self.facts.offers(subject))) if subject in self.facts.packed else None
             case "users":
@@ -73,7 +86,7 @@ class Inputs:
                 return next(iter(self._resolver.auto_imports.providers(subject, detail)), None)
         pattern = re.compile(detail)
         return "\n".join(
-            path for path, facts in self.facts.packed.items() if facts.is_business and pattern.search(path)
+            path for path in filter(pattern.search, self.facts.packed) if self.facts.packed[path].is_business
         )
 
     def _star_index(self, path: str) -> dict[str, list[tuple[int, str]]]:
@@ -101,20 +114,26 @@ class Inputs:
 
 
 class World:
-    def __init__(self, inputs: Inputs, rules: dict[Language, Rules]) -> None:
-        self.rules = rules
-        self.memo = Memo(inputs.is_large)
-        self.namespaces: dict[object, Namespace] = {}  # by path or class
+    def __init__(self, inputs: Inputs, rules_for: Callable[[Language], Rules], depth: int | None = None) -> None:
+        """With a `depth`, it is shallow: that bounds every chain of calls, which then form no cycle."""
+        self.inputs = inputs
+        self.rules_for = rules_for
+        self.depth = depth
         self.language_of = inputs.language_of
-        self._inputs = inputs
+        self.forget()
+
+    @cached_property
+    def shallow(self) -> World:
+        return World(self.inputs, self.rules_for, limits.CALL_DEPTH)
 
     def forget(self) -> None:
         """Drops all that was computed, which changes no later result."""
-        self.memo, self.namespaces = Memo(self._inputs.is_large), {}
+        self.memo = Memo(gives_up=self.depth is None)
+        self.namespaces: dict[object, Namespace] = {}  # by path or class
 
     def code(self, path: str) -> tuple[Node, ...]:
         self.read_unit(path, "")
-        return self._inputs.facts.code(path)
+        return self.inputs.facts.code(path)
 
     def read_unit(self, path: str, unit: str) -> None:
         self.memo.read(unit_question(path, unit))
@@ -154,5 +173,5 @@ class World:
 
     def _ask(self, question: str) -> str | None:
         self.memo.read(question)
-        answer = self._inputs.answer(question)
+        answer = self.inputs.answer(question)
         return None if answer == _NONE else answer

@@ -327,9 +327,6 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
         return self.via in functions or (type(self.finding) is Called and self.finding.function in functions)
 
 
-PackedNotes = dict[str, bytes]  # each file's are encoded apart, so that an edit encodes only its own
-
-
 def qualified(namespaces: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
     """Each name of a route under each namespace."""
     return tuple(dict.fromkeys(namespace + name for namespace in namespaces for name in names))

@@ -4,14 +4,14 @@ from msgspec import Struct
 
 
 class Basis(Struct, frozen=True, array_like=True, gc=False):
-    digest: str  # of the file
-    questions: bytes  # as 32-bit positions in `Ledger.answers`
+    units: bytes  # the file's own, as its facts held them
+    questions: bytes  # those that were asked for it, each as a 32-bit hash
 
 
-class Ledger(Struct, frozen=True):
-    layout: str
-    answers: dict[str, str]  # see `world.Inputs`
-    files: dict[str, Basis]
-    plugins: tuple[str, ...]  # the names of those that ran
-    is_large: bool = False  # which set of limits held
-    notes: str | None = None  # the digest of the cached notes that it describes
+class Answers(Struct, frozen=True, array_like=True):
+    """To all questions but those about units; see `world.Inputs`."""
+
+    setup: str = ""  # which plug-ins ran, and under which limits
+    layout: str = ""
+    searches: dict[str, str] = {}
+    imports: bytes = b""  # the many that only the layout decides, which few edits need decoded

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from archmap.lib.languages.registry import DATA, LANGUAGES, PYTHON, SCRIPT, Language
-from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.paths import name_of
 
@@ -26,7 +26,7 @@ class Plugin(NamedTuple):
     # One with no packages always runs, as must rules that go by how a call looks, whatever made its receiver.
     packages: tuple[str, ...]
     rules: tuple[str, ...]  # modules under `plugins/`, each with a `rules`
-    # It also runs where the code holds one of these: what its rules recognise when a wrapper hides the package.
+    # It also runs where code in its languages holds one of these, as when a wrapper hides the package.
     words: tuple[str, ...] = ()
     # A module under `pipelines/`. Its `declared` reads files that are not code; any `config_rules` follow YAML keys.
     pipeline: str = ""
@@ -168,42 +168,59 @@ def headline_frameworks() -> dict[str, str]:
     return _NAMED | {plugin.packages[0]: plugin.name for plugin in PLUGINS if plugin.is_headline}
 
 
-def plugins_used(facts: Facts, is_declared: Callable[[str], object]) -> list[Plugin]:
-    """Decided for the whole project, since a framework's objects travel to files that do not import it.
+class Signs:
+    """Tells which rows of `PLUGINS` a file's imports and words turn on.
 
     An import counts as it is written, so also where the project holds the package's source or a copy of it.
     """
-    lowered = {path: packed.parts["code"] for path, packed in facts.packed.items() if "code" in packed.parts}
-    statements = [found for path in lowered for found in facts.outline(path).imports]
-    imports = "\n".join({found.specifier for found in statements})
-    names = {
-        f"{found.specifier}.{name}" for found in statements for name, _ in found.names
-    }  # `from aiohttp import web`
-    packages = set(map(package_name, imports.splitlines()))
 
-    def is_used(plugin: Plugin) -> bool:
-        if plugin.declared:
-            return bool(is_declared(plugin.declared)) or not packages.isdisjoint(plugin.packages)
-        if not plugin.packages or any(package in imports or package in names for package in plugin.packages):
-            return True
-        if plugin.marker and any(name_of(path) == plugin.marker for path in facts.packed):
-            return True
-        return any(word in code for word in map(str.encode, plugin.words) for code in lowered.values())
+    def __init__(self) -> None:
+        self._packages = [(row, package) for row, plugin in enumerate(PLUGINS) for package in plugin.packages]
+        self._words = [(row, p.languages, word.encode()) for row, p in enumerate(PLUGINS) for word in p.words]
+        self._parents = {package.rpartition(".")[0] for _, package in self._packages}
+        self._imported = cache(self._imported_as)
 
-    return [plugin for plugin in PLUGINS if (plugin.rules or plugin.pipeline) and is_used(plugin)]
+    def in_file(self, facts: Facts, path: str, language: Language) -> list[int]:
+        code = facts.packed[path].parts["code"]
+        rows = {row for row, languages, word in self._words if language in languages and word in code}
+        for found in facts.outline(path).imports:
+            rows.update(self._imported(found.specifier))
+            if found.specifier in self._parents:  # `from aiohttp import web`
+                dotted = {f"{found.specifier}.{name}" for name, _ in found.names}
+                rows.update(row for row, package in self._packages if package in dotted)
+        return sorted(rows)
+
+    def _imported_as(self, specifier: str) -> list[int]:
+        return [
+            row
+            for row, package in self._packages
+            if package in specifier and (not PLUGINS[row].declared or f"{specifier}/".startswith(f"{package}/"))
+        ]
 
 
-def rules_of(plugins: Iterable[Plugin]) -> dict[Language, Rules]:
-    """Imports the plug-ins. A module that several of them list runs once, in its first place."""
+def shown_by_layout(paths: Iterable[str], is_declared: Callable[[str], object]) -> list[int]:
+    """The rows that a package.json, or a file's name, turns on."""
+    names = set(map(name_of, paths))
+    return [
+        row
+        for row, plugin in enumerate(PLUGINS)
+        if plugin.marker in names or (plugin.declared and is_declared(plugin.declared))
+    ]
+
+
+def plugins_used(shown: Container[int]) -> list[Plugin]:
+    """Decided for the whole project, since a framework's objects travel to files that do not import it."""
+    return [p for row, p in enumerate(PLUGINS) if (p.rules or p.pipeline) and (row in shown or not p.packages)]
+
+
+def rules_of(plugins: Iterable[Plugin], language: Language) -> Rules:
+    """Imports the plug-ins of one language. A module that several of them list runs once, in its first place."""
     from archmap.lib.evaluate.api import Rules, standard_rules
 
-    modules: dict[Language, dict[str, Rules]] = {language: {} for language in LANGUAGES}
-    for plugin in plugins:
-        for name in plugin.rules:
-            rules = standard_rules if name == _STANDARD else import_module(f"{__package__}.{name}").rules
-            for language in plugin.languages:
-                modules[language].setdefault(name, rules)
-    return {language: Rules.merged(found.values()) for language, found in modules.items()}
+    names = dict.fromkeys(name for plugin in plugins if language in plugin.languages for name in plugin.rules)
+    return Rules.merged(
+        standard_rules if name == _STANDARD else import_module(f"{__package__}.{name}").rules for name in names
+    )
 
 
 def config_rules_of(plugins: Iterable[Plugin]) -> list[ConfigRules]:

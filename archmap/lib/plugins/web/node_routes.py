@@ -225,7 +225,7 @@ def _by_position(at: Frame, handler: Value, router: Router) -> list[Finding]:
     """What a handler does with parameters that are destructured, or whose names do not tell what they are."""
     usual = ["ctx"] if router.framework == "Koa" else ["req", "res"]
     names = parameter_names(handler)[: len(usual)]
-    if type(handler) is not Function or names == usual[: len(names)] or not at.depth_left:
+    if type(handler) is not Function or names == usual[: len(names)] or at.depth_left <= 0:
         return []
     types = ("koa.Context",) if router.framework == "Koa" else ("express.Request", "express.Response")
     given = tuple(Made(Library(name, name.partition(".")[0])) for name in types)

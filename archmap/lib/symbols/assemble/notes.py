@@ -1,15 +1,14 @@
 """The notes of every file. Few of them concern the whole project; the others are decoded when they are asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.findings import Answers, Called, Exit, Note, Succeeds, Takes
 from archmap.lib.model.index import file_of
-from archmap.lib.model.keeper import Keeper, digest_of
+from archmap.lib.model.keeper import Keeper, Rows, digest_of
 
 _LOCAL = frozenset({Called, Exit, Takes, Answers, Succeeds})  # of interest only to what reaches their function
 _DECODER = msgpack.Decoder(list[Note])
@@ -21,13 +20,13 @@ class _Summary(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Notes:
-    def __init__(self, packed: Mapping[str, bytes], declared_in_files: Sequence[Note], keeper: Keeper) -> None:
+    def __init__(self, packed: Rows[bytes], declared_in_files: Sequence[Note], keeper: Keeper) -> None:
         self._packed = packed
         self._extra: dict[str, list[Note]] = {}
         self._decoded: dict[str, list[Note]] = {}
         for note in declared_in_files:
             self._extra.setdefault(file_of(note.function), []).append(note)
-        own = {path: xxh3_64_hexdigest(notes) for path, notes in packed.items()}
+        own = packed.tags
         self.digests = own | {path: digest_of(own.get(path), notes) for path, notes in self._extra.items()}
         summaries = keeper.rows("note_summaries", _Summary, own, self._summary).every().values()
         self.declared = [note for summary in summaries for note in summary.declared]

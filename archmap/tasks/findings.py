@@ -1,0 +1,80 @@
+"""The task that evaluates business files, and the plug-ins that it runs."""
+
+from functools import cache, lru_cache, partial
+from typing import TYPE_CHECKING
+
+from xxhash import xxh3_64_hexdigest
+
+from archmap.lib.model.keeper import digest_of
+from archmap.lib.model.ledger import Answers, Basis
+from archmap.lib.store.cache import Cached
+from archmap.lib.store.table import Table
+from archmap.tasks.run import Run
+from archmap.tasks.values import FACTS, MANIFEST
+
+if TYPE_CHECKING:
+    from archmap.lib.languages.resolver import Resolver
+    from archmap.lib.plugins.registry import Plugin
+
+FINDINGS = Table("notes", bytes)  # a file's tag is the digest of its notes
+_BASES = Table("bases", Basis)  # a file's tag is that of its facts, then that of its notes
+_ANSWERS = Cached("answers", Answers)
+FINDINGS_FILES = (FINDINGS.file, FINDINGS.pack, _BASES.file, _BASES.pack, _ANSWERS.file)
+
+
+def plugins_in(run: Run, resolver: "Resolver") -> "list[Plugin]":
+    from archmap.lib.plugins.registry import plugins_used, shown_by_layout
+
+    def by_layout() -> list[int]:
+        return shown_by_layout(run.load(MANIFEST).files, resolver.scripts.homes_declaring)
+
+    shown = {row for _, *rows in _code_files(run, resolver).values() for row in rows}
+    return plugins_used(shown.union(run.keeper.value("declared_plugins", list[int], resolver.layout(), by_layout)))
+
+
+@lru_cache(maxsize=1)
+def _code_files(run: Run, resolver: "Resolver") -> dict[str, list[int]]:
+    """For each file that has lowered code: its size, then the plug-ins that it turns on."""
+    from archmap.lib.plugins.registry import Signs
+
+    signs = Signs()
+
+    def row(path: str) -> list[int]:
+        code = run.facts.packed[path].parts.get("code")
+        return [len(code), *signs.in_file(run.facts, path, resolver.language_of(path))] if code else []
+
+    return run.keeper.rows("code_files", list[int], run.load(FACTS).tags, row).filled()
+
+
+def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
+    """Each of the three files that it writes names what it was written with, so a run may stop between them."""
+    from archmap.lib.evaluate.analysis import Update
+    from archmap.lib.plugins.registry import rules_of
+
+    files, contents, is_library = _code_files(run, resolver), run.load(FACTS).tags, _is_library(run, resolver, plugins)
+    setup = digest_of([plugin.name for plugin in plugins], is_library)
+    notes, bases, answers = run.previous(FINDINGS), run.previous(_BASES), run.previous(_ANSWERS)
+    if not (notes and bases and answers and answers.setup == setup and bases.head.key == _answered(run)):
+        notes, bases, answers = None, None, Answers(setup)
+    known = notes.tags if notes else {}
+    digests = {path: known.get(path, "") for path in files}
+    update = Update(run.facts, resolver, answers, bases, {path: contents[path] + digests[path] for path in files})
+    with run.progress(run.translate("Linking"), len(update.pending)) as advance:
+        found, rests_on = update.evaluated(cache(partial(rules_of, plugins)), is_library, advance)
+    digests |= {path: xxh3_64_hexdigest(packed) for path, packed in found.items()}
+    run.save_rows(FINDINGS, digests, found, notes)
+    if (now := update.answers()) != answers:
+        run.save(_ANSWERS, now)
+    _BASES.write(run.folder, {path: contents[path] + digests[path] for path in files}, rests_on, bases, _answered(run))
+
+
+def _is_library(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> bool:
+    """Whether the project is a large library: its calls lead to no framework, and following them all is too dear."""
+    from archmap.lib.evaluate.limits import LARGE_PROJECT_BYTES
+
+    is_large = sum(signs[0] for signs in _code_files(run, resolver).values()) > LARGE_PROJECT_BYTES
+    return is_large and not any(plugin.packages for plugin in plugins)
+
+
+def _answered(run: Run) -> str:
+    return run.folder.digest(_ANSWERS.file) or ""
