@@ -16,6 +16,7 @@ _COMPUTED_NAME = lazy(rf"(?:{_NAMING})\(\s*[\w.]+\s*[,)\[]")
 _BRACKETS = r"(?:\((?:[^()]|\([^()]*\))*+\)|\[[^\[\]]*+\])"
 _OPERAND = rf"(?:\w[\w.]*+|{_BRACKETS})(?:\.\w+|{_BRACKETS})*+"
 _FILLED = lazy(rf"\s*%\s*{_OPERAND}|\.format{_BRACKETS}")
+_LISTED = lazy(r"""(?:[,:] |.[\[{])(?:"[^"\\]*+"|'[^'\\]*+')[,:)\]}]""")  # joined to nothing, and after no name
 _MAY_GO_ON = lazy(r"""\s*+[%+\\]|\.format|[ \t]*+[rfRF]{0,2}["']""")
 _NEXT_STRING = lazy(r"""[ \t]*(?:\s*\+\s*|\\\n\s*)?[rfRF]{0,2}(?=["'])""")
 _NEXT_OPERAND = lazy(rf"\s*\+\s*{_OPERAND}")
@@ -42,7 +43,7 @@ def links(text: str, strings: Sequence[re.Match[str]]) -> Iterator[Mention]:
         if not content or start < read_to:
             continue
         is_punctuated = not content.isidentifier() and _PUNCTUATED.search(content)
-        if not (has_names or is_punctuated):
+        if not is_punctuated and not has_computed and (not has_names or (start > 1 and _LISTED.match(text, start - 2))):
             continue
         before = _BEFORE.match(backwards, size - start, size - start + _LOOKED_BACK)
         assert before is not None

@@ -39,7 +39,6 @@ _With = Literal["with", "async with"]
 _BEFORE_STRING = lazy(r"(?i)([rbfut]{0,2})(?:\s*(?:=lru|=htap|=eman)?\s*\((\w+))?")  # matched on reversed text
 _INTERPOLATION = lazy(r"\{[^{}]*\}")
 _DEFINING_OR_IMPORTING = (b"def", b"class", b"import")
-_DOTTED = lazy("[/.:]")
 _IMPORTING_CALLS = ("import_module", "__import__", "importorskip", "run_module")
 _RENAMED_CALL = lazy(r"import_module as (\w+)")
 _OWN_PACKAGE = lazy(r"^\{__(?:package|name)__\}(?=\.)")
@@ -70,7 +69,7 @@ def _read_strings(text: str, reading: Reading) -> None:
     reading.links += links(text, strings)
     for match in strings:
         content = match[1] or match[2]
-        if not content or not (importing or _DOTTED.search(content)):
+        if not content or not (importing or "." in content or "/" in content or ":" in content):
             continue
         if " " in content and "{" not in content and not COMMAND.match(content):
             continue

@@ -24,7 +24,7 @@ _SURE = lazy(
     r"|\$(?:2[aby]\$\d\d|argon2\w+)\$[\w$./+=,]{20,}|pbkdf2[_:]sha\d+[$:][\w$./+=]{20,}",  # password hashes
     re.ASCII,
 )
-_LONG_RUN = lazy(r"[\w$./+=,-]{19}", re.ASCII)  # every match of the two patterns above holds one
+_SHORTEST_TOKEN = 19  # what the two patterns above or `_LONG_WORD` match has no fewer characters, and no space
 _PEM = lazy(r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]+-----|$)")
 _URL = lazy(r"""(?<=://)[^\s"'`]+""")
 _USER_AND_PASSWORD = lazy(r"^([^/:@]*:)(?!\d+(?:[/?]|$))(.+)(?=@[\w\[{$\ufffc])")
@@ -38,7 +38,8 @@ _WEBHOOK = lazy(
 )
 _HOOK_PATH = lazy(r"(?i)hook|token|key|secret|/bot")
 _SEGMENT = lazy(r"(?<=[/=])[\w-]{16,}(?![\w.-])", re.ASCII)
-_SCHEME = lazy(r"\b((?:Bearer|Basic|Token|Bot|ApiKey) +)([\w.~+/=-]{8,})", re.ASCII)
+_SCHEME_NAME = lazy("(?:Bearer|Basic|Token|Bot|ApiKey) +")
+_SCHEME = lazy(rf"\b({_SCHEME_NAME.pattern})([\w.~+/=-]{{8,}})", re.ASCII)
 # A word of its own: neither a part of a path or a dotted name, nor a function that is called.
 _LONG_WORD = lazy(r"(?<![\w./\\+@#-])[\w+][\w+/-]{19,}+={0,2}(?![(\\]|[.:]+\w)", re.ASCII)
 
@@ -66,15 +67,19 @@ def masked_shapes(text: str) -> str:
         return text
     if "-----BEGIN" in text:
         text = _PEM.sub(MASK, text)
-    if _LONG_RUN.search(text):
+    if _has_long_word(text):
         text = _TOKEN.sub(lambda found: found[0] if _is_name(found[0]) else MASK, _SURE.sub(MASK, text))
-    if " " in text:
+    if _SCHEME_NAME.search(text):
         text = _SCHEME.sub(lambda found: found[0] if _is_name(found[2]) else found[1] + MASK, text)
     return text
 
 
 def masked_random_words(text: str) -> str:
-    return _LONG_WORD.sub(lambda word: MASK if is_random(word[0]) else word[0], text)
+    return _LONG_WORD.sub(lambda word: MASK if is_random(word[0]) else word[0], text) if _has_long_word(text) else text
+
+
+def _has_long_word(text: str) -> bool:
+    return max(map(len, text.split(" "))) >= _SHORTEST_TOKEN
 
 
 def is_secret(value: str, secrecy: Secrecy) -> bool:
