@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from archmap.lib.model.symbols import Edge
 from archmap.lib.symbols.edge_index import Buckets, PackedEdges
-from archmap.lib.symbols.shards import Shard, digest_of, edges_in, interfaces_of, unpacked
+from archmap.lib.symbols.shards import Shard, edges_in, interfaces_of, unpacked
 from archmap.lib.symbols.tree import Tree
 
 _MOST_RECENT = 64  # files, before they are folded into the rest
@@ -40,8 +40,11 @@ class Shards:
 
     @cached_property
     def files(self) -> dict[str, Shard]:
-        files = self.folded.files | self.recent.files
-        return {path: shard for path in sorted(files) if (shard := files[path])}
+        """In the order of their paths."""
+        files = self.folded.files | {path: shard for path, shard in self.recent.files.items() if shard}
+        if len(files) == len(self.folded.files) and all(self.recent.files.values()):
+            return files
+        return {path: files[path] for path in sorted(files) if self.recent.files.get(path, True)}
 
     @property
     def edges(self) -> PackedEdges:
@@ -69,8 +72,8 @@ class Shards:
         return [(self.former_files.get(path), self.files.get(path)) for path in self._changed]
 
     def refreshed(self, tree: Tree, advance: Callable[[int], None]) -> "Shards":
-        known, layout = self.files, tree.imports.layout
-        edited = [p for p in tree.imports.files if p not in known or known[p].digest != digest_of(tree, p)]
+        known, layout, sources = self.files, tree.imports.layout, tree.manifest.files
+        edited = [p for p in tree.imports.files if p not in known or known[p].source != sources[p]]
         if not edited and layout == self.recent.layout:
             return self
         linked = self._linked_again(tree, edited, advance)

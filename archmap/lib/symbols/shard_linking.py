@@ -17,7 +17,7 @@ from archmap.lib.symbols.linking import FileEdges, Uses
 from archmap.lib.symbols.requests import sends_in
 from archmap.lib.symbols.resolving import Resolver
 from archmap.lib.symbols.scopes import scopes_of
-from archmap.lib.symbols.shards import Shard, digest_of, packed, unpacked
+from archmap.lib.symbols.shards import Shard, packed, unpacked
 from archmap.lib.symbols.syntax import scope_at
 from archmap.lib.symbols.tree import Tree
 
@@ -41,7 +41,7 @@ def read(tree: Tree, path: str) -> Shard:
     defined = " ".join((*interface.scopes, *interface.names))
     imported = (name for found in outline.imports for name in (found.specifier, *(name for name, _ in found.names)))
     loads = not tree.is_python(path) or any(map(_LOADS_BY_NAME.search, imported))
-    return Shard(digest_of(tree, path), defined, packed(interface), interface_digest, packed(usage), sends, loads)
+    return Shard(source, defined, packed(interface), interface_digest, packed(usage), sends, loads)
 
 
 def linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Shard, dict[str, bytes]]:

@@ -51,6 +51,8 @@ def _is_named(route: RouteDesign) -> bool:
 
 
 def route_findings(before: Design, after: Design) -> Iterator[ReviewFinding]:
+    if before.routes == after.routes:
+        return
     served_before, served_after = ({shape(route.key) for route in side.routes} for side in (before, after))
     renamed = _renamed_guards(before, after)
     for old, new in paired(before, after):
