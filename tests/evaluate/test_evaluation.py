@@ -133,6 +133,73 @@ def test_an_edit_evaluates_only_the_files_that_rest_on_it(project, monkeypatch):
     assert list(shop.routes()) == ["GET /b"]
 
 
+def test_a_comment_in_a_function_evaluates_none_of_its_callers(project, monkeypatch):
+    from archmap.lib.evaluate import files
+
+    shop = project('== names.py\ndef prefix():\n    start = "/a"\n    return start\n')
+    shop.write("main.py", APP + "import names\napp.get(names.prefix())(handler)\n")
+    shop.run()
+    evaluated, file_notes = [], files.file_notes
+    monkeypatch.setattr(files, "file_notes", lambda world, path: evaluated.append(path) or file_notes(world, path))
+    shop.write("names.py", 'def prefix():\n    # One\n    start = "/a"\n    # Two\n    return start\n    # Three\n')
+    assert (list(shop.routes()), evaluated) == (["GET /a"], ["names.py"])
+
+
+@pytest.mark.parametrize("lost", ["notes", "bases", "answers"])
+def test_a_run_that_stopped_between_its_cached_files_leaves_no_stale_note(project, lost):
+    shop = project('== names.py\nPATH = "/a"\n== other.py\nPATH = "/c"\n')
+    shop.write("main.py", APP + "import names\napp.get(names.PATH)(handler)\n")
+    shop.run()
+    before = {path: path.read_bytes() for path in shop.out.glob(f".cache/{lost}.*")}
+    assert before
+    shop.edit("main.py", "import names", "import other as names")
+    assert list(shop.routes()) == ["GET /c"]
+    for path, content in before.items():
+        path.write_bytes(content)
+    shop.edit("main.py", "import other as names", "import names")
+    assert list(shop.routes()) == ["GET /a"]
+
+
+def test_a_file_that_gains_or_loses_its_code_is_seen_by_its_importers(project):
+    shop = project("== names.py\n")
+    shop.write("main.py", APP + "from names import PATH\napp.get(PATH)(handler)\n")
+    assert not shop.routes()
+    shop.write("names.py", 'PATH = "/a"\n')
+    assert list(shop.routes()) == ["GET /a"]
+    shop.write("names.py", "")
+    assert not shop.routes()
+
+
+def test_an_edit_loads_the_plugins_of_its_own_language_only(project, monkeypatch):
+    from archmap.lib.plugins import registry
+
+    shop = project("== a.py\nx = 1\n== b.js\nconst x = 1\n")
+    shop.run()
+    loaded, rules_of = [], registry.rules_of
+    monkeypatch.setattr(registry, "rules_of", lambda plugins, of: loaded.append(of) or rules_of(plugins, of))
+    shop.edit("a.py", "1", "2")
+    shop.run()
+    assert loaded == [registry.PYTHON]
+
+
+def test_a_call_that_is_reached_at_several_depths_is_run_once(project, monkeypatch):
+    from archmap.lib.evaluate import functions
+
+    runs, run = [], functions._run
+    monkeypatch.setattr(functions, "_run", lambda at, f, *given: runs.append(f.id) or run(at, f, *given))
+    shop = project("""
+        == main.py
+        from fastapi import FastAPI
+        def last(path): return path + "/x"
+        def second(path): return last(path)
+        def first(path): return second(path)
+        def handler(): ...
+        FastAPI().get(first("/a") + second("/a") + last("/a"))(handler)
+    """)
+    assert list(shop.routes()) == ["GET /a/x/a/x/a/x"]
+    assert runs.count("main.py::last") == 2  # its summary, and for "/a"
+
+
 def test_a_fault_in_a_rule_costs_one_file(project, monkeypatch):
     from archmap.lib.evaluate import files
 

@@ -25,11 +25,12 @@ from archmap.lib.evaluate.classes import (
     inherited_declarations,
     inherited_member,
     library_base,
+    member_names,
     origin,
     own_member,
 )
 from archmap.lib.evaluate.expressions import evaluate, evaluate_all
-from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.frame import Frame, frame_for
 from archmap.lib.evaluate.functions import decorator_names, own_parameters, run_with, summary
 from archmap.lib.evaluate.hints import core_type, item_type, markers, type_named
 from archmap.lib.evaluate.members import attribute, base_call, library_object
@@ -87,7 +88,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "attribute", "origin", "library_object", "is_followed", "foreign_router",
     # Classes
     "ancestry", "bases", "library_base", "base_call", "class_keyword", "decorators",
-    "Declared", "declarations", "inherited_declarations", "own_member", "inherited_member",
+    "Declared", "declarations", "inherited_declarations", "own_member", "inherited_member", "member_names",
     # Functions
     "decorator_names", "own_parameters", "summary", "run_with", "invoke", "call_function", "note_callbacks",
     # Annotations
@@ -200,13 +201,13 @@ def body_frame(at: Frame, function: Function, context: str, variables: dict[str,
     """A frame inside a function's body, with these variables. Its calls use their callees' summaries."""
     definition = function.definition
     at.world.read_unit(definition.path, function.node.unit)
-    frame = Frame(at.world, definition.path, function.id, function.node.unit, definition.scope)
+    frame = frame_for(at.world, definition, function.node.unit, definition.scope)
     frame.depth_left, frame.context, frame.locals = 0, context, variables
     return frame
 
 
 def inherited_method_frame(at: Frame, cls: Class, name: str) -> Frame:
     """A frame whose notes belong to a method that a class of this file inherits from a library."""
-    frame = Frame(at.world, at.path, f"{cls.id}.{name}", at.unit, at.scope)
+    frame = Frame(at.world, at.path, at.language, at.rules, f"{cls.id}.{name}", at.unit, at.scope)
     frame.line, frame.depth_left = cls.node.line, at.depth_left
     return frame

@@ -38,11 +38,12 @@ from archmap.lib.model.findings import Called, Defined, Endpoint, Mount, Note, R
 
 _EMPTY = code.Const("")
 _SECOND = itemgetter(1)
+_CALLBACK_HOLDERS = frozenset({Function, Mapping})
 _WRITTEN_OUT = frozenset({str, Mapping})
 _NAMED_BY_WORDS = frozenset({Requested, Used, Endpoint, Mount, Defined, Runs})
 
 
-def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Value:
+def evaluate_call(at: Frame, node: code.Call, is_wanted: bool = True) -> Value:
     target = node.callee
     callee = expressions.evaluate(at, target)
     at.world.memo.steps += 1
@@ -56,7 +57,7 @@ def evaluate_call(at: Frame, node: code.Call, *, is_wanted: bool = True) -> Valu
         changed = standard.mutated(callee.owner, callee.name, args, keywords)
         if changed is not None and type(target.owner) is code.Name:
             at.locals[target.owner.id] = expressions.bounded(at, changed)
-    value = invoke(at, callee, args, keywords, is_awaited=node.awaited, is_wanted=is_wanted)
+    value = invoke(at, callee, args, keywords, node.awaited, is_wanted)
     if type(callee) is Function and args and not _WRITTEN_OUT.isdisjoint(map(type, args[:2])):
         written = Made(Unknown(target.name if type(target) is code.Attr else name_of(callee)), args, keywords, at.site)
         for rule in at.rules.project_calls:
@@ -69,7 +70,6 @@ def invoke(
     callee: Value,
     args: tuple[Value, ...] = (),
     keywords: Keywords = (),
-    *,
     is_awaited: bool = False,
     is_wanted: bool = True,
 ) -> Value:
@@ -141,16 +141,17 @@ def _invoke_each(
     for option in options:
         at.site = site
         at.world.memo.steps += 1
-        results.append(invoke(at, option, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted))
+        results.append(invoke(at, option, args, keywords, is_awaited, is_wanted))
     return reduce(merged, results)
 
 
 def _invoke_function(
     at: Frame, callee: Function, args: tuple[Value, ...], keywords: Keywords, is_awaited: bool, is_wanted: bool
 ) -> Value:
-    note_callbacks(at, args, keywords)
+    if keywords or not _CALLBACK_HOLDERS.isdisjoint(map(type, args)):
+        note_callbacks(at, args, keywords)
     site = at.site
-    result = call_function(at, callee, args, keywords, is_awaited=is_awaited, is_wanted=is_wanted)
+    result = call_function(at, callee, args, keywords, is_awaited, is_wanted)
     if at.rules.decorated_calls and callee.node.decorators:
         result = first_value(at.rules.decorated_calls, at, Made(callee, args, keywords, site)) or result
     if type(result) is not Function:
@@ -165,7 +166,6 @@ def call_function(
     function: Function,
     args: tuple[Value, ...],
     keywords: Keywords,
-    *,
     is_awaited: bool = False,
     is_wanted: bool = True,
     is_noted: bool = True,
@@ -178,17 +178,18 @@ def call_function(
     is_own = is_noted and at.receiver is not None and function.receiver == at.receiver
     is_constructor = is_own and function.definition.name == at.language.constructor
     is_handed_up = is_constructor and any(widen(value) is not UNKNOWN for value in (*args, *dict(keywords).values()))
-    if at.depth_left > 0 and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
+    may_follow = at.may_follow()
+    if may_follow and (is_handed_up or _is_worth_following(at, function, args, keywords, is_wanted)):
         outcome = functions.run_with(at, function, args, keywords)
         if is_noted and outcome.notes:
             lifting.lift(at, function, outcome.notes, position)
-    elif at.depth_left > 0 and (dispatched := _for_dispatch(at, function, args, keywords)):
+    elif may_follow and (dispatched := _for_dispatch(at, function, args, keywords)):
         outcome = functions.run_with(at, *dispatched)
         if is_noted and outcome.notes:
             lifting.lift(at, function, outcome.notes, position)
     elif is_wanted or is_constructor:
         outcome = functions.summary(at, function)
-        if type(outcome.value) is Made and at.depth_left > 0 and is_noted and _makes_bare_router(at, function, outcome):
+        if type(outcome.value) is Made and may_follow and is_noted and _makes_bare_router(at, function, outcome):
             outcome = functions.run_with(at, function, args, (*keywords, ("<caller>", at.site)))
             lifting.lift(at, function, outcome.notes, position)
     else:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from archmap.lib.evaluate import expressions, namespaces
-from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.frame import Frame, frame_for
 from archmap.lib.evaluate.values import (
     MISSING,
     Class,
@@ -22,14 +23,15 @@ from archmap.lib.evaluate.values import (
 from archmap.lib.model import code
 
 
-class Ancestry(NamedTuple):
+class Ancestry(Struct):
     classes: tuple[Class, ...]  # itself, then the project's classes above it, in lookup order
     library_bases: tuple[Value, ...]  # what those inherit from outside the project
     bodies: tuple[namespaces.Namespace, ...]  # of `classes`
+    decorated: set[str]  # the names of their methods that have decorators
     is_framework: bool  # whether one of them is from a package that has rules
 
 
-class Declared(NamedTuple):
+class Declared(Struct):
     """An assignment, annotation or definition in the body of a class."""
 
     name: str
@@ -44,9 +46,7 @@ def header_frame(at: Frame, defined: Class | Function) -> Frame:
     """A frame for evaluating a definition's decorators, bases, annotations and defaults."""
     definition = defined.definition
     at.world.read_unit(definition.path, "")
-    frame = Frame(at.world, definition.path, definition.id, definition.node.name, definition.header)
-    frame.context, frame.depth_left = definition.context, definition.depth_left
-    return frame
+    return frame_for(at.world, definition, definition.node.name, definition.header)
 
 
 def decorators(at: Frame, defined: Class | Function) -> tuple[Value, ...]:
@@ -69,13 +69,14 @@ def class_keyword(at: Frame, cls: Class, name: str) -> Value:
 
 
 def ancestry(at: Frame, cls: Class) -> Ancestry:
-    known: Ancestry | None = at.world.memo.at_hand(cls)
+    known: Ancestry | None = at.world.memo.at_hand(cls.definition)
     return known or _first_ancestry(at, Class(cls.definition))
 
 
 def _first_ancestry(at: Frame, cls: Class) -> Ancestry:
-    found = at.world.memo.get(cls, lambda: _ancestry(at, cls), None)
-    return found or Ancestry((cls,), (), (namespaces.class_namespace(at.world, cls),), False)
+    found = at.world.memo.get(cls.definition, lambda: _ancestry(at, cls), None)
+    body = namespaces.class_namespace(at.world, cls)
+    return found or Ancestry((cls,), (), (body,), body.decorated, False)
 
 
 def library_base(at: Frame, cls: Class, package: str, *names: str) -> Value:
@@ -143,6 +144,11 @@ def inherited_declarations(at: Frame, cls: Class) -> list[Declared]:
     return list({declared.name: declared for ancestor in ancestors for declared in declarations(at, ancestor)}.values())
 
 
+def member_names(at: Frame, cls: Class) -> list[str]:
+    """The names that a class binds or inherits, the farthest ancestor's first. None is evaluated."""
+    return list({name: None for body in reversed(ancestry(at, cls).bodies) for name in body.binders})
+
+
 def _ancestry(at: Frame, cls: Class) -> Ancestry:
     above: list[Class] = []
     outside: list[Value] = []
@@ -162,4 +168,5 @@ def _ancestry(at: Frame, cls: Class) -> Ancestry:
     is_framework = is_model or any(package_of(base) in rules.packages for base in outside)
     lineage = (cls, *ordered)
     bodies = tuple(namespaces.class_namespace(at.world, ancestor) for ancestor in lineage)
-    return Ancestry(lineage, tuple(dict.fromkeys(outside)), bodies, is_framework)
+    decorated = {name for body in bodies for name in body.decorated}
+    return Ancestry(lineage, tuple(dict.fromkeys(outside)), bodies, decorated, is_framework)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from archmap.lib.evaluate import calls, dispatch, limits, members, modules, statements
 from archmap.lib.evaluate.frame import Frame, IterationScope, ObjectLiteral, Scope
+from archmap.lib.evaluate.memo import WHOLE_DEPTH
 from archmap.lib.evaluate.merging import Precision, any_of, merged, one_of, precision, truth
 from archmap.lib.evaluate.rules import first_value
 from archmap.lib.evaluate.values import (
@@ -38,10 +38,12 @@ from archmap.lib.evaluate.values import (
 from archmap.lib.model import code
 from archmap.lib.model.code import Attr, Call, Const, Name
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 
 UNION = Library("typing.Union", "typing")
+_COMPARISONS = frozenset({"==", "!=", "is", "is not"})
 _LIFECYCLE = ("render", "componentDidMount", "componentDidUpdate", "componentWillUnmount")
-_PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-\d.]*[sdrif]")
+_PERCENT_FIELD = lazy(r"%(?:\((\w+)\))?[-\d.]*[sdrif]")
 
 
 def evaluate(at: Frame, node: code.Node) -> Value:
@@ -52,7 +54,8 @@ def evaluate(at: Frame, node: code.Node) -> Value:
             value = at.scope.lookup(node.id)
         return _unbound(at, node.id) if value is MISSING else value
     if type(node) is Attr:
-        return members.read(at, evaluate(at, node.owner), node.name)
+        owner = evaluate(at, node.owner)
+        return (members.read if type(owner) in members.HAVE_GETTERS else members.attribute)(at, owner, node.name)
     if type(node) is Const:
         return node.value
     if type(node) is Call:
@@ -157,6 +160,8 @@ def _binary(at: Frame, node: code.Binary) -> Value:
         dispatch.call_special(at, right, "__contains__", left)
     elif type(left) is Instance and operator in dispatch.OPERATOR_METHODS:
         dispatch.call_special(at, left, dispatch.OPERATOR_METHODS[operator], right)
+    if operator in _COMPARISONS:
+        return (left == right) == (operator in ("==", "is")) if _is_plain(right) and _is_plain(left) else UNKNOWN
     if operator == "or":
         if isinstance(left, ProjectObject) and left.others and isinstance(right, ProjectObject):
             return merged(left, right)  # a table's default
@@ -186,8 +191,6 @@ def _binary(at: Frame, node: code.Binary) -> Value:
         if type(left) is Mapping and type(right) is Mapping:
             return Mapping(left.entries | right.entries)
         return element(at, UNION, Sequence((left, right)))
-    if operator in ("==", "!=", "is", "is not") and _is_plain(left) and _is_plain(right):
-        return (left == right) == (operator in ("==", "is"))
     if operator in ("in", "not in") and _is_environment(right):
         element(at, right, left)  # `"NAME" in environ` reads a key, which rules must see
     if operator in ("in", "not in") and type(right) is Sequence and right.items:
@@ -210,6 +213,11 @@ def _choice(at: Frame, node: code.Choice) -> Value:
     if verdict is not None and at.context:
         return then if verdict else otherwise
     return merged(otherwise, then) if verdict is False else merged(then, otherwise)
+
+
+def _items(at: Frame, node: code.Items) -> Value:
+    values = evaluate_all(at, node.items)
+    return Sequence(values) if len(values) < limits.ITEMS_A_STEP else bounded(at, Sequence(values))
 
 
 def _record(at: Frame, node: code.Record) -> Value:
@@ -245,7 +253,7 @@ def _define(at: Frame, node: Any, siblings: dict[str, Value] | None = None) -> V
     if statement:
         value = statement.namespace.define(node, statement.header, scope)
     else:
-        context = at.context + at.iteration
+        context, at.world.memo.need = at.context + at.iteration, WHOLE_DEPTH  # the definition inherits the depth
         definition = Definition(at.path, at.language, node, around, scope, None, context, at.depth_left)
         value = Function(definition) if type(node) is code.Function else Class(definition)
     at.defined.append(value)
@@ -283,7 +291,7 @@ _RULES: dict[type, Callable[[Frame, Any], Value]] = {
     code.Template: lambda at, node: concatenated(evaluate_all(at, node.parts)),
     code.Binary: _binary,
     code.Choice: _choice,
-    code.Items: lambda at, node: bounded(at, Sequence(evaluate_all(at, node.items))),
+    code.Items: _items,
     code.Record: _record,
     code.Spread: lambda at, node: evaluate(at, node.value),
     code.Comprehension: _comprehension,

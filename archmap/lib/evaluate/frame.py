@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from archmap.lib.evaluate import limits
 from archmap.lib.evaluate.merging import merged
-from archmap.lib.evaluate.values import MISSING, UNKNOWN, Class, Function, Instance, Value
+from archmap.lib.evaluate.values import MISSING, UNKNOWN, Class, Definition, Function, Instance, Value
 from archmap.lib.model.code import SELF
 from archmap.lib.model.findings import Called, Finding, Note
 from archmap.lib.model.index import conjunction
 
 if TYPE_CHECKING:
     from archmap.lib.evaluate.namespaces import StatementScope
+    from archmap.lib.evaluate.rules import Rules
     from archmap.lib.evaluate.world import World
+    from archmap.lib.languages.registry import Language
 
 OWN_ENTRY = f"{SELF}."  # a name that starts with this is looked up in the object literal around
 _conjunction = lru_cache(maxsize=4096)(conjunction)
@@ -27,44 +30,48 @@ class Scope(Protocol):
         """The value of a name, or `MISSING`."""
 
 
-class Frame:
+class Frame(Struct, eq=False):
     """One run of a function's body, or of one statement of a module or class. Framework rules get it as `at`."""
 
+    world: World
+    path: str
+    language: Language
+    rules: Rules
+    function: str
+    unit: str
+    scope: Scope
+    context: str = ""  # a digest of the arguments, in a specialised run
+    depth_left: int = limits.CALL_DEPTH  # nested calls that may still be specialised
+    line: int = 0
     statement: StatementScope | None = None  # set for a statement of a module or class
-    context = ""  # a digest of the arguments, in a specialised run
     receiver: Instance | Class | None = None
     owner: Class | None = None
     result: Value = MISSING
     unlikely_result: Value = MISSING  # returned under a condition that a setting's default makes false
-    line = 0
-    site = ""  # of the call being made
-    notes_before_arguments = 0
+    site: str = ""  # of the call being made
+    notes_before_arguments: int = 0
     conditions: tuple[str, ...] = ()
     caught: tuple[str, ...] = ()
-    iteration = ""  # which pass each enclosing unrolled loop is in, as "x0x2"
+    iteration: str = ""  # which pass each enclosing unrolled loop is in, as "x0x2"
+    iterations_left: int = limits.LOOP_ITERATIONS
     siblings: dict[str, dict[str, Value]] | None = None  # for each method of an object literal, the literal's entries
-
-    def __init__(self, world: World, path: str, function: str, unit: str, scope: Scope) -> None:
-        self.world = world
-        self.path = path
-        self.language = world.language_of(path)
-        self.rules = world.rules_for(self.language)
-        self.function = function
-        self.unit = unit
-        self.scope = scope
-        self.depth_left = limits.CALL_DEPTH  # nested calls that may still be specialised
-        self.iterations_left = limits.LOOP_ITERATIONS
-        self.locals: dict[str, Value] = {}
-        self.sets: dict[str, Value] = {}  # attributes given to the receiver
-        self.defined: list[Function | Class] = []
-        self.notes: list[Note] = []
-        self.tentative: dict[str, Note] = {}
+    locals: dict[str, Value] = {}
+    sets: dict[str, Value] = {}  # attributes given to the receiver
+    defined: list[Function | Class] = []
+    notes: list[Note] = []
+    tentative: dict[str, Note] = {}
 
     def lookup(self, name: str) -> Value:
         value = self.locals.get(name, MISSING)
         return self.scope.lookup(name) if value is MISSING else value
 
-    def note(self, finding: Finding, *, function: str = "", via: str = "") -> None:
+    def may_follow(self) -> bool:
+        """Whether a call from here may be run with its arguments."""
+        memo = self.world.memo
+        memo.need = memo.need or 1
+        return self.depth_left > 0
+
+    def note(self, finding: Finding, function: str = "", via: str = "") -> None:
         """Record a finding at the current line. `function` must be in this file."""
         condition = _conjunction(self.conditions[-limits.CONDITIONS :]) if self.conditions else ""
         self.notes.append(Note(finding, function or self.function, self.line, condition, self.caught, via))
@@ -88,8 +95,16 @@ class Frame:
 
     @property
     def returned(self) -> Value:
-        result = merged(self.result, self.unlikely_result)
+        result = self.result if self.unlikely_result is MISSING else merged(self.result, self.unlikely_result)
         return UNKNOWN if result is MISSING else result
+
+
+def frame_for(world: World, definition: Definition[Any], unit: str, scope: Scope) -> Frame:
+    """For a definition's header or body."""
+    language, context, depth = definition.language, definition.context, definition.depth_left
+    return Frame(
+        world, definition.path, language, world.rules_for(language), definition.id, unit, scope, context, depth
+    )
 
 
 class IterationScope:

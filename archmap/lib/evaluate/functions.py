@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from archmap.lib.evaluate import classes, exploring, expressions, hints, relevance, statements
-from archmap.lib.evaluate.frame import Frame
+from archmap.lib.evaluate.frame import Frame, frame_for
+from archmap.lib.evaluate.memo import WHOLE_DEPTH
 from archmap.lib.evaluate.values import (
     MISSING,
     UNKNOWN,
@@ -25,7 +27,7 @@ from archmap.lib.model import code
 from archmap.lib.model.findings import Note
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct):
     value: Value
     sets: dict[str, Value]  # attributes given to the receiver
     notes: tuple[Note, ...]
@@ -41,28 +43,28 @@ def decorator_names(function: Function) -> list[str]:
     return [node.name if type(node) is code.Attr else node.id if type(node) is code.Name else "" for node in nodes]
 
 
-def summary(at: Frame, function: Function, *, is_optional: bool = True) -> Outcome:
+def summary(at: Frame, function: Function, is_optional: bool = True) -> Outcome:
     """What a function does for any arguments. One that is optional is left out once the file is over its budget."""
     definition = function.definition
     depth = definition.depth_left
     key: Hashable = definition
     if at.world.depth is not None:
         depth = min(depth, at.world.depth, at.depth_left - 1 if is_optional else depth)
-        key = definition, depth
+        key, at.world.memo.need = (definition, depth), WHOLE_DEPTH
         if depth < -1:
             return _NOTHING
     known: Outcome | None = at.world.memo.at_hand(key)
     if known:
         return known
     unbound = Function(definition, definition.owner and Instance(definition.owner))
-    return at.world.memo.get(key, partial(_run, at, unbound, None, depth), _NOTHING, is_optional=is_optional)
+    return at.world.memo.get(key, partial(_run, at, unbound, None, depth), _NOTHING, is_optional)
 
 
 def run_with(at: Frame, function: Function, args: tuple[Value, ...], keywords: Keywords) -> Outcome:
     widened = keywords and tuple([(name, relevance.widen(value)) for name, value in keywords])
     given, depth = (tuple(map(relevance.widen, args)), widened), at.depth_left - 1
     run = partial(_run, at, function, given, depth)
-    return at.world.memo.get((function, given, depth), run, _NOTHING, is_optional=True)
+    return at.world.memo.get_at((function, given), depth, 1, run, _NOTHING, True)
 
 
 def own_parameters(function: Function) -> tuple[code.Parameter, ...]:
@@ -78,10 +80,10 @@ def _run(at: Frame, function: Function, given: tuple[tuple[Value, ...], Keywords
     definition, node = function.definition, function.definition.node
     at.world.read_unit(definition.path, node.unit)
     header = classes.header_frame(at, function)
-    frame = Frame(at.world, definition.path, definition.id, node.unit, definition.scope)
-    frame.depth_left, frame.line, frame.context = depth_left, node.line, definition.context
+    frame = frame_for(at.world, definition, node.unit, definition.scope)
+    frame.depth_left, frame.line = depth_left, node.line
     if given is not None:
-        frame.context = context_of(function, function.receiver, *given[0], *(value for _, value in given[1]))
+        frame.context = context_of(function, function.receiver, *given[0], *[value for _, value in given[1]])
     parameters = own_parameters(function)
     _bind_receiver(frame, function, len(parameters) < len(node.parameters))
     _bind_parameters(frame, header, parameters, given)
@@ -103,7 +105,7 @@ def _bind_receiver(frame: Frame, function: Function, is_named: bool) -> None:
         receiver = receiver.cls
     frame.receiver, frame.owner = receiver, owner
     if is_named or frame.language.receiver:
-        frame.locals[function.node.parameters[0].name if is_named else frame.language.receiver] = receiver
+        frame.locals[function.definition.node.parameters[0].name if is_named else frame.language.receiver] = receiver
         frame.locals["super"] = Super(receiver, owner)
 
 
@@ -134,6 +136,8 @@ def _bind_parameters(
 def _undetermined(header: Frame, parameter: code.Parameter, *, is_omitted: bool) -> Value:
     if parameter.default is None and parameter.annotation is None and not parameter.decorators:
         return None if is_omitted and header.language.arguments_are_optional else UNKNOWN
+    if type(parameter.default) is code.Const and is_omitted:
+        return parameter.default.value
     default = UNKNOWN if parameter.default is None else expressions.evaluate(header, parameter.default)
     is_literal = type(parameter.default) not in (code.Call, code.Name, code.Attr)
     if is_omitted and is_literal and (parameter.default is not None or header.language.arguments_are_optional):

@@ -31,6 +31,7 @@ from archmap.lib.evaluate.values import (
 from archmap.lib.model import code
 
 BASE_CALL = "<base>"  # the key in `Frame.sets` for a constructor's call of its library base class
+HAVE_GETTERS = frozenset({Instance, Class, Mapping})
 SETTER = frozenset({"setter"})
 _STATIC = frozenset({"classmethod", "classproperty"})
 _IN_CYCLE: Value = MISSING
@@ -41,7 +42,8 @@ def read(at: Frame, owner: Value, name: str) -> Value:
     """An attribute as the project's code reads it, which runs a property's getter."""
     value = attribute(at, owner, name)
     if type(owner) is Instance or type(owner) is Class:
-        call_accessor(at, owner, name, at.rules.properties)
+        if owner.others or name in classes.ancestry(at, _class_of(owner)).decorated:
+            call_accessor(at, owner, name, at.rules.properties)
     elif type(owner) is Mapping and type(value) is Function and "property" in functions.decorator_names(value):
         return calls.invoke(at, value)
     return value
@@ -165,8 +167,8 @@ def _of_object(at: Frame, owner: Instance | Class, name: str) -> Value:
     else:
         if type(owner) is Instance and not is_set:
             return _given_as_keyword(owner, name)
-    key = (owner, name, at.depth_left, _is_constructing(at))  # all that the look-up takes from the frame
-    return at.world.memo.get(key, partial(_looked_up, at, owner, lineage.bodies, name), _IN_CYCLE)
+    key = (owner, name, _is_constructing(at))  # with the depth, all that the look-up takes from the frame
+    return at.world.memo.get_at(key, at.depth_left, 0, partial(_looked_up, at, owner, lineage.bodies, name), _IN_CYCLE)
 
 
 def _looked_up(at: Frame, owner: Instance | Class, lineage: _Bodies, name: str) -> Value:
@@ -235,7 +237,7 @@ def _constructed(at: Frame, instance: Instance) -> dict[str, Value]:
         return {}
     if instance.call and not _is_constructing(at) and Class in map(type, instance.call.args):
         at = classes.header_frame(at, constructor)  # resets the depth: `Repository(User)` must keep its model
-    if instance.call is None or at.depth_left <= 0:
+    if instance.call is None or not at.may_follow():
         return functions.summary(at, constructor).sets
     bound = Function(constructor.definition, Instance(instance.cls))
     return functions.run_with(at, bound, instance.call.args, instance.call.keywords).sets

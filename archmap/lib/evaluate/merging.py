@@ -1,7 +1,7 @@
 """Joins the values that two branches give to one variable."""
 
 from collections.abc import Iterable
-from enum import IntEnum
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -28,7 +28,7 @@ from archmap.lib.evaluate.values import (
 from archmap.lib.model.facts import HOLE
 
 
-class Precision(IntEnum):
+class Precision:
     """How much is known of a value. Where two values compete, the more precise one is kept."""
 
     ABSENT = 0  # a failed look-up
@@ -38,7 +38,7 @@ class Precision(IntEnum):
     EXACT = 4  # text, a collection, or something that the project defines
 
 
-_BY_TYPE: dict[type, Precision] = {
+_BY_TYPE: dict[type, int] = {
     **dict.fromkeys((type(None), bool), Precision.PLACEHOLDER),
     Unknown: Precision.UNKNOWN,
     **dict.fromkeys((str, Either, Instance, Class, Function, Module, Sequence, Mapping), Precision.EXACT),
@@ -51,14 +51,18 @@ def merged(likely: Value, other: Value) -> Value:
     """Collections are united, since a map lists all that may be declared; otherwise the more precise value wins."""
     if likely is other or other is MISSING:
         return likely
+    if type(likely) is Unknown and type(other) is Unknown and likely is not MISSING:
+        return likely
     if type(likely) is Unknown or type(other) is Unknown:
         return other if precision(other) > precision(likely) else likely
     if type(likely) is Sequence and type(other) is Sequence:
-        known = set(likely.items)
-        return Sequence(likely.items + tuple(item for item in other.items if item not in known))
+        return Sequence((*likely.items, *filterfalse(set(likely.items).__contains__, other.items)))
     if type(likely) is Mapping and type(other) is Mapping:
-        shared = ((key, value, other.entries.get(key)) for key, value in likely.entries.items())
-        both = {key: any_of(pair) for key, *pair in shared if all(isinstance(one, ProjectObject) for one in pair)}
+        both = {
+            key: any_of((value, other.entries[key]))
+            for key, value in likely.entries.items()
+            if type(value) in PROJECT_TYPES and type(other.entries.get(key)) in PROJECT_TYPES
+        }
         return Mapping(other.entries | likely.entries | both)
     if type(likely) in PROJECT_TYPES and type(other) in PROJECT_TYPES:
         return any_of((likely, other))
@@ -100,11 +104,10 @@ def one_of(options: list[str]) -> str | Either:
     return distinct[0] if len(distinct) == 1 else Either(distinct)
 
 
-def precision(value: Value) -> Precision:
+def precision(value: Value) -> int:
     if value is MISSING:
         return Precision.ABSENT
-    known = _BY_TYPE.get(type(value))
-    return known if known is not None else Precision.UNKNOWN if type(root(value)) is Unknown else Precision.TERM
+    return _BY_TYPE.get(type(value)) or (Precision.UNKNOWN if type(root(value)) is Unknown else Precision.TERM)
 
 
 def truth(value: Value) -> bool | None:

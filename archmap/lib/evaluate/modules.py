@@ -11,7 +11,6 @@ from archmap.lib.evaluate.frame import Frame
 from archmap.lib.evaluate.rules import first_value
 from archmap.lib.evaluate.values import MISSING, UNKNOWN, Library, Module, Unknown, Value
 from archmap.lib.languages.registry import PYTHON, SCRIPT
-from archmap.lib.languages.script.packages import package_name
 from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
 from archmap.lib.model.paths import child, folder_of
 
@@ -108,6 +107,8 @@ def _from_script(at: Frame, specifier: str, name: str) -> Value:
             return given
         if specifier.startswith((".", "@/", "~")):
             return UNKNOWN if is_whole else Unknown(name)
+        from archmap.lib.languages.script.packages import package_name
+
         specifier = specifier.removeprefix("node:")
         return Library(specifier if is_whole else f"{specifier}.{name}", package_name(specifier))
     module = Module(path)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from functools import partial
 from typing import Any, cast
 
 from archmap.lib.evaluate import limits, modules, statements
 from archmap.lib.evaluate.bindings import bound_names, is_plain_definition
-from archmap.lib.evaluate.frame import Frame, Scope
+from archmap.lib.evaluate.frame import Frame, Scope, frame_for
 from archmap.lib.evaluate.values import MISSING, Class, Definition, Function, Value
 from archmap.lib.evaluate.world import World, unit_question
 from archmap.lib.model import code
@@ -75,6 +76,7 @@ class Namespace:
         if (definition := self._definitions.get(node.name)) is None:
             outer, language = self.owner and self.owner.definition, self.world.language_of(self.path)
             context, depth_left = (outer.context, outer.depth_left) if outer else ("", limits.CALL_DEPTH)
+            scope = outer.scope if outer and scope is self else scope  # a method does not see its class's names
             definition = Definition(self.path, language, node, header, scope, self.owner, context, depth_left)
             self._definitions[node.name] = definition
         return Function(definition) if type(node) is code.Function else Class(definition)
@@ -85,15 +87,17 @@ class Namespace:
         return node.value if type(node) is code.Assign and type(node.value) is code.Function else None
 
     def run(self, position: int) -> Frame | None:
-        return self.world.memo.get((self, position), lambda: self._run(position), None)
+        return self.world.memo.get((self, position), partial(self._run, position), None)
 
     def frame(self, position: int) -> Frame:
         statement, owner = StatementScope(self, position), self.owner
-        function = owner.id if owner else function_id(self.path, "")
-        frame = Frame(self.world, self.path, function, owner.node.name if owner else "", statement)
+        if owner is None:
+            language = self.world.language_of(self.path)
+            rules = self.world.rules_for(language)
+            frame = Frame(self.world, self.path, language, rules, function_id(self.path, ""), "", statement)
+        else:
+            frame = frame_for(self.world, owner.definition, owner.definition.node.name, statement)
         frame.statement = statement
-        if owner is not None:
-            frame.context, frame.depth_left = owner.definition.context, owner.definition.depth_left
         return frame
 
     def _run(self, position: int) -> Frame:

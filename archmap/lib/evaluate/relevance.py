@@ -24,8 +24,9 @@ from archmap.lib.evaluate.values import (
     text,
 )
 from archmap.lib.model import code
+from archmap.lib.model.regexes import lazy
 
-_PATH_OR_QUERY = re.compile(
+_PATH_OR_QUERY = lazy(
     r"[^\s/]*/\S*$|\S+\.(?:[ct]sv|jsonl?|parquet|xlsx?)$|\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH)\s", re.IGNORECASE
 )
 

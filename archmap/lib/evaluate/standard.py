@@ -31,6 +31,7 @@ from archmap.lib.evaluate.values import (
 )
 from archmap.lib.languages.registry import PYTHON, SCRIPT
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 
 rules = Rules(
     properties=("property", "cached_property", "classproperty"),
@@ -42,9 +43,9 @@ rules = Rules(
 _NO_ITEMS = Sequence(())
 _SPECIAL_METHODS = {"len": "__len__", "next": "__next__", "iter": "__iter__", "repr": "__repr__", "str": "__str__"}
 _SPECIAL_METHODS |= dict.fromkeys(("list", "tuple", "set", "sorted", "sum", "any", "all", "enumerate"), "__iter__")
-_FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)[^{}]*\}")
+_FORMAT_FIELD = lazy(r"\{\{|\}\}|\{(\w*)[^{}]*\}")
 # A repeated group, or many repeats or alternatives, could take for ever.
-_MAY_BACKTRACK = re.compile(r"\)[*+{]|\(\?\w*x|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
+_MAY_BACKTRACK = lazy(r"\)[*+{]|\(\?\w*x|(?:[*+{][^*+{]*){4}|(?:[?|][^?|]*){11}")
 _SAME_TEXT = {"toLowerCase": "lower", "toUpperCase": "upper", "trim": "strip", "replaceAll": "replace"}
 _PATH_JOINERS = ("os.path.join", "posixpath.join", "path.join", "path.posix.join", "path.resolve")
 

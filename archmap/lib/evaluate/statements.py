@@ -41,7 +41,7 @@ def run_block(at: Frame, body: tuple[code.Node, ...]) -> bool:
                 return True
         elif type(node) is code.Call:
             at.line = node.line
-            calls.evaluate_call(at, node, is_wanted=False)
+            calls.evaluate_call(at, node, False)
         elif type(node) is code.Return:
             at.line = node.line
             run_return(at, node)
@@ -69,7 +69,10 @@ def run_assign(at: Frame, node: code.Assign) -> Value:
         value = dispatch.entered(at, value, node.value, is_async=node.enters == "async with")
     if node.annotation is not None and not (at.statement and at.statement.namespace.owner):
         value = hints.refined(at, value, node.annotation)
-    bind(at, node.target, value)
+    if type(node.target) is code.Name:
+        at.locals[node.target.id] = Unknown(node.target.id) if type(value) is Unknown else value
+    else:
+        bind(at, node.target, value)
     return value
 
 
@@ -190,7 +193,7 @@ def _run_if(at: Frame, node: code.If) -> bool:
 
 def _only_tests_locals(at: Frame, test: code.Node) -> bool:
     """Only a test of local constants can rule out a branch: the environment may override a setting."""
-    for node in code.walk(test):
+    for node in (test,) if type(test) is code.Name else code.walk(test):
         if type(node) is code.Name and not isinstance(at.locals.get(node.id, MISSING), str | int | Mapping | None):
             return False
     return True
@@ -198,7 +201,9 @@ def _only_tests_locals(at: Frame, test: code.Node) -> bool:
 
 def _run_try(at: Frame, node: code.Try) -> None:
     conditions, caught = at.conditions, at.caught
-    at.caught += tuple(name for handler in node.handlers for name in _stopped_by(handler))
+    if (stopped := at.world.stopped_by.get(id(node))) is None:
+        stopped = at.world.stopped_by[id(node)] = tuple(name for one in node.handlers for name in _stopped_by(one))
+    at.caught += stopped
     run_block(at, node.body)
     at.caught, arms = caught, [at.locals]
     for handler in node.handlers:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import repeat
 from typing import TYPE_CHECKING, Generic, TypeVar, cast, get_args
 
@@ -88,10 +87,13 @@ class Made(_Value, frozen=True):
         """By position or keyword; None when it is not given."""
         if position is not None and position < len(self.args):
             return self.args[position]
-        return next((value for name, value in self.keywords if name in names), None)
+        return self.keyword(*names) if self.keywords else None
 
     def keyword(self, *names: str) -> Value:
-        return self.argument(None, *names)
+        for name, value in self.keywords:
+            if name in names:
+                return value
+        return None
 
     @property
     def receiver(self) -> Value:
@@ -104,8 +106,7 @@ class Module(_Value, frozen=True):
     others: tuple[Value, ...] = ()  # see `alternatives`
 
 
-@dataclass(eq=False, slots=True)
-class Definition(Generic[N]):
+class Definition(Struct, Generic[N], eq=False):
     path: str
     language: Language
     node: N
@@ -114,8 +115,8 @@ class Definition(Generic[N]):
     owner: Class | None  # of a method
     context: str  # distinguishes the closures that one function returns for different arguments
     depth_left: int  # remaining call depth, inherited so that recursive factories terminate
-    id: str = field(init=False)  # `path::dotted.name`
-    name: str = field(init=False)  # the last of those names
+    id: str = ""  # `path::dotted.name`
+    name: str = ""  # the last of those names
 
     def __post_init__(self) -> None:
         self.id = function_id(self.path, self.node.name)
@@ -205,7 +206,11 @@ def items(value: Value) -> tuple[Value, ...]:
 
 def entry(value: Value, *keys: str) -> Value:
     """A mapping's value under the first of these keys that it has, or None."""
-    return next((value.entries[key] for key in keys if key in value.entries), None) if type(value) is Mapping else None
+    if type(value) is Mapping:
+        for key in keys:
+            if key in value.entries:
+                return value.entries[key]
+    return None
 
 
 def name_of(value: Value) -> str:
@@ -275,8 +280,10 @@ def context_of(*values: Value) -> str:
 
 def _described(value: Value, levels: int) -> str:
     parts: tuple[Value, ...]
+    if value is None:
+        return "None"
     if type(value) is Unknown:
-        return f"Unknown(name={value.name!r})"
+        return f"Unknown(name={value.name!r})"  # its `repr`, which is slow
     if getattr(value, "others", None):
         parts = alternatives(value)
     elif type(value) is Function or type(value) is Class:

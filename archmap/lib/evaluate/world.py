@@ -120,6 +120,7 @@ class World:
         self.rules_for = rules_for
         self.depth = depth
         self.language_of = inputs.language_of
+        self.stopped_by: dict[int, tuple[str, ...]] = {}  # exceptions, by the identity of their `try`
         self.forget()
 
     @cached_property

@@ -63,6 +63,7 @@ class Lowering:
     def __init__(self, source: bytes, reading: Reading) -> None:
         self.source = source
         self.reading = reading
+        self._padded = b"\n" + source  # so that a match starts at the offset of its line in the source
         self._characters = source.decode("latin-1")  # one for each byte
         self._line_starts = [0, *accumulate([len(line) + 1 for line in source.split(b"\n")])]
         self._prefix = ""
@@ -188,7 +189,8 @@ class Lowering:
             outer.calls += scope.calls
             return
         self._sites = sites
-        self.reading.units[dotted] = xxh3_64_hexdigest(self.source[body.start_byte : body.end_byte])
+        text = self._without_comments(body, [(body.start_byte, body.end_byte + 1)])  # with the end of its last line
+        self.reading.units[dotted] = xxh3_64_hexdigest(text)
         # Which attributes a method sets is looked up without entering it, so that belongs to the outline.
         self._attributes.update(f"{dotted} {' '.join(scope.sets)}\n".encode())
         self._pass_over(body)
@@ -199,9 +201,8 @@ class Lowering:
 
     def _without_comments(self, root: Syntax, ranges: list[tuple[int, int]]) -> bytes:
         pieces = []
-        padded = b"\n" + self.source  # so a match starts at the offset of its line in the source
         for start, end in ranges:
-            for found in _COMMENT_LINE.finditer(padded, start, end + 1):
+            for found in _COMMENT_LINE.finditer(self._padded, start, end + 1):
                 node = root.descendant_for_byte_range(found.start(1) - 1, found.end(1) - 1)
                 if node is not None and node.type == "comment" and node.start_byte == found.start(1) - 1:
                     pieces.append(self.source[start : found.start()])

@@ -1,7 +1,5 @@
 """Alembic's revisions and operations."""
 
-import re
-
 from msgspec.structs import replace
 
 from archmap.lib.evaluate import api
@@ -19,12 +17,13 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model import code
 from archmap.lib.model.findings import Migrated, Revises
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
 from archmap.lib.plugins.orm import orm_columns, sqlalchemy_columns
 
 rules = Rules(opaque=["alembic.op"])
 
-_WAY_BACK = re.compile(r"(?:^|[.:_])down(?:grades?)?(?:$|[._])")
+_WAY_BACK = lazy(r"(?:^|[.:_])down(?:grades?)?(?:$|[._])")
 
 
 def is_way_back(at: Frame) -> bool:

@@ -74,7 +74,7 @@ def setting(at: Frame, name: str) -> Value:
 
 def model(at: Frame, cls: Class) -> Model | None:
     """None for an abstract one, as for any other class."""
-    if not cls.node.bases:
+    if not cls.definition.node.bases:
         return None
     return api.remembered(at, (cls, "django"), lambda: _model(api.header_frame(at, cls), cls), None)
 

@@ -1,6 +1,5 @@
 """Drizzle: tables, their columns under the names that the database sees, and their relations."""
 
-import re
 from collections.abc import Iterator
 
 from archmap.lib.evaluate import api
@@ -22,6 +21,7 @@ from archmap.lib.evaluate.api import (
 from archmap.lib.model import code
 from archmap.lib.model.findings import Amends, Defined, Unresolved
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Field, Relation, RelationKind
 from archmap.lib.plugins.decorated import options_of, referred
 from archmap.lib.plugins.orm import node_columns, orm_columns
@@ -37,7 +37,7 @@ _CASINGS = {"snakeCase": "snake_case", "camelCase": "camelCase"}  # since 1.0, a
 _FLAGS = {"primaryKey": "primary", "unique": "unique"}
 _DEFAULTS = ("default", "defaultNow", "defaultRandom", "$default", "$defaultFn")
 _SPANNING = {"primaryKey": "primary key", "unique": "unique", "uniqueIndex": "unique", "index": "index"}
-_WORD = re.compile(r"[\da-z]+|[A-Z]+(?![a-z])|[A-Z][\da-z]+")  # as in Drizzle's own casing.ts
+_WORD = lazy(r"[\da-z]+|[A-Z]+(?![a-z])|[A-Z][\da-z]+")  # as in Drizzle's own casing.ts
 
 
 def table_name(value: Value) -> str:

@@ -1,17 +1,16 @@
 """Knex: reads and writes through its query builder."""
 
-import re
-
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import Frame, Library, Made, Member, Rules, Unknown, Value, name_of, package_of
 from archmap.lib.model.findings import Used
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Operation
 from archmap.lib.plugins.orm import query_builders
 
 rules = Rules()
 
 _BUILDER = Library("knex.QueryBuilder", "knex builder")  # its arguments are the tables that a change would apply to
-_CLIENT_NAME = re.compile(r"(?i)\w*knex\w*|_?(?:trx|tx|db|database)|transaction|(?:get)?connection|(?:pg|sql)|getDb")
+_CLIENT_NAME = lazy(r"(?i)\w*knex\w*|_?(?:trx|tx|db|database)|transaction|(?:get)?connection|(?:pg|sql)|getDb")
 _CLIENT_TYPES = ("knex", "Knex", "Transaction", "transaction", "transactionProvider")
 _TARGETS = ("from", "into", "table")
 _WRITES: dict[str, Operation] = {
@@ -20,8 +19,8 @@ _WRITES: dict[str, Operation] = {
     **dict.fromkeys(("upsert", "merge"), "write"),
     "insert": "create",
 }
-_JOIN = re.compile(r"join|(?:inner|left|right|full|cross|outer|\w+Outer)Join")
-_STEP = re.compile(
+_JOIN = lazy(r"join|(?:inner|left|right|full|cross|outer|\w+Outer)Join")
+_STEP = lazy(
     r"(?:and|or)?(?:[wW]here|[hH]aving)\w*|(?:order|group)By\w*|(?:count|sum|avg)(?:Distinct)?|distinct(?:On)?|with\w*"
     r"|select|columns?|first|pluck|min|max|limit|offset|returning|onConflict|ignore|transacting|modify|clone|clear\w*"
     r"|for(?:Update|Share)|skipLocked|noWait|timeout|union(?:All)?|joinRaw|queryBuilder"

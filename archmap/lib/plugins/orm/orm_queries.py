@@ -69,7 +69,7 @@ _WRITING |= {f"a{name}": operation for name, operation in _WRITING.items()}
 
 def store_of(model: Class | Library) -> str:
     """Empty for a library's class that is no known model."""
-    return model.id if isinstance(model, Class) else LIBRARY_TABLES.get(model.name, "")
+    return model.definition.id if isinstance(model, Class) else LIBRARY_TABLES.get(model.name, "")
 
 
 def loaded(model: Class | Library) -> Value:

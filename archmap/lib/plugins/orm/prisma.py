@@ -8,6 +8,7 @@ from archmap.lib.evaluate.api import Frame, Library, Made, Mapping, Member, Rule
 from archmap.lib.model import code
 from archmap.lib.model.findings import Defined, Used
 from archmap.lib.model.paths import folder_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Field, Operation, Relation, StoreKind
 from archmap.lib.model.secrets import MASK, masked_value, shortened
 
@@ -21,7 +22,7 @@ _OPERATIONS: dict[str, Operation] = {
     **dict.fromkeys(("delete", "deleteMany"), "delete"),
     "upsert": "write",
 }
-_CLIENT = re.compile(r"(?i)prisma|^(?:db|tx|trx)$")
+_CLIENT = lazy(r"(?i)prisma|^(?:db|tx|trx)$")
 _FLAGS = {"id": "primary key", "unique": "unique", "updatedAt": "set on update"}
 _SPANNING = {"id": "primary key", "unique": "unique", "index": "index"}
 Blocks = dict[str, code.Class]

@@ -11,11 +11,12 @@ from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Unresolved
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import NULLABLE, Field, Relation, SchemaChange
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.orm import orm_columns
 
-_TABLE = re.compile(r"(?:[\w$-]+\.)*([\w$-]+)(?:\s+(?:as\s+)?\S+)?", re.I)
+_TABLE = lazy(r"(?:[\w$-]+\.)*([\w$-]+)(?:\s+(?:as\s+)?\S+)?", re.I)
 _LOCAL_TABLES = ("with", "withRecursive", "withMaterialized", "withNotMaterialized")
 _SNAKE_CASERS = ("CamelCasePlugin", "knexSnakeCaseMappers", "knex-stringcase")
 _CONSTRAINTS = {

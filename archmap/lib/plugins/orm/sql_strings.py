@@ -3,10 +3,24 @@
 import re
 from collections.abc import Iterator
 
-from archmap.lib.evaluate.api import Either, Frame, Made, Rules, Value, entry, items, links, name_of, texts
+from archmap.lib.evaluate.api import (
+    Either,
+    Frame,
+    Made,
+    Mapping,
+    Rules,
+    Sequence,
+    Value,
+    entry,
+    items,
+    links,
+    name_of,
+    texts,
+)
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Derives, Finding, Migrated, Unresolved, Used
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.orm.alembic import is_way_back
 from archmap.lib.sql import definitions, queries
 from archmap.lib.sql.statements import COMMENT, dialects, statements
@@ -26,8 +40,8 @@ _COMMON_NAMES = (
 )  # fmt: skip
 _WRAPPERS = ("text", "SQL", "sql", "DDL")
 _VERBS = "SELECT|INSERT|UPDATE|DELETE|WITH|CREATE|ALTER|DROP|TRUNCATE|REPLACE|MERGE|COPY|BEGIN|PRAGMA|SET"
-_START = re.compile(rf"(?:[\s(]++|{COMMENT})*+({_VERBS})[\s;]", re.I)
-_SQL_SIGN = re.compile(r"\*|=|\?\s*[,)]|%s|\$\d|\w_\w|\bwhere\b")
+_START = lazy(rf"(?:[\s(]++|{COMMENT})*+({_VERBS})[\s;]", re.I)
+_SQL_SIGN = lazy(r"\*|=|\?\s*[,)]|%s|\$\d|\w_\w|\bwhere\b")
 
 
 @rules.on_call(*_EXECUTORS, *_COMMON_NAMES)
@@ -48,17 +62,21 @@ def _wrapped(at: Frame, call: Made) -> None:
                 at.note(finding)
 
 
-def _findings(at: Frame, value: Value, *, is_certain: bool) -> Iterator[Finding]:
+def _findings(at: Frame, value: Value, *, is_certain: bool) -> list[Finding]:
+    findings: list[Finding] = []
     for text in _texts(value):
         start = _START.match(text)
         is_sql = start and (is_certain or start[1].isupper() or (start[1].islower() and _SQL_SIGN.search(text)))
         if is_sql:  # only a name tells a way back, and `vote_down` has such a name too: its queries count
-            yield from (found for found in _read(text) if type(found) is not Migrated or not is_way_back(at))
+            findings += [found for found in _read(text) if type(found) is not Migrated or not is_way_back(at)]
+    return findings
 
 
 def _texts(value: Value) -> tuple[str, ...]:
-    if isinstance(value, str | Either):
+    if type(value) is str or type(value) is Either:
         return texts(value)
+    if type(value) not in (Made, Mapping, Sequence):
+        return ()
     if type(value) is Made:  # `text("...").bindparams(...)`
         made = (link for link in links(value) if type(link) is Made and name_of(link) in _WRAPPERS)
         value = next((link.argument(0) for link in made if name_of(link) != "sql"), None)

@@ -1,7 +1,5 @@
 """Tables that SQLAlchemy, Flask-SQLAlchemy and SQLModel define."""
 
-import dataclasses
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,6 +24,7 @@ from archmap.lib.evaluate.api import (
     name_of,
 )
 from archmap.lib.model.findings import Defined
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Relation
 from archmap.lib.plugins.orm import orm_columns
 from archmap.lib.plugins.orm import sqlalchemy_columns as columns
@@ -37,7 +36,7 @@ _ROOT_BASES = ("DeclarativeBase", "DeclarativeBaseNoMeta")
 _BASES = (*_ROOT_BASES, "declarative_base", "generate_base", "Model")
 ADVANCED_ALCHEMY = ("advanced_alchemy.", "litestar.contrib.sqlalchemy.", "litestar.plugins.sqlalchemy.")
 _COMPUTED = frozenset({"declared_attr", "directive", "cascading"})
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
+_WORD_START = lazy(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
 
 class Link(NamedTuple):
@@ -137,7 +136,7 @@ def _model(at: Frame, cls: Class) -> Model | None:
 
 def _computed(at: Frame, attribute: Function, cls: Class) -> tuple[Value, Value]:
     """A `declared_attr`'s value and annotation. The annotation describes a row's value, and must not replace it."""
-    bare = dataclasses.replace(attribute.definition, node=structs.replace(attribute.node, returns=None))
+    bare = structs.replace(attribute.definition, node=structs.replace(attribute.node, returns=None))
     annotation = None if attribute.node.returns is None else api.evaluate(at, attribute.node.returns)
     return api.run_with(at, Function(bare, cls), (), ()).value, annotation
 

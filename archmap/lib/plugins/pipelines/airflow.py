@@ -1,6 +1,5 @@
 """Airflow: operators, TaskFlow, task groups and schedules."""
 
-import re
 from collections.abc import Hashable, Iterator
 from itertools import pairwise
 
@@ -10,6 +9,7 @@ from archmap.lib.evaluate.api import Frame, Function, Instance, Made, Rules, Seq
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Enters, Groups, Note, Runs, Unresolved
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.pipelines.files import Files, run_by
 from archmap.lib.plugins.pipelines.wiring import arguments, follows, key_of, task_term, tasks_in
 from archmap.lib.plugins.services.store_uses import spelled
@@ -20,8 +20,8 @@ config_rules = flow.ConfigRules("airflow")
 
 _AIRFLOW = "Airflow"
 _SCHEDULES = ("schedule", "schedule_interval", "timetable")
-_LOADS_DAGS = re.compile(r"\bDagBag\b|\bairflow[\"', ]+(?:dags|tasks)\b")
-_HOLDS_DAG = re.compile(r"(?s)\A(?=.*airflow).*(?:\bDAG\(|@dag\b|Dag\()")
+_LOADS_DAGS = lazy(r"\bDagBag\b|\bairflow[\"', ]+(?:dags|tasks)\b")
+_HOLDS_DAG = lazy(r"(?s)\A(?=.*airflow).*(?:\bDAG\(|@dag\b|Dag\()")
 _UNKNOWN_TASK = N_("wires a task that could not be told; what it feeds may be missing")
 
 

@@ -1,6 +1,5 @@
 """Dagster: assets and their checks, ops and the jobs that wire them, schedules and sensors."""
 
-import re
 from collections.abc import Iterator
 
 from archmap.lib.evaluate import api
@@ -8,6 +7,7 @@ from archmap.lib.evaluate.api import Class, Frame, Function, Made, Mapping, Rule
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Defined, Derives, Enters, Note, Runs, Used
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.pipelines.files import Files, run_by
 from archmap.lib.plugins.pipelines.wiring import arguments, follows, task_term, tasks_in
 from archmap.lib.plugins.services.store_uses import spelled
@@ -18,14 +18,12 @@ _DAGSTER = "Dagster"
 _ONE_ASSET = ("asset", "graph_asset", "observable_source_asset")
 _SEVERAL_ASSETS = ("multi_asset", "graph_multi_asset")
 _CHECKS = ("asset_check", "multi_asset_check")
-_OF_INTEGRATIONS = re.compile(r"\w+_assets")  # `@dbt_assets`, `@dlt_assets`, `@sling_assets`
-_SENSOR = re.compile(r"\w*sensor")
-_NO_INPUT = re.compile(r"_?(?:context|config|_|self)$")
-_NO_INPUT_TYPE = re.compile(r"ResourceParam|Resource\b|Context\b|Pipes\w+Client")
-_DEFINES = re.compile(r"(?s)\A(?=.*dagster).*@(?:\w+\.)?(?:\w*asset\w*|op|job|schedule|\w*sensor)\b")
-_LOADS = re.compile(
-    r"\bload_\w+_from_(?:package|defs)\w*\(|\bload_defs\(|\bload_from_defs_folder\(|[\"'](?:dagster|dg)[\"']"
-)
+_OF_INTEGRATIONS = lazy(r"\w+_assets")  # `@dbt_assets`, `@dlt_assets`, `@sling_assets`
+_SENSOR = lazy(r"\w*sensor")
+_NO_INPUT = lazy(r"_?(?:context|config|_|self)$")
+_NO_INPUT_TYPE = lazy(r"ResourceParam|Resource\b|Context\b|Pipes\w+Client")
+_DEFINES = lazy(r"(?s)\A(?=.*dagster).*@(?:\w+\.)?(?:\w*asset\w*|op|job|schedule|\w*sensor)\b")
+_LOADS = lazy(r"\bload_\w+_from_(?:package|defs)\w*\(|\bload_defs\(|\bload_from_defs_folder\(|[\"'](?:dagster|dg)[\"']")
 
 
 def declared(files: Files) -> Iterator[Note]:

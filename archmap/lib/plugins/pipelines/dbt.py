@@ -11,6 +11,7 @@ from archmap.lib.model.findings import Defined, Derives, Finding, Needs, Note, R
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.pipelines.dbt_resources import Expansion, Project, Reference, Resource, uncommented
 from archmap.lib.plugins.pipelines.files import Files, noted, run_by
 
@@ -19,13 +20,11 @@ if TYPE_CHECKING:
 
 _SETTINGS = "dbt_project.yml"
 _STORES = ("model", "seed", "snapshot", "source")
-_RUNS_DBT = re.compile(
-    r"""(?m)^\s*(?:from|import) \S*(?:dbt|cosmos)|["'\s/]dbt(?:["']| (?:run|build|test|seed|compile))"""
-)
-_WRITTEN = re.compile(
+_RUNS_DBT = lazy(r"""(?m)^\s*(?:from|import) \S*(?:dbt|cosmos)|["'\s/]dbt(?:["']| (?:run|build|test|seed|compile))""")
+_WRITTEN = lazy(
     r"""\b(ref|source)\(\s*(?:["']([^"']+)["']\s*,\s*)?["']([^"']+)["']\s*(?:,\s*v(?:ersion)?\s*=\s*["']?([\w.]+)["']?)?\s*\)"""
 )
-_CALLED = re.compile(r"""(\w+)\s*\(|dispatch\(\s*["'](\w+)""")
+_CALLED = lazy(r"""(\w+)\s*\(|dispatch\(\s*["'](\w+)""")
 _OVER_LIMIT = N_("takes too much work to expand; only the `ref` and `source` that it spells are followed")
 _NOT_EXPANDED = N_("could not be expanded; only the `ref` and `source` that it spells are followed")
 _COMPUTED = N_("refers to a model or source whose name is only known when dbt runs")

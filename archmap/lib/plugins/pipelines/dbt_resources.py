@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from archmap.lib.model.paths import child, folder_of, joined, name_of, suffix_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Field
 from archmap.lib.plugins.pipelines.files import Files
 
@@ -21,9 +22,9 @@ _FOLDERS = {
     "test": (("test-paths",), "tests"),
     "analysis": (("analysis-paths",), "analyses"),
 }
-_COMMENT = re.compile(r"\{#.*?#\}", re.S)
-_MACRO = re.compile(r"\{%[-+]?\s*macro\s+(\w+).*?\{%[-+]?\s*endmacro\s*[-+]?%\}", re.S)
-_SNAPSHOT = re.compile(r"\{%-?\s*snapshot\s+(\w+)\s*-?%\}(.*?)\{%-?\s*endsnapshot", re.S)
+_COMMENT = lazy(r"\{#.*?#\}", re.S)
+_MACRO = lazy(r"\{%[-+]?\s*macro\s+(\w+).*?\{%[-+]?\s*endmacro\s*[-+]?%\}", re.S)
+_SNAPSHOT = lazy(r"\{%-?\s*snapshot\s+(\w+)\s*-?%\}(.*?)\{%-?\s*endsnapshot", re.S)
 _CONSTRAINTS = {"not_null": "not null", "unique": "unique"}  # by the test that checks it
 
 

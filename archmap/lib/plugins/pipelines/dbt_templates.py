@@ -1,7 +1,6 @@
 """Expands a dbt model as `dbt parse` does: with the project's macros and variables, and without a database."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
@@ -10,10 +9,11 @@ from typing import Any
 from jinja2 import Undefined
 
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.pipelines.dbt_resources import Expansion, Reference
 from archmap.lib.plugins.pipelines.sandbox import STEPS, OverLimit, Sandbox, Unknown
 
-_MACRO_NAME = re.compile(r"(?<=macro)\s+\w+")
+_MACRO_NAME = lazy(r"(?<=macro)\s+\w+")
 _HOOKS = ("pre_hook", "post_hook", "pre-hook", "post-hook")
 _SILENT = ("log", "print", "statement")
 _MAX_NESTING = 40  # of macros

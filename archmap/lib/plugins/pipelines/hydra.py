@@ -8,17 +8,18 @@ from archmap.lib.etl.flow import api as flow
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Note
 from archmap.lib.model.paths import child, folder_of, joined, name_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.pipelines.files import Files, run_by
 
 config_rules = flow.ConfigRules("hydra", "omegaconf", loads=True)
 
-_PACKAGE_HEADER = re.compile(r"\A(?:\s*#.*\n)*?\s*#\s*@package[ :]\s*(\S+)")
-_ENTRY = re.compile(r"(?:(?:override|optional)\s+)*(/?)([^@]*)(?:@(.*))?")
+_PACKAGE_HEADER = lazy(r"\A(?:\s*#.*\n)*?\s*#\s*@package[ :]\s*(\S+)")
+_ENTRY = lazy(r"(?:(?:override|optional)\s+)*(/?)([^@]*)(?:@(.*))?")
 _FOR_HYDRA = ("defaults", "hydra")  # top-level keys that Hydra itself reads
 _DIRECTIVES = ("_target_", "_partial_", "_recursive_", "_convert_")
 _FOLDERS = ("folders given to initialize",)  # a slot of the heap
 _MAX_NESTING = 8
-_CONFIG_PATH = re.compile(r"""(?:config_path\s*=|\binitialize\(|hydra\.main\()\s*["']([^"']*)["']""")
+_CONFIG_PATH = lazy(r"""(?:config_path\s*=|\binitialize\(|hydra\.main\()\s*["']([^"']*)["']""")
 
 
 def declared(files: Files) -> Iterator[Note]:

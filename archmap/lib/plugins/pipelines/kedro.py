@@ -10,6 +10,7 @@ from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Defined, Derives, Needs, Note, Runs, Used
 from archmap.lib.model.paths import child
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.syntax import last_name
 from archmap.lib.plugins.pipelines.files import Files, noted, run_by
 from archmap.lib.plugins.pipelines.wiring import key_of
@@ -17,15 +18,15 @@ from archmap.lib.plugins.pipelines.wiring import key_of
 rules = Rules("kedro")
 config_rules = flow.ConfigRules("kedro", loads=True)
 
-_PARAMETER_FILE = re.compile(r"(?:.*/)?conf[^/]*/(?:[^/]+/)+?parameters.*\.ya?ml")
+_PARAMETER_FILE = lazy(r"(?:.*/)?conf[^/]*/(?:[^/]+/)+?parameters.*\.ya?ml")
 _ONE, _ALL = "params:", "parameters"
 _NAMESPACES = ("namespaces of pipelines",)  # a slot of the heap; a parameter's name is one for what replaces it
-_SETTINGS_FILE = re.compile(r"(.*?)(?:^|/)conf[^/]*/(?:[^/]+/)+?(catalog|parameters|globals).*\.ya?ml")
-_TABLE = re.compile(r"SQL|GBQ|Table|Hive|JDBC")  # in a dataset's type
-_HOLDS_NODES = re.compile(r"(?s)\A(?=.*kedro\.pipeline).*\b[nN]ode\(")
-_RUNS_PIPELINES = re.compile(r"\b(?:KedroSession|find_pipelines|(?:bootstrap|configure)_project)\b|[\"']kedro[\"' ]")
-_IS_LOADED = re.compile(r"(?:^|/)(?:settings|pipeline_registry|hooks)\.py$")
-_IS_LOADER = re.compile(r"(?i)conf|load|catalog")
+_SETTINGS_FILE = lazy(r"(.*?)(?:^|/)conf[^/]*/(?:[^/]+/)+?(catalog|parameters|globals).*\.ya?ml")
+_TABLE = lazy(r"SQL|GBQ|Table|Hive|JDBC")  # in a dataset's type
+_HOLDS_NODES = lazy(r"(?s)\A(?=.*kedro\.pipeline).*\b[nN]ode\(")
+_RUNS_PIPELINES = lazy(r"\b(?:KedroSession|find_pipelines|(?:bootstrap|configure)_project)\b|[\"']kedro[\"' ]")
+_IS_LOADED = lazy(r"(?:^|/)(?:settings|pipeline_registry|hooks)\.py$")
+_IS_LOADER = lazy(r"(?i)conf|load|catalog")
 _MAX_NESTING = 8  # of pipelines
 
 

@@ -15,6 +15,7 @@ from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 
 STEPS = 300_000  # for one expansion: a call, an iteration, an item of a collection, or some characters
 _CHARACTERS_A_STEP = 20
@@ -22,9 +23,9 @@ _LARGEST_RESULT = 20_000_000  # what one operation could make at worst, in chara
 _LARGEST_NUMBER = 2**256
 _LARGEST_WIDTH = 10_000
 # Each may repeat an argument for every character or item of its subject.
-_MULTIPLYING = re.compile(r"replace|join|format\w*|%|indent|wordwrap|expandtabs|translate|urlize|tojson")
-_PADDING = re.compile(r"center|[lr]just|zfill|batch|slice|round|to_bytes")
-_WIDE_FIELD = re.compile(r"[%:][^\d\s]{0,40}(?:\d*\.)?\d{5}")
+_MULTIPLYING = lazy(r"replace|join|format\w*|%|indent|wordwrap|expandtabs|translate|urlize|tojson")
+_PADDING = lazy(r"center|[lr]just|zfill|batch|slice|round|to_bytes")
+_WIDE_FIELD = lazy(r"[%:][^\d\s]{0,40}(?:\d*\.)?\d{5}")
 _WEIGHED, _COUNTED = "<weighed>", "<counted>"  # filters that no template can spell
 
 

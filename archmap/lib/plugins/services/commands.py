@@ -1,7 +1,5 @@
 """Command lines: Click, Typer, Flask, argparse, Django's management commands, Commander and plain scripts."""
 
-import re
-
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     PYTHON,
@@ -20,15 +18,16 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model import code
 from archmap.lib.model.findings import Enters
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.decorated import marks_named
 from archmap.lib.plugins.services.store_uses import owner_name
 
 rules = Rules()
 
 _CLICK = ("click", "rich_click", "asyncclick", "cloup", "typer", "flask", "quart")
-_MANAGEMENT_COMMAND = re.compile(r"(?:^|/)management/commands/([^_/][^/]*)\.py$")
+_MANAGEMENT_COMMAND = lazy(r"(?:^|/)management/commands/([^_/][^/]*)\.py$")
 _HANDLERS = ("handle", "handle_app_config", "handle_label")
-_RUN_DIRECTLY = re.compile(r"""__name__ ?== ?["']__main__|__main__["'] ?== ?__name__|require\.main ?===? ?module""")
+_RUN_DIRECTLY = lazy(r"""__name__ ?== ?["']__main__|__main__["'] ?== ?__name__|require\.main ?===? ?module""")
 _DEEPEST_GROUP = 6
 
 

@@ -1,9 +1,8 @@
 """Files of data that code reads and writes, where their name can be told."""
 
-import re
-
 from archmap.lib.evaluate.api import PYTHON, Either, Frame, Made, Rules, Value, name_of, package_of, text, texts
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Operation
 from archmap.lib.plugins.services.store_uses import operations, use
 
@@ -18,16 +17,16 @@ _METHODS = operations(
     "writeJson writeJsonSync outputFile write_text write_bytes save dump",
 )
 _PATH_KEYWORDS = ("file", "filename", "path", "path_or_buf", "filepath_or_buffer", "io", "source")
-_DATA_FILE = re.compile(
+_DATA_FILE = lazy(
     r"(?i)\.(?:[ct]sv|json|jsonl|ndjson|geojson|xml|txt|dat|parquet|feather|arrow|avro|orc|xlsx?|ods|pkl|pickle|joblib"
     r"|np[yz]|h5|hdf5)(?:\.(?:gz|bz2|xz|zip|zst))?$"
 )
-_NOT_DATA = re.compile(
+_NOT_DATA = lazy(
     r"(?i)(?:^|/)(?:templates?/|(?:readme|license|changelog|changes|version|requirements|robots|package|[tj]sconfig)"
     r"(?:[.-][^/]*)?\.\w+$)|^https?:|\n"
 )
-_BUCKET = re.compile(r"(s3a?|gs)://([^/]+)")
-_UNKNOWN_START = re.compile(rf"^(?:[{HOLE}.]*/)+(?<!^/)")
+_BUCKET = lazy(r"(s3a?|gs)://([^/]+)")
+_UNKNOWN_START = lazy(rf"^(?:[{HOLE}.]*/)+(?<!^/)")
 
 
 @rules.on_call(*_METHODS)

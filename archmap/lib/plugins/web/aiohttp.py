@@ -1,7 +1,5 @@
 """aiohttp's server: applications, route tables, route definitions and class-based views."""
 
-import re
-
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     UNKNOWN,
@@ -22,6 +20,7 @@ from archmap.lib.evaluate.api import (
     text,
 )
 from archmap.lib.model.findings import Endpoint, Mount, Router
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.web import python_views
 from archmap.lib.plugins.web.guards import check_of
 
@@ -30,7 +29,7 @@ rules = Rules("aiohttp")
 _NAME = "aiohttp"
 _KINDS = (*python_views.VIEW_METHODS, "route", "view")
 _SOME_APPLICATION = Router("", _NAME, is_root=True)
-_PATTERN_WITH_SLASH = re.compile(r"(?<=\w):[^{}]*/[^{}]*(?=\})")  # would pass for the end of a segment
+_PATTERN_WITH_SLASH = lazy(r"(?<=\w):[^{}]*/[^{}]*(?=\})")  # would pass for the end of a segment
 
 
 @rules.on_router

@@ -1,6 +1,5 @@
 """FastAPI: applications, routers, path operations, parameters and dependencies."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -27,6 +26,7 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model.findings import Called, Check, Checks, Endpoint, Exit, Mount, Router, Standing
 from archmap.lib.model.index import Location, Parameter
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.web import python_views
 from archmap.lib.plugins.web.credentials import credential_of
@@ -50,7 +50,7 @@ _LOCATIONS: dict[str, Location] = {
 _INJECTORS = ("Depends", "Security")
 _DEPENDENCY_DEPTH = 4
 _GUARD_DEPTH = 6
-_KNOWS_THE_USER = re.compile(r"current_?(?:\w+_)?(?:super)?user|get_user$")
+_KNOWS_THE_USER = lazy(r"current_?(?:\w+_)?(?:super)?user|get_user$")
 
 
 def behind_router(value: Value) -> Value:

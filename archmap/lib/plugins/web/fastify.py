@@ -1,6 +1,5 @@
 """Fastify: instances, plug-ins, routes, hooks and decorations."""
 
-import re
 from collections.abc import Iterator
 
 from archmap.lib.evaluate import api
@@ -25,6 +24,7 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model import code
 from archmap.lib.model.findings import Endpoint, Intercepts, Mount, Router
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.web import fastify_messages, node_routes
 
@@ -33,7 +33,7 @@ rules = Rules("fastify")
 _SCOPE = Library("fastify.FastifyInstance", "fastify")  # what a plug-in is given; its site is the router's key
 _APPLICATIONS = ("fastify", "Fastify")
 _USUAL_NAMES = ("fastify", "app", "server", "instance", "api")
-_MAY_BE_INSTANCE = re.compile(r"(?i)\w*(?:fastify|app|server|instance|api|scope|router)\w*|f|this")
+_MAY_BE_INSTANCE = lazy(r"(?i)\w*(?:fastify|app|server|instance|api|scope|router)\w*|f|this")
 _HOOKS = ("onRequest", "preParsing", "preValidation", "preHandler")  # those that run before the handler
 _CHAINED = (
     "withTypeProvider", "after", "addSchema", "setErrorHandler", "setNotFoundHandler", "setValidatorCompiler",

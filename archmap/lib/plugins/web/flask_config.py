@@ -1,16 +1,16 @@
 """The defaults of Flask's `app.config`, for the keys that may hold a part of a route's path."""
 
-import re
 from collections.abc import Iterator
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import Frame, Made, Mapping, Member, Module, Rules, Value, entry, known_text
 from archmap.lib.model import code
 from archmap.lib.model.paths import folder_of, joined
+from archmap.lib.model.regexes import lazy
 
 rules = Rules()
 
-_PATH_KEY = re.compile(r"PREFIX|VERSION|ROOT|BASE|MOUNT|URL|PATH|API")
+_PATH_KEY = lazy(r"PREFIX|VERSION|ROOT|BASE|MOUNT|URL|PATH|API")
 _FACTORIES = r"(?:^|/)(?:__init__|\w*app|application|\w*factory|main|server|wsgi|config|settings)\.py$"
 _LOADERS = ("from_object", "from_pyfile", "from_mapping", "update", "setdefault")
 

@@ -246,7 +246,7 @@ def _validator_call(at: Frame, call: Made) -> Value:
     if type(owner) is not Instance or not validated_fields.is_validator(at, owner.cls):
         return None
     if name_of(call) == "is_valid":
-        names = (declared.name for declared in api.inherited_declarations(at, owner.cls))
+        names = api.member_names(at, owner.cls)
         _overrides(at, owner, *(name for name in names if name.partition("_")[0] in ("validate", "clean")))
         return None
     is_form = api.library_base(at, owner.cls, "rest_framework") is None

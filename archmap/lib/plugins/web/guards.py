@@ -1,6 +1,5 @@
 """What stands before a handler, in any framework: its name, and the arguments that tell one permission from another."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from archmap.lib.evaluate import api
@@ -20,18 +19,19 @@ from archmap.lib.evaluate.api import (
     name_of,
 )
 from archmap.lib.model.findings import Check, Standing
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.secrets.shapes import MASK
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.web.credentials import credential_of
 
 # Options that say how a caller is recognised or refused, and not who is.
-_MECHANICS = re.compile(
+_MECHANICS = lazy(
     r"(?i)url|path|redirect|message|detail|err|exception|status|secret|key|password|header|cookie|description|realm"
     r"|model|cache|session|db|app$|log"
 )
-_WHO = re.compile(r"(?i)role|perm|scope|group|admin|staff|superuser|active|verified|fresh|refresh|optional|required")
-_HOLDS_CREDENTIALS = re.compile(r"(?i)basic|bearer|key|token|secret|password|limit")
-_PERMISSION = re.compile(r"[^\W\d]+|[\w-]*(?:[:./*_-][\w-]*)+|\d{1,3}")  # anything else may be a password
+_WHO = lazy(r"(?i)role|perm|scope|group|admin|staff|superuser|active|verified|fresh|refresh|optional|required")
+_HOLDS_CREDENTIALS = lazy(r"(?i)basic|bearer|key|token|secret|password|limit")
+_PERMISSION = lazy(r"[^\W\d]+|[\w-]*(?:[:./*_-][\w-]*)+|\d{1,3}")  # anything else may be a password
 _CALLED = ("__call__", "__init__")
 
 

@@ -27,6 +27,7 @@ from archmap.lib.evaluate.api import (
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Check, Checks, Endpoint, Intercepts, Mount, Router
 from archmap.lib.model.index import Location, Parameter
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.web import fetch_messages, node_routes, node_validators
 from archmap.lib.plugins.web.http_clients import VERBS, note_request
 
@@ -45,7 +46,7 @@ _TARGETS: dict[str, Location] = {
 }
 _ANSWERS = {"json": "", "text": "text", "html": "page", "render": "page", "body": "data", "redirect": "redirect"}
 _AUTHENTICATORS = ("basicAuth", "bearerAuth", "jwt")
-_PATTERN = re.compile(r":(\w+)\{((?:[^{}]|\{[^{}]*\})*)\}")
+_PATTERN = lazy(r":(\w+)\{((?:[^{}]|\{[^{}]*\})*)\}")
 _ANY_DEPTH = (".*", ".+")
 
 

@@ -1,7 +1,5 @@
 """Outgoing HTTP: fetch, axios, ky, jQuery, generated clients, requests, httpx and aiohttp."""
 
-import re
-
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     PYTHON,
@@ -27,6 +25,7 @@ from archmap.lib.evaluate.api import (
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import BaseUrl, Proxied, Requested
+from archmap.lib.model.regexes import lazy
 
 _CLIENTS = ("axios", "ky", "ofetch", "got", "superagent", "openapi-fetch", "redaxios", "requests", "httpx", "aiohttp")
 rules = Rules(*_CLIENTS)
@@ -37,8 +36,8 @@ _SPELLINGS = {spelled: verb.upper() for verb in VERBS for spelled in (verb, verb
 }
 _BASE_KEYS = ("baseURL", "baseUrl", "base_url", "prefixUrl")
 _REWRITES = (code.Const("rewrite"), code.Const("pathRewrite"))
-_CLIENT_NAME = re.compile(r"(?i)axios|http|api|client|request|agent|service|^\$$|jquery")
-_URL = re.compile(rf"(?:https?:/|{HOLE}+)?/\S*$")
+_CLIENT_NAME = lazy(r"(?i)axios|http|api|client|request|agent|service|^\$$|jquery")
+_URL = lazy(rf"(?:https?:/|{HOLE}+)?/\S*$")
 
 
 @rules.on_call("fetch", "$fetch", "ofetch", "useFetch", "useLazyFetch", "useSWR", "EventSource", "sendBeacon")

@@ -21,6 +21,7 @@ from archmap.lib.evaluate.api import (
     package_of,
 )
 from archmap.lib.model.findings import Exit, Handles
+from archmap.lib.model.regexes import lazy
 
 rules = Rules()
 
@@ -69,8 +70,8 @@ _NAMED_OTHERWISE = {
     "PermissionDeniedException": 403,
     "InternalServerException": 500,
 }
-_RESPONSE = re.compile(r"Response|^json_response$|^HTTP[A-Z]")
-_DECORATION = re.compile(r"^(?:HttpResponse|HTTP)|(?:Exception)$")
+_RESPONSE = lazy(r"Response|^json_response$|^HTTP[A-Z]")
+_DECORATION = lazy(r"^(?:HttpResponse|HTTP)|(?:Exception)$")
 
 
 def status_code(value: Value) -> int:
@@ -133,7 +134,7 @@ def _returned(at: Frame, value: Value) -> None:
         status = status_code(value.items[1])  # `return body, 404`
         if status >= 400:
             at.note(Exit("response", status, is_raised=False))
-    elif isinstance(value, Made | Instance) and _RESPONSE.search(name_of(value)):
+    elif (type(value) is Made or type(value) is Instance) and _RESPONSE.search(name_of(value)):
         status = error_status(at, value) if _is_made_here(at, value) else 0
         if status:
             at.note(Exit(name_of(value), status, is_raised=False))

@@ -1,6 +1,5 @@
 """NestJS: controllers, their routes and guards."""
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -25,6 +24,7 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model import code
 from archmap.lib.model.findings import Check, Endpoint, Router
+from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Field
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.decorated import mark, marks, options_of
@@ -36,8 +36,8 @@ from archmap.lib.plugins.web.http_errors import status_code
 rules = Rules()
 
 COMMON = "@nestjs/common"
-_PUBLIC = re.compile(r"(?i)public|skip.?auth|no.?auth|anonymous")
-_DEMAND = re.compile(r"(?i)role|permission|scope|polic|abilit")
+_PUBLIC = lazy(r"(?i)public|skip.?auth|no.?auth|anonymous")
+_DEMAND = lazy(r"(?i)role|permission|scope|polic|abilit")
 _SIGNS_IN = r"(?i)(?:auth|jwt|token|session)[^:]*$"
 _METHODS = {verb.title(): verb.upper() for verb in (*VERBS, "search")} | {"All": "ANY", "Sse": "GET"}
 

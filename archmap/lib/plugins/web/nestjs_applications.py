@@ -27,13 +27,14 @@ from archmap.lib.evaluate.api import (
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Intercepts, Mount, Prefixed, Router, Unresolved, Versioned
 from archmap.lib.model.problems import N_
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.decorated import mark, options_of, referred
 from archmap.lib.plugins.web import nestjs
 from archmap.lib.plugins.web.node_routes import flattened
 
 rules = Rules("@nestjs/core")
 
-_WILDCARD = re.compile(r"/?\{/?\*\w*\}|\(\.\*\)|\*\w*|:\w+")
+_WILDCARD = lazy(r"/?\{/?\*\w*\}|\(\.\*\)|\*\w*|:\w+")
 
 
 class _Part(NamedTuple):

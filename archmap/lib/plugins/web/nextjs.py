@@ -6,15 +6,16 @@ from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import Frame, Module, Rules, Value, entry, items, known_text
 from archmap.lib.model import code
 from archmap.lib.model.findings import Mount, Router
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.web import file_routes
 from archmap.lib.plugins.web.file_routes import SCRIPT_ENDING, Application
 
 rules = Rules()
 
 _NAME = "Next.js"
-_MAY_MATTER = re.compile(r"(?:^|/)(?:app/(?:.*/)?route\.|pages/api[/.]|next\.config\.)")
+_MAY_MATTER = lazy(r"(?:^|/)(?:app/(?:.*/)?route\.|pages/api[/.]|next\.config\.)")
 _MIDDLEWARE = ("middleware", "proxy")  # its name since version 16
-_MATCHER_PARAMETER = re.compile(r"/:\w+(?:\([^()]*\))?([*+?]?)")
+_MATCHER_PARAMETER = lazy(r"/:\w+(?:\([^()]*\))?([*+?]?)")
 _REPEATS = {"": "/[^/]+", "?": "(?:/[^/]+)?", "+": "/.+", "*": "(?:/.*)?"}
 
 

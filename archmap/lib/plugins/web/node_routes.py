@@ -38,20 +38,21 @@ from archmap.lib.model.findings import (
     Takes,
 )
 from archmap.lib.model.index import Parameter
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.decorated import options_of
 from archmap.lib.plugins.web import node_validators
 from archmap.lib.plugins.web.guards import check_of
 from archmap.lib.plugins.web.http_clients import VERBS
 
 METHODS = {verb: verb.upper() for verb in VERBS} | {"all": "ANY", "del": "DELETE"}
-_ACCESS_CONTROL = re.compile(
+_ACCESS_CONTROL = lazy(
     r"(?i)auth|jwt|passport|limit|csrf|csurf|acl|permission|guard|login|logged|role|admin|protect|clerk"
 )
 _AUTHENTICATORS = ("express-jwt", "koa-jwt", "passport", "koa-passport", "express-basic-auth", "koa-basic-auth")
-_SERVES = re.compile(r"(?i)proxy|(?<!error)handler|router|graphql|apollo|server|ExpressAuth")  # a library's own routes
-_GROUP = re.compile(r"\((?:\?<(\w+)>)?(?!\?)[^()]*\)")
-_CLASS_TEST = re.compile(r"""instanceof (?:\w+\.)*(\w+)|\.name ===? ["'](\w+)["']""")
-_ON_INSTANCE = re.compile(r"::[^:]*\.constructor:\d+@")
+_SERVES = lazy(r"(?i)proxy|(?<!error)handler|router|graphql|apollo|server|ExpressAuth")  # a library's own routes
+_GROUP = lazy(r"\((?:\?<(\w+)>)?(?!\?)[^()]*\)")
+_CLASS_TEST = lazy(r"""instanceof (?:\w+\.)*(\w+)|\.name ===? ["'](\w+)["']""")
+_ON_INSTANCE = lazy(r"::[^:]*\.constructor:\d+@")
 
 
 def key_of(made: Made) -> str:
@@ -225,7 +226,7 @@ def _by_position(at: Frame, handler: Value, router: Router) -> list[Finding]:
     """What a handler does with parameters that are destructured, or whose names do not tell what they are."""
     usual = ["ctx"] if router.framework == "Koa" else ["req", "res"]
     names = parameter_names(handler)[: len(usual)]
-    if type(handler) is not Function or names == usual[: len(names)] or at.depth_left <= 0:
+    if type(handler) is not Function or names == usual[: len(names)] or not at.may_follow():
         return []
     types = ("koa.Context",) if router.framework == "Koa" else ("express.Request", "express.Response")
     given = tuple(Made(Library(name, name.partition(".")[0])) for name in types)

@@ -1,18 +1,17 @@
 """Nuxt: the files of `server/`, h3's helpers for requests, and the names that need no import."""
 
-import re
-
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import Frame, Function, Made, Member, Rules, Value, links, name_of
 from archmap.lib.model.findings import Exit
 from archmap.lib.model.index import Location
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.web import fetch_messages, file_routes
 from archmap.lib.plugins.web.file_routes import SCRIPT_ENDING
 
 rules = Rules()
 
 # As in Nitro's scan.ts: a method, then an environment, may end the file's name.
-_ROUTE_FILE = re.compile(
+_ROUTE_FILE = lazy(
     r"(?:layers/[^/]+/|src/|app/)?server(?:/routes|(?=/api/))(/.*?)(?:/index)??"
     rf"(?:\.(connect|delete|get|head|options|patch|post|put|trace))?(?:\.(?:dev|prod|prerender))?{SCRIPT_ENDING}"
 )

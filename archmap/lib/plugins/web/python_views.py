@@ -1,6 +1,5 @@
 """What the decorators and classes of views mean, in any Python web framework."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -24,14 +23,15 @@ from archmap.lib.evaluate.api import (
 from archmap.lib.model import code, findings
 from archmap.lib.model.findings import Check, Endpoint
 from archmap.lib.model.index import file_of
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.web.guards import check_of
 
 rules = Rules()
 
 VIEW_METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 _METHOD_CHECKS = ("require_GET", "require_POST", "require_safe", "require_http_methods")
-_GUARD = re.compile(r"(?i)require|auth|login|permission|admin|staff|role|passes_?test|protect|access|_only$|^check_")
-_LIFTS = re.compile(r"exempt|not_required|optional|allow_")
+_GUARD = lazy(r"(?i)require|auth|login|permission|admin|staff|role|passes_?test|protect|access|_only$|^check_")
+_LIFTS = lazy(r"exempt|not_required|optional|allow_")
 _REFUSALS = {
     ("flask_jwt_extended", "jwt_required"): 401,
     ("flask_httpauth", "login_required"): 401,

@@ -23,7 +23,7 @@ def _returned(at: Frame, value: Value) -> None:
     elif (given := at.tentative.get(_SET_STATUS)) and type(given.finding) is Succeeds and not given.condition:
         status = given.finding.status
     else:
-        status = _of_response(at, value) if isinstance(value, Made | Instance) else 0
+        status = _of_response(at, value) if type(value) is Made or type(value) is Instance else 0
     if 200 <= status < 400:
         at.note(Succeeds(status))
 

@@ -5,6 +5,7 @@ import re
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import Frame, Made, Module, Rules, Value, name_of, package_of
 from archmap.lib.model.findings import Exit
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.web import fetch_messages, file_routes
 from archmap.lib.plugins.web.file_routes import SCRIPT_ENDING, Application
 from archmap.lib.plugins.web.http_errors import status_code
@@ -13,7 +14,7 @@ rules = Rules()
 
 _PACKAGE = "@sveltejs/kit"
 _EXPORTS = {**{method: method for method in file_routes.METHODS}, "ANY": "fallback"}
-_ESCAPE = re.compile(r"\[[xu]\+([0-9a-fA-F]{2,5})\]")  # `[x+2e]` is a dot
+_ESCAPE = lazy(r"\[[xu]\+([0-9a-fA-F]{2,5})\]")  # `[x+2e]` is a dot
 
 
 @rules.on_module

@@ -1,6 +1,5 @@
 """tRPC: routers, their procedures, and the calls of its typed clients."""
 
-import re
 from http import HTTPStatus
 
 from msgspec.structs import replace
@@ -24,6 +23,7 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model.findings import Endpoint, Invokes, Mount, Router
 from archmap.lib.model.index import Parameter
+from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.decorated import referred
 from archmap.lib.plugins.web import node_routes, node_validators
@@ -43,15 +43,15 @@ _STATUSES = {status.name: int(status) for status in HTTPStatus} | {
     "CLIENT_CLOSED_REQUEST": 499,
 }
 # What follows a procedure's name on a client. The second kind also applies to whole routers, or has other meanings.
-_CALLS = re.compile(
+_CALLS = lazy(
     r"use(?:Suspense|Prefetch|Lazy)?(?:Infinite)?Query|useMutation|useSubscription|create(?:Infinite)?Query"
     r"|createMutation|(?:query|infiniteQuery|mutation|subscription)Options|(?:query|infiniteQuery|mutation)Key"
 )
-_OTHER_USES = re.compile(
+_OTHER_USES = lazy(
     r"query|mutate|subscribe|(?:pre)?fetch(?:Infinite)?|ensureData|invalidate|refetch|reset|cancel"
     r"|[gs]et(?:Infinite|Queries)?Data|(?:query|infiniteQuery|path)Filter|pathKey"
 )
-_CLIENT = re.compile(r"(?i)\$?(?:\w*(?:trpc\w*|caller|client|api|utils)|helpers|ssg)")
+_CLIENT = lazy(r"(?i)\$?(?:\w*(?:trpc\w*|caller|client|api|utils)|helpers|ssg)")
 
 
 @rules.on_call("use", "input", "output", "meta", "concat", "unstable_concat", *_KINDS)

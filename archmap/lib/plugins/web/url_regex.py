@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-_TOKEN = re.compile(
-    r"\(\?P?<\w+>|\(\?<?[:=!]|\(\?\w*\)?|\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|(?:[*+?]|\{[\d,]+\})\??|.", re.S
-)
+from archmap.lib.model.regexes import lazy
+
+_TOKEN = lazy(r"\(\?P?<\w+>|\(\?<?[:=!]|\(\?\w*\)?|\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|(?:[*+?]|\{[\d,]+\})\??|.", re.S)
 _SILENT = ("^", "$", r"\A", r"\Z", r"\z", r"\b")
 _ANYTHING = "*"
 _MOST_PATHS = 8
