@@ -17,7 +17,7 @@ from archmap.lib.symbols.linking import FileEdges, Uses
 from archmap.lib.symbols.requests import sends_in
 from archmap.lib.symbols.resolving import Resolver
 from archmap.lib.symbols.scopes import scopes_of
-from archmap.lib.symbols.shards import Shard, packed, unpacked
+from archmap.lib.symbols.shards import Shard, packed, unpacked, words_of
 from archmap.lib.symbols.syntax import scope_at
 from archmap.lib.symbols.tree import Tree
 
@@ -38,7 +38,7 @@ def read(tree: Tree, path: str) -> Shard:
     unplaced = [replace(scope, line=0, last_line=0) for scope in interface.scopes.values()]
     interface_digest = xxh3_64_hexdigest(msgpack.encode((unplaced, interface.names, interface.stars)))
     sends = tuple(sends_in(text, tree.conventions))
-    defined = " ".join((*interface.scopes, *interface.names))
+    defined = " ".join(("", *sorted(words_of(" ".join((*interface.scopes, *interface.names)))), ""))
     imported = (name for found in outline.imports for name in (found.specifier, *(name for name, _ in found.names)))
     loads = not tree.is_python(path) or any(map(_LOADS_BY_NAME.search, imported))
     return Shard(source, defined, packed(interface), interface_digest, packed(usage), sends, loads)

@@ -1,7 +1,8 @@
 """One file's share of the graph: its interface, its edges, and what linking it consulted."""
 
+import re
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TypeVar
 
@@ -18,7 +19,7 @@ class Shard(Struct, frozen=True, array_like=True, gc=False):
     """Its large parts are compressed and left in place, since a run opens few of them."""
 
     source: Source
-    defined: str  # the names of its scopes, in one text to search
+    defined: str  # the words of its names, each between spaces
     interface: Raw
     interface_digest: str  # lines left out, so that moving code changes nothing for other files
     usage: Raw
@@ -27,6 +28,13 @@ class Shard(Struct, frozen=True, array_like=True, gc=False):
     consulted: Raw = Raw()
     resolution: str = ""  # a digest of how the imports that it consulted resolve
     edges: Raw = Raw()
+
+    def may_define(self, words: Iterable[str]) -> bool:
+        return all(f" {word} " in self.defined for word in words)
+
+
+def words_of(name: str) -> set[str]:
+    return set(re.findall(r"\w+", name))
 
 
 def packed(value: object) -> Raw:

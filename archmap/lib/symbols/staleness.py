@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from operator import or_
+from operator import or_, xor
 from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import astuple, replace
 
 from archmap.lib.model.changes import Link
@@ -21,15 +21,15 @@ T = TypeVar("T")
 
 
 class Seen(Struct, frozen=True):
-    """All that the graph rests on, besides its shards and `Users`."""
+    """All that the graph rests on, besides its shards and `Users`. A part is decoded only if its bytes differ."""
 
     shards: int = 0  # their stamp
-    roles: dict[str, str] = {}
     computed_names: list[str] = []
-    imported: dict[str, tuple[str, ...]] = {}
-    links: Links = {}
-    assembled: frozenset[Edge] = frozenset()
-    registrations: Registrations = {}
+    roles: bytes = b""
+    imported: bytes = b""
+    assembled: bytes = b""
+    registrations: bytes = b""
+    links: dict[str, bytes] = {}
 
 
 class Stale(Struct, frozen=True):
@@ -47,40 +47,43 @@ def seen_in(graph: Graph, shards: Shards, links: Links) -> Seen:
     tree, programs = graph.tree, graph.tree.manifest.programs
     return Seen(
         shards.recent.stamp,
-        {path: source.role + programs.get(path, "") for path, source in tree.manifest.files.items()},
         graph.computed_names,
-        tree.imported,
-        links,
-        frozenset(replace(edge, line=0) for edge in graph.assembled),
-        graph.routes.registrations(),
+        msgpack.encode({path: source.role + programs.get(path, "") for path, source in tree.manifest.files.items()}),
+        msgpack.encode(tree.imported),
+        msgpack.encode([replace(edge, line=0) if edge.line else edge for edge in graph.assembled]),
+        msgpack.encode(graph.routes.registrations()),
+        {path: msgpack.encode(own) for path, own in links.items() if own},
     )
 
 
 def stale_since(then: Seen, now: Seen, graph: Graph, shards: Shards, users: KeptUsers) -> Stale | None:
     """None when it may be anything."""
-    recast = _differing(then.roles, now.roles) - users.come_or_gone
-    if then.shards != shards.former_stamp or then.computed_names != now.computed_names or recast:
+    if not then.shards or then.shards != shards.former_stamp or then.computed_names != now.computed_names:
         return None
-    edges = {*shards.touched, *(then.assembled ^ now.assembled)}
+    if _differing(*_both(then.roles, now.roles, dict[str, str])) - users.come_or_gone:
+        return None
+    edges = shards.touched | xor(*_both(then.assembled, now.assembled, set[Edge]))
     nodes = {*(edge.target for edge in edges), *_registered(then, now, graph)}
     # What a name or a fixture leads to depends on who asks for it.
     nodes.update([named for node in nodes if node.startswith((BY_NAME, FIXTURE)) for named in graph.linked.named(node)])
     names = {by_name(edge.target.rpartition(".")[2]) for edge in edges}
     names.update(edge.source for edge in edges if edge.source.startswith(BY_NAME))
     files = {*users.come_or_gone, *shards.redefined, *_linked_otherwise(then, now, graph, shards, users)}
-    for path in (importers := _differing(then.imported, now.imported)):
-        files.update({*then.imported.get(path, ())} ^ {*now.imported.get(path, ())})
+    old, new = _both(then.imported, now.imported, dict[str, set[str]])
+    for path in (importers := _differing(old, new)):
+        files |= old.get(path, set()) ^ new.get(path, set())
     data = files - shards.files.keys()  # whether a script that such a file names will run, its readers decide
-    onward = (*users.starting_in(data).values(), *(now.links.get(path, ()) for path in data))
+    onward = (*users.starting_in(data).values(), *(_links(now, path) for path in data))
     files.update(link.file for links in onward for link in links)
     return Stale(*map(frozenset, (nodes, files, names, {edge.source for edge in edges}, importers)))
 
 
 def _registered(then: Seen, now: Seen, graph: Graph) -> Iterator[str]:
     """Once routes have changed: the handlers, and what is passed where those routes are declared."""
-    if changed := _differing(then.registrations, now.registrations):
-        yield from (*then.registrations, *now.registrations)
-        rows = (row for side in (then, now) for node in changed for row in side.registrations.get(node, ()))
+    old, new = _both(then.registrations, now.registrations, Registrations)
+    if changed := _differing(old, new):
+        yield from (*old, *new)
+        rows = (row for side in (old, new) for node in changed for row in side.get(node, ()))
         for path in {*map(path_of, changed), *(path for _, paths in rows for path in paths)}:
             yield from (edge.target for edge in edges_in(graph.shards.get(path)) if edge.kind == "passes")
 
@@ -89,19 +92,28 @@ def _linked_otherwise(then: Seen, now: Seen, graph: Graph, shards: Shards, users
     """The files that strings and paths name from other nodes than before."""
     former = shards.former_files
     sides = (
-        (former, interfaces_of(former), then.links, users.former),
-        (shards.files, graph.interface, now.links, users.present),
+        (former, interfaces_of(former), then, users.former),
+        (shards.files, graph.interface, now, users.present),
     )
     for path in {*users.edited, *users.former, *users.present, *_differing(then.links, now.links)}:
         rows: set[tuple[Link, bool, str, bool]] = set()
-        for files, interface, links, named in sides:
+        for files, interface, seen, named in sides:
             node, loads = (
                 partial(node_at, graph.tree, files, interface, path),
                 path in files and files[path].loads_by_name,
             )
-            own = (*links.get(path, ()), *named.get(path, ()))
+            own = (*_links(seen, path), *named.get(path, ()))
             rows ^= {(replace(link, line=0), not link.line, node(link.line), loads) for link in own}
         yield from (link.file for link, *_ in rows)
+
+
+def _links(seen: Seen, path: str) -> list[Link]:
+    return msgpack.decode(seen.links[path], type=list[Link]) if path in seen.links else []
+
+
+def _both(old: bytes, new: bytes, kind: type[T]) -> tuple[T, T]:
+    """Empty if they are the same."""
+    return (kind(), kind()) if old == new else (msgpack.decode(old, type=kind), msgpack.decode(new, type=kind))
 
 
 def _differing(one: Mapping[str, T], other: Mapping[str, T]) -> set[str]:

@@ -15,7 +15,7 @@ from archmap.lib.model.schema import Field
 from archmap.lib.model.symbols import VALUE, public_id
 from archmap.lib.symbols.assemble.matching import RouteTable, target_of
 from archmap.lib.symbols.relinking import Shards
-from archmap.lib.symbols.shards import interfaces_of
+from archmap.lib.symbols.shards import interfaces_of, words_of
 from archmap.lib.symbols.tree import Tree
 
 _REQUEST = lazy(r"(?:([A-Za-z]+) +)?(\S+)")
@@ -75,7 +75,8 @@ class Names:
     def _definitions(self, name: str, paths: Collection[str]) -> Iterator[Match]:
         """`close`, `Loan.close`, or with a part of the module's name before it: `loans.Loan.close`."""
         last = name.rpartition(".")[2]
-        for path in (path for path in paths if path in self._shards and last in self._shards[path].defined):
+        words = words_of(last)
+        for path in (path for path in paths if path in self._shards and self._shards[path].may_define(words)):
             module = "." + re.sub(r"(?:/__init__|/index)?\.\w+$", "", path).replace("/", ".")
             found = [_defined(path, symbol) for symbol in reversed(self._tree.facts.symbols(path))]
             if scope := self._interface(path).scopes.get(last + VALUE):

@@ -31,7 +31,9 @@ def broken_uses(
 ) -> Iterator[ReviewFinding]:
     """`before` is the design of `old`, with its files under their old names."""
     names = Names(before, tree, moves)
-    altered = [p for p, file in before.files.items() if not tree.role(p) or tree.facts.offers(p) != file.offers]
+    after = new.design.files if new.design else {}
+    edited = (path for path, file in before.files.items() if file != after.get(path))
+    altered = [path for path in edited if not tree.role(path) or tree.facts.offers(path) != before.files[path].offers]
     deleted = old.files.keys() - new.files.keys()
     lost, former, reshaped = _differences(names, altered, moves)
     starred = [

@@ -48,6 +48,8 @@ def realigned(before: Design, after: Design, moves: Mapping[str, str]) -> Design
     def relinked(lines: dict[str, int]) -> dict[str, int]:
         return {now(path): line for path, line in lines.items()}
 
+    if not moves and all(file.module == after.files.get(path, file).module for path, file in before.files.items()):
+        return before
     ids = _new_ids(before, after, moves)
     files = {}
     for path, file in before.files.items():
