@@ -1,7 +1,7 @@
 """Tasks that compare the project with its snapshot, and record the difference."""
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from time import time_ns
 from typing import TYPE_CHECKING
@@ -131,7 +131,7 @@ def policy_warnings(run: Run) -> list[Problem]:
 
 def _tiers(run: Run) -> Tiers:
     name = next((path for path in run.load(MANIFEST).inputs if path.lower() == TIERS_FILE), TIERS_FILE)
-    return Tiers(name, run.scan.read(name), run.root)
+    return Tiers(name, run.scan.read(name) if name in run.load(LISTED).watched else "", run.root)
 
 
 def diff_impact(run: Run) -> None:
@@ -202,7 +202,7 @@ def conclude(run: Run) -> None:
     run.impact = result
     run.figures |= impact_figures(result)
     run.warn((*run.load(_CAVEATS), *run.load(MANIFEST).doubts))
-    run.warn(_tiers(run).problems(run.scan.names()))
+    run.warn(_tiers(run).problems(cache(run.scan.names)))
     run.warn((*widening_warnings(result), *review_warnings(result)))
     if result.change_id:
         run.summary += impact_summary(result, _, shows_closure=run.mode == "diff", in_full=run.request.verbose)

@@ -41,6 +41,7 @@ def doit_task(declaration: Declaration, run: Run, after: Sequence[str] = ()) -> 
         except Exception as error:
             run.failure = error  # doit keeps only its text
             raise
+        run.tidy()
         return state()
 
     def is_current(task: object, values: dict[str, Any]) -> bool:

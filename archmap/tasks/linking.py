@@ -132,7 +132,11 @@ def _declared_in_files(run: Run) -> list[Note]:
 
 def _tables(run: Run) -> dict[str, str]:
     """The digests of the watched files that a pipeline may declare as stores."""
-    return {path: digest for path, digest in run.load(LISTED).watched.items() if path.lower().endswith(".csv")}
+    listed = run.load(LISTED)
+    tables = (path for path in listed.watched if path.lower().endswith(".csv"))
+    return {
+        path: listed.watched[path] for path in run.keeper.value("tables", list[str], listed.layout, lambda: [*tables])
+    }
 
 
 def _resolution(run: Run) -> object:

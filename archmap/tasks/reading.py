@@ -1,6 +1,6 @@
 """Tasks from the project's files to their facts."""
 
-from functools import partial
+from functools import cache, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -48,7 +48,9 @@ def conclude(run: Run) -> None:
     scan, others = run.scan, run.warnings
     run.warnings = []
     run.warn(
-        idle_settings(run.settings, run.root, scan.names(), scan.listed.tracked, lambda: run.load(MANIFEST).tests())
+        idle_settings(
+            run.settings, run.root, cache(scan.names), scan.listed.tracked, lambda: run.load(MANIFEST).tests()
+        )
     )
     run.warn(others)
 

@@ -75,6 +75,13 @@ class Run:
         run.files_parsed = self.files_parsed
         return run
 
+    def tidy(self) -> None:
+        """Between two tasks, so that what each has read does not add up."""
+        if self.files_parsed >= _FILES_WORTH_A_BAR:
+            self.folder.release_views()
+            if "facts" in vars(self):
+                self.facts.forget()
+
     def end(self) -> None:
         """Stops the work that was begun for a task that then did not run."""
         if self.background:

@@ -46,11 +46,11 @@ def test_a_change_is_recorded_again_only_with_a_new_note(shop):
 def test_a_failure_at_any_write_loses_and_doubles_nothing(shop, monkeypatch):
     replace, left = OutputFolder._replace, [0]
 
-    def failing(self, name, content):
+    def failing(self, name):
         left[0] -= 1
         if left[0] == 0:
             raise KeyboardInterrupt
-        replace(self, name, content)
+        replace(self, name)
 
     monkeypatch.setattr(OutputFolder, "_replace", failing)
     step = 0

@@ -34,11 +34,11 @@ class Tiers:
         prefixes = [prefix for prefix in self._by_prefix if path.startswith(prefix)]
         return self._by_prefix[max(prefixes, key=len)] if prefixes else None
 
-    def problems(self, paths: Collection[str]) -> Iterator[Problem]:
+    def problems(self, paths: Callable[[], Collection[str]]) -> Iterator[Problem]:
         yield from repetitions(self._name, repeated_json_keys(self._text) if self._text else ())
         for prefix in self._by_prefix:
-            if not any(map(_starts_with(prefix), paths)):
-                cause = mistake(prefix, _starts_with, paths, takes_patterns=False) or ()
+            if not any(map(_starts_with(prefix), paths())):
+                cause = mistake(prefix, _starts_with, paths(), takes_patterns=False) or ()
                 text = N_("has a prefix that matches no file")
                 yield Problem("empty-setting", text, self._name, 0, prefix, *cause)
 

@@ -21,6 +21,7 @@ T = TypeVar("T")
 Fault = Literal["", "syntax", "too-large", "too-deep", "undecodable", "binary", "crashed"]
 # A "string" only looks like a path; a "helper" is a name that a template may call; a "command" is what a script runs.
 ReferenceKind = Literal["path", "string", "template", "helper", "defines-helper", "command"]
+_MOST_KEPT = 4_000  # decoded parts, other than code
 _FAULTS = {
     "syntax": N_("has a syntax error; the rest of it was read"),
     "too-large": N_("is over 5 MB; only its beginning was read"),
@@ -98,6 +99,7 @@ class Facts:
         self._faulty = faulty
         self.packed = packed
         self._decoded: dict[tuple[str, str], Any] = {}
+        self._trees: dict[tuple[str, str], Any] = {}  # a file's code stays the same objects
 
     def outline(self, path: str) -> Outline:
         return self.part(path, "outline", Outline, Outline())
@@ -143,11 +145,18 @@ class Facts:
         )
         return [Problem(o.fault, _FAULTS[o.fault], path, o.fault_line) for path, o in outlines if o.fault]
 
+    def forget(self) -> None:
+        self._decoded.clear()
+        self._trees.clear()
+
     def part(self, path: str, name: str, kind: type[T], absent: T) -> T:
-        found: T | None = self._decoded.get((path, name))
+        known = self._trees if name == "code" else self._decoded
+        found: T | None = known.get((path, name))
         if found is None:
+            if len(self._decoded) >= _MOST_KEPT:
+                self._decoded.clear()
             encoded = self.packed[path].parts.get(name)
-            found = self._decoded[path, name] = _decoder(kind).decode(encoded) if encoded else absent
+            found = known[path, name] = _decoder(kind).decode(encoded) if encoded else absent
         return found
 
 

@@ -54,7 +54,7 @@ def checked(written: str) -> str:
 def idle_settings(
     settings: Settings,
     root: Path,
-    names: Collection[str],
+    names: Callable[[], Collection[str]],
     tracked: Collection[str],
     tests: Callable[[], Collection[str]],
 ) -> Iterator[Problem]:
@@ -65,7 +65,7 @@ def idle_settings(
         if key in ("always_run", "triggered"):
             among, text = tests(), N_("has a pattern that matches no test")
         elif key in ("include", "triggers", *_MAY_BE_IDLE):
-            among, text = names, N_("has a pattern that matches no file")
+            among, text = names(), N_("has a pattern that matches no file")
         else:
             among, text = tracked, N_("names a place that holds no tracked file")
         matcher = _alias_target if key == "aliases" else _folder if key in _FOLDERS else Patterns.of

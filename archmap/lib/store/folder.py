@@ -4,13 +4,15 @@ import mmap
 import os
 import stat
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
+from weakref import WeakSet
 
 from msgspec import DecodeError, Struct, msgpack
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from archmap.lib.model.problems import N_, InputError, Message, system_cause
 from archmap.lib.model.stamps import stamp_of
@@ -18,6 +20,7 @@ from archmap.lib.store.lock import acquire
 
 CACHE = ".cache"
 _PENDING = f"{CACHE}/pending"  # one name is enough, since runs take turns
+_BUFFER_BYTES = 1 << 16
 _STAMPS = f"{CACHE}/stamps.msgpack"
 
 
@@ -41,6 +44,7 @@ class OutputFolder:
         self._stamps: dict[str, _Stamped] = {}
         self._stamped_at = 0  # by the file system's clock
         self._has_new_stamps = False
+        self._maps: WeakSet[mmap.mmap] = WeakSet()
 
     @property
     def rehearsal(self) -> bool:
@@ -70,7 +74,8 @@ class OutputFolder:
             return memoryview(self.read(name) or b"")
         with self._explained("read", name), open(f"{self.path}/{name}", "rb") as file:
             try:
-                return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+                self._maps.add(mapped := mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+                return memoryview(mapped)
             except OSError:
                 return memoryview(file.read())
 
@@ -112,14 +117,34 @@ class OutputFolder:
             if self.rehearsal:
                 self._unsaved[name] = bytes(content)
             else:
-                with self._explained(N_("Cannot write {path}"), name):
-                    self._replace(name, content)
+                self._put(name, content)
             self._digests[name] = digest
             self._changed.add(name)
         elif self.is_own(name):
             return
         if not self.rehearsal and (state := self._state(name)):
             self._stamp(name, state, digest, is_own=is_own)
+
+    def write_parts(self, name: str, parts: Iterable[bytes | memoryview]) -> None:
+        """As `write`, for a large file with plain line endings, which is then never whole in memory."""
+        if self.rehearsal:
+            self.write(name, b"".join(parts))
+            return
+        hashed, before = xxh3_64(), self.digest(name)
+        with self._explained(N_("Cannot write {path}"), name), self._pending() as file:
+            for part in parts:
+                hashed.update(part)
+                file.write(part)
+            file.close()
+            if (digest := hashed.hexdigest()) != before:
+                self._replace(name)
+                self._changed.add(name)
+            self._digests[name] = self._stamp(name, os.lstat(self.path / name), digest, is_own=True)
+
+    def release_views(self) -> None:
+        """Gives back the memory of the parts that were looked at. They are read again when needed."""
+        for mapped in self._maps if hasattr(mmap, "MADV_DONTNEED") else ():
+            mapped.madvise(mmap.MADV_DONTNEED)
 
     def append(self, name: str, content: bytes) -> None:
         """To a file that is there. Its digest then stands for its bytes, without being their hash."""
@@ -182,10 +207,8 @@ class OutputFolder:
             self.write(f"{CACHE}/.gitignore", "*\n")
             yield
             if self._has_new_stamps and not self.rehearsal:
-                with self._explained(N_("Cannot write {path}"), _STAMPS):
-                    self._replace(
-                        _STAMPS, msgpack.encode({n: s for n, s in self._stamps.items() if self._digests.get(n, True)})
-                    )
+                kept = {name: stamped for name, stamped in self._stamps.items() if self._digests.get(name, True)}
+                self._put(_STAMPS, msgpack.encode(kept))
         finally:
             release()
 
@@ -218,20 +241,27 @@ class OutputFolder:
         self._stamps[name], self._has_new_stamps = _Stamped(stamp_of(state), digest, is_own), True
         return digest
 
-    def _replace(self, name: str, content: bytes | bytearray) -> None:
-        pending = self.path / _PENDING
+    def _put(self, name: str, content: bytes | bytearray) -> None:
+        with self._explained(N_("Cannot write {path}"), name), self._pending() as file:
+            file.write(content)
+            file.close()
+            self._replace(name)
+
+    @contextmanager
+    def _pending(self) -> Iterator[BinaryIO]:
         try:
-            with pending.open("wb") as file:
-                file.write(content)
-            target = self._own_folder(name) / name.rpartition("/")[2]
-            if _is_cached(name) and name.endswith("pack"):
-                with suppress(FileNotFoundError):  # ext4 writes a file out at once if it replaces another
-                    os.unlink(target)
-            os.replace(pending, target)
-        except BaseException:
+            with open(self.path / _PENDING, "wb", _BUFFER_BYTES) as file:
+                yield file
+        finally:
             with suppress(OSError):
-                pending.unlink()
-            raise
+                os.unlink(self.path / _PENDING)
+
+    def _replace(self, name: str) -> None:
+        target = self._own_folder(name) / name.rpartition("/")[2]
+        if _is_cached(name) and name.endswith("pack"):
+            with suppress(FileNotFoundError):  # ext4 writes a file out at once if it replaces another
+                os.unlink(target)
+        os.replace(self.path / _PENDING, target)
 
     def _own_folder(self, name: str) -> Path:
         """The folder for a file, made if need be, and never reached through a link."""

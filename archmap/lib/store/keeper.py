@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from msgspec import Raw, msgpack
+
 from archmap.lib.model.keeper import Rows, differing, digest_of
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.table import Table
 
 T = TypeVar("T")
+_ROWS_BETWEEN_RELEASES = 3_000
 
 
 class FolderKeeper:
@@ -43,6 +46,11 @@ class FolderKeeper:
             rows = None
         stale = list(tags) if rows is None else differing(rows.tags, tags)
         if rows is None or stale or len(rows) != len(tags):
-            rows = table.write(self._folder, tags, {path: compute(path) for path in stale}, rows, digest)
+            fresh = {}
+            for number, path in enumerate(stale, 1):
+                fresh[path] = Raw(msgpack.encode(compute(path)))  # far smaller than the value
+                if number % _ROWS_BETWEEN_RELEASES == 0:
+                    self._folder.release_views()
+            rows = table.write(self._folder, tags, fresh, rows, digest)
         self._held[name] = rows
         return rows

@@ -1,17 +1,19 @@
 """file_line_hashes.json: the tree that diff and lite compare with."""
 
 from contextlib import suppress
+from itertools import chain, repeat
 
-from msgspec import DecodeError, json
+from msgspec import DecodeError, Raw, json
 from msgspec.structs import asdict
 
-from archmap.lib.model.changes import Snapshot
+from archmap.lib.model.changes import FileState, Snapshot
 from archmap.lib.model.facts import LINE_HASH_BYTES
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.store.conflicts import is_merged
 from archmap.lib.store.folder import OutputFolder
-from archmap.lib.store.formats import SNAPSHOT, read_json, write_json
+from archmap.lib.store.formats import SNAPSHOT, json_text, read_json
 
+_KEY, _GAP = b'\n   "lines": ', Raw(b"0")
 MERGED = Problem(
     "merged-snapshot",
     N_("holds both sides of a merge, so edits go unreported and every test is selected. lite or sync renews it"),
@@ -45,5 +47,11 @@ def _has_whole_hashes(snapshot: Snapshot) -> bool:
 
 
 def write_snapshot(folder: OutputFolder, snapshot: Snapshot) -> None:
-    """The state of the files holds only paths and digests, and is too large to take through the gate for nothing."""
-    write_json(folder, SNAPSHOT, asdict(snapshot), unmasked=("files",))
+    """The hashes of lines are most of it, and need no laying out: they are put in as the file is written."""
+    files = {
+        path: FileState(state.digest, _GAP, state.frame, state.depends_on) for path, state in snapshot.files.items()
+    }
+    text = json_text(SNAPSHOT, asdict(snapshot) | {"files": files}, unmasked=("files",))  # only paths and digests
+    first, *others = text.split(_KEY + bytes(_GAP), len(files))
+    lines = (memoryview(state.encoded_lines) for state in snapshot.files.values())
+    folder.write_parts(SNAPSHOT, chain([first], chain.from_iterable(zip(repeat(_KEY), lines, others))))

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import compress
 from typing import Generic, TypeVar
 
-from msgspec import Struct, msgpack
+from msgspec import Raw, Struct, msgpack
 
 from archmap.lib.model.keeper import Rows
 from archmap.lib.store.cache import Cached
@@ -17,6 +17,7 @@ from archmap.lib.store.folder import CACHE, OutputFolder
 
 T = TypeVar("T")
 _MOST_RECENT_BYTES = 1 << 20
+_MOST_DECODED = 1_000
 _EMPTY = frozenset(map(msgpack.encode, ((), {}, "", b"", None, False)))  # one or two bytes each
 
 
@@ -32,17 +33,19 @@ class _Head(Struct, frozen=True, array_like=True):
 
 
 class StoredRows(Rows[T]):
-    def __init__(self, head: _Head, pack: memoryview, kind: type[T], decoded: Mapping[str, T] = {}) -> None:
+    def __init__(self, head: _Head, pack: memoryview, kind: type[T]) -> None:
         self.head, self.pack, self.key = head, pack, head.key
         self.tags = dict(zip(head.paths, head.tags, strict=True))
-        self.decoded = dict(decoded)
+        self._decoded: dict[str, T] = {}
         self._decode = msgpack.Decoder(kind).decode
         self._starts, self._ends = memoryview(head.starts).cast("Q"), memoryview(head.ends).cast("Q")
 
     def __getitem__(self, path: str) -> T:
-        if path not in self.decoded:
-            self.decoded[path] = self._decode(self.encoded(path))
-        return self.decoded[path]
+        if path not in self._decoded:
+            if len(self._decoded) == _MOST_DECODED:
+                self._decoded.clear()
+            self._decoded[path] = self._decode(self.encoded(path))
+        return self._decoded[path]
 
     def __contains__(self, path: object) -> bool:
         return path in self.tags
@@ -89,29 +92,29 @@ class Table(Generic[T]):
         self,
         folder: OutputFolder,
         tags: dict[str, str],
-        fresh: Mapping[str, T],
+        fresh: Mapping[str, T | Raw],
         old: StoredRows[T] | None,
         key: str = "",
     ) -> StoredRows[T]:
         """A row for each path of `tags`: a `fresh` one, or else the `old` one."""
         head = _amended(old, tags, fresh, key) if old else None
         if head is None:
-            pack, ends, filled, encoder = bytearray(), array("Q", [0]), bytearray(), msgpack.Encoder()
-            for path in tags:
-                row = encoder.encode(fresh[path]) if old is None or path in fresh else old.encoded(path)
-                pack += row
-                ends.append(len(pack))
-                filled.append(_is_filled(row))
-            folder.write(self.pack, pack)
+            ends, filled = array("Q", [0]), bytearray()
+
+            def rows() -> Iterator[bytes | memoryview]:
+                for path in tags:
+                    yield (row := msgpack.encode(fresh[path]) if old is None or path in fresh else old.encoded(path))
+                    ends.append(ends[-1] + len(row))
+                    filled.append(_is_filled(row))
+
+            folder.write_parts(self.pack, rows())
             places = ends[:-1].tobytes(), ends[1:].tobytes()
             head = _Head(key, folder.digest(self.pack), [*tags], [*tags.values()], *places, bytes(filled), {})
         self._head.write(folder, head)
-        return StoredRows(
-            head, folder.view(self.pack), self._kind, {path: fresh[path] for path in head.recent if path in fresh}
-        )
+        return StoredRows(head, folder.view(self.pack), self._kind)
 
 
-def _amended(old: StoredRows[T], tags: dict[str, str], fresh: Mapping[str, T], key: str) -> _Head | None:
+def _amended(old: StoredRows[T], tags: dict[str, str], fresh: Mapping[str, T | Raw], key: str) -> _Head | None:
     """None when the pack is better written anew."""
     before, paths = old.head, list(tags)
     recent = {path: row for path, row in before.recent.items() if path in tags}

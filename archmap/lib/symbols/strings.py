@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from archmap.lib.model.changes import Link
 from archmap.lib.model.conventions import one_of
@@ -34,6 +34,7 @@ class Strings:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self.far_sighted: set[str] = set()  # the files whose links rest on what other files import or hold
+        self._ending_in = cache(self._with_ending)
         self._conventions = conventions = tree.conventions
         self._replaces = one_of(conventions.patching_calls + conventions.mocking_calls).fullmatch
         self._takes_module = one_of(conventions.patching_calls + conventions.optional_imports).fullmatch
@@ -111,8 +112,8 @@ class Strings:
             is_narrow = "/" in ending.partition("*")[0]
             found = list(filter(pattern.search, self._by_folder_name.get(ending.partition("/")[0], ()))) * is_narrow
         else:
-            found = [file for file in self._by_name.get(name_of(ending), ()) if f"/{file}".endswith(f"/{ending}")]
-        return nearest(folder, found) if ending != "__init__.py" else []
+            found = self._ending_in(ending) if ending != "__init__.py" else []
+        return nearest(folder, found)
 
     def _scripts(self, folder: str, mention: Mention) -> list[str]:
         """`mock("./api")`, `new Worker("./worker")`, and the patterns of `import.meta.glob` and `import()`."""
@@ -215,11 +216,14 @@ class Strings:
 
     def _off_path(self, folder: str, dotted: str) -> list[str]:
         """What an import that does not resolve may mean, once `sys.path` or `PYTHONPATH` has another folder."""
-        ending = f"/{dotted.replace('.', '/')}.py"
-        files = [file for file in self._by_name.get(name_of(ending), ()) if file.endswith(ending)]
-        if not files or dotted.partition(".")[0] in LASTING_MODULES or self._tree.find_module(folder, dotted):
+        if dotted.partition(".")[0] in LASTING_MODULES or self._tree.find_module(folder, dotted):
             return []
+        ending = f"/{dotted.replace('.', '/')}.py"
+        files = (file for file in self._ending_in(ending[1:]) if file.endswith(ending))
         return nearest(folder, [f for f in files if not self._tree.role(f"{f.removesuffix(ending)}/__init__.py")])
+
+    def _with_ending(self, ending: str) -> list[str]:
+        return [file for file in self._by_name.get(name_of(ending), ()) if f"/{file}".endswith(f"/{ending}")]
 
     def _originals(self, path: str) -> Iterator[Link]:
         """A relative import of a script that is not there may be of a copy that the build makes."""

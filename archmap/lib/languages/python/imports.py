@@ -99,13 +99,12 @@ class PythonModules:
         stems = [stem for stem in (self.find(folder, specifier),) if stem is not None]
         relative, top = specifier.replace(".", "/"), specifier.partition(".")[0]
         if top and top not in LASTING_MODULES and name_of(relative) in self.names:
-            above = (folder, *folders_above(folder))
-            foreign = [root.folder for root in self._declared_roots if root.home not in above]  # of other projects
             near = self._own_roots(folder)
             stems += (child(root, relative) for root in near)
             stems += self._find_renamed(folder, specifier)
             if not any(child(root, relative) in self.files for root in near):  # nothing of its own has that name
-                is_library = top.lower() in self._third_party
+                is_library, above = top.lower() in self._third_party, (folder, *folders_above(folder))
+                foreign = [root.folder for root in self._declared_roots if root.home not in above]  # of other projects
                 far = [r for r in self._top_level.get(top, ()) if not is_library or child(r, top) in self._packages]
                 stems += (child(root, relative) for root in (*far, *(() if is_library else (*foreign, folder))))
         return {file for stem in stems if stem in self.files for file in (self.files[stem], *self._twins.get(stem, ()))}

@@ -1,7 +1,7 @@
 """The notes of every file. Few of them concern the whole project; the others are decoded when they are asked for."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from archmap.lib.model.index import file_of
 from archmap.lib.model.keeper import Keeper, Rows, digest_of
 
 _LOCAL = frozenset({Called, Exit, Takes, Answers, Succeeds})  # of interest only to what reaches their function
+_MOST_DECODED = 1_500  # files
 _DECODER = msgpack.Decoder(list[Note])
 
 
@@ -23,7 +24,7 @@ class Notes:
     def __init__(self, packed: Rows[bytes], declared_in_files: Sequence[Note], keeper: Keeper) -> None:
         self._packed = packed
         self._extra: dict[str, list[Note]] = {}
-        self._decoded: dict[str, list[Note]] = {}
+        self._own = lru_cache(_MOST_DECODED)(self._decoded)
         for note in declared_in_files:
             self._extra.setdefault(file_of(note.function), []).append(note)
         own = packed.tags
@@ -47,10 +48,8 @@ class Notes:
         ranks = {line: rank for rank, line in enumerate(sorted({note.line for note in notes}))}
         return digest_of([replace(n, line=ranks[n.line]) for n in notes])
 
-    def _own(self, path: str) -> list[Note]:
-        if path not in self._decoded:
-            self._decoded[path] = _DECODER.decode(self._packed[path]) if path in self._packed else []
-        return self._decoded[path]
+    def _decoded(self, path: str) -> list[Note]:
+        return _DECODER.decode(self._packed[path]) if path in self._packed else []
 
     def _summary(self, path: str) -> _Summary:
         notes = self._own(path)
