@@ -5,7 +5,7 @@ from functools import cache, cached_property, partial
 from msgspec.structs import replace
 
 from archmap.lib.model.changes import Snapshot
-from archmap.lib.model.facts import Facts
+from archmap.lib.model.keeper import differing
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.plugins.conventions import CONVENTIONS
@@ -63,18 +63,20 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     past.save(LISTED, revision.listed)
     reading.manifest(past)
     files = past.load(MANIFEST).files
-    known = reading.reusable(run.load(FACTS), reading.tags_of(past.load(MANIFEST)))
+    rows, tags = past.previous(FACTS), reading.tags_of(past.load(MANIFEST))
+    stale = {path: tags[path] for path in differing(rows.tags if rows else {}, tags)}
+    known = reading.reusable(rows, stale) if rows else {}
     packed = {
         path: known.get(path)
         or extract(
             path + revision.listed.programs.get(path, ""),
             revision.read(path),
-            file.digest,
-            is_business=file.role == "business",
+            files[path].digest,
+            is_business=files[path].role == "business",
         )
-        for path, file in files.items()
+        for path in stale
     }
-    past.facts = Facts(packed)
+    past.save_rows(FACTS, tags, packed, rows)
     linking.imports(past)
     linking.findings(past)
     linking.index(past)
