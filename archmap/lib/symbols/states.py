@@ -9,6 +9,7 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 from itertools import chain
+from typing import Any, TypeVar
 
 from msgspec import Struct, msgpack
 
@@ -16,6 +17,7 @@ from archmap.lib.model.symbols import Edge, path_of
 from archmap.lib.symbols.numbered import Numbered, PackedNumbered
 from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT, length_of, way_of_condition, ways_before
 
+T = TypeVar("T")
 Barred = set[tuple[str, int, str]]  # a file, a way, and a root that replaces the file by a mock
 # A state's sources: plain ones, and those that count only while one of two further states is reached.
 Before = tuple[list[int], list[tuple[int, int, int]]]
@@ -36,6 +38,7 @@ class PackedStates(Struct, frozen=True):
     before: PackedNumbered = PackedNumbered()
     after: PackedNumbered = PackedNumbered()
     bits: PackedNumbered = PackedNumbered()
+    fed: PackedNumbered = PackedNumbered()
 
 
 class States:
@@ -50,13 +53,14 @@ class States:
         self._numbers: dict[str, int] = {}
         self._gaining: list[int] = []  # states with a new step
         self._losing: list[int] = []
+        self._doubted = 0  # the bits that those may lose
         self.roots = dict(packed.roots)
-        self.names: Numbered[str] = Numbered(packed.names, msgpack.Decoder(str).decode, msgpack.encode, "")
-        self.near: Numbered[_Near] = Numbered(packed.near, msgpack.Decoder(_Near).decode, msgpack.encode, {})
-        self.before: Numbered[Before] = Numbered(
-            packed.before, msgpack.Decoder(Before).decode, msgpack.encode, ([], [])
-        )
-        self._after: Numbered[_After] = Numbered(packed.after, msgpack.Decoder(_After).decode, msgpack.encode, ([], []))
+        self.names = _column(packed.names, str, "")
+        self.near: Numbered[_Near] = _column(packed.near, _Near, {})
+        self.before: Numbered[Before] = _column(packed.before, Before, ([], []))
+        self._after: Numbered[_After] = _column(packed.after, _After, ([], []))
+        # The states that got a bit through each. Most steps bring nothing new, and losing one of those costs nothing.
+        self._fed: Numbered[set[int]] = _column(packed.fed, set[int], set())
         self.bits: Numbered[int] = Numbered(
             packed.bits, int.from_bytes, lambda n: n.to_bytes((n.bit_length() + 7) // 8), 0
         )
@@ -69,8 +73,10 @@ class States:
         for path, way, root in barred:
             self._masks[path, way] = self._masks.get((path, way), 0) | 1 << self._positions[root]
         self._is_reseeded = len(self._positions) != len(packed.positions) or barred != packed.barred
-        for path, way, _ in barred ^ packed.barred:
+        for path, way, root in barred ^ packed.barred:
             self._losing += (2 * number + way for number in self._nodes_of(path))
+            self._gaining += (2 * number + way for number in self._nodes_of(path))
+            self._doubted |= 1 << self._positions[root]
 
     def number(self, node: str) -> int:
         """A node that was not held is taken in by the next `settle`."""
@@ -100,11 +106,8 @@ class States:
         while self._linked < self._count:
             self._link(self._linked, self._users(self.names[self._linked]))
             self._linked += 1
-        doubted = self._onward(self._losing)
-        for state in doubted:
-            self.bits[state] = 1 << self.roots[state] if state in self.roots else 0
-        order = self._sources_first({*self._gaining, *doubted})
-        self._gaining, self._losing = [], []
+        order = self._sources_first({*self._gaining, *self._withdrawn()})
+        self._gaining, self._losing, self._doubted = [], [], 0
         self._spread(order)
 
     @property
@@ -117,9 +120,10 @@ class States:
             by_name = array("i", sorted(range(self._count), key=name_of))
         for number in range(len(by_name), self._count):
             insort(by_name, number, key=name_of)
-        self.bits.changed.update(self.bits)
+        for rows in (self.bits, self._fed):
+            rows.changed.update(rows)
         by_node = (rows.packed(self._count) for rows in (self.names, self.near))
-        by_state = (rows.packed(2 * self._count) for rows in (self.before, self._after, self.bits))
+        by_state = (rows.packed(2 * self._count) for rows in (self.before, self._after, self.bits, self._fed))
         return PackedStates(
             by_name.tobytes(), dict(self._positions), dict(self.roots), self._barred, *by_node, *by_state
         )
@@ -175,21 +179,22 @@ class States:
                     change(after[awaited][1], (source, state, one, other))
                     after.changed.add(awaited)
         self._gaining.append(state)
-        if any(self.bits[source] for source in (*(old[0] - new[0]), *(step[0] for step in old[1] - new[1]))):
-            self._losing.append(state)
+        for source in (*(old[0] - new[0]), *(step[0] for step in old[1] - new[1])):
+            if state in self._fed[source]:
+                self._losing.append(state)
+                self._doubted |= self.bits[source]
 
     def _mask_of(self, state: int) -> int:
         return ~self._masks.get((path_of(self.names[state // 2]), state % 2), 0)
 
-    def _onward(self, states: Iterable[int]) -> set[int]:
-        found, after = set(states), self._after
-        fresh = found
-        while fresh:
-            rows = [after[state] for state in fresh]
-            fresh = set(chain.from_iterable(plain for plain, _ in rows))
-            fresh.update(step[1] for _, guarded in rows for step in guarded)
-            fresh -= found
+    def _withdrawn(self) -> set[int]:
+        """Takes the doubted bits from all that may have got them by a lost step, and returns those states."""
+        bits, found, fresh = self.bits, set[int](), set(self._losing)
+        while fresh := {state for state in fresh - found if bits[state] & self._doubted}:
             found |= fresh
+            fresh = set().union(*map(self._fed.__getitem__, fresh))
+        for state in found:
+            bits[state] = bits[state] & ~self._doubted | (1 << self.roots[state] if state in self.roots else 0)
         return found
 
     def _sources_first(self, states: Collection[int]) -> list[int]:
@@ -208,7 +213,7 @@ class States:
         return order
 
     def _spread(self, order: list[int]) -> None:
-        bits, after, mask = self.bits, self._after, cache(self._mask_of) if self._masks else None
+        bits, after, fed, mask = self.bits, self._after, self._fed, cache(self._mask_of) if self._masks else None
         fresh, ordered = {state for state in order if bits[state]}, set(order)
         while fresh:
             for state in (*order, *(fresh - ordered)):
@@ -220,8 +225,15 @@ class States:
                     if (united := (held := bits[target]) | (carried & mask(target) if mask else carried)) != held:
                         bits[target] = united
                         fresh.add(target)
+                        fed[state].add(target)
                 for source, target, one, other in guarded:
                     passing = bits[source] & (bits[one] | bits[other])
                     if (united := (held := bits[target]) | (passing & mask(target) if mask else passing)) != held:
                         bits[target] = united
                         fresh.add(target)
+                        for awaited in (source, one, other):
+                            fed[awaited].add(target)
+
+
+def _column(packed: PackedNumbered, kind: Any, blank: T) -> Numbered[T]:
+    return Numbered(packed, msgpack.Decoder(kind).decode, msgpack.encode, blank)
