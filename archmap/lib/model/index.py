@@ -5,6 +5,7 @@ A function is named `path::dotted.name`; `path::` is the file's top level.
 
 import re
 from collections.abc import ItemsView, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Literal
 
@@ -26,6 +27,7 @@ def function_id(path: str, name: str) -> str:
     return f"{path}::{name}"
 
 
+@lru_cache(maxsize=65_536)
 def file_of(function: str) -> str:
     return function.rpartition("::")[0].removesuffix(":")  # a site at the top level is `path:::n`
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Literal
 
 from archmap.lib.model.regexes import lazy
@@ -32,6 +33,7 @@ Colour = Literal["", "blue", "green", "amber", "red", "violet", "grey"]
 Arrow = Literal["call", "answer", "background", "error"]
 
 
+@lru_cache(maxsize=16_384)
 def label(*lines: str) -> str:
     """Lines of any text, each cut to a readable length."""
     shown = (_ACTIVE.sub(lambda found: f"#{ord(found[0])};", one_line(line, _LABEL_LENGTH)) for line in lines)

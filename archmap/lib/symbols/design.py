@@ -48,7 +48,7 @@ def design_of(tree: Tree) -> Design:
         __version__,
         files,
         _routes(tree),
-        tuple(map(_store, index.storages)),
+        tuple(map(_store, index.storages, _columns(tree))),
         {path: tuple(sorted(gaps[path])) for path in sorted(gaps)},
         unread,
     )
@@ -99,9 +99,17 @@ def _fields(owner: str, fields: Iterable[Field]) -> Iterator[tuple[str, str]]:
     return ((f"{owner}.{field.name}", _described(field.type, field.constraints)) for field in fields)
 
 
-def _store(store: Storage) -> StoreDesign:
-    fields = () if store.is_only_described else store.fields
-    columns = {masked(field.name): masked(_described(field.type, field.constraints)) for field in fields}
+def _columns(tree: Tree) -> list[dict[str, str]]:
+    """Of each store."""
+    fields = [() if store.is_only_described else store.fields for store in tree.index.storages]
+
+    def described() -> list[dict[str, str]]:
+        return [{masked(f.name): masked(_described(f.type, f.constraints)) for f in own} for own in fields]
+
+    return tree.keeper.value("column_designs", list[dict[str, str]], fields, described)
+
+
+def _store(store: Storage, columns: dict[str, str]) -> StoreDesign:
     writers: dict[str, int] = {}
     for use in sorted(store.uses, key=lambda use: (use.function, use.line)):
         if use.operation != "read":

@@ -111,11 +111,11 @@ class PythonModules:
 
     def _find_renamed(self, folder: str, dotted: str) -> Iterator[str]:
         """In the packages whose folder has another name."""
-        for root in _nearest_first(self._renamed, folder) if self._renamed else ():
-            if f"{dotted}.".startswith(f"{root.package}."):
-                stem = (root.folder + dotted.removeprefix(root.package).replace(".", "/")).lstrip("/")
-                if self.exists(stem):
-                    yield stem
+        named = [root for root in self._renamed if f"{dotted}.".startswith(f"{root.package}.")]
+        for root in _nearest_first(named, folder) if len(named) > 1 else named:
+            stem = (root.folder + dotted.removeprefix(root.package).replace(".", "/")).lstrip("/")
+            if self.exists(stem):
+                yield stem
 
     def _roots(self, folder: str) -> list[str]:
         return list(

@@ -43,16 +43,24 @@ def _reads_secret_setting(name: str, callee: Node) -> bool:
 
 def without_constants(value: T, kind: type[T], constants: Collection[str]) -> T:
     """Masks them in a finished map. One made of words may as well name a route, so it goes only as a default."""
-    encoded = msgpack.encode(value) if constants else b""
-    patterns = []
-    for text in sorted(constants, key=lambda text: (-len(text), text)):
-        start, end = ("default '", "'") if is_words(text) or len(text) < _SHORTEST_ANYWHERE else ("", "")
-        if f"{start}{text}{end}".encode(errors="replace") in encoded:
-            patterns.append(f"(?<={start}){re.escape(text)}(?={end})")
+    patterns = [f"(?<={start}){re.escape(text)}(?={end})" for start, text, end in _held(value, constants)]
     if not patterns:
         return value
     pattern = re.compile("|".join(patterns))
     return convert(_replaced(to_builtins(value), pattern), kind)
+
+
+def held_in(value: object, constants: Collection[str]) -> list[str]:
+    return [text for _, text, _ in _held(value, constants)]
+
+
+def _held(value: object, constants: Collection[str]) -> Iterator[tuple[str, str, str]]:
+    """Each with what must stand before and after it."""
+    encoded = msgpack.encode(value) if constants else b""
+    for text in sorted(constants, key=lambda text: (-len(text), text)):
+        start, end = ("default '", "'") if is_words(text) or len(text) < _SHORTEST_ANYWHERE else ("", "")
+        if f"{start}{text}{end}".encode(errors="replace") in encoded:
+            yield start, text, end
 
 
 def _replaced(value: Any, pattern: re.Pattern[str]) -> Any:

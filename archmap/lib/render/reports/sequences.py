@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from textwrap import wrap
 from typing import NamedTuple
@@ -190,8 +191,13 @@ def _draw(diagram: Sequence, events: list[Event], _: Translator) -> None:
         action = _("{call} (background)", call=action)
     elif step.mode == "dependency":
         action = _("{call} (injected)", call=action)
-    lines = wrap(action, _LABEL_LENGTH, break_long_words=False, break_on_hyphens=False)
+    lines = _wrapped(action)
     diagram.message(actor, end, guard, *lines, arrow="background" if step.mode == "background" else "call")
+
+
+@cache
+def _wrapped(action: str) -> list[str]:
+    return wrap(action, _LABEL_LENGTH, break_long_words=False, break_on_hyphens=False)
 
 
 def _join(diagram: Sequence, function: str) -> str:

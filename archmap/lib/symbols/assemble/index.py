@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Generic, TypeVar
 
-from msgspec import Struct, msgpack
-from msgspec.structs import asdict
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.facts import Facts
@@ -38,7 +38,7 @@ from archmap.lib.model.lineage import Derivation
 from archmap.lib.model.manifest import Manifest
 from archmap.lib.model.patterns import Patterns
 from archmap.lib.model.problems import Problem
-from archmap.lib.model.secrets.constants import without_constants
+from archmap.lib.model.secrets.constants import held_in, without_constants
 from archmap.lib.model.settings import Settings
 from archmap.lib.model.unread import OtherSource
 from archmap.lib.symbols.assemble.amendments import with_amendments
@@ -278,16 +278,13 @@ def _routing(notes: list[Note]) -> _Routing:
 
 def _without_secrets(index: Index, secrets: Sequence[str]) -> Index:
     """Item by item, since taking the whole of a large index apart is slow."""
-    encoded = msgpack.encode(index) if secrets else b""
-    if not (held := [text for text in secrets if text.encode(errors="replace") in encoded]):
-        return index
-    parts: dict[str, Any] = {
-        name: tuple(without_constants(item, type(item), held) for item in part)
-        if isinstance(part, tuple)
-        else without_constants(part, type(part), held)
-        for name, part in asdict(index).items()
-    }
-    return Index(**parts)
+    parts: dict[str, Any] = {}
+    for name, part in asdict(index).items():
+        if (held := held_in(part, secrets)) and isinstance(part, tuple):
+            parts[name] = tuple(without_constants(item, type(item), held) for item in part)
+        elif held:
+            parts[name] = without_constants(part, type(part), held)
+    return replace(index, **parts)
 
 
 def _by_place(calls: set[C]) -> tuple[C, ...]:

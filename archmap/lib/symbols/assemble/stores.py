@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -62,8 +63,9 @@ class Stores:
             if type(note.finding) is Defined and file_of(note.function) not in migrations:
                 self._define(note.finding, note)
         self._define_tables(notes, migrations)
+        is_migration = cache(migrations.__contains__)
         for note in notes:
-            if type(note.finding) is not Used or file_of(note.function) in migrations:
+            if type(note.finding) is not Used or is_migration(file_of(note.function)):
                 continue
             if draft := self._found(note.finding) or self._new(note.finding):
                 draft.uses.add(StoreUse(note.finding.operation, note.function, note.line))
