@@ -1,5 +1,7 @@
 """The edges that a definition has by being there: to its members and bases, and from whatever may call it unasked."""
 
+from collections import Counter
+
 from archmap.lib.model.code import EXPORT
 from archmap.lib.model.conventions import matches
 from archmap.lib.model.regexes import lazy
@@ -127,9 +129,9 @@ class Definitions:
         ):
             edges.add(node, by_name(name), "names", sure=False)  # a form or a serialiser reads it from an object
         if len(scope.values) > 1:  # one base's method may override another's
-            for base in ancestors:
-                prefix, names = f"{base.name}.", resolver.interface(base.path).names
-                for name in [name.removeprefix(prefix) for name in names if name.startswith(prefix)]:
+            holders = Counter(name for cls in (lineage[0], *ancestors) for name in resolver.member_names(cls))
+            for name in dict.fromkeys(name for base in ancestors for name in resolver.member_names(base)):
+                if holders[name] > 1:
                     self._override(lineage, name)
 
     def _has_own_metaclass(self, cls: Value) -> bool:

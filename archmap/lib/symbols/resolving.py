@@ -63,6 +63,7 @@ class Resolver:
         self._known: dict[object, tuple[Values, frozenset[str]]] = {}
         self._open: list[object] = []
         self._cuts = 0
+        self._member_names: dict[Value, list[str]] = {}
         self.answer = cache(self._answer)
         self._cut_results: dict[object, Values] = {}
 
@@ -136,6 +137,13 @@ class Resolver:
             if bound := self.interface(cls.path).names.get(f"{cls.name}.{name}"):
                 return self.values(cls.path, bound) or _ANYTHING
         return ()
+
+    def member_names(self, cls: Value) -> list[str]:
+        """Those that a class itself defines."""
+        prefix, names = f"{cls.name}.", self.interface(cls.path).names
+        if cls not in self._member_names:
+            self._member_names[cls] = [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+        return self._member_names[cls]
 
     def has_base(self, cls: Value, patterns: tuple[str, ...]) -> bool:
         return any(matches(patterns, base.name) for base in self.lineage(cls._replace(kind="class")) if not base.path)
