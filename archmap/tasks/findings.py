@@ -1,12 +1,12 @@
 """The task that evaluates business files, and the plug-ins that it runs."""
 
 from functools import cache, lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.keeper import digest_of
-from archmap.lib.model.ledger import Answers, Basis
+from archmap.lib.model.ledger import Answers, Basis, CodeFile
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.table import Table
 from archmap.tasks.run import Run
@@ -23,27 +23,31 @@ FINDINGS_FILES = (FINDINGS.file, FINDINGS.pack, _BASES.file, _BASES.pack, _ANSWE
 
 
 def plugins_in(run: Run, resolver: "Resolver") -> "list[Plugin]":
-    from archmap.lib.plugins.registry import plugins_used, shown_by_layout
+    from archmap.lib.plugins.registry import plugins_used
 
-    def by_layout() -> list[int]:
+    shown = {row for file in _code_files(run, resolver).values() for row in file.plugins}
+    return plugins_used(shown.union(_declared(run, resolver)))
+
+
+def _declared(run: Run, resolver: "Resolver") -> list[int]:
+    from archmap.lib.plugins.registry import shown_by_layout
+
+    def find() -> list[int]:
         return shown_by_layout(run.load(MANIFEST).files, resolver.scripts.homes_declaring)
 
-    shown = {row for _, *rows in _code_files(run, resolver).values() for row in rows}
-    return plugins_used(shown.union(run.keeper.value("declared_plugins", list[int], resolver.layout(), by_layout)))
+    return run.keeper.value("declared_plugins", list[int], resolver.layout(), find)
 
 
 @lru_cache(maxsize=1)
-def _code_files(run: Run, resolver: "Resolver") -> dict[str, list[int]]:
-    """For each file that has lowered code: its size, then the plug-ins that it turns on."""
+def _code_files(run: Run, resolver: "Resolver") -> dict[str, CodeFile]:
     from archmap.lib.plugins.registry import Signs
 
     signs = Signs()
 
-    def row(path: str) -> list[int]:
-        code = run.facts.packed[path].parts.get("code")
-        return [len(code), *signs.in_file(run.facts, path, resolver.language_of(path))] if code else []
+    def row(path: str) -> Any:
+        return signs.in_file(run.facts, path, resolver.language_of(path))  # None is an empty row
 
-    return run.keeper.rows("code_files", list[int], run.load(FACTS).tags, row).filled()
+    return run.keeper.rows("code_files", CodeFile, run.load(FACTS).tags, row).filled()
 
 
 def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
@@ -51,7 +55,7 @@ def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
     from archmap.lib.evaluate.analysis import Update
     from archmap.lib.plugins.registry import rules_of
 
-    files, contents, is_library = _code_files(run, resolver), run.load(FACTS).tags, _is_library(run, resolver, plugins)
+    files, contents, is_library = _code_files(run, resolver), run.load(FACTS).tags, _is_library(run, resolver)
     setup = digest_of([plugin.name for plugin in plugins], is_library)
     notes, bases, answers = run.previous(FINDINGS), run.previous(_BASES), run.previous(_ANSWERS)
     if not (notes and bases and answers and answers.setup == setup and bases.head.key == _answered(run)):
@@ -68,12 +72,13 @@ def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
     _BASES.write(run.folder, {path: contents[path] + digests[path] for path in files}, rests_on, bases, _answered(run))
 
 
-def _is_library(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> bool:
+def _is_library(run: Run, resolver: "Resolver") -> bool:
     """Whether the project is a large library: its calls lead to no framework, and following them all is too dear."""
     from archmap.lib.evaluate.limits import LARGE_PROJECT_BYTES
 
-    is_large = sum(signs[0] for signs in _code_files(run, resolver).values()) > LARGE_PROJECT_BYTES
-    return is_large and not any(plugin.packages for plugin in plugins)
+    files = _code_files(run, resolver).values()
+    has_framework = _declared(run, resolver) or any(file.imports_framework for file in files)
+    return not has_framework and sum(file.size for file in files) > LARGE_PROJECT_BYTES
 
 
 def _answered(run: Run) -> str:

@@ -170,6 +170,21 @@ def test_a_file_that_gains_or_loses_its_code_is_seen_by_its_importers(project):
     assert not shop.routes()
 
 
+def test_a_word_that_comes_or_goes_in_one_file_is_seen_by_a_rule_in_another(project):
+    shop = project("""
+        == db.ts
+        export const plugins = [new Plain()]
+        == marks.ts
+        import { Kysely } from 'kysely'
+        export const save = (db) => db.insertInto('tideMark').values(v)
+    """)
+    assert list(shop.stores()) == ["tideMark"]
+    shop.edit("db.ts", "Plain", "CamelCasePlugin")
+    assert list(shop.stores()) == ["tide_mark"]
+    (shop.root / "db.ts").unlink()
+    assert list(shop.stores()) == ["tideMark"]
+
+
 def test_an_edit_loads_the_plugins_of_its_own_language_only(project, monkeypatch):
     from archmap.lib.plugins import registry
 

@@ -119,7 +119,10 @@ def test_a_tangle_is_not_computed_again_for_each_file_that_leads_into_it(project
 def test_a_large_library_is_evaluated_shallowly_and_says_so(project, monkeypatch):
     monkeypatch.setattr(limits, "LARGE_PROJECT_BYTES", 0)
     shop = project("""
+        == static/loader.js
+        define(["a"], (a) => a)
         == store.py
+        import reactions
         def clear(db, query):
             db.execute(query)
         def reset(db):

@@ -3,6 +3,12 @@
 from msgspec import Struct
 
 
+class CodeFile(Struct, frozen=True, array_like=True, gc=False):
+    size: int  # of its lowered code
+    plugins: list[int]  # the rows of those that it turns on
+    imports_framework: bool  # a mere word, or an import from another language, is too weak a sign of one
+
+
 class Basis(Struct, frozen=True, array_like=True, gc=False):
     units: bytes  # the file's own, as its facts held them
     questions: bytes  # those that were asked for it, each as a 32-bit hash

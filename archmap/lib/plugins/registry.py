@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from archmap.lib.languages.registry import DATA, LANGUAGES, PYTHON, SCRIPT, Language
 from archmap.lib.model.facts import Facts
+from archmap.lib.model.ledger import CodeFile
 from archmap.lib.model.paths import name_of
 
 if TYPE_CHECKING:
@@ -180,15 +181,18 @@ class Signs:
         self._parents = {package.rpartition(".")[0] for _, package in self._packages}
         self._imported = cache(self._imported_as)
 
-    def in_file(self, facts: Facts, path: str, language: Language) -> list[int]:
-        code = facts.packed[path].parts["code"]
-        rows = {row for row, languages, word in self._words if language in languages and word in code}
+    def in_file(self, facts: Facts, path: str, language: Language) -> CodeFile | None:
+        if not (code := facts.packed[path].parts.get("code")):
+            return None
+        rows: set[int] = set()
         for found in facts.outline(path).imports:
             rows.update(self._imported(found.specifier))
             if found.specifier in self._parents:  # `from aiohttp import web`
                 dotted = {f"{found.specifier}.{name}" for name, _ in found.names}
                 rows.update(row for row, package in self._packages if package in dotted)
-        return sorted(rows)
+        imports_framework = any(PLUGINS[row].rules and language in PLUGINS[row].languages for row in rows)
+        rows.update(row for row, languages, word in self._words if language in languages and word in code)
+        return CodeFile(len(code), sorted(rows), imports_framework)
 
     def _imported_as(self, specifier: str) -> list[int]:
         return [
