@@ -112,8 +112,9 @@ def test_a_tangle_is_not_computed_again_for_each_file_that_leads_into_it(project
     for n in range(size):
         shop.write(f"user{n}.py", f"import vast\nx = vast.hub()\ny = vast.f{n}()\n")
     shop.write("main.py", APP + 'import paths\n@app.get(paths.under("/v1"))\ndef last(): ...\n')
-    assert (list(shop.routes()), limited(shop.index())) == (["GET /v1/last"], [])
+    assert (list(shop.routes()), limited(shop.index())) == (["GET /v1/last"], [None])
     assert len(runs) < 10 * size
+    assert [warning[:14] for warning in shop.run("full")["warnings"]] == ["Many functions"]
 
 
 def test_a_large_library_is_evaluated_shallowly_and_says_so(project, monkeypatch):

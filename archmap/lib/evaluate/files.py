@@ -25,6 +25,8 @@ Evaluated = dict[str, tuple[bytes, bytes]]  # a file's notes, and the questions 
 _FILES_WORTH_A_POOL = 100
 _FILES_A_WORKER = 600  # it keeps all that it works out, so a fresh one takes over
 _BATCH = 8
+_TANGLE_TEXT = N_("Many functions call one another in a cycle, so calls into it are evaluated only a few levels deep.")
+_TANGLE = Note(Unresolved("evaluation-limit", _TANGLE_TEXT), function_id("", ""), 0)  # said once for the project
 _inherited: list["_Share"] = []  # how forked workers get the world without copying it
 
 
@@ -112,7 +114,7 @@ def _evaluate_each(world: World, paths: Sequence[str]) -> Evaluated:
         try:
             notes, questions = _notes(world, path), world.memo.inputs
         except TangleError:
-            notes, questions = _notes(world.shallow, path), world.memo.inputs | world.shallow.memo.inputs
+            notes, questions = (*_notes(world.shallow, path), _TANGLE), world.memo.inputs | world.shallow.memo.inputs
         evaluated[path] = msgpack.encode(notes), packed_questions(questions)
     return evaluated
 
