@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, NoReturn
 from archmap import __version__
 from archmap.arguments import help_lines, mode_and_text, parse, question_of, translator_for
 from archmap.deferred import defer_imports
-from archmap.lib.model.compiled_regexes import keep_compiled
 from archmap.lib.model.problems import InputError
 from archmap.lib.model.secrets import masked_data
 from archmap.lib.render.terminal import CLOSED_PIPE, show, show_names
@@ -27,9 +26,7 @@ def command() -> NoReturn:
     gc.disable()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy starts a thread a core, and no matrix here needs them
     defer_imports()
-    status = main()
-    keep_compiled()
-    os._exit(status)
+    os._exit(main())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

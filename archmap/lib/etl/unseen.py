@@ -35,9 +35,7 @@ class Unseen:
         """A script, notebook or program that may come by the file in a way that is not followed, and spells the key."""
         *sections, name = map(re.escape, key)
         # As a member or a subscript, as `grep` looks for it, or flattened into a variable.
-        spelling = lazy(
-            rf"""(?:[.'"]|\w\$|{"_".join(sections) or "[$]"}_?){name}(?![\w-])|(?<![\w-]){name}:""", is_own=False
-        )
+        spelling = lazy(rf"""(?:[.'"]|\w\$|{"_".join(sections) or "[$]"}_?){name}(?![\w-])|(?<![\w-]){name}:""")
         for path in self._other_readers(file):
             text = self._project.read(path)
             if key[-1] in text and (found := spelling.search(text)):

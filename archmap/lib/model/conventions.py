@@ -6,8 +6,6 @@ from functools import cache
 
 from msgspec import Struct
 
-from archmap.lib.model.compiled_regexes import compiled
-
 
 class Conventions(Struct, frozen=True):
     """Fields hold regular expressions, unless they say "plain". A library's name is dotted from its package."""
@@ -87,10 +85,10 @@ def matches(patterns: tuple[str, ...], name: str) -> bool:
 
 @cache
 def _ending_in(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return compiled(rf"(?:.*\.)?(?:{'|'.join(patterns)})(?:\(\))*")
+    return re.compile(rf"(?:.*\.)?(?:{'|'.join(patterns)})(?:\(\))*")
 
 
 @cache
 def one_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
     """Its `pattern` is a group, to be put inside a longer expression. With no patterns, it matches nothing."""
-    return compiled(f"(?:{'|'.join(patterns) or '(?!)'})")
+    return re.compile(f"(?:{'|'.join(patterns) or '(?!)'})")

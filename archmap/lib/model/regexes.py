@@ -4,23 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, AnyStr, cast
 
-from archmap.lib.model.compiled_regexes import compiled
 
-
-def lazy(pattern: AnyStr, flags: int = 0, *, is_own: bool = True) -> re.Pattern[AnyStr]:
-    """Compiled on first use, since compiling all of a module's takes longer than a small run. Use it by its methods.
-
-    One of ArchMap's own, which holds no text of a project, is kept for later runs.
-    """
-    return cast("re.Pattern[AnyStr]", _Lazy(pattern, flags, is_own))
+def lazy(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+    """Compiled on first use, since compiling all of a module's takes longer than a small run. Use it by its methods."""
+    return cast("re.Pattern[AnyStr]", _Lazy(pattern, flags))
 
 
 class _Lazy:
-    def __init__(self, pattern: Any, flags: int, is_own: bool) -> None:
-        self.pattern, self._flags, self._compile = pattern, flags, compiled if is_own else re.compile
+    def __init__(self, pattern: Any, flags: int) -> None:
+        self.pattern, self._flags = pattern, flags
 
     def __getattr__(self, name: str) -> Any:
-        found = vars(self)[name] = getattr(self._compile(self.pattern, self._flags), name)
+        found = vars(self)[name] = getattr(re.compile(self.pattern, self._flags), name)
         return found
 
 

@@ -19,7 +19,7 @@ _IMPORT = lazy(r"(?m)^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^()]*
 _COMMENT_OR_PROSE = lazy(r'''(?m)^[ \t]*#.*|  # .*|(?<=:\n)\s*"""(?:[^"\\{>]|"(?!""))*"""''')
 _PATCHED = lazy(r"""(?:setattr|patch\.object|spy)\(\s*([\w.]+),\s*["'](\w+)""")
 _CHAIN = lazy(r"\.?[^\W\d]\w*(?:\.[^\W\d]\w*)*")
-_WORD = lazy(r"""["']([\w.]+)["']|(\w+=)(?!False)""")
+_WORD = lazy(r"""["']([\w.]++)["']|\b(\w++=)(?!False)""")
 _COMPUTED = lazy(r"""getattr\(\s*([\w.]*)[^,]*,\s*(?:f?["'](\w*)(?:[{%]|["'] *\+)|[^\s"'])""")
 
 

@@ -26,7 +26,8 @@ class Send(Struct, frozen=True, array_like=True, gc=False):
 
 class _Patterns:
     def __init__(self, conventions: Conventions) -> None:
-        client = f"(?i:{one_of(conventions.client_names).pattern})"
+        # The lookahead spares most words the search for a client's name inside them.
+        client = rf"(?=\w++(?:\(|\s*+\.(?:{_VERBS})\())(?i:{one_of(conventions.client_names).pattern})"
         self.send = re.compile(
             rf"""(?:\b{client}(?:\([^\n]*?\))?\s*\.(?:{_VERBS})|\bfetch|\burlopen|getattr\([\w.]*client[^)]*\))\(\s*"""
             r"""(?:["'][A-Z]+["'],\s*|\{[^}]*?\b(?:url|path):\s*|(?:url|path)=)?"""
