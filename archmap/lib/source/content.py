@@ -11,7 +11,7 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import name_of
-from archmap.lib.model.regexes import lazy
+from archmap.lib.model.regexes import lazy, matches_at, offsets_of
 from archmap.lib.source.conventions import GENERATED
 from archmap.lib.source.inputs import is_input
 from archmap.lib.source.text import decode
@@ -23,7 +23,7 @@ _MINIFIED_BYTES = 5_000
 _MINIFIED_LINE_LENGTH = 500
 _INTERPRETERS = {".py": rb"python[\d.]*|pypy\d*|uv run", ".js": rb"node(?:js)?", ".ts": rb"tsx|ts-node"}
 _SET_ASIDE = "|".join(sorted(GENERATED))
-_PYTHON_IMPORT = lazy(r"\n[ \t]*(?:from +([\w.]+) +)?import +(?:\(([^)]*)|(.*))")
+_PYTHON_IMPORT = lazy(r"[ \t]*(?:from +([\w.]+) +)?import +(?:\(([^)]*)|(.*))")
 _SCRIPT_IMPORT = lazy(r"""(?:from|import|require|[mM]ock|Actual)\s*\(?\s*["']([^"'\n]+)["']""")
 _ENTERS_SET_ASIDE = lazy(rf"\b(?:{_SET_ASIDE})\b|(?:^|/)\.\w")
 
@@ -81,7 +81,8 @@ def _is_minified(text: str) -> bool:
 def _imports(language: str, text: str) -> Iterator[str]:
     """A rough reading, since which files to parse must be known first."""
     if language == "Python":
-        for module, *listed in _PYTHON_IMPORT.findall(f"\n{text}"):
+        line_starts = (text.rfind("\n", 0, at) + 1 for at in offsets_of(["import "], text))
+        for module, *listed in (found.groups("") for found in matches_at(_PYTHON_IMPORT, text, line_starts)):
             if _ENTERS_SET_ASIDE.search(f"{module.lstrip('.')} {''.join(listed)}"):
                 inner = module.lstrip(".")
                 start = "./" + "../" * (len(module) - len(inner) - 1) if module != inner else ""

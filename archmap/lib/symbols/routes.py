@@ -1,6 +1,6 @@
 """Routes in the symbol graph. Registering a view does not run it: a request to its route does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from archmap.lib.model.symbols import (
     Edge,
     path_of,
 )
+from archmap.lib.symbols.requests import Send
 from archmap.lib.symbols.route_clients import RouteClients
 
 if TYPE_CHECKING:
@@ -65,9 +66,15 @@ class RouteEdges:
             source, route = graph.node_at(call.file, call.line), route_node(call.method, call.route)
             yield Edge(source, route, "requests", call.line, when=FOLLOWS_REDIRECTS if is_link else "")
         for path, shard in graph.shards.items():
-            for send in shard.sends:
-                if not all(self._spells_route(path, origin) for origin in send.origins):
-                    yield Edge(graph.node_at(path, send.line), send.otherwise, "requests", send.line, sure=False)
+            yield from self._unspelled_requests(path, shard.sends) if shard.sends else ()
+
+    def _unspelled_requests(self, path: str, sends: Iterable[Send]) -> Iterator[Edge]:
+        """A test is one node, so its first request of each kind says all."""
+        is_test, said = self._graph.tree.role(path) == "test", set[str]()
+        for send in sends:
+            if send.otherwise not in said and not all(self._spells_route(path, origin) for origin in send.origins):
+                said.update([send.otherwise] * is_test)
+                yield Edge(self._graph.node_at(path, send.line), send.otherwise, "requests", send.line, sure=False)
 
     def registrations(self) -> Registrations:
         """All that `without_registrations` takes from the index."""

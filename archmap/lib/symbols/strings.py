@@ -39,6 +39,7 @@ class Strings:
         self._replaces = one_of(conventions.patching_calls + conventions.mocking_calls).fullmatch
         self._takes_module = one_of(conventions.patching_calls + conventions.optional_imports).fullmatch
         self._imports = one_of(conventions.importing_calls).fullmatch
+        self._runs_files = cache(lambda path: bool(one_of(conventions.file_runners).search(tree.read(path))))
 
     def links(self, path: str) -> set[Link]:
         links = {
@@ -73,8 +74,7 @@ class Strings:
             if not self._is_imported(target, path):
                 return False
             helpers = (file for file in self._tree.imported[path] if self._tree.role(file) == "support")
-            runs_files = one_of(self._conventions.file_runners).search
-            return not any(runs_files(self._tree.read(file)) for file in (path, *helpers))
+            return not any(map(self._runs_files, (path, *helpers)))
         if mention.text != name_of(target) or not is_python(target) or self._tree.role(path) != "business":
             return False
         libraries = {statement.specifier for statement in self._tree.facts.outline(path).imports}
