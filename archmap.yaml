@@ -9,7 +9,8 @@ policies:
     from: [archmap/lib/model/]
     forbid: [archmap/lib/*, "!archmap/lib/model/"]
   - name: Languages know no stage
-    from: [archmap/lib/languages/, archmap/lib/sql/, archmap/lib/dataflow.py, archmap/lib/graph.py, archmap/lib/workers.py]
+    from: [archmap/lib/languages/, archmap/lib/sql/, archmap/lib/dataflow.py, archmap/lib/graph.py, archmap/lib/workers.py,
+      archmap/lib/background.py]
     forbid: [archmap/lib/source/, archmap/lib/evaluate/, archmap/lib/symbols/, archmap/lib/etl/, archmap/lib/render/, archmap/lib/store/]
   - name: Nothing below knows the plug-ins
     from: [archmap/lib/]

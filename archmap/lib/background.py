@@ -2,10 +2,12 @@
 
 import os
 import signal
+import sys
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import Generic, TypeVar
 
 from msgspec import DecodeError, msgpack
@@ -75,6 +77,16 @@ def shared_out(job: Callable[[Sequence[Item]], list[T]], items: Sequence[Item], 
     helpers = min(core_count() - 1, len(items) // least)
     done = dict(Background(jobs, tuple[int, list[kind]], helpers).results())  # type: ignore[valid-type]
     return [found for start in range(_PARTS) for found in (done[start] if start in done else part(start)[1])]
+
+
+def while_importing(job: Callable[[], T], kind: type[T], modules: Sequence[str]) -> T:
+    """What `job()` gives. A helper does it while the run imports what it will need next, which takes about as long."""
+    if not CAN_FORK or core_count() == 1 or sys.modules.keys() >= set(modules):
+        return job()
+    background = Background([job], kind, 1)
+    for module in modules:
+        import_module(module)
+    return (background.results() or [job()])[0]
 
 
 def _stop(helpers: dict[int, int], queue: int) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64_hexdigest
 
+from archmap.lib.background import while_importing
 from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.ledger import Answers, Basis, CodeFile
 from archmap.lib.store.cache import Cached
@@ -20,6 +21,10 @@ FINDINGS = Table("notes", bytes)  # a file's tag is the digest of its notes
 _BASES = Table("bases", Basis)  # a file's tag is that of its facts, then that of its notes
 _ANSWERS = Cached("answers", Answers)
 FINDINGS_FILES = (FINDINGS.file, FINDINGS.pack, _BASES.file, _BASES.pack, _ANSWERS.file)
+_Evaluated = tuple[dict[str, bytes], dict[str, Basis], Answers]
+_FILES_OF_AN_EDIT = 20
+_FOR_A_MAP = ("archmap.lib.symbols.assemble.index", "archmap.lib.render.templates")
+_FOR_A_COMPARISON = ("archmap.lib.ask.impact", "archmap.lib.symbols.shard_linking", "archmap.tasks.symbols")
 
 
 def plugins_in(run: Run, resolver: "Resolver") -> "list[Plugin]":
@@ -63,11 +68,17 @@ def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
     known = notes.tags if notes else {}
     digests = {path: known.get(path, "") for path in files}
     update = Update(run.facts, resolver, answers, bases, {path: contents[path] + digests[path] for path in files})
-    with run.progress(run.translate("Linking"), len(update.pending)) as advance:
-        found, rests_on = update.evaluated(cache(partial(rules_of, plugins)), is_library, advance)
+
+    def evaluated() -> _Evaluated:
+        with run.progress(run.translate("Linking"), len(update.pending)) as advance:
+            return *update.evaluated(cache(partial(rules_of, plugins)), is_library, advance), update.answers()
+
+    is_edit = 0 < len(update.pending) <= _FILES_OF_AN_EDIT and bases is not None
+    needed_next = (*_FOR_A_MAP, *(_FOR_A_COMPARISON if run.mode in ("diff", "lite") else ()))
+    found, rests_on, now = while_importing(evaluated, _Evaluated, needed_next) if is_edit else evaluated()
     digests |= {path: xxh3_64_hexdigest(packed) for path, packed in found.items()}
     run.save_rows(FINDINGS, digests, found, notes)
-    if (now := update.answers()) != answers:
+    if now != answers:
         run.save(_ANSWERS, now)
     _BASES.write(run.folder, {path: contents[path] + digests[path] for path in files}, rests_on, bases, _answered(run))
 
