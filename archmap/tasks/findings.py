@@ -1,7 +1,7 @@
 """The task that evaluates business files, and the plug-ins that it runs."""
 
 from functools import cache, lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
@@ -21,10 +21,15 @@ FINDINGS = Table("notes", bytes)  # a file's tag is the digest of its notes
 _BASES = Table("bases", Basis)  # a file's tag is that of its facts, then that of its notes
 _ANSWERS = Cached("answers", Answers)
 FINDINGS_FILES = (FINDINGS.file, FINDINGS.pack, _BASES.file, _BASES.pack, _ANSWERS.file)
-_Evaluated = tuple[dict[str, bytes], dict[str, Basis], Answers]
 _FILES_OF_AN_EDIT = 20
 _FOR_A_MAP = ("archmap.lib.symbols.assemble.index", "archmap.lib.render.templates")
 _FOR_A_COMPARISON = ("archmap.lib.ask.impact", "archmap.lib.symbols.shard_linking", "archmap.tasks.symbols")
+
+
+class _Evaluated(NamedTuple):
+    notes: dict[str, bytes]
+    bases: dict[str, Basis]
+    answers: Answers
 
 
 def plugins_in(run: Run, resolver: "Resolver") -> "list[Plugin]":
@@ -71,7 +76,8 @@ def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
 
     def evaluated() -> _Evaluated:
         with run.progress(run.translate("Linking"), len(update.pending)) as advance:
-            return *update.evaluated(cache(partial(rules_of, plugins)), is_library, advance), update.answers()
+            found, rests_on = update.evaluated(cache(partial(rules_of, plugins)), is_library, advance)
+        return _Evaluated(found, rests_on, update.answers())
 
     is_edit = 0 < len(update.pending) <= _FILES_OF_AN_EDIT and bases is not None
     needed_next = (*_FOR_A_MAP, *(_FOR_A_COMPARISON if run.mode in ("diff", "lite") else ()))
