@@ -10,7 +10,8 @@ A rule therefore keeps no state of its own (`remembered` is its cache), and ente
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections import abc
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from typing import TypeVar
 
 from archmap.lib.evaluate.calls import call_function, invoke, note_callbacks
@@ -59,7 +60,11 @@ from archmap.lib.evaluate.values import (
     Super,
     Unknown,
     Value,
+    calls_in,
+    class_of,
+    entries_of,
     entry,
+    id_of,
     items,
     known_text,
     links,
@@ -84,10 +89,11 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Value", "Keywords", "Class", "Function", "Instance", "Module", "Super",
     "Library", "Made", "Member", "Element", "Sequence", "Mapping", "Either", "Unknown", "UNKNOWN", "MISSING",
     # Looking into a value
-    "name_of", "package_of", "root", "links", "place_of", "text", "texts", "known_text", "items", "entry", "truth",
-    "attribute", "origin", "library_object", "is_followed", "foreign_router",
+    "name_of", "id_of", "class_of", "package_of", "root", "links", "calls_in", "place_of",
+    "text", "texts", "known_text", "items", "entries_of", "entry", "truth",
+    "attribute", "origin", "library_object", "made_by", "is_followed", "foreign_router",
     # Classes
-    "ancestry", "bases", "library_base", "base_call", "class_keyword", "decorators",
+    "ancestry", "bases", "library_base", "base_call", "class_keyword", "class_option", "decorators",
     "Declared", "declarations", "inherited_declarations", "own_member", "inherited_member", "member_names",
     # Functions
     "decorator_names", "own_parameters", "summary", "run_with", "invoke", "call_function", "note_callbacks",
@@ -110,6 +116,20 @@ def remembered(at: Frame, key: Hashable, compute: Callable[[], T], fallback: T) 
     """`compute()`, once for the whole project: it must depend on `key` alone. A cycle or a limit gives `fallback`."""
     known: T | None = at.world.memo.at_hand(key := (key, at.language))
     return at.world.memo.get(key, compute, fallback) if known is None else known
+
+
+def made_by(at: Frame, value: Value, makers: abc.Mapping[str, Iterable[str]]) -> Made | None:
+    """`library_object`, for the classes and factories of several packages."""
+    for package, names in makers.items():
+        if made := library_object(at, value, package, *names):
+            return made
+    return None
+
+
+def class_option(at: Frame, cls: Value, name: str) -> Value:
+    """What a class of options, such as a `Meta`, sets or inherits. None if it does not, or if it is no class."""
+    value = inherited_member(at, cls, name) if type(cls) is Class else None
+    return None if value is MISSING else value
 
 
 def is_followed(at: Frame, package: str) -> bool:

@@ -204,6 +204,11 @@ def items(value: Value) -> tuple[Value, ...]:
     return value.items if type(value) is Sequence else () if value is None else (value,)
 
 
+def entries_of(value: Value) -> dict[str, Value]:
+    """A mapping's entries; none for any other value."""
+    return value.entries if type(value) is Mapping else {}
+
+
 def entry(value: Value, *keys: str) -> Value:
     """A mapping's value under the first of these keys that it has, or None."""
     if type(value) is Mapping:
@@ -232,6 +237,16 @@ def name_of(value: Value) -> str:
             return ""
 
 
+def id_of(value: Value) -> str:
+    """The id of a function of the project, or ""."""
+    return value.id if type(value) is Function else ""
+
+
+def class_of(value: Value) -> Value:
+    """An instance's class; any other value as it is."""
+    return value.cls if type(value) is Instance else value
+
+
 def links(value: Value) -> Iterator[Value]:
     """A term, then what it was built on, down to its root: `a.b()`, `a.b`, `a`."""
     while True:
@@ -242,6 +257,11 @@ def links(value: Value) -> Iterator[Value]:
             value = value.owner
         else:
             return
+
+
+def calls_in(value: Value) -> Iterator[Made]:
+    """The calls of a chain, the last first: `a.b().c()`, `a.b()`."""
+    return (link for link in links(value) if type(link) is Made)
 
 
 def root(value: Value) -> Value:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import Class, Frame, Function, Library, Made, Mapping, Member, Value, name_of, package_of
+from archmap.lib.evaluate.api import Class, Frame, Function, Library, Made, Member, Value, name_of, package_of
 
 
 def marks(values: Iterable[Value], *packages: str) -> Iterator[Made]:
@@ -29,7 +29,7 @@ def marks_named(at: Frame, defined: Value, *names: str) -> list[Made]:
 def options_of(call: Value) -> dict[str, Value]:
     """The entries of every object among a call's arguments."""
     given = call.args if type(call) is Made else ()
-    return {key: value for options in given if type(options) is Mapping for key, value in options.entries.items()}
+    return {key: value for options in given for key, value in api.entries_of(options).items()}
 
 
 def referred(at: Frame, value: Value) -> Value:

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
-    MISSING,
     Class,
     Frame,
     Instance,
@@ -15,6 +14,7 @@ from archmap.lib.evaluate.api import (
     Sequence,
     Unknown,
     Value,
+    class_option,
     items,
     known_text,
     name_of,
@@ -122,11 +122,6 @@ def with_key(columns: dict[str, Field], kind: str) -> dict[str, Field]:
     return columns if has_key else {"id": Field("id", kind, ("primary key",))} | columns
 
 
-def option(at: Frame, meta: Value, name: str) -> Value:
-    value = api.inherited_member(at, meta, name) if type(meta) is Class else None
-    return None if value is MISSING else value
-
-
 def is_abstract(at: Frame, cls: Class) -> bool:
     meta = api.own_member(at, cls, "Meta")
     return type(meta) is Class and api.own_member(at, meta, "abstract") is True
@@ -137,10 +132,10 @@ def constraints(at: Frame, meta: Value, columns: dict[str, Field]) -> tuple[str,
         listed = (known_text(name).lstrip("-") for name in items(names))
         return orm_columns.over(kind, (columns[name].name if name in columns else name for name in listed))
 
-    together = option(at, meta, "unique_together")
+    together = class_option(at, meta, "unique_together")
     groups = items(together) if type(_first(together)) is Sequence else (together,)
     found = [text for group in groups for text in over("unique", group)]
-    for value in (*items(option(at, meta, "constraints")), *items(option(at, meta, "indexes"))):
+    for value in (*items(class_option(at, meta, "constraints")), *items(class_option(at, meta, "indexes"))):
         if type(value) is not Made:
             found += over("index", value)
         elif name_of(value) == "CheckConstraint":

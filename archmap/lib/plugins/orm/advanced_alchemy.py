@@ -16,6 +16,7 @@ from archmap.lib.evaluate.api import (
     Rules,
     Sequence,
     Value,
+    class_of,
     name_of,
 )
 from archmap.lib.model.findings import Amends, Exit, Used
@@ -63,7 +64,7 @@ def _bases(at: Frame, cls: Class) -> list[str]:
 
 def _served(at: Frame, holder: Value) -> Class | None:
     """The model of a repository or service."""
-    cls = holder.cls if type(holder) is Instance else holder
+    cls = class_of(holder)
     if type(cls) is not Class or not any("Repository" in name for name in _bases(at, cls)):
         return None
     repository = api.inherited_member(at, cls, "repository_type")

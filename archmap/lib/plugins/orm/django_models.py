@@ -9,6 +9,7 @@ from archmap.lib.evaluate.api import (
     Made,
     Rules,
     Value,
+    class_option,
     items,
     known_text,
     name_of,
@@ -19,7 +20,7 @@ from archmap.lib.model import code, paths
 from archmap.lib.model.findings import Defined
 from archmap.lib.model.schema import Field
 from archmap.lib.plugins.orm import active_records, orm_queries
-from archmap.lib.plugins.orm.active_records import Link, Model, is_abstract, option
+from archmap.lib.plugins.orm.active_records import Link, Model, is_abstract
 
 _EXTENSIONS = ("django_extensions", "model_utils", "mptt", "treebeard", "polymorphic", "wagtail")
 rules = Rules(models=("django", *_EXTENSIONS), opaque=("django.db.models",))
@@ -107,9 +108,9 @@ def _model(at: Frame, cls: Class) -> Model | None:
     bases = [base for ancestor in own for base in api.bases(at, ancestor)]
     parents = [base for base in dict.fromkeys(bases) if base in concrete or _is_concrete_base(base)]
     meta = next((meta for above in own if (meta := api.own_member(at, above, "Meta")) is not MISSING), None)
-    label = known_text(option(at, meta, "app_label")) or _app(at)[0]
+    label = known_text(class_option(at, meta, "app_label")) or _app(at)[0]
     above = tuple(parent for parent in parents if type(parent) is Class)
-    if option(at, meta, "proxy") is True:
+    if class_option(at, meta, "proxy") is True:
         shared = model(at, above[0]) if above else None
         table = shared.table if shared else next((orm_queries.store_of(p) for p in parents if type(p) is Library), "")
         return Model(table, {}, {}, (), above, label)
@@ -119,13 +120,13 @@ def _model(at: Frame, cls: Class) -> Model | None:
     brought = (_ABSTRACT_BASES.get(name_of(base), {}) for base in bases if type(base) is Library)
     columns = {name: field for part in brought for name, field in part.items() if name not in replaced} | columns
     columns, links = _joined(at, parents, declared, columns, links)
-    if ordered := known_text(option(at, meta, "order_with_respect_to")):
+    if ordered := known_text(class_option(at, meta, "order_with_respect_to")):
         columns["_order"] = Field("_order", "IntegerField", ("not null", f"orders within {ordered}"))
     if not any(name_of(declaration.value) == "CompositePrimaryKey" for declaration in declared):
-        own_choice = known_text(option(at, _app(at)[1], "default_auto_field"))
+        own_choice = known_text(class_option(at, _app(at)[1], "default_auto_field"))
         automatic = (own_choice or known_text(setting(at, "DEFAULT_AUTO_FIELD"))).rpartition(".")[2]
         columns = active_records.with_key(columns, automatic or "AutoField")
-    given = option(at, meta, "db_table")
+    given = class_option(at, meta, "db_table")
     table = known_text(given).rpartition('"."')[2].strip('"') if given else f"{label}_{name_of(cls).lower()}"
     return Model(table, columns, links, active_records.constraints(at, meta, columns), above, label)
 
@@ -168,7 +169,7 @@ def _configured(at: Frame, stem: str) -> tuple[str, Value] | None:
             cls = api.top_level_value(at, path, statement.value.name)
             bases = api.ancestry(at, cls) if type(cls) is Class else None
             if bases and any(name_of(base).endswith("Config") for base in (*bases.classes, *bases.library_bases)):
-                name = known_text(option(at, cls, "label")) or known_text(option(at, cls, "name"))
+                name = known_text(class_option(at, cls, "label")) or known_text(class_option(at, cls, "name"))
                 if name:
                     return name.rpartition(".")[2], cls
     return None

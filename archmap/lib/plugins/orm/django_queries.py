@@ -13,6 +13,7 @@ from archmap.lib.evaluate.api import (
     Rules,
     Sequence,
     Value,
+    class_option,
     known_text,
     links,
     name_of,
@@ -94,7 +95,7 @@ def _library_manager(at: Frame, owner: Value, name: str) -> Value:
 
 def _edited_model(at: Frame, cls: Class) -> Class | Library | None:
     """Of a model form or model serializer."""
-    return _as_model(at, active_records.option(at, api.inherited_member(at, cls, "Meta"), "model"))
+    return _as_model(at, class_option(at, api.inherited_member(at, cls, "Meta"), "model"))
 
 
 def _saving(at: Frame, editor: Instance) -> Operation:

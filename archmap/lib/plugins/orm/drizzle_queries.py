@@ -1,6 +1,7 @@
 """Drizzle: reads and writes. A query is known by the table that it is given, whatever its client is."""
 
-from archmap.lib.evaluate.api import Frame, Library, Made, Mapping, Member, Rules, Value, entry, links, name_of
+from archmap.lib.evaluate import api
+from archmap.lib.evaluate.api import Frame, Library, Made, Member, Rules, Value, entry, links, name_of
 from archmap.lib.model.findings import Used
 from archmap.lib.model.schema import Operation
 from archmap.lib.plugins.orm.drizzle_tables import TECHNOLOGY, key_of, table_name
@@ -51,7 +52,7 @@ def _upsert(at: Frame, call: Made) -> Value:
 @rules.on_call("execute", "all", "get", "run", "values")
 def _prepared(at: Frame, call: Made) -> Value:
     """A prepared statement is built in one place and run in another."""
-    steps = [link for link in links(call.receiver) if type(link) is Made]
+    steps = list(api.calls_in(call.receiver))
     for step in reversed(steps) if steps and name_of(steps[0]) == "prepare" else ():
         for rule in rules.calls.get(name_of(step), ()):
             rule(at, step)
@@ -71,7 +72,6 @@ def _relational(at: Frame, call: Made) -> Value:
 
 def _read(at: Frame, table: str, through: tuple[str, ...], options: Value) -> None:
     at.note(Used(table, "read", technology=TECHNOLOGY, through=through))
-    related = entry(options, "with")
-    for name, inner in related.entries.items() if type(related) is Mapping else ():
+    for name, inner in api.entries_of(entry(options, "with")).items():
         if inner is not False:
             _read(at, table, (*through, name), inner)

@@ -12,6 +12,7 @@ from archmap.lib.evaluate.api import (
     Member,
     Rules,
     Value,
+    entries_of,
     entry,
     items,
     known_text,
@@ -106,7 +107,7 @@ def _defined(at: Frame, table: Made, model: str, *, with_references: bool) -> De
     casing = known_text(own_casing) or _casing(at)
     fields: dict[str, Field] = {}
     relations: list[Relation] = []
-    for key, column in columns.entries.items() if type(columns) is Mapping else ():
+    for key, column in entries_of(columns).items():
         made, modifiers = _parts(column)
         name = known_text(made.argument(0)) or _cased(key, casing)
         reference = modifiers.get("references") if with_references else None
@@ -187,8 +188,7 @@ def _relations(at: Frame, call: Made) -> Value:
 
 @rules.on_call("defineRelations", "defineRelationsPart")
 def _relations_by_key(at: Frame, call: Made) -> Value:
-    described = referred(at, call.argument(1))
-    for key, links in described.entries.items() if type(described) is Mapping else ():
+    for key, links in entries_of(referred(at, call.argument(1))).items():
         if table_name(table := api.attribute(at, call.args[0], key)):
             at.note(Amends(key_of(table), relations=tuple(_links(at, links, call.args[0]))))
     return None
@@ -196,7 +196,7 @@ def _relations_by_key(at: Frame, call: Made) -> Value:
 
 def _links(at: Frame, links: Value, schema: Value) -> Iterator[Relation]:
     """`one(users)`, or with a schema `r.one.users()`."""
-    for name, link in links.entries.items() if type(links) is Mapping else ():
+    for name, link in entries_of(links).items():
         if type(link) is Made:
             target = link.argument(0) if schema is None else api.attribute(at, schema, name_of(link))
             is_many = name_of(link if schema is None else link.receiver) == "many"

@@ -33,7 +33,7 @@ _DATABASE_TYPES = ("Database", "DB")  # as in Kysely's own guide, and as its cod
 
 
 def _start(call: Made) -> Made | None:
-    return next((link for link in links(call.callee) if type(link) is Made and name_of(link) in _STARTS), None)
+    return next((link for link in api.calls_in(call.callee) if name_of(link) in _STARTS), None)
 
 
 @rules.on_call(*_STARTS)
@@ -106,7 +106,7 @@ def _changes(at: Frame, change: SchemaChange, call: Made) -> Iterator[SchemaChan
         targets = query_builders.tables_in(at, call.argument(2))
         yield replace(change, relations=tuple(Relation(", ".join(columns), "many-to-one", name) for name in targets))
     if how in ("addColumn", "modifyColumn", "alterColumn") and call.args:
-        steps = [link for link in links(referred(at, call.args[-1])) if type(link) is Made]
+        steps = list(api.calls_in(referred(at, call.args[-1])))
         yield from (query_builders.modified(at, change.table, name, step) for step in reversed(steps))
 
 

@@ -13,10 +13,11 @@ from archmap.lib.evaluate.api import (
     Mapping,
     Rules,
     Value,
+    calls_in,
+    entries_of,
     entry,
     items,
     known_text,
-    links,
     name_of,
     package_of,
 )
@@ -138,7 +139,7 @@ def _properties(at: Frame, entity: Value) -> list[_Property]:
     options = options_of(entity)
     own = referred(at, options.get("properties"))
     inherited = _properties(at, options["extends"]) if "extends" in options else []
-    return inherited + [_described(at, *pair) for pair in (own.entries.items() if type(own) is Mapping else ())]
+    return inherited + [_described(at, *pair) for pair in entries_of(own).items()]
 
 
 def _decorated(at: Frame, member: api.Declared) -> Iterator[_Property]:
@@ -161,7 +162,7 @@ def _described(at: Frame, name: str, given: Value) -> _Property:
     given = referred(at, given)
     if type(given) is Mapping:
         return _Property(name, known_text(entry(given, "kind", "reference")), "", entry(given, "entity"), given.entries)
-    first, *later = [link for link in links(given) if type(link) is Made][::-1] or [Made(None)]
+    first, *later = list(calls_in(given))[::-1] or [Made(None)]
     options = {name_of(call): call.args[0] if call.args else True for call in later}
     return _Property(name, name_of(first).lower(), name_of(first), first.argument(0), options)
 

@@ -11,6 +11,7 @@ from archmap.lib.evaluate.api import (
     Rules,
     Sequence,
     Value,
+    class_of,
     entry,
     items,
     known_text,
@@ -45,8 +46,7 @@ def _injected(at: Frame, marker: Value) -> Value:
 
 
 def _as_entity(at: Frame, value: Value) -> Value:
-    value = next(iter(items(value)), None)
-    value = value.cls if type(value) is Instance else value
+    value = class_of(next(iter(items(value)), None))
     bases = api.ancestry(at, value).library_bases if type(value) is Class else ()
     value = next((base.owner for base in bases if type(base) is Member and base.name == "class"), value)  # of a schema
     return value if model_name(at, value) else None

@@ -16,6 +16,7 @@ from archmap.lib.evaluate.api import (
     Rules,
     Sequence,
     Value,
+    entries_of,
     entry,
     items,
     known_text,
@@ -98,7 +99,7 @@ def _schema(at: Frame, schema: Value) -> tuple[Paths, Paths]:
     while type(schema) is Made and name_of(schema) in ("index", "plugin", "pre", "post", "set", "method", "static"):
         schema = schema.receiver
     if type(schema) is not Made:
-        return schema.entries if type(schema) is Mapping else {}, {}
+        return entries_of(schema), {}
     first = schema.argument(0)
     if type(first) is not Class:
         return _schema(at, first)[0], options_of(Made(None, (schema.argument(1),)))

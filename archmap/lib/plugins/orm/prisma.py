@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import Frame, Library, Made, Mapping, Member, Rules, Value, entry, name_of, package_of
+from archmap.lib.evaluate.api import Frame, Library, Made, Member, Rules, Value, entries_of, entry, name_of, package_of
 from archmap.lib.model import code
 from archmap.lib.model.findings import Defined, Used
 from archmap.lib.model.paths import folder_of
@@ -163,14 +163,13 @@ def _nested(at: Frame, schema: Blocks, block: code.Class, options: Value) -> Non
     """`include` and `select` read related models, and `data` may write them."""
     related = {code.spelled(member.target): schema.get(_type(member).rstrip("[]?")) for member in _members(block)}
     for section in ("include", "select", "data", "create", "update"):
-        given = entry(options, section)
-        for name, inner in given.entries.items() if type(given) is Mapping else ():
+        for name, inner in entries_of(entry(options, section)).items():
             target = related.get(name)
             if target is None or _kind(target) != "model" or inner is False:
                 continue
             if section in ("include", "select"):
                 at.note(Used(_key(target.name), "read"))
-            for verb in inner.entries if type(inner) is Mapping else ():
+            for verb in entries_of(inner):
                 if verb in _OPERATIONS:
                     at.note(Used(_key(target.name), _OPERATIONS[verb]))
             _nested(at, schema, target, inner)

@@ -8,7 +8,6 @@ from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     Class,
     Frame,
-    Instance,
     Made,
     Mapping,
     Member,
@@ -16,6 +15,8 @@ from archmap.lib.evaluate.api import (
     Sequence,
     Unknown,
     Value,
+    class_of,
+    entries_of,
     entry,
     items,
     known_text,
@@ -62,7 +63,7 @@ def key_of(model: str) -> str:
 
 def model_name(at: Frame, value: Value) -> str:
     """Of a model or a row. A registry that is filled at run time, as in `db.User`, leaves only the name to go by."""
-    value = value.cls if type(value) is Instance else value
+    value = class_of(value)
     if type(value) is Class:
         cls = value
         is_model = any(_is_model_base(base) for base in api.ancestry(at, cls).library_bases)
@@ -103,7 +104,7 @@ def _defined(at: Frame, call: Made) -> Value:
 @rules.on_call("init")
 def _initialised(at: Frame, call: Made) -> Value:
     attributes, options = call.argument(0), call.argument(1)
-    cls = call.receiver.cls if type(call.receiver) is Instance else call.receiver
+    cls = class_of(call.receiver)
     if type(cls) is not Class or type(attributes) is not Mapping or not (model := model_name(at, cls)):
         return None
     given = _with_defaults(entry(options, "sequelize"), options)
@@ -167,7 +168,7 @@ def _implicit(options: Options) -> Iterator[tuple[str, Options]]:
 
 def _field(at: Frame, name: str, own: Options) -> Field:
     kind, checks = own.get("type"), own.get("validate")
-    options = (checks.entries if type(checks) is Mapping else {}) | own
+    options = entries_of(checks) | own
     if type(kind) is Made and kind.args and name_of(kind) in ("STRING", "CHAR"):
         options["length"] = kind.args[0]
     elif type(kind) is Made and name_of(kind) == "ENUM":

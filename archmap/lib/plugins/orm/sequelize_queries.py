@@ -10,6 +10,7 @@ from archmap.lib.evaluate.api import (
     Sequence,
     Unknown,
     Value,
+    class_of,
     entry,
     items,
     name_of,
@@ -40,7 +41,7 @@ def _injected(at: Frame, marker: Value) -> Value:
     return marker.argument(0) if is_model and type(marker) is Made else None
 
 
-def _model_of(at: Frame, call: Made) -> Value:
+def _model_of(call: Made) -> Value:
     for owner in receivers(call):
         if type(owner) is not Made or name_of(owner) not in _PASSING_ON:
             if type(owner) is Made and (type(owner.callee) is Made or name_of(owner)[:1].isupper()):
@@ -51,7 +52,7 @@ def _model_of(at: Frame, call: Made) -> Value:
 
 @rules.on_call(*_OPERATIONS, "build")
 def _query(at: Frame, call: Made) -> Value:
-    model, how = _model_of(at, call), name_of(call)
+    model, how = _model_of(call), name_of(call)
     name = model_name(at, model)
     # A bare name tells little: `user.update()` may be anything, unlike `User.update()` or `db.user.update()`.
     is_vague = type(model) is Unknown or (type(model) is Member and name_of(model.owner) not in ("", "db", "models"))
@@ -62,7 +63,7 @@ def _query(at: Frame, call: Made) -> Value:
     if how in _OPERATIONS:
         at.note(Used(key_of(name), _OPERATIONS[how]))
         _included(at, call.argument(len(call.args) - 1) if call.args else None)
-    cls = model.cls if type(model) is Instance else model
+    cls = class_of(model)
     if type(cls) is not Class:
         return None
     return Instance(cls) if how in _GIVING_ONE else Sequence((Instance(cls),)) if how == "findAll" else None

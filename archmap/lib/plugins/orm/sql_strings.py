@@ -11,9 +11,9 @@ from archmap.lib.evaluate.api import (
     Rules,
     Sequence,
     Value,
+    calls_in,
     entry,
     items,
-    links,
     name_of,
     texts,
 )
@@ -78,7 +78,7 @@ def _texts(value: Value) -> tuple[str, ...]:
     if type(value) not in (Made, Mapping, Sequence):
         return ()
     if type(value) is Made:  # `text("...").bindparams(...)`
-        made = (link for link in links(value) if type(link) is Made and name_of(link) in _WRAPPERS)
+        made = (link for link in calls_in(value) if name_of(link) in _WRAPPERS)
         value = next((link.argument(0) for link in made if name_of(link) != "sql"), None)
     return tuple(text for text in items(entry(value, "text", "sql") or value) if type(text) is str)
 

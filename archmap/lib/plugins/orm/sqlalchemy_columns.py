@@ -10,9 +10,9 @@ from archmap.lib.evaluate.api import (
     Frame,
     Instance,
     Made,
-    Mapping,
     Member,
     Value,
+    entries_of,
     entry,
     items,
     known_text,
@@ -68,7 +68,7 @@ def _as_column(field: Made) -> Made:
     """SQLModel's `Field`, as the `Column` that it stands for."""
     extra = field.keyword("sa_column_kwargs")
     default = (("default", value) for value in field.args[:1])
-    keywords = (*default, *field.keywords, *(extra.entries.items() if type(extra) is Mapping else ()))
+    keywords = (*default, *field.keywords, *entries_of(extra).items())
     given = (*items(field.keyword("sa_type")), *items(field.keyword("sa_column_args")))
     return Made(field.callee, given, keywords)
 

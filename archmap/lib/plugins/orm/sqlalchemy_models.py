@@ -17,10 +17,10 @@ from archmap.lib.evaluate.api import (
     Member,
     Rules,
     Value,
+    calls_in,
     entry,
     items,
     known_text,
-    links,
     name_of,
 )
 from archmap.lib.model.findings import Defined
@@ -144,7 +144,7 @@ def _computed(at: Frame, attribute: Function, cls: Class) -> tuple[Value, Value]
 def _lineage(at: Frame, cls: Class) -> list[Class]:
     """With the classes given to `declarative_base(cls=...)` or `SQLAlchemy(model_class=...)`."""
     lineage = api.ancestry(at, cls)
-    calls = (link for base in lineage.library_bases for link in links(base) if type(link) is Made)
+    calls = (link for base in lineage.library_bases for link in calls_in(base))
     given = (value for call in calls for value in items(call.keyword("cls", "model_class")) if type(value) is Class)
     return [*lineage.classes, *(ancestor for base in given for ancestor in api.ancestry(at, base).classes)]
 

@@ -15,6 +15,7 @@ from archmap.lib.evaluate.api import (
     Sequence,
     Unknown,
     Value,
+    class_of,
     items,
     links,
     name_of,
@@ -190,7 +191,7 @@ def _change(at: Frame, call: Made) -> Value:
 
 @rules.on_attribute
 def _attribute(at: Frame, owner: Value, name: str) -> Value:
-    cls = owner.cls if type(owner) is Instance else owner
+    cls = class_of(owner)
     found = model(at, cls) if type(cls) is Class else None
     if found is None or type(cls) is not Class:
         return None

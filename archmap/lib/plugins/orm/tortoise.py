@@ -19,7 +19,7 @@ def _described(at: Frame, cls: Class) -> Model | None:
         return None
     meta = api.own_member(at, cls, "Meta")
     columns, links = active_records.fields(at, cls, api.inherited_declarations(at, cls))
-    given = active_records.option(at, meta, "table")
+    given = api.class_option(at, meta, "table")
     table = known_text(given) if given else name_of(cls).lower()
     return Model(
         table, active_records.with_key(columns, "IntField"), links, active_records.constraints(at, meta, columns)

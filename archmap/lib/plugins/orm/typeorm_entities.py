@@ -14,6 +14,7 @@ from archmap.lib.evaluate.api import (
     Mapping,
     Rules,
     Value,
+    entries_of,
     entry,
     items,
     known_text,
@@ -165,13 +166,13 @@ def _schema(at: Frame, call: Made) -> Value:
     if package_of(call) != "typeorm" or not model:
         return None
     fields = {}
-    for attribute, given in columns.entries.items() if type(columns) is Mapping else ():
-        own = given.entries if type(given) is Mapping else {}
+    for attribute, given in entries_of(columns).items():
+        own = entries_of(given)
         name = _column_name(at, attribute, known_text(own.get("name")), [])
         limits = node_columns.constraints(at, name, own, is_nullable=own.get("nullable") is True)
         fields[name] = Field(name, known_text(own.get("type")) or name_of(own.get("type")), limits)
     relations = []
-    for attribute, given in links.entries.items() if type(links) is Mapping else ():
+    for attribute, given in entries_of(links).items():
         for kind in {kind for kind in _RELATIONS.values() if kind == entry(given, "type")}:
             relations.append(Relation(attribute, kind, known_text(entry(given, "target"))))
             if kind == "many-to-one" or (kind == "one-to-one" and entry(given, "joinColumn")):

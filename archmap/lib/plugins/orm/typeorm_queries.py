@@ -11,6 +11,7 @@ from archmap.lib.evaluate.api import (
     Rules,
     Sequence,
     Value,
+    class_of,
     items,
     links,
     name_of,
@@ -55,8 +56,7 @@ def _injected(at: Frame, marker: Value) -> Value:
 
 
 def _as_entity(at: Frame, value: Value) -> Value:
-    value = next(iter(items(value)), None)
-    value = value.cls if type(value) is Instance else value
+    value = class_of(next(iter(items(value)), None))
     if type(value) is Class:
         return value if entity_mark(at, value) else None
     return value if type(value) is Made and name_of(value) == "EntitySchema" else None
@@ -68,7 +68,7 @@ def _entity_behind(at: Frame, value: Value) -> Value:
         if type(value.callee) is Element and package_of(value) == "typeorm":  # `Repository<User>`
             return _as_entity(at, value.callee.key)
         return _as_entity(at, value.argument(0)) if name_of(value) in _NAMING_AN_ENTITY else None
-    cls = value.cls if type(value) is Instance else value
+    cls = class_of(value)
     if type(cls) is not Class or api.library_base(at, cls, "typeorm") is None:
         return None
     lineage = api.ancestry(at, cls).classes

@@ -87,7 +87,7 @@ def _outputs(at: Frame, function: Function, mark: Made) -> Iterator[tuple[str, t
         if type(spec) is Made:
             yield from ((key, _reads(at, spec.keyword("deps"))) for key in _keys(at, spec))
     outs, inner = mark.keyword("outs"), mark.keyword("internal_asset_deps")
-    for name, out in outs.entries.items() if type(outs) is Mapping else ():
+    for name, out in api.entries_of(outs).items():
         own = _reads(at, api.entry(inner, name)) if type(inner) is Mapping else None
         yield _own_key(at, out if type(out) is Made else Made(None), name), own
 
@@ -95,8 +95,7 @@ def _outputs(at: Frame, function: Function, mark: Made) -> Iterator[tuple[str, t
 def _inputs(at: Frame, function: Function, mark: Made) -> tuple[Used, ...]:
     checked = mark.keyword("asset") if name_of(mark) in _CHECKS else None
     uses = [*_reads(at, mark.keyword("deps", "non_argument_deps", "additional_deps")), *_reads(at, checked)]
-    given = mark.keyword("ins")
-    ins = given.entries if type(given) is Mapping else {}
+    ins = api.entries_of(mark.keyword("ins"))
     for name, source in ins.items():
         call = source if type(source) is Made else Made(None)
         uses += _reads(at, api.Sequence((call.argument(0, "key") or _own_key(at, call, name),)))
@@ -181,7 +180,5 @@ def _schedule(at: Frame, call: Made) -> Value:
     job_name = api.known_text(job.argument(0, "name")) if type(job) is Made else name_of(job)
     name = api.known_text(call.keyword("name", "job_name")) or job_name or at.path
     timing = call.keyword("cron_schedule")
-    at.note(
-        Enters("schedule", name, job.id if type(job) is Function else at.function, spelled(timing) if timing else "")
-    )
+    at.note(Enters("schedule", name, api.id_of(job) or at.function, spelled(timing) if timing else ""))
     return None

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from archmap.lib.etl.flow import api as flow
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import Frame, Function, Made, Mapping, Rules, Sequence, Value, name_of, package_of, text
+from archmap.lib.evaluate.api import Frame, Made, Mapping, Rules, Sequence, Value, id_of, name_of, package_of, text
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Defined, Derives, Needs, Note, Runs, Used
@@ -72,7 +72,7 @@ def _noted(at: Frame, call: Made) -> Value:
         name = api.known_text(node.keyword("name")) or name_of(function).replace("<function>", "") or " ".join(outputs)
         reads = tuple(Used(_key(dataset), "read", "file", if_defined=True) for dataset in inputs)
         writes = tuple(Used(_key(dataset), "write", "file", if_defined=True) for dataset in outputs)
-        own = function.id if type(function) is Function else ""
+        own = id_of(function)
         at.note(Runs(key_of(node, name), name, "Kedro", "node", own, reads + writes, is_generic="<function>" in own))
         for written in writes:
             at.note(Derives(written, reads))

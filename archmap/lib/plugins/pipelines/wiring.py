@@ -10,6 +10,7 @@ from archmap.lib.evaluate.api import (
     Mapping,
     Sequence,
     Value,
+    entries_of,
     links,
     place_of,
     text,
@@ -37,7 +38,7 @@ def tasks_in(*values: Value, levels: int = _LEVELS) -> list[str]:
 
 def _keys(value: Value, levels: int) -> Iterator[str]:
     if isinstance(value, Sequence | Mapping):
-        inner = value.items if type(value) is Sequence else value.entries.values() if type(value) is Mapping else ()
+        inner = value.items if type(value) is Sequence else entries_of(value).values()
         yield from tasks_in(*inner, levels=levels - 1) if levels else ()
         return
     for link in links(value):

@@ -14,6 +14,7 @@ from archmap.lib.evaluate.api import (
     Sequence,
     Value,
     entry,
+    id_of,
     items,
     name_of,
     origin,
@@ -62,7 +63,7 @@ def _enters(at: Frame, queues: list[str], technology: str, handler: Value) -> No
     sources = (f.store for f in found if type(f) is Used and (f.technology, f.operation) == (technology, "read"))
     names = [queue for queue in queues if queue != HOLE] or [source for source in sources if source != HOLE]
     name = ", ".join(dict.fromkeys(names)) or technology
-    at.note(Enters("consumer", name, handler.id if type(handler) is Function else at.function, technology))
+    at.note(Enters("consumer", name, id_of(handler) or at.function, technology))
 
 
 @rules.on_call("send", "send_and_wait", "produce")

@@ -15,10 +15,10 @@ from archmap.lib.evaluate.api import (
     Member,
     Rules,
     Value,
+    calls_in,
     entry,
     items,
     known_text,
-    links,
     name_of,
     package_of,
     text,
@@ -106,7 +106,7 @@ def _from_reader(at: Frame, call: Made) -> Value:
 def _validated(at: Frame, call: Made) -> Value:
     """A schema that is applied to the whole environment reads each of its keys."""
     if type(given := call.argument(0)) is Library and given.name in _SCRIPT_OBJECTS:
-        shapes = [shape for link in links(call) if type(link) is Made for shape in link.args if type(shape) is Mapping]
+        shapes = [shape for link in calls_in(call) for shape in link.args if type(shape) is Mapping]
         for name in shapes[-1 if type(call.callee) is Member else 0].entries if shapes else ():
             _note(at, name)
     return None
@@ -142,7 +142,7 @@ def _option(at: Frame, cls: Class, name: str) -> Value:
         for value in (
             api.class_keyword(at, ancestor, name),
             config.keyword(name) if type(config) is Made else entry(config, name),
-            api.inherited_member(at, inner, name) if type(inner) is Class else None,
+            api.class_option(at, inner, name),
         ):
             if value is not None and value is not MISSING:
                 return value

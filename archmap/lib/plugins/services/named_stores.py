@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from archmap.lib.evaluate.api import Frame, Made, Rules, Value, items, known_text, links, name_of, origin
+from archmap.lib.evaluate.api import Frame, Made, Rules, Value, calls_in, items, known_text, name_of, origin
 from archmap.lib.model.schema import Field, Operation, StoreKind
 from archmap.lib.plugins.orm.node_columns import camel_case
 from archmap.lib.plugins.services.store_uses import declare, given, maker, operations, owner_name, use
@@ -147,7 +147,7 @@ def _suggested(call: Made, method: str) -> Service | None:
 
 def _is_on_answer(call: Made, service: Service) -> bool:
     """As in `client.get_object(...).get("Body")`."""
-    earlier = (name_of(link) for link in links(call.callee) if type(link) is Made)
+    earlier = (name_of(link) for link in calls_in(call.callee))
     return any(
         _METHODS.get(name) in service.methods for name in earlier if name not in (*service.handles, "filter", "all")
     )

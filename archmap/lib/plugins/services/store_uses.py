@@ -10,6 +10,7 @@ from archmap.lib.evaluate.api import (
     Mapping,
     Member,
     Value,
+    calls_in,
     entry,
     items,
     known_text,
@@ -39,7 +40,7 @@ def owner_name(call: Made) -> str:
 
 def maker(value: Value, *names: str) -> Made | None:
     """The nearest call of one of these names that a term is built on."""
-    return next((link for link in links(value) if type(link) is Made and name_of(link) in names), None)
+    return next((link for link in calls_in(value) if name_of(link) in names), None)
 
 
 def given(call: Made, position: int | None, *names: str) -> Value:

@@ -3,19 +3,7 @@
 from typing import NamedTuple
 
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import (
-    Frame,
-    Function,
-    Made,
-    Mapping,
-    Rules,
-    Value,
-    entry,
-    known_text,
-    name_of,
-    origin,
-    text,
-)
+from archmap.lib.evaluate.api import Frame, Function, Made, Rules, Value, entry, known_text, name_of, origin, text
 from archmap.lib.model import code
 from archmap.lib.model.findings import Enters
 from archmap.lib.plugins.decorated import marks_named
@@ -171,7 +159,7 @@ def _schedule_option(at: Frame, call: Made) -> Value:
 
 @rules.on_assignment(*_SCHEDULES)
 def _beat(at: Frame, owner: Value, schedules: Value) -> None:
-    for name, job in schedules.entries.items() if type(schedules) is Mapping else ():
+    for name, job in api.entries_of(schedules).items():
         function = _named(at, entry(job, "task"))
         at.note(Enters("schedule", name, function.id if function else at.function, _period(entry(job, "schedule"))))
 

@@ -27,6 +27,7 @@ from archmap.lib.plugins.web.guards import check_of
 rules = Rules("aiohttp")
 
 _NAME = "aiohttp"
+_MAKERS = ("Application", "UrlDispatcher", "RouteTableDef")
 _KINDS = (*python_views.VIEW_METHODS, "route", "view")
 _SOME_APPLICATION = Router("", _NAME, is_root=True)
 _PATTERN_WITH_SLASH = lazy(r"(?<=\w):[^{}]*/[^{}]*(?=\})")  # would pass for the end of a segment
@@ -34,8 +35,7 @@ _PATTERN_WITH_SLASH = lazy(r"(?<=\w):[^{}]*/[^{}]*(?=\})")  # would pass for the
 
 @rules.on_router
 def _router(at: Frame, value: Value) -> Router | None:
-    value = value.owner if type(value) is Member and value.name == "router" else value
-    made = api.library_object(at, value, _NAME, "Application", "UrlDispatcher", "RouteTableDef")
+    made = api.library_object(at, python_views.behind_router(value), _NAME, *_MAKERS)
     if made is None:
         return None
     own = (step for step in items(made.keyword("middlewares")) if not package_of(step))
@@ -125,7 +125,7 @@ def _serve(at: Frame, router: Router, rule: Made) -> None:
     path = _PATTERN_WITH_SLASH.sub("", text(rule.argument(start, "path")))
     names = tuple(filter(None, [known_text(rule.keyword("name"))]))
     for verb, handler in handlers.items():
-        guards, codes = python_views.checks_of(at, wrappers).plus(python_views.decorator_checks(at, handler))
+        guards, codes = python_views.checks_around(at, handler, wrappers)
         function = handler.id if isinstance(handler, Function | Class) else ""
         site = place_of(rule.site)
         at.note(

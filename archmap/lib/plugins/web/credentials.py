@@ -32,13 +32,12 @@ _NAME_OPTIONS = ("name", "param_name", "header", "auth_header", "key")
 
 def credential_of(at: Frame, guard: Value) -> Credential | None:
     """Of a library's guard, or of the project's subclass of one. What made it says more than its own name."""
-    cls = guard.cls if type(guard) is Instance else guard
+    cls = api.class_of(guard)
     terms = api.ancestry(at, cls).library_bases if type(cls) is Class else (guard,)
     for term in filter(api.package_of, terms):
         for link in reversed(list(links(term))):
             if found := _of_link(link):
-                made = (inner for inner in links(term) if type(inner) is Made)
-                call = guard.call if type(guard) is Instance else next(made, None)
+                call = guard.call if type(guard) is Instance else next(api.calls_in(term), None)
                 return _with_options(at, found, cls, call)
     return None
 

@@ -14,9 +14,10 @@ from archmap.lib.evaluate.api import (
     Function,
     Library,
     Made,
-    Mapping,
     Rules,
     Value,
+    entries_of,
+    id_of,
     items,
     known_text,
     name_of,
@@ -34,7 +35,8 @@ from archmap.lib.plugins.web.guards import check_of
 from archmap.lib.plugins.web.http_errors import status_code
 from archmap.lib.plugins.web.signatures import Input, inputs_of
 
-rules = Rules("ninja", "ninja_extra")
+_MAKERS = {"ninja": ("NinjaAPI", "Router"), "ninja_extra": ("NinjaExtraAPI", "Router")}
+rules = Rules(*_MAKERS)
 
 _VERBS = ("get", "post", "put", "patch", "delete")
 _LOCATIONS: dict[str, Location] = {
@@ -57,8 +59,7 @@ _PAGES = {
 @rules.on_router
 def _router(at: Frame, value: Value) -> Router | None:
     """An API is no root: Django's URLconf mounts it."""
-    made = api.library_object(at, value, "ninja", "NinjaAPI", "Router")
-    made = made or api.library_object(at, value, "ninja_extra", "NinjaExtraAPI", "Router")
+    made = api.made_by(at, value, _MAKERS)
     if made is None:
         return None
     version = known_text(made.keyword("version")) or "1.0.0"
@@ -94,10 +95,10 @@ def _operation(at: Frame, call: Made) -> Value:
         return None
     is_general = name_of(rule) == "api_operation"
     methods = python_views.listed_methods(rule.argument(0, "methods")) if is_general else (name_of(rule).upper(),)
-    guards, refusals = python_views.checks_of(at, wrappers).plus(python_views.decorator_checks(at, handler))
+    guards, refusals = python_views.checks_around(at, handler, wrappers)
     parameters = tuple(_parameters(at, handler)) if type(handler) is Function else ()
     declared = rule.keyword("response")
-    answers = declared.entries if type(declared) is Mapping else {}
+    answers = entries_of(declared)
     statuses = {int(key): schema for key, schema in answers.items() if key.isdigit()}
     successes = [status for status in statuses if status < 400]
     schema = statuses[successes[0]] if successes else None if answers else declared
@@ -112,7 +113,7 @@ def _operation(at: Frame, call: Made) -> Value:
         methods,
         text(rule.argument(int(is_general), "path")),
         place_of(rule.site),
-        handler=handler.id if type(handler) is Function else "",
+        handler=id_of(handler),
         handler_name=name_of(handler),
         parameters=parameters,
         returns="" if schema is None else shapes.type_text(schema),

@@ -11,11 +11,12 @@ from archmap.lib.evaluate.api import (
     Function,
     Library,
     Made,
-    Mapping,
     Rules,
     Sequence,
     Value,
+    entries_of,
     entry,
+    id_of,
     items,
     known_text,
     name_of,
@@ -55,8 +56,7 @@ def serve(at: Frame, router: Router, path: str, site: str, written: Value) -> No
     if type(base := root(view)) is Library and base.name.startswith(_NOT_LISTED):
         return
     if type(view) is Made and type(view.receiver) is Class:
-        mapping = view.argument(0, "actions")
-        actions = {verb: known_text(name) for verb, name in mapping.entries.items()} if type(mapping) is Mapping else {}
+        actions = {verb: known_text(name) for verb, name in entries_of(view.argument(0, "actions")).items()}
         serve_class(at, router, path, site, view.receiver, actions, dict(view.keywords), checks)
     elif type(view) is Function:
         _serve_function(at, router, path, site, view, checks.plus(python_views.decorator_checks(at, view)))
@@ -105,7 +105,7 @@ def serve_class(
             handler = generic_views.handler_of(at, view, action)
             _note(at, router, verb.upper(), path, site, handler, own, options if is_api else None)
     if not actions:
-        _note(at, router, "ANY", path, site, dispatch.id if type(dispatch) is Function else view.id, checks, None)
+        _note(at, router, "ANY", path, site, id_of(dispatch) or view.id, checks, None)
 
 
 def _note(

@@ -31,13 +31,14 @@ _PACKAGES = ("rest_framework", "rest_framework_nested", "rest_framework_extensio
 rules = Rules(*_PACKAGES)
 
 _CLASSES = tuple(f"{kind}{base}Router" for kind in ("", "Nested", "Extended") for base in ("Simple", "Default"))
+_MAKERS = dict.fromkeys(_PACKAGES, _CLASSES)
 _ROUTE_MAKERS = ("routes", "get_routes", "get_urls", "urls")
 _ON_COLLECTION = {"get": "list", "post": "create"}
 _ON_ITEM = {"get": "retrieve", "put": "update", "patch": "partial_update", "delete": "destroy"}
 
 
 def _made(at: Frame, value: Value) -> Made | None:
-    return next(filter(None, (api.library_object(at, value, package, *_CLASSES) for package in _PACKAGES)), None)
+    return api.made_by(at, value, _MAKERS)
 
 
 def router_of(at: Frame, value: Value) -> Router | None:

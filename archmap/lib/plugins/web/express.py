@@ -15,9 +15,8 @@ rules = Rules(*_MAKERS)
 
 
 def router_of(at: Frame, value: Value) -> Router | None:
-    for package, names in _MAKERS.items():
-        if made := api.library_object(at, value, package, *names):
-            return Router(node_routes.key_of(made), "Express", is_root=name_of(made) in _APPLICATIONS, joins="trimmed")
+    if made := api.made_by(at, value, _MAKERS):
+        return Router(node_routes.key_of(made), "Express", is_root=name_of(made) in _APPLICATIONS, joins="trimmed")
     return None
 
 

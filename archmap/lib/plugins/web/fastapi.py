@@ -13,10 +13,11 @@ from archmap.lib.evaluate.api import (
     Instance,
     Library,
     Made,
-    Mapping,
     Member,
     Rules,
     Value,
+    class_of,
+    entries_of,
     items,
     known_text,
     name_of,
@@ -33,9 +34,14 @@ from archmap.lib.plugins.web.credentials import credential_of
 from archmap.lib.plugins.web.guards import arguments_text, check_of
 from archmap.lib.plugins.web.http_clients import VERBS
 from archmap.lib.plugins.web.http_errors import status_code
-from archmap.lib.plugins.web.signatures import Input, inputs_of
+from archmap.lib.plugins.web.signatures import Input, inputs_of, return_type
 
-rules = Rules("fastapi", "fastapi_utils", "fastapi_restful")
+_MAKERS = {
+    "fastapi": ("FastAPI", "APIRouter"),
+    "fastapi_utils": ("InferringRouter",),
+    "fastapi_restful": ("InferringRouter",),
+}
+rules = Rules(*_MAKERS)
 
 _LOCATIONS: dict[str, Location] = {
     "Path": "path",
@@ -53,18 +59,8 @@ _GUARD_DEPTH = 6
 _KNOWS_THE_USER = lazy(r"current_?(?:\w+_)?(?:super)?user|get_user$")
 
 
-def behind_router(value: Value) -> Value:
-    """What is declared on `app.router` is declared on the application."""
-    return value.owner if type(value) is Member and value.name == "router" else value
-
-
 def router_of(at: Frame, value: Value) -> Router | None:
-    value = behind_router(value)
-    made = (
-        api.library_object(at, value, "fastapi", "FastAPI", "APIRouter")
-        or api.library_object(at, value, "fastapi_utils", "InferringRouter")
-        or api.library_object(at, value, "fastapi_restful", "InferringRouter")
-    )
+    made = api.made_by(at, python_views.behind_router(value), _MAKERS)
     if made is None:
         return None
     prefix = text(made.keyword("prefix") or "")
@@ -108,16 +104,15 @@ def _operation(at: Frame, call: Made, handler: Value) -> Value:
         return None
     listed = [text(method).upper() for method in items(call.keyword("methods"))]
     methods = ["WEBSOCKET"] if "websocket" in how else listed or ["GET" if "route" in how else how.upper()]
-    declared = call.keyword("responses")
-    codes = [int(key) for key in declared.entries if key.isdigit()] if type(declared) is Mapping else []
+    codes = [int(key) for key in entries_of(call.keyword("responses")) if key.isdigit()]
     model, returns, return_fields = call.keyword("response_model"), "", None
     parameters: tuple[Parameter, ...] = ()
     guards = _guards(at, call)
     if type(handler) is Function:
         parameters = tuple({(p.name, p.location): p for p in _parameters(at, handler, _DEPENDENCY_DEPTH)}.values())
         guards += _signature_guards(at, handler)
-        if model is None and handler.node.returns is not None:
-            model = api.evaluate(api.header_frame(at, handler), handler.node.returns)
+        if model is None:
+            model = return_type(at, handler)
         if model is None or name_of(model) == "Any":
             returns, return_fields = shapes.shape_of(at, api.summary(at, handler).value)
     endpoint = Endpoint(
@@ -175,7 +170,7 @@ def _checks(at: Frame, marker: Value, annotated: Value, standing: Standing, dept
         return
     if type(dependency) is Made and dependency.keyword("optional") is True:
         return
-    cls = dependency.cls if type(dependency) is Instance else dependency
+    cls = class_of(dependency)
     called = "__call__" if type(dependency) is Instance else "__init__"
     function = api.inherited_member(at, cls, called) if type(cls) is Class else dependency
     if type(function) is Function:

@@ -12,6 +12,7 @@ from archmap.lib.evaluate.api import (
     Module,
     Rules,
     Value,
+    entries_of,
     entry,
     known_text,
     package_of,
@@ -63,7 +64,7 @@ def _prefix(options: Value) -> str:
 class _Loader:
     def __init__(self, at: Frame, folder: str, options: Value, site: str) -> None:
         self._at, self._folder, self._site = at, folder, site
-        self._options = options.entries if type(options) is Mapping else {}
+        self._options = entries_of(options)
 
     def load(self, top: Made, scope: Made, inner: str, prefix: str, paths: list[str]) -> None:
         """`inner` is a subfolder with its last slash, and `paths` start from it."""
@@ -103,9 +104,7 @@ class _Loader:
         if self._setting(path, "autoload") is False or not (is_route or type(plugin) is Function):
             return
         configs = (self._setting(path, "autoConfig"), options.get("options"))
-        given = Mapping(
-            {key: one for config in configs if type(config) is Mapping for key, one in config.entries.items()}
-        )
+        given = Mapping({key: one for config in configs for key, one in entries_of(config).items()})
         own, override = self._setting(path, "autoPrefix"), self._setting(path, "prefixOverride")
         start = folders if own is None or options.get("appendAutoPrefix") is True else ""
         prefix = text(override) if override is not None else f"{_prefix(given)}{start}/{text(own or '').lstrip('/')}"

@@ -6,6 +6,7 @@ from http import HTTPStatus
 
 from inflection import camelize, underscore
 
+from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import Frame, Made, Mapping, Rules, Value, entry, items, known_text, links, name_of
 from archmap.lib.model.findings import Exit
 from archmap.lib.model.index import Location, Parameter
@@ -39,17 +40,13 @@ def parameters_of(schemas: Value) -> Iterator[Parameter]:
 
 
 def declared_answer(schemas: Value) -> tuple[str, tuple[Field, ...]] | None:
-    fields = next((_fields(schema) for status, schema in _responses(schemas) if status.startswith("2")), ())
+    responses = api.entries_of(entry(schemas, "response"))
+    fields = next((_fields(schema) for status, schema in responses.items() if status.startswith("2")), ())
     return ("{" + ", ".join(field.name for field in fields) + "}", fields) if fields else None
 
 
 def declared_errors(schemas: Value) -> list[int]:
-    return [int(status) for status, _ in _responses(schemas) if re.fullmatch(r"[45]\d\d", status)]
-
-
-def _responses(schemas: Value) -> list[tuple[str, Value]]:
-    responses = entry(schemas, "response")
-    return list(responses.entries.items()) if type(responses) is Mapping else []
+    return [int(status) for status in api.entries_of(entry(schemas, "response")) if re.fullmatch(r"[45]\d\d", status)]
 
 
 def _fields(schema: Value) -> tuple[Field, ...]:
@@ -84,9 +81,7 @@ def _status(at: Frame, call: Made) -> Value:
 @rules.on_call("send", "redirect")
 def _sent(at: Frame, call: Made) -> Value:
     if _is_reply(call.receiver):
-        statuses = (
-            link.argument(0) for link in links(call) if type(link) is Made and name_of(link) in ("code", "status")
-        )
+        statuses = (link.argument(0) for link in api.calls_in(call) if name_of(link) in ("code", "status"))
         fetch_messages.answer(at, call.argument(0), next(statuses, None), "redirect" * (name_of(call) == "redirect"))
     return None
 

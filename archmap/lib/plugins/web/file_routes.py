@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import MISSING, Frame, Function, Made, Module, Value, entry, items, name_of
+from archmap.lib.evaluate.api import MISSING, Frame, Function, Made, Module, Value, entry, id_of, items, name_of
 from archmap.lib.model import code
 from archmap.lib.model.findings import Checks, Endpoint, Router
 from archmap.lib.model.paths import child, folder_of
@@ -125,7 +125,7 @@ def declare(
         (method,),
         route,
         f"{at.path}::{method}:0",
-        handler=value.id if type(value) is Function else "",
+        handler=id_of(value),
         handler_name=name_of(value),
         parameters=fetch_messages.parameters_under(at, value, method)
         if type(value) is Function and takes_request

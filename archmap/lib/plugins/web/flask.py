@@ -13,6 +13,7 @@ from archmap.lib.evaluate.api import (
     Sequence,
     Unknown,
     Value,
+    id_of,
     items,
     known_text,
     name_of,
@@ -81,7 +82,7 @@ def _added(at: Frame, call: Made) -> Value:
 def _before(at: Frame, call: Made) -> Value:
     hook, wrappers = python_views.unwrapped(call.argument(0, "f"))
     if type(hook) is Function and (router := router_of(at, call.receiver)):
-        checks = python_views.checks_of(at, wrappers).plus(python_views.decorator_checks(at, hook))
+        checks = python_views.checks_around(at, hook, wrappers)
         own = check_of(at, hook, "incidental" if router.is_root else "listed")
         at.note(Intercepts(router, "", (*checks.guards, own), is_ordered=False))
     return None
@@ -100,10 +101,9 @@ def _serve(at: Frame, router: Router, rule: Made, written: Value, methods: tuple
             at.note(Endpoint(router, (method,), path, site, handler.id, error_codes=codes, guards=guards, names=names))
         return
     guards, codes = checks.plus(python_views.decorator_checks(at, view))
-    handler_id = view.id if type(view) is Function else ""
     name = name_of(view) or known_text(rule.argument(1, "endpoint"))
     methods = methods or ("GET",)
-    at.note(Endpoint(router, methods, path, site, handler_id, name, error_codes=codes, guards=guards, names=names))
+    at.note(Endpoint(router, methods, path, site, id_of(view), name, error_codes=codes, guards=guards, names=names))
 
 
 def class_handlers(at: Frame, view: Class, methods: tuple[str, ...]) -> list[tuple[str, Function | Class, Checks]]:

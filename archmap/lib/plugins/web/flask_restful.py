@@ -17,9 +17,10 @@ from archmap.lib.evaluate.api import (
     Rules,
     Sequence,
     Value,
+    calls_in,
+    entries_of,
     items,
     known_text,
-    links,
     name_of,
     package_of,
     place_of,
@@ -33,6 +34,7 @@ from archmap.lib.plugins import shapes
 from archmap.lib.plugins.web import flask, http_errors, python_requests, python_views
 
 _PACKAGES = ("flask_restful", "flask_restx", "flask_restplus")
+_MAKERS = dict.fromkeys(_PACKAGES, ("Api", "Namespace"))
 rules = Rules(*_PACKAGES)
 
 _LIMITS = ("min", "max", "min_length", "max_length", "pattern")
@@ -42,8 +44,7 @@ _MARSHALLERS = ("marshal_with", "marshal_list_with")
 def _made(at: Frame, value: Value) -> Made | None:
     if type(value) is Made and name_of(value) == "namespace" and _made(at, value.receiver):
         return value
-    found = (api.library_object(at, value, package, "Api", "Namespace") for package in _PACKAGES)
-    return next(filter(None, found), None)
+    return api.made_by(at, value, _MAKERS)
 
 
 def _router_of(at: Frame, value: Value) -> Router | None:
@@ -127,8 +128,7 @@ def _default_name(owner: Made | None, resource: Class) -> str:
 
 def _documented_errors(marks: list[Made]) -> Iterator[int]:
     for mark in marks:
-        responses = mark.keyword("responses")
-        keys = [int(key) for key in responses.entries if key.isdigit()] if type(responses) is Mapping else []
+        keys = [int(key) for key in entries_of(mark.keyword("responses")) if key.isdigit()]
         given = [http_errors.status_code(mark.argument(0, "code"))] if name_of(mark) == "response" else keys
         yield from (status for status in given if status >= 400)
         if name_of(mark) == "expect" and mark.keyword("validate") is True:
@@ -177,8 +177,7 @@ def _constraints(name: str, call: Made) -> Iterator[str]:
 def _parser_of(value: Value) -> Made | None:
     if package_of(value) not in _PACKAGES:
         return None
-    made = (link for link in links(value) if type(link) is Made)
-    return next((link for link in made if name_of(link) in ("RequestParser", "parser")), None)
+    return next((link for link in calls_in(value) if name_of(link) in ("RequestParser", "parser")), None)
 
 
 def _argument(call: Made) -> Parameter:
@@ -198,7 +197,7 @@ def _added_argument(at: Frame, call: Made) -> Value:
 def _parsed(at: Frame, parser: Value) -> Iterator[Parameter]:
     """The arguments that a parser was given at the top level of its file."""
     if (made := _parser_of(parser)) is not None:
-        chained = [link for link in links(parser) if type(link) is Made and name_of(link) == "add_argument"]
+        chained = [link for link in calls_in(parser) if name_of(link) == "add_argument"]
         calls = (*reversed(chained), *python_views.top_level_calls(at, made, "add_argument", parser))
         yield from (_argument(call) for call in calls if known_text(call.argument(0, "name")))
 

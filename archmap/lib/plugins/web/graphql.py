@@ -3,18 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import (
-    Class,
-    Frame,
-    Function,
-    Made,
-    Mapping,
-    Rules,
-    Value,
-    entry,
-    known_text,
-    name_of,
-)
+from archmap.lib.evaluate.api import Class, Frame, Function, Made, Mapping, Rules, Value, entry, known_text, name_of
 from archmap.lib.languages.graphql import ROOT_TYPES, RootField, asked_fields, root_fields
 from archmap.lib.model import code
 from archmap.lib.model.findings import Checks, Endpoint, Invokes, Router
@@ -56,7 +45,7 @@ def _declare(at: Frame, field: RootField, handler: Value, guards: Checks = ()) -
         (field.root.upper(),),
         field.name,
         f"{at.path}::{field.root}.{field.name}:0",
-        handler=handler.id if type(handler) is Function else "",
+        handler=api.id_of(handler),
         parameters=tuple(Parameter(name, "body", kind, required[kind.endswith("!")]) for name, kind in field.arguments),
         returns=field.type,
         guards=guards,
@@ -78,8 +67,7 @@ def _combined(value: Value) -> list[Value]:
 def _resolvers(at: Frame, value: Value) -> None:
     """Of a map such as `{Query: {...}, Mutation: {...}}`."""
     for root in ROOT_TYPES if type(value) is Mapping else ():
-        fields = entry(value, root)
-        for name, given in fields.entries.items() if type(fields) is Mapping else ():
+        for name, given in api.entries_of(entry(value, root)).items():
             *before, last = _combined(given)
             if type(resolver := _resolver(given)) is Function:
                 _declare(at, RootField(root, name), resolver)
@@ -121,9 +109,8 @@ def _given(at: Frame, call: Made) -> Value:
 def _built(at: Frame, call: Made) -> Value:
     for root in ROOT_TYPES:
         fields = referred(at, options_of(entry(call.argument(0), root.lower())).get("fields"))
-        for name, given in fields.entries.items() if type(fields) is Mapping else ():
-            listed = entry(given, "args")
-            arguments = tuple((key, "") for key in listed.entries) if type(listed) is Mapping else ()
+        for name, given in api.entries_of(fields).items():
+            arguments = tuple((key, "") for key in api.entries_of(entry(given, "args")))
             _declare(at, RootField(root, name, arguments), _resolver(given))
     return None
 

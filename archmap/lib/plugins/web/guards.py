@@ -15,6 +15,7 @@ from archmap.lib.evaluate.api import (
     Member,
     Sequence,
     Value,
+    class_of,
     known_text,
     name_of,
 )
@@ -40,7 +41,7 @@ def check_of(at: Frame, value: Value, standing: Standing = "guard", methods: Ite
     call = value.call if type(value) is Instance else value.made_by if type(value) is Function else value
     if type(value) is Made and isinstance(value.callee, Function | Class):
         value = value.callee  # a decorator, of which only the arguments were evaluated
-    cls = value.cls if type(value) is Instance else value
+    cls = class_of(value)
     members = [api.inherited_member(at, cls, name) for name in methods] if type(cls) is Class else [value]
     functions = tuple(member.id for member in members if type(member) is Function)
     name = shapes.guard_name(value) or name_of(value)

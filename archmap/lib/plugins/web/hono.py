@@ -8,15 +8,15 @@ from msgspec.structs import replace
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
     Frame,
-    Function,
     Library,
     Made,
-    Mapping,
     Member,
     Rules,
     Unknown,
     Value,
+    entries_of,
     entry,
+    id_of,
     items,
     known_text,
     name_of,
@@ -52,8 +52,7 @@ _ANY_DEPTH = (".*", ".+")
 
 def _application(at: Frame, value: Value) -> Made | None:
     """It remembers its `base` path, which copies of one application may differ in, and the `last` path given to it."""
-    found = (api.library_object(at, value, package, *names) for package, names in _MAKERS.items())
-    return next(filter(None, found), None)
+    return api.made_by(at, value, _MAKERS)
 
 
 def _router(application: Made) -> Router:
@@ -143,7 +142,7 @@ def _declare(
         # A pattern may hold slashes, so it is shown with its parameter.
         _PATTERN.sub(lambda found: found[0] if found[2] in _ANY_DEPTH else f":{found[1]}", path),
         place_of(call.site),
-        handler=handler.id if type(handler) is Function else "",
+        handler=id_of(handler),
         handler_name=name_of(handler),
         parameters=(*declared, *checked, *patterns),
         error_codes=tuple(sorted({*codes, *(400 for _ in validators)})),
@@ -162,8 +161,7 @@ def _described_route(at: Frame, call: Made) -> Value:
     content = entry(entry(entry(request, "body"), "content"), "application/json")
     schemas = {key: entry(request, key) for key in _TARGETS} | {"json": entry(content, "schema")}
     declared = tuple(p for key, schema in schemas.items() for p in node_validators.parameters_of(schema, _TARGETS[key]))
-    statuses = responses.entries if type(responses) is Mapping else {}
-    codes = [int(status) for status in statuses if re.fullmatch(r"[45]\d\d", status)]
+    codes = [int(status) for status in entries_of(responses) if re.fullmatch(r"[45]\d\d", status)]
     method, path = text(entry(described, "method")).upper(), _whole(application, text(entry(described, "path")))
     steps = _steps([entry(described, "middleware"), call.args[1]])
     _declare(at, call, application, [method], path, steps, declared, codes + [400] * bool(declared))

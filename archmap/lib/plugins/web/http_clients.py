@@ -13,6 +13,7 @@ from archmap.lib.evaluate.api import (
     Member,
     Rules,
     Value,
+    calls_in,
     entry,
     links,
     name_of,
@@ -140,7 +141,7 @@ def _may_be_client(at: Frame, call: Made, url: Value) -> bool:
 
 
 def _client_key(client: Value) -> str:
-    made = [link for link in links(client) if type(link) is Made]
+    made = list(calls_in(client))
     return place_of(made[-1].site) if made else package_of(client) or "axios"
 
 
@@ -151,7 +152,7 @@ def _client_request(at: Frame, call: Made, method: Value, url: Value, own_base: 
         )
         note_request(at, call, method, url, HOLE, expects_route=bool(is_likely))
         return
-    makers = [link for link in links(call.callee) if type(link) is Made]
+    makers = list(calls_in(call.callee))
     bases = (own_base, *(maker.keyword(*_BASE_KEYS) or entry(maker.argument(0), *_BASE_KEYS) for maker in makers))
     base = next((given for given in bases if given is not None), None)
     is_opaque = any(not maker.site or any(type(given) is not Mapping for given in maker.args) for maker in makers)

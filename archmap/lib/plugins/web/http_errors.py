@@ -16,6 +16,7 @@ from archmap.lib.evaluate.api import (
     Rules,
     Sequence,
     Value,
+    class_of,
     entry,
     name_of,
     package_of,
@@ -122,7 +123,7 @@ def _raised(at: Frame, value: Value) -> None:
 
 
 def _bases(at: Frame, error: Value) -> tuple[str, ...]:
-    cls = error.cls if type(error) is Instance else error
+    cls = class_of(error)
     lineage = api.ancestry(at, cls) if type(cls) is Class else None
     names = map(name_of, (*lineage.classes[1:], *lineage.library_bases)) if lineage else ()
     return tuple(name for name in names if name not in ("Exception", "Error"))

@@ -18,6 +18,8 @@ from archmap.lib.evaluate.api import (
     Member,
     Rules,
     Value,
+    class_of,
+    entries_of,
     entry,
     items,
     known_text,
@@ -97,7 +99,7 @@ def _middleware(at: Frame, value: Value) -> Check | None:
     """`auth.middleware`, `auth.on_app_init`, or the project's own, also in `DefineMiddleware`."""
     options = value.owner if type(value) is Member else value
     own = options.argument(0) if type(options) is Made and name_of(options) == "DefineMiddleware" else options
-    cls = own.cls if type(own) is Instance else own
+    cls = class_of(own)
     if type(own) is Made and package_of(own) == "litestar" and name_of(own).endswith("Auth"):
         finder = own.keyword("retrieve_user_handler")
         check = replace(check_of(at, own), arguments="", functions=(finder.id,) if type(finder) is Function else ())
@@ -170,7 +172,7 @@ def _installed(at: Frame, call: Made) -> Value:
 
 @rules.on_assignment("exception_handlers")
 def _handled(at: Frame, holder: Value, handlers: Value) -> None:
-    for name, handler in handlers.entries.items() if type(handlers) is Mapping else ():
+    for name, handler in entries_of(handlers).items():
         if type(handler) is Function and known_text(name):
             at.note(Handles(name, handler.id))
 

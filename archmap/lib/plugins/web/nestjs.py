@@ -9,12 +9,12 @@ from archmap.lib.evaluate.api import (
     Class,
     Frame,
     Function,
-    Instance,
     Library,
     Made,
     Mapping,
     Rules,
     Value,
+    class_of,
     entry,
     items,
     known_text,
@@ -32,6 +32,7 @@ from archmap.lib.plugins.web import nestjs_parameters, node_routes
 from archmap.lib.plugins.web.guards import arguments_text, check_of
 from archmap.lib.plugins.web.http_clients import VERBS
 from archmap.lib.plugins.web.http_errors import status_code
+from archmap.lib.plugins.web.signatures import return_type
 
 rules = Rules()
 
@@ -44,6 +45,11 @@ _METHODS = {verb.title(): verb.upper() for verb in (*VERBS, "search")} | {"All":
 
 def controller_router(cls: Class) -> Router:
     return Router(cls.id, "NestJS", joins="trimmed")
+
+
+def module_metadata(at: Frame, module: Value) -> Made | None:
+    """A class's `@Module(...)`."""
+    return mark(api.decorators(at, module), COMMON, "Module") if type(module) is Class else None
 
 
 def versions_of(value: Value) -> tuple[str, ...]:
@@ -115,7 +121,7 @@ def _declare(at: Frame, cls: Class, controller: Made, route: Made, handler: Func
 
 def _returned(at: Frame, handler: Function) -> tuple[str, tuple[Field, ...]]:
     if handler.node.returns is not None:
-        annotation = api.evaluate(api.header_frame(at, handler), handler.node.returns)
+        annotation = return_type(at, handler)
         if (name := shapes.type_text(annotation)) != "any":
             return name, nestjs_parameters.fields_of(at, annotation)
     return shapes.shape_of(at, api.summary(at, handler).value)
@@ -123,7 +129,7 @@ def _returned(at: Frame, handler: Function) -> tuple[str, tuple[Field, ...]]:
 
 def _refusal(at: Frame, guard: Value) -> int:
     """Passport's guard answers 401; any other gives 403 by returning false."""
-    cls = guard.cls if type(guard) is Instance else guard
+    cls = class_of(guard)
     bases = api.ancestry(at, cls).library_bases if type(cls) is Class else (guard,)
     for package, status in (("@nestjs/passport", 401), ("@nestjs/throttler", 429)):
         if any(package_of(base) == package for base in bases):

@@ -28,7 +28,7 @@ from archmap.lib.model.facts import HOLE
 from archmap.lib.model.findings import Intercepts, Mount, Prefixed, Router, Unresolved, Versioned
 from archmap.lib.model.problems import N_
 from archmap.lib.model.regexes import lazy
-from archmap.lib.plugins.decorated import mark, options_of, referred
+from archmap.lib.plugins.decorated import options_of, referred
 from archmap.lib.plugins.web import nestjs
 from archmap.lib.plugins.web.node_routes import flattened
 
@@ -83,7 +83,7 @@ def _parts(at: Frame, top: Value) -> Iterator[_Part]:
             part = _Part(entry(module, "module"), module)
             pending.append(part.module)
         else:
-            declared = mark(api.decorators(at, module), nestjs.COMMON, "Module") if type(module) is Class else None
+            declared = nestjs.module_metadata(at, module)
             part = _Part(module, declared and declared.argument(0))
         yield part
         pending += reversed(list(flattened([entry(part.metadata, "imports")])))

@@ -17,7 +17,7 @@ from archmap.lib.evaluate.api import (
 )
 from archmap.lib.model import code
 from archmap.lib.model.findings import Intercepts
-from archmap.lib.plugins.decorated import mark, options_of, referred
+from archmap.lib.plugins.decorated import options_of, referred
 from archmap.lib.plugins.web import nestjs
 from archmap.lib.plugins.web.guards import check_of
 from archmap.lib.plugins.web.node_routes import flattened
@@ -26,8 +26,7 @@ rules = Rules()
 
 
 def _listed(at: Frame, module: Value, section: str) -> list[Value]:
-    declared = mark(api.decorators(at, module), nestjs.COMMON, "Module") if type(module) is Class else None
-    return list(flattened([options_of(declared).get(section)]))
+    return list(flattened([options_of(nestjs.module_metadata(at, module)).get(section)]))
 
 
 def _bindings(at: Frame) -> dict[Value, list[Class]]:

@@ -11,9 +11,9 @@ from archmap.lib.evaluate.api import (
     Rules,
     Unknown,
     Value,
+    calls_in,
     entry,
     known_text,
-    links,
     name_of,
     package_of,
 )
@@ -94,7 +94,7 @@ def _status_set(at: Frame, owner: Value, value: Value) -> None:
 @rules.on_call("json", "jsonp", "send", *_SENT)
 def _sent(at: Frame, call: Made) -> Value:
     if call.args and (_is_response(at, call.receiver) or _is(at, call.receiver, _CONTEXT)):
-        statuses = [link.argument(0) for link in links(call) if type(link) is Made and name_of(link) == "status"]
+        statuses = [link.argument(0) for link in calls_in(call) if name_of(link) == "status"]
         if name_of(call) == "redirect":
             at.note(Succeeds(status_code(call.args[0]) or 302))
         elif not statuses and not has_status(at):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import inflection
 
-from archmap.lib.evaluate.api import Function, Made, Mapping, Value, items, known_text, links, name_of, package_of
+from archmap.lib.evaluate.api import Function, Made, Mapping, Value, calls_in, items, known_text, name_of, package_of
 from archmap.lib.model.index import Location, Parameter
 from archmap.lib.plugins import shapes
 from archmap.lib.plugins.decorated import options_of
@@ -60,7 +60,7 @@ def _arguments(step: Value) -> tuple[Value, ...]:
 
 
 def _calls(value: Value) -> list[Made]:
-    return [link for link in links(value) if type(link) is Made][::-1]
+    return list(calls_in(value))[::-1]
 
 
 def _shape(schema: Value) -> dict[str, Value]:

@@ -108,6 +108,16 @@ def defined_methods(at: Frame, view: Class) -> dict[str, Function]:
     return {name.upper(): method for name, method in found.items() if type(method) is Function}
 
 
+def checks_around(at: Frame, view: Value, wrappers: Iterable[Value]) -> Checks:
+    """Those of the calls that wrap a view where it is registered, then those of its decorators."""
+    return checks_of(at, wrappers).plus(decorator_checks(at, view))
+
+
+def behind_router(value: Value) -> Value:
+    """What is declared on `app.router` is declared on the application."""
+    return value.owner if type(value) is Member and value.name == "router" else value
+
+
 def listed_methods(value: Value) -> tuple[str, ...]:
     return tuple(name.upper() for name in map(known_text, items(value)) if name)
 

@@ -28,7 +28,7 @@ _PACKAGES = ("starlette", "fastapi")
 
 
 def _own_router(at: Frame, value: Value) -> Router | None:
-    made = api.library_object(at, fastapi.behind_router(value), "starlette", "Starlette", "Router")
+    made = api.library_object(at, python_views.behind_router(value), "starlette", "Starlette", "Router")
     return Router(made.site, "Starlette", is_root=name_of(made) == "Starlette") if made else None
 
 
@@ -147,7 +147,7 @@ def _serve(at: Frame, router: Router, prefix: str, rule: Made, written: Value, n
     path, site = prefix + text(rule.argument(0, "path")), place_of(rule.site)
     name = known_text(rule.keyword("name")) or name_of(endpoint)
     for method, handler in handlers.items():
-        guards, codes = python_views.checks_of(at, wrappers).plus(python_views.decorator_checks(at, handler))
+        guards, codes = python_views.checks_around(at, handler, wrappers)
         function = handler.id if isinstance(handler, Function | Class) else ""
         with python_views.named(at, name and namespace + name):
             at.note(

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from archmap.lib.evaluate import api
 from archmap.lib.evaluate.api import (
-    MISSING,
     Class,
     Frame,
     Instance,
     Made,
-    Mapping,
     Sequence,
     Value,
+    entries_of,
     entry,
     items,
     known_text,
@@ -44,9 +43,7 @@ def is_validator(at: Frame, cls: Class) -> bool:
 
 
 def meta_option(at: Frame, cls: Class, name: str) -> Value:
-    meta = api.inherited_member(at, cls, "Meta")
-    value = api.inherited_member(at, meta, name) if type(meta) is Class else None
-    return None if value is MISSING else value
+    return api.class_option(at, api.inherited_member(at, cls, "Meta"), name)
 
 
 def accepted(at: Frame, cls: Class, *, is_partial: bool = False) -> tuple[Field, ...]:
@@ -111,7 +108,7 @@ def _of_column(at: Frame, cls: Class, name: str, column: tuple[str, Options] | N
     if options.get("blank") is True or options.get("null") is True:
         derived["required"] = False
     extra = entry(meta_option(at, cls, "extra_kwargs"), name)
-    return kind, options | derived | (extra.entries if type(extra) is Mapping else {})
+    return kind, options | derived | entries_of(extra)
 
 
 def _constraints(name: str, options: Options) -> Iterator[str]:
