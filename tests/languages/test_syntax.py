@@ -22,6 +22,7 @@ def read(name, text):
         "const sizes = await import.source('./s');",
         "const sizes = await actual<typeof import('./s')>();",
         "let sizes: import('./s').List<number>[];",
+        "const size = box.get<import('./s').Size>();",
         "let size: keyof import('./s').Table;",
     ],
 )
@@ -37,6 +38,7 @@ def test_an_import_in_current_syntax_is_read(line):
         ("a.ts", "async function f() { using a: Disposable = g(); for (await using b of c) {} }"),
         ("a.ts", "interface Pipe<in out A, in B, out C = never> {}"),
         ("a.ts", "interface Call {\n  (a: 1): B\n  /** Twice. */\n  <T>(a: T): C\n  in?: 1\n}"),
+        ("a.ts", "interface Stock {\n  name: string | null\n  /** Now. */\n  in_store?: boolean\n}"),
         ("a.ts", "expect(a).toBe<<C extends number>(c: C) => D<C>>();"),
         ("a.ts", "const rows = sql<Row[]>`select 1`;"),
         ("a.d.ts", "declare module 'a' {\n  global { var b: 1 }\n}\nexport default function (): void;"),

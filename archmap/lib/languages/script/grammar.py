@@ -13,6 +13,7 @@ from archmap.lib.languages.respelling import BLANK, Respellings
 _NAME = b"_"
 _IMPORT_CALL = rb"""import\(\s*["'][^"'\n]*["']\s*(?:,[^()]{0,200})?\)"""
 _MODIFIER = rb"(?:public|protected|private|static|abstract|override|readonly|declare|accessor)"
+_LIKE_IN = rb"in(?:stanceof)?(?:[\d_$][\w$]*)?"  # the grammar ends these operators at any character but a letter
 _TYPESCRIPT: Respellings = {
     # Modules: attributes on a re-export, `export type *`, phases, `export import`, and `export name from`.
     rb"""\bfrom\s*["'][^"'\n]*["'][ \t]*((?:with|assert)\s*\{[^{}]*\})""": BLANK,
@@ -20,13 +21,13 @@ _TYPESCRIPT: Respellings = {
     rb"\bimport(\.(?:defer|source))\(|\b(export)\s+import\s+(type\s+)?[\w$]+\s*=\s*require\b": BLANK,
     rb"""\bexport\s+([\w$]+)\s+from\s*["']""": b"* ",
     # An import type before type arguments or brackets, or as a type argument.
-    rb"\b(?:typeof|keyof)\s+(%b)|\b(%b)(?=(?:\.(?!then\b|catch\b)[\w$]+)+[<\[])" % (_IMPORT_CALL, _IMPORT_CALL): _NAME,
+    rb"\b(?:typeof|keyof)\s+(%b)|\b(%b)(?=(?:\.(?!then\b|catch\b)[\w$]+)+[<>\[])" % (_IMPORT_CALL, _IMPORT_CALL): _NAME,
     # Type arguments: variance, those of a template's tag, and a generic function type as the first one.
     rb"[<,]\s*(in out|in|out)\s+(?!(?:extends|in|of|as)\b)[\w$]+\s*(?=[,>=]|extends\b)": BLANK,
     rb"(?<=[\w)])(<(?:[\s\w&|.<>,\"'\[\]]{0,200}+\{[^`]{0,3000}?>|[\s\w&|.<>,\"'\[\]]{1,200}+(?<=>)))(?=`)": BLANK,
     rb"(?<=\w)<(<[^()]{1,200}>)\(": BLANK,
     # With no separator before it, a call or index signature is taken to continue the previous member's type.
-    rb"""(?:[\w$\])}"'`]|(?<!=)>)\s*\n[ \t]*([ \t])(?=<[\w$\n]|\[\w+: [^\]\n]+\]\??:|in(?:stanceof)?\??:)""": b";",
+    rb"""(?:[\w$\])}"'`]|(?<!=)>)\s*\n[ \t]*([ \t])(?=<[\w$\n]|\[\w+: [^\]\n]+\]\??:|%b\??:)""" % _LIKE_IN: b";",
     # Modifiers in an order that the grammar lacks. It needs `abstract`, and `static` tells how a method is called.
     rb"\b%b\s+(override\s+)(?=[\w$#\[])" % _MODIFIER: BLANK,
     rb"\b(accessor|declare)[ \t]+(?=(?:%b\s+)*[\w$#]+[?!]?\s*[:=;\n])" % _MODIFIER: BLANK,
