@@ -51,3 +51,33 @@ def test_a_fingerprint_follows_only_its_own_files(project):
     shop.run()
     after = shop.json("module_hashes.json")["modules"]
     assert (after["a"] != before["a"], after["b"] == before["b"], len(after["a"])) == (True, True, 64)
+
+
+def test_a_readme_is_quoted_from_its_first_prose_whatever_the_markup(project):
+    found = modules(
+        project("""
+            == ferry/README.md
+            <!--
+            Copyright the crew
+
+            Licence: none
+            -->
+
+            *Ferry* sells crossings.
+
+            Patches are welcome.
+            == ferry/app.py
+            == kiosk/README.md
+            <h1 align="center">Kiosk</h1>
+
+            <p><a href="d">Docs</a> | <a href="c">Chat</a></p>
+
+            <p align="center">
+              <em>Tickets at the quay</em>
+            </p>
+
+            Patches are welcome.
+            == kiosk/app.py
+        """)
+    )
+    assert [module["responsibility"] for module in found.values()] == ["Ferry sells crossings.", "Tickets at the quay"]

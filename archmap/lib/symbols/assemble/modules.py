@@ -18,6 +18,10 @@ from archmap.lib.model.settings import Settings
 
 _ENTRY_FILES = ("__init__.py", "index.ts", "index.js", "index.tsx")
 _PROSE_LINE = lazy(r"[^\W\d_]")
+_NO_PROSE = lazy(r"(?s)```.*?```|<!--.*?-->|<h\d\b.*?</h\d>|(?m:^#[^\n]*)")
+_HTML_LINK = lazy(r"<a\s.*?</a>")
+_MARKUP = lazy(r"</?(?:a|b|br|center|div|em|i|img|p|picture|source|span|strong)\b[^<>]*>|\*\*")
+_LEADING_EMPHASIS = lazy(r"^\s*([*_])(\w.*?)\1(?!\w)")
 _RESPONSIBILITY_LENGTH = 300
 
 
@@ -91,8 +95,13 @@ def _responsibility(folder: str, paths: list[str], facts: Facts, readme: str) ->
 
 def _opening(readme: str) -> str:
     """A README's first paragraph of prose, past its title and badges."""
-    for paragraph in re.split(r"\n\s*\n", re.sub(r"(?s)```.*?```|(?m:^#[^\n]*)", "", readme[:5000])):
+    for paragraph in re.split(r"\n\s*\n", _NO_PROSE.sub("", readme[:5000])):
         text = " ".join(paragraph.split())
-        if _PROSE_LINE.match(text) and not re.search(r"(?m)^[=~-]{3,}$", paragraph):
-            return shortened(re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text).replace("**", ""), _RESPONSIBILITY_LENGTH)
+        is_prose = _PROSE_LINE.match(_plain(_HTML_LINK.sub("", text)))  # a row of links is not
+        if is_prose and not re.search(r"(?m)^[=~-]{3,}$", paragraph):
+            return shortened(re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", _plain(text)), _RESPONSIBILITY_LENGTH)
     return ""
+
+
+def _plain(text: str) -> str:
+    return " ".join(_LEADING_EMPHASIS.sub(r"\2", _MARKUP.sub("", text)).split())
