@@ -117,11 +117,16 @@ class Callers:
             call = (request.method or "ANY", self.label(request), path, note.line)
             if unread := self._gap_above(self.url(request)):
                 self.unverified.add(UnverifiedCall(*call, unread))
-            elif any(map(_HALF_KNOWN.search, target.segments)):
+            elif self._is_too_little_known(request.method, target):
                 text = N_("calls a URL that is too little known to say whether a route serves it")
                 self.problems.add(Problem("unresolved-call", text, path, note.line, self.label(request)))
             else:
                 self.unmatched.add(UnmatchedCall(*call))
+
+    def _is_too_little_known(self, method: str, target: Target) -> bool:
+        """A hole that several routes fill with a word, as in `/reports/${kind}`, chooses among them."""
+        fitting = {route for _, route in self._table.fitting(method, target)}
+        return len(fitting) > 1 or any(map(_HALF_KNOWN.search, target.segments))
 
     def _gap_above(self, url: str) -> str:
         """The place of the narrowest one. A URL with an unknown base may lead anywhere."""
