@@ -447,3 +447,22 @@ def test_argparse_and_commander(project):
     assert entries(mapped) == {
         ("command", "remote add", "add", ""), ("command", "clone", "clone", ""), ("command", "serve", "serve", ""),
     }  # fmt: skip
+
+
+def test_a_task_decorator_may_be_called_by_hand(project):
+    mapped = project("""
+        == tasks.py
+        import dramatiq
+        from celery import shared_task
+        class Job:
+            def __call__(self): ...
+        class Sweep(Job):
+            __name__ = "sweep"
+        def greet(): ...
+        sweep = dramatiq.actor(Sweep(), queue_name="chores")
+        greeting = shared_task(queue="mail")(greet)
+        def start():
+            sweep.send(), greeting.delay()
+        """)
+    assert summary(mapped) == {"chores": "queue read write", "mail": "queue read write"}
+    assert entries(mapped) == {("task", "sweep", "Job.__call__", "chores"), ("task", "greet", "greet", "mail")}

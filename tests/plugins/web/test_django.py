@@ -205,3 +205,25 @@ def test_patterns_built_with_itertools_and_environment_defaults(project):
         ))
     """).routes()
     assert sorted(routes) == ["ANY /feeds/rss", "ANY /help/a", "ANY /help/b", "ANY /shop/a", "ANY /shop/b"]
+
+
+@pytest.mark.parametrize(
+    "listed", ['[host("help", "help.urls", name="help")]', 'patterns("help", host("help", "urls", name="help"))']
+)
+def test_the_urlconf_of_each_host_is_a_root(project, listed):
+    site = project(
+        SITE
+        + """
+    == site_/urls.py
+    from django.urls import path
+    from shop.views import home
+    urlpatterns = [path("shop/", home)]
+    == help/urls.py
+    from django.urls import path
+    def faq(request): ...
+    urlpatterns = [path("faq/", faq)]
+    """
+    )
+    site.write("site_/settings/dev.py", 'from .base import *\nROOT_HOSTCONF = "site_.hosts"\n')
+    site.write("site_/hosts.py", f"from django_hosts import host, patterns\nhost_patterns = {listed}\n")
+    assert set(site.routes()) == {"ANY /shop/", "ANY /faq/"}

@@ -3,7 +3,19 @@
 from typing import NamedTuple
 
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import Frame, Function, Made, Rules, Value, entry, known_text, name_of, origin, text
+from archmap.lib.evaluate.api import (
+    Frame,
+    Function,
+    Instance,
+    Made,
+    Rules,
+    Value,
+    entry,
+    known_text,
+    name_of,
+    origin,
+    text,
+)
 from archmap.lib.model import code
 from archmap.lib.model.findings import Enters
 from archmap.lib.plugins.decorated import marks_named
@@ -38,20 +50,31 @@ class Task(NamedTuple):
     schedule: Value
 
 
-def _task(at: Frame, function: Value) -> Task | None:
-    if type(function) is not Function or _DECORATORS.isdisjoint(api.decorator_names(function)):
+def _task(at: Frame, value: Value) -> Task | None:
+    """A decorated function, or what a decorator gives when it is called by hand, as in `actor(job)`."""
+    if type(value) is Made and name_of(value) in _DECORATORS:
+        return _marked(at, value.argument(0), value.callee if type(value.callee) is Made else value)
+    if type(value) is not Function or _DECORATORS.isdisjoint(api.decorator_names(value)):
         return None
-    for mark in marks_named(at, function, *_DECORATORS):
-        is_celery = "celery" in owner_name(mark)
-        if library := _LIBRARIES.get("celery" if is_celery else origin(at, mark)):
-            technology, default_queue = library
-            queue = mark.argument(0 if technology == "RQ" else None, "queue", "queue_name")
-            if technology == "Huey" and type(mark.receiver) is Made:  # each instance is one queue
-                queue = mark.receiver.argument(0, "name")
-            name = known_text(mark.keyword("name", "actor_name")) or name_of(function)
-            schedule = mark.argument(0, "run_every") if "periodic" in name_of(mark) else None
-            return Task(function, name, technology, _queue_name(queue) or default_queue, schedule)
-    return None
+    return next(filter(None, (_marked(at, value, mark) for mark in marks_named(at, value, *_DECORATORS))), None)
+
+
+def _marked(at: Frame, job: Value, mark: Made) -> Task | None:
+    function = api.inherited_member(at, job.cls, "__call__") if type(job) is Instance else job
+    if type(function) is not Function:
+        return None
+    library = _LIBRARIES.get("celery" if "celery" in owner_name(mark) else origin(at, mark))
+    if library is None:
+        return None
+    technology, default_queue = library
+    queue = mark.argument(0 if technology == "RQ" else None, "queue", "queue_name")
+    if technology == "Huey" and type(mark.receiver) is Made:  # each instance is one queue
+        queue = mark.receiver.argument(0, "name")
+    name = known_text(mark.keyword("name", "actor_name"))
+    if type(job) is Instance:
+        name = name or known_text(api.inherited_member(at, job.cls, "__name__")) or name_of(job.cls)
+    schedule = mark.argument(0, "run_every") if "periodic" in name_of(mark) else None
+    return Task(function, name or name_of(function), technology, _queue_name(queue) or default_queue, schedule)
 
 
 def _queue_name(queue: Value) -> Value:
@@ -79,14 +102,23 @@ def _tasks_by_name(at: Frame) -> dict[str, Function]:
     return found
 
 
-@rules.on_function
-def _declared(at: Frame, function: Function) -> None:
-    if task := _task(at, function):
+def _declare(at: Frame, declared: Value) -> None:
+    if task := _task(at, declared):
         if task.schedule is not None:
-            at.note(Enters("schedule", task.name, function.id, spelled(task.schedule)))
+            at.note(Enters("schedule", task.name, task.function.id, spelled(task.schedule)))
         else:
-            at.note(Enters("task", task.name, function.id, spelled(task.queue)))
+            at.note(Enters("task", task.name, task.function.id, spelled(task.queue)))
         use(at, task.queue, "read", "queue", task.technology)
+
+
+rules.on_function(_declare)
+
+
+@rules.on_call(*_DECORATORS, *(f"{name}()" for name in _DECORATORS))
+def _declared_by_call(at: Frame, call: Made) -> Value:
+    if not _task(at, call.argument(0)):  # else this call is its decorator
+        _declare(at, call)
+    return None
 
 
 @rules.on_call(*_SENDERS)

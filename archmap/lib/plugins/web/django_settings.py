@@ -1,7 +1,9 @@
 """Django's settings: `django.conf.settings.X` is read from the project's settings module."""
 
+from collections.abc import Iterator
+
 from archmap.lib.evaluate import api
-from archmap.lib.evaluate.api import MISSING, Frame, Library, Module, Rules, Value, known_text
+from archmap.lib.evaluate.api import MISSING, Frame, Library, Made, Module, Rules, Value, items, known_text
 from archmap.lib.model import code
 from archmap.lib.model.paths import folders_above
 
@@ -29,11 +31,23 @@ def setting(at: Frame, name: str) -> Value:
 
 def root_urlconfs(at: Frame) -> frozenset[str]:
     def find() -> frozenset[str]:
-        names = ((site, known_text(api.module_member(at, site, "ROOT_URLCONF"))) for site in settings_modules(at))
+        names = ((site, name) for site in settings_modules(at) for name in _urlconf_names(at, site))
         found = (api.imported(_top_of(at, site.path), name) for site, name in names if name)
         return frozenset(module.path for module in found if type(module) is Module)
 
     return api.remembered(at, "root URLconfs", find, frozenset[str]())
+
+
+def _urlconf_names(at: Frame, site: Module) -> Iterator[str]:
+    """The site's own URLconf, and the one that django-hosts gives each host."""
+    yield known_text(api.module_member(at, site, "ROOT_URLCONF"))
+    name = known_text(api.module_member(at, site, "ROOT_HOSTCONF"))
+    module = api.imported(_top_of(at, site.path), name) if name else None
+    listed = api.module_member(at, module, "host_patterns") if type(module) is Module else None
+    prefix, *hosts = listed.args if type(listed) is Made and listed.args else ("", *items(listed))  # `patterns()`
+    for host in hosts:
+        if type(host) is Made:
+            yield f"{known_text(prefix)}.{known_text(host.argument(1, 'urlconf'))}".strip(".")
 
 
 def settings_modules(at: Frame) -> tuple[Module, ...]:
