@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache
 
-from archmap.lib.etl.detect import CONFIG_FOLDER, is_inside
+from archmap.lib.etl.detect import CONFIG_FOLDER, is_in_any
 from archmap.lib.etl.documents import Document, KeyPath
 from archmap.lib.etl.flow.analysis import Memory, follow
 from archmap.lib.etl.flow.frameworks import ConfigRules
@@ -45,7 +45,7 @@ class ConfigContract:
         expected = {*named, *filter(_CONVENTIONAL.fullmatch, own)}
         self._flow = follow(project, files, {*expected, *filter(_LIKELY.fullmatch, own)}, rules, memory)
         self._places: dict[tuple[str, str], dict[KeyPath, set[SourceLine]]] = defaultdict(lambda: defaultdict(set))
-        touched, befell, is_ours = set(), defaultdict(set), cache(lambda path: is_inside(path, folders))
+        touched, befell, is_ours = set(), defaultdict(set), cache(lambda path: is_in_any(path, folders))
         for event, key, place in self._flow.events:
             befell[event, key].add(place)
         for (event, key), places in befell.items():

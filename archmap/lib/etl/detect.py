@@ -29,5 +29,5 @@ def etl_folders(manifest: Manifest, setting: tuple[str, ...] | bool, *, has_regi
     return tuple(sorted(named or beside or ([""] if has_registry else [])))
 
 
-def is_inside(path: str, folders: tuple[str, ...]) -> bool:
+def is_in_any(path: str, folders: tuple[str, ...]) -> bool:
     return path in folders or any(folder in folders for folder in folders_above(path))

@@ -11,7 +11,7 @@ from archmap.lib.etl.codes import REGISTERED, assign_codes, renumbered, settled
 from archmap.lib.etl.contract import ConfigContract
 from archmap.lib.etl.coverage import tests_reaching
 from archmap.lib.etl.deeds import Deeds
-from archmap.lib.etl.detect import is_inside
+from archmap.lib.etl.detect import is_in_any
 from archmap.lib.etl.discovery import discover, retries
 from archmap.lib.etl.feeds import feeds_of
 from archmap.lib.etl.flow.analysis import Memory
@@ -60,7 +60,7 @@ class _Builder:
     ) -> None:
         self._project, self._graph, self._folders = project, graph, folders
         self._registry, self._record = registry, record
-        self._paths = [path for path in project.manifest.files if project.is_code(path) and is_inside(path, folders)]
+        self._paths = [path for path in project.manifest.files if project.is_code(path) and is_in_any(path, folders)]
         self._tasks = {task.id: task for task in graph.index.lineage.tasks}
         running = graph.reached([task.function for task in self._tasks.values() if task.function])
         homes = (*folders, *sorted({*map(file_of, running), *(task.file for task in self._tasks.values())}))

@@ -1,6 +1,7 @@
 """Project-relative paths, which always use `/`. The project's root is the empty string."""
 
 import posixpath
+from bisect import bisect_left
 from collections.abc import Iterator
 
 
@@ -34,9 +35,23 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
+def folder_and_above(folder: str) -> tuple[str, ...]:
+    return folder, *folders_above(folder)
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """A folder counts as inside itself."""
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def sorted_below(paths: list[str], folder: str) -> list[str]:
+    """Of sorted paths, those inside a folder. "0" is the character after "/"."""
+    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")] if folder else paths
+
+
 def nearest(folder: str, paths: list[str]) -> list[str]:
     """Those that share the deepest folder with this one."""
-    for above in (folder, *folders_above(folder)):
+    for above in folder_and_above(folder):
         if inside := [path for path in paths if not above or path.startswith(f"{above}/")]:
             return inside
     return []

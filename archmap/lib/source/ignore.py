@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from archmap.lib.model.paths import folder_of
 from archmap.lib.model.patterns import Patterns, patterns
 from archmap.lib.model.settings import Settings
 
@@ -44,7 +45,7 @@ class Choices:
 
     def names(self, folder: str) -> bool:
         """Whether `include` means this very folder. Inside an included one the defaults still hold."""
-        return self.includes(f"{folder}/") and not self.includes(folder.rpartition("/")[0] + "/")
+        return self.includes(f"{folder}/") and not self.includes(f"{folder_of(folder)}/")
 
     def includes_below(self, folder: str) -> bool:
         return any(line.startswith(f"{folder}/") for line in self._included)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.manifest import Collected, Manifest, Role, Source
-from archmap.lib.model.paths import folder_of, folders_above, name_of
+from archmap.lib.model.paths import folder_and_above, folder_of, name_of
 from archmap.lib.model.patterns import patterns
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.settings import Settings
@@ -54,7 +54,7 @@ class _Roles:
     def _named_test_folders(self) -> Iterator[str]:
         """A `test` or `testing` package that holds no test, or keeps its own in `tests/`, is business code."""
         for home in set(map(folder_of, self._tests)):
-            for folder in (home, *folders_above(home)):
+            for folder in folder_and_above(home):
                 if name_of(folder) in _SUPPORT_FOLDERS:
                     break
                 if name_of(folder) in _POSSIBLE_TEST_FOLDERS or folder.endswith(("_tests", "-tests")):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from archmap.lib.model.paths import joined
+from archmap.lib.model.paths import is_inside, joined
 from archmap.lib.model.patterns import Patterns
 from archmap.lib.model.problems import N_, InputError, Problem
 from archmap.lib.model.settings import SETTINGS_FILE, Settings
@@ -89,7 +89,7 @@ def _paths(settings: Settings) -> Iterator[tuple[str, str]]:
 
 def _folder(written: str) -> Callable[[str], bool]:
     folder = joined("", written)
-    return lambda path: not folder or f"{path}/".startswith(f"{folder}/")
+    return lambda path: is_inside(path, folder)
 
 
 def _alias_target(written: str) -> Callable[[str], bool]:

@@ -14,6 +14,7 @@ from weakref import WeakSet
 from msgspec import DecodeError, Struct, msgpack
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
+from archmap.lib.model.paths import folder_of, name_of
 from archmap.lib.model.problems import N_, InputError, Message, system_cause
 from archmap.lib.model.stamps import stamp_of
 from archmap.lib.store.lock import acquire
@@ -98,7 +99,7 @@ class OutputFolder:
 
     def names_in(self, folder: str) -> list[str]:
         on_disk = {f"{folder}/{name}" for _, _, names in islice(os.walk(self.path / folder), 1) for name in names}
-        unsaved = {name for name in self._unsaved if name.rpartition("/")[0] == folder}
+        unsaved = {name for name in self._unsaved if folder_of(name) == folder}
         return sorted(name for name in on_disk | unsaved if self.exists(name))
 
     def names(self) -> list[str]:
@@ -257,7 +258,7 @@ class OutputFolder:
                 os.unlink(self.path / _PENDING)
 
     def _replace(self, name: str) -> None:
-        target = self._own_folder(name) / name.rpartition("/")[2]
+        target = self._own_folder(name) / name_of(name)
         if _is_cached(name) and name.endswith("pack"):
             with suppress(FileNotFoundError):  # ext4 writes a file out at once if it replaces another
                 os.unlink(target)

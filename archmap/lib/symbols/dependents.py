@@ -1,12 +1,11 @@
 """What depends on a file: in this tree, in the snapshot's, and by where it lies."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from archmap.lib.model.changes import Link
 from archmap.lib.model.manifest import is_python
-from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.model.paths import folder_of, name_of, sorted_below
 from archmap.lib.symbols.dependencies import Links
 from archmap.lib.symbols.kept_users import KeptUsers
 from archmap.lib.symbols.tree import Tree
@@ -69,14 +68,9 @@ class Dependents:
 
     def inside(self, package: str) -> list[Link]:
         """Importing any module of a package runs its `__init__.py`."""
-        below = _below(self._paths, folder_of(package))
+        below = sorted_below(self._paths, folder_of(package))
         return [Link(path, "package") for path in below if is_python(path) and path != package]
 
     @cached_property
     def _paths(self) -> list[str]:
         return sorted({*self._tree.manifest.files, *self._changed})
-
-
-def _below(paths: list[str], folder: str) -> list[str]:
-    """The paths inside a folder, by bisection of sorted paths: "0" is the character after "/"."""
-    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")] if folder else paths

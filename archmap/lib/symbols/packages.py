@@ -6,7 +6,7 @@ from functools import cached_property
 
 from archmap.lib.graph import closure
 from archmap.lib.model.configs import dig
-from archmap.lib.model.paths import folder_of, folders_above, name_of
+from archmap.lib.model.paths import folder_of, folders_above, is_inside, name_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
@@ -38,7 +38,7 @@ class Packages:
         if not self._dependents:
             for user, used in (*dependencies(), *self._declared):
                 self._dependents.setdefault(self.of(used), set()).add(self.of(user))
-        reached = closure(self._dependents, (f for f in self.folders if f"{f}/".startswith(f"{home}/")))
+        reached = closure(self._dependents, (f for f in self.folders if is_inside(f, home)))
         return [test for test in self._tree.tests if self.of(test) in reached]
 
     @cached_property

@@ -8,7 +8,7 @@ from archmap.lib.languages.registry import DATA, SCRIPT, language_at
 from archmap.lib.model.changes import Link
 from archmap.lib.model.conventions import matches, one_of
 from archmap.lib.model.manifest import Suite, is_python
-from archmap.lib.model.paths import child, folder_of, folders_above, name_of
+from archmap.lib.model.paths import child, folder_of, name_of, nearest
 from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
@@ -85,7 +85,8 @@ class Runners:
         if folder not in self._above:
             tree, package = self._tree, child(folder, "__init__.py")
             files = [file for name in tree.conventions.fixture_files if tree.role(file := child(folder, name))]
-            files += [package] * (package in self._hooked)
+            if package in self._hooked:
+                files.append(package)
             above = self._set_up(folder_of(folder)) if folder else []
             self._above[folder] = [*above, *(Link(file, "fixtures") for file in files)]
         return self._above[folder]
@@ -105,10 +106,7 @@ class Runners:
 
     def _pages(self, path: str) -> list[str]:
         """A browser can reach all of the front end: every script that no other imports is a way in."""
-        for folder in folders_above(path):
-            if inside := [file for file in self._front_ends if not folder or file.startswith(f"{folder}/")]:
-                return inside
-        return []
+        return nearest(folder_of(path), self._front_ends)
 
     @cached_property
     def _front_ends(self) -> list[str]:

@@ -9,7 +9,15 @@ from archmap.lib.model.conventions import one_of
 from archmap.lib.model.facts import COMPONENT_TAG, HOLE, Mention
 from archmap.lib.model.lines import with_lines
 from archmap.lib.model.manifest import LANGUAGES, is_python, language_of
-from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, nearest, suffix_of
+from archmap.lib.model.paths import (
+    child,
+    folder_and_above,
+    folder_of,
+    joined,
+    name_of,
+    nearest,
+    suffix_of,
+)
 from archmap.lib.model.python_names import LASTING_MODULES
 from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
@@ -110,7 +118,8 @@ class Strings:
         if "*" in ending:
             pattern = re.compile("(?:^|/)" + ".*".join(map(re.escape, re.split(r"\*+(?:/\*+)*", ending))) + "$")
             is_narrow = "/" in ending.partition("*")[0]
-            found = list(filter(pattern.search, self._by_folder_name.get(ending.partition("/")[0], ()))) * is_narrow
+            candidates = self._by_folder_name.get(ending.partition("/")[0], ()) if is_narrow else ()
+            found = list(filter(pattern.search, candidates))
         else:
             found = self._ending_in(ending) if ending != "__init__.py" else []
         return nearest(folder, found)
@@ -119,12 +128,10 @@ class Strings:
         """`mock("./api")`, `new Worker("./worker")`, and the patterns of `import.meta.glob` and `import()`."""
         text = mention.text
         if mention.callee == "glob" and text.startswith("/"):  # from the bundler's root
-            homes = (
-                f for f in (folder, *folders_above(folder)) if child(f, "package.json") in self._tree.manifest.inputs
-            )
+            homes = (f for f in folder_and_above(folder) if child(f, "package.json") in self._tree.manifest.inputs)
             folder, text = next(homes, ""), f".{text}"
         if text.startswith(("./", "../")) and (HOLE in text or "*" in text):
-            start = joined(folder, re.split(rf"[*{{{HOLE}]", text)[0].rpartition("/")[0])
+            start = joined(folder, folder_of(re.split(rf"[*{{{HOLE}]", text)[0]))
             ending = suffix_of(text) if re.search(r"\.\w+$", text) else ""
             return [file for file in self._below(start) if file.endswith(ending) and self._tree.role(file) != "test"]
         if mention.callee == "context":
@@ -146,7 +153,7 @@ class Strings:
             package, start = family.groups()
             if (package[:1] in (HOLE, "") or not package.strip(".")) and not self._imports(mention.callee):
                 return []
-            home = self._tree.find_module(folder, f"{package.removeprefix(HOLE) or '.'}")
+            home = self._tree.find_module(folder, package.removeprefix(HOLE) or ".")
             if home and name_of(home) == "__init__.py" and ("." in package or self._imports(mention.callee)):
                 return [file for file in self._modules_in(folder_of(home)) if name_of(file).startswith(start)]
         if not _DOTTED.fullmatch(text) or (

@@ -7,6 +7,7 @@ from functools import cache
 from archmap.lib.languages.offers import PRIVATE, Offers, Signature, parsed_offers
 from archmap.lib.model.code import EVERY_NAME, WHOLE_MODULE
 from archmap.lib.model.design import Design
+from archmap.lib.model.paths import folder_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
@@ -47,7 +48,7 @@ class Names:
         magic, unseen = (_PYTHON_MAGIC, _BOUND_UNSEEN) if is_python else (_SCRIPT_MAGIC, _DECLARED_UNSEEN)
         if magic.search(text) or re.search(unseen.format(re.escape(name)), text) or tree.has_markup(path):
             return True
-        if is_python and path.endswith("__init__.py") and tree.submodule(path.rpartition("/")[0], name):
+        if is_python and path.endswith("__init__.py") and tree.submodule(folder_of(path), name):
             return True
         if not is_python and name == "default":  # a CommonJS module is its own default, and a star passes none on
             return re.search(r"\bexports\b|\bexport\s+default\b", text) is not None

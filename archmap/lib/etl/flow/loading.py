@@ -10,6 +10,7 @@ from archmap.lib.etl.flow.values import ANY_FILE, UNKNOWN, Atom, Key, Value, tex
 from archmap.lib.etl.flow.yaml_files import names_yaml, probe_at
 from archmap.lib.model.etl import SourceLine
 from archmap.lib.model.facts import HOLE
+from archmap.lib.model.paths import name_of
 
 if TYPE_CHECKING:
     from archmap.lib.etl.flow.effects import Effects
@@ -32,10 +33,10 @@ class Loading(Part):
         found: list[Atom] = []
         for name in names:
             paths = self.files.named(name, self.heap.now.path)
-            found += [Key(path, (), len(paths) == 1 or HOLE not in name.rpartition("/")[2]) for path in paths]
+            found += [Key(path, (), len(paths) == 1 or HOLE not in name_of(name)) for path in paths]
         if not found or not all(map(names_yaml, names)):
             self.heap.note("loaded", ANY_FILE)
-        if not found and not any(names_yaml(name) and HOLE not in name.rpartition("/")[2] for name in names):
+        if not found and not any(names_yaml(name) and HOLE not in name_of(name) for name in names):
             found += self._guessed(self.heap.place)
         for key in (atom for atom in found if isinstance(atom, Key)):
             self.heap.note("loaded", key)

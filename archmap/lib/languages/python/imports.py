@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from archmap.lib.model.paths import child, folder_of, folders_above, name_of
+from archmap.lib.model.paths import child, folder_and_above, folder_of, folders_above, name_of
 from archmap.lib.model.python_names import LASTING_MODULES
 
 _SOURCE_FOLDERS = ("src", "lib")
@@ -34,7 +34,7 @@ class Stems(Struct, frozen=True, array_like=True):
 
 def stems_of(paths: Collection[str], links: Mapping[str, str], roots: list[Root], third_party: set[str]) -> Stems:
     seen = {path: path for path in paths} | dict(_through_linked_folders(paths, links))
-    folders = {above for folder in set(map(folder_of, seen)) for above in (folder, *folders_above(folder))}
+    folders = {above for folder in set(map(folder_of, seen)) for above in folder_and_above(folder)}
     stems = Stems({}, set(), {}, folders, roots, third_party, set(), {})
     for path, file in seen.items():
         if name_of(path) == "__init__.py":
@@ -72,7 +72,7 @@ class PythonModules:
         dotted = specifier.lstrip(".")
         relative = dotted.replace(".", "/")
         if levels := len(specifier) - len(dotted):
-            above = [folder, *folders_above(folder)]
+            above = folder_and_above(folder)
             if levels > len(above):
                 return None
             stem = child(above[levels - 1], relative) if relative else above[levels - 1]
@@ -103,7 +103,7 @@ class PythonModules:
             stems += (child(root, relative) for root in near)
             stems += self._find_renamed(folder, specifier)
             if not any(child(root, relative) in self.files for root in near):  # nothing of its own has that name
-                is_library, above = top.lower() in self._third_party, (folder, *folders_above(folder))
+                is_library, above = top.lower() in self._third_party, folder_and_above(folder)
                 foreign = [root.folder for root in self._declared_roots if root.home not in above]  # of other projects
                 far = [r for r in self._top_level.get(top, ()) if not is_library or child(r, top) in self._packages]
                 stems += (child(root, relative) for root in (*far, *(() if is_library else (*foreign, folder))))
@@ -124,7 +124,7 @@ class PythonModules:
 
     def _roots_of_own_project(self, folder: str) -> list[str]:
         """What a program or test run from this folder would have on its path, nearest first."""
-        homes = (folder, *folders_above(folder))
+        homes = folder_and_above(folder)
         above = [f for f in homes if not f or not _is_inside_package(f, self._packages)]
         beside = [child(f, name) for f in above for name in _SOURCE_FOLDERS if child(f, name) in self._folders]
         declared = [root.folder for root in _nearest_first(self._declared_roots, folder) if root.home in homes]
@@ -133,7 +133,7 @@ class PythonModules:
     def _find_elsewhere(self, folder: str, top: str, relative: str) -> str | None:
         is_library = top.lower() in self._third_party
         # A package that is run as a script has its own folder on the path.
-        for root in () if is_library else (folder, *folders_above(folder)):
+        for root in () if is_library else folder_and_above(folder):
             is_launched = any(child(root, name[:-3]) in self.files for name in _LAUNCHERS)
             # A stray `__init__.py` further up does not stop a package from importing itself by its name.
             is_own = root not in self._packages and f"{folder}/".startswith(f"{child(root, top)}/")
@@ -154,7 +154,7 @@ class PythonModules:
 
 
 def _is_inside_package(folder: str, packages: set[str]) -> bool:
-    return any(f in packages for f in (folder, *folders_above(folder)) if f and name_of(f) != "src")
+    return any(f in packages for f in folder_and_above(folder) if f and name_of(f) != "src")
 
 
 def _through_linked_folders(paths: Collection[str], links: Mapping[str, str]) -> Iterator[tuple[str, str]]:
@@ -170,7 +170,7 @@ def _through_linked_folders(paths: Collection[str], links: Mapping[str, str]) ->
 
 
 def _nearest_first(roots: list[Root], folder: str) -> list[Root]:
-    above = (folder, *folders_above(folder))
+    above = folder_and_above(folder)
     return sorted(
         roots,
         key=lambda root: (

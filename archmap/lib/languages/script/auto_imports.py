@@ -11,7 +11,7 @@ from archmap.lib.model.config_values import PROJECT
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.idioms import AutoImports
 from archmap.lib.model.manifest import ReadText
-from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest
+from archmap.lib.model.paths import child, folder_and_above, folder_of, name_of, nearest
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.script_config import CodeOf
 
@@ -55,7 +55,7 @@ class AutoImported:
         return specifier.startswith("#") and not self._scripts.find(folder_of(path), specifier)
 
     def _names_in(self, folder: str) -> dict[str, list[str]]:
-        homes = (folder, *folders_above(folder)) if self.offered else ()
+        homes = folder_and_above(folder) if self.offered else ()
         return next((self.offered[home] for home in homes if home in self.offered), {})
 
     def _offers(self, tool: AutoImports, home: str) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 
-from archmap.lib.model.paths import child, folders_above
+from archmap.lib.model.paths import child, folder_and_above
 from archmap.lib.model.regexes import lazy
 
 # In the compiler's order.
@@ -49,7 +49,7 @@ class ScriptFiles:
     def real(self, place: str) -> str:
         """With each linked folder replaced by the one that it leads to."""
         for _ in range(_MOST_LINKS if self._links else 0):
-            link = next((f for f in (place, *folders_above(place)) if f in self._links and f not in self._paths), None)
+            link = next((f for f in folder_and_above(place) if f in self._links and f not in self._paths), None)
             if link is None:
                 break
             place = child(self._links[link], place[len(link) + 1 :]).rstrip("/")

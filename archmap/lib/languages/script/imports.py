@@ -13,7 +13,7 @@ from archmap.lib.languages.script.packages import Packages, package_name
 from archmap.lib.languages.script.tsconfig import MAIN_NAMES, TypeScriptProject, typescript_projects
 from archmap.lib.model.configs import Configs
 from archmap.lib.model.manifest import Manifest
-from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of, suffix_of
+from archmap.lib.model.paths import child, folder_and_above, folder_of, folders_above, joined, name_of, suffix_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.script_config import CodeOf, ScriptConfigs
 
@@ -42,9 +42,7 @@ class ScriptModules:
         self.steering: set[str] = set()  # the files that settings were read from
         self._packages = Packages(configs, lambda path: self._scripts.value(path) if path in self._known else None)
         self._compiled = set(map(folder_of, configs.named(*MAIN_NAMES)))
-        self._folders = {
-            up for folder in set(map(folder_of, manifest.files)) for up in (folder, *folders_above(folder))
-        }
+        self._folders = {up for folder in set(map(folder_of, manifest.files)) for up in folder_and_above(folder)}
         self._settings = Aliases(
             prefix_alias(name, aliases[name], "") for name in sorted(aliases, key=len, reverse=True)
         )
@@ -84,12 +82,12 @@ class ScriptModules:
     def is_local(self, folder: str, specifier: str) -> bool:
         """Whether a specifier is meant to name a file of the project, rather than another package."""
         name = package_name(specifier)
-        versions = (self._packages.version(home, name) for home in (folder, *folders_above(folder)))
+        versions = (self._packages.version(home, name) for home in folder_and_above(folder))
         if any(version and version[0] in "^~<>=0123456789" for version in versions):
             return False  # when an alias leads to no file, the compiler goes on to the installed packages
         return specifier.startswith((".", "@/", "~", "#", "$lib/")) or any(
             alias.is_sure and not alias.pattern.startswith(ANY_NAME) and self._leads_inside(alias, target)
-            for aliases in (self._settings, *self._aliases_in((folder, *folders_above(folder))))
+            for aliases in (self._settings, *self._aliases_in(folder_and_above(folder)))
             for alias, target in aliases.matching(specifier)
         )
 
@@ -147,7 +145,7 @@ class ScriptModules:
         if is_relative:
             yield from ((place, True) for place in self._relative(folder, specifier))
         # The compiler knows only the nearest tsconfig. Settings further up may serve another tool, so they come last.
-        above = [folder, *folders_above(folder)]
+        above = folder_and_above(folder)
         near = next((count for count, f in enumerate(above, 1) if f in self._compiled), len(above))
         yield from self._by_aliases(folder, specifier, [self._settings, *self._aliases_in(above[:near])])
         home, (first, slash, rest) = self._packages.home_of(folder), specifier.partition("/")
@@ -180,7 +178,7 @@ class ScriptModules:
         return [self._aliases[folder] for folder in folders if folder in self._aliases]
 
     def _projects_of(self, folder: str) -> Iterator[TypeScriptProject]:
-        return (project for f in (folder, *folders_above(folder)) for project in self._projects.get(f, ()))
+        return (project for f in folder_and_above(folder) for project in self._projects.get(f, ()))
 
     def _in_package(self, importer: str, specifier: str) -> Iterator[tuple[str, bool]]:
         name = package_name(specifier)
@@ -213,7 +211,7 @@ class ScriptModules:
 
     def _sources_of(self, place: str) -> Iterator[str]:
         stem = without_ending(place)
-        for output in (stem, *folders_above(stem)) if self._outputs else ():
+        for output in folder_and_above(stem) if self._outputs else ():
             inner = stem.removeprefix(output).lstrip("/") or "index"
             yield from (child(source, inner) for source in self._outputs.get(output, ()))
         home = self.home_of(place)

@@ -8,7 +8,7 @@ from typing import Any
 from archmap.lib.languages.script.aliases import Aliases, star_aliases
 from archmap.lib.model.config_values import items, lookup, strings
 from archmap.lib.model.configs import Configs
-from archmap.lib.model.paths import child, folder_of, folders_above, joined
+from archmap.lib.model.paths import child, folder_and_above, folder_of, joined
 from archmap.lib.model.regexes import lazy
 
 _ENTRY_FIELDS = ("source", "types", "typings", "module", "main", "svelte", "browser", "react-native")
@@ -37,11 +37,11 @@ class Packages:
         self._mapping = cache(self._mapping_aliases)
 
     def home_of(self, folder: str) -> str:
-        return next((f for f in (folder, *folders_above(folder)) if f in self.manifests), "")
+        return next((f for f in folder_and_above(folder) if f in self.manifests), "")
 
     def named(self, importer: str, name: str) -> tuple[list[str], bool]:
         """The homes that a name may mean in a folder, and whether the first surely stands in node_modules for it."""
-        above = [importer, *folders_above(importer)]
+        above = folder_and_above(importer)
         own = self.home_of(importer)
         if own in self._by_name.get(name, ()) and "exports" in self.manifests[own]:
             return [own], True
@@ -56,7 +56,7 @@ class Packages:
                 return members, True
         # The workspace's root may be outside the mapped folder, or be declared for a tool that is not read.
         is_meant = name.startswith("@") if version is None else version == "*" or version.startswith("workspace:")
-        nearest = next((found for f in above if (found := [h for h in homes if f in (h, *folders_above(h))])), [])
+        nearest = next((found for f in above if (found := [h for h in homes if f in folder_and_above(h)])), [])
         return nearest, is_meant
 
     def version(self, home: str, name: str) -> str | None:

@@ -8,7 +8,7 @@ from archmap.lib.languages.script.aliases import Alias, root_alias, star_aliases
 from archmap.lib.languages.script.packages import Packages
 from archmap.lib.model.config_values import absolute, strings
 from archmap.lib.model.configs import Configs, dig
-from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
+from archmap.lib.model.paths import child, folder_and_above, folder_of, joined, name_of
 from archmap.lib.model.regexes import lazy
 
 _NAME = lazy(r"[tj]sconfig.*\.json")
@@ -57,7 +57,7 @@ def _project(folder: str, options: _Options) -> TypeScriptProject:
     )
     aliases = star_aliases(mapping, base[0] if base else origin) + [root_alias(root, "") for root in base]
     included = [re.sub(r"(?:^|/)(?:[^/]*[*?].*|[^/]+\.\w+)$", "", place) for place in places("include")]
-    outside = [place for place in included if folder not in (place, *folders_above(place))]
+    outside = [place for place in included if folder not in folder_and_above(place)]
     outputs = places("outDir") + places("declarationDir")
     sources = places("rootDir") or [*included, child(folder, "src"), folder]
     return TypeScriptProject(

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from archmap.lib.model.config_values import lookup, strings
 from archmap.lib.model.configs import dig
-from archmap.lib.model.paths import folders_above
+from archmap.lib.model.paths import folders_above, is_inside
 from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners import node
 from archmap.lib.plugins.runners.jest import implicit_loads
 from archmap.lib.plugins.runners.marks import marks
 from archmap.lib.plugins.runners.patterns import matched
-from archmap.lib.plugins.runners.project import Found, Project, is_in_test_folder, is_inside
+from archmap.lib.plugins.runners.project import Found, Project, is_in_test_folder
 from archmap.lib.plugins.runners.script_settings import ANY_SCRIPT
 from archmap.lib.plugins.runners.shell import OTHER_PROGRAMS, Command, values
 

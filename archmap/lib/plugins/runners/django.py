@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from archmap.lib.model.paths import child, folder_of, name_of
+from archmap.lib.model.paths import child, folder_of, is_inside, name_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.commands import home_of
 from archmap.lib.plugins.runners.marks import marks
-from archmap.lib.plugins.runners.project import Found, Project, is_in_test_folder, is_inside
+from archmap.lib.plugins.runners.project import Found, Project, is_in_test_folder
 from archmap.lib.plugins.runners.python_files import module_files, top_folder
 from archmap.lib.plugins.runners.shell import Command, values
 from archmap.lib.plugins.runners.unittest import LAUNCHER, PATTERN, discovered, labelled

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from archmap.lib.model.config_values import lookup, options, project_path, strings
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.paths import child, folder_of
+from archmap.lib.model.paths import child, folder_of, name_of
 from archmap.lib.plugins.runners.node import preloaded
 from archmap.lib.plugins.runners.patterns import matched
 from archmap.lib.plugins.runners.project import Found, Project
@@ -34,7 +34,7 @@ def suites(project: Project, commands: Sequence[Command]) -> Iterator[Found]:
     packages = [child(home, "package.json") for home in project.packages if "mocha" in project.package(home)]
     for config in (*project.matching(lambda name: name.startswith(".mocharc")), *packages):
         if not any(config in suite.settings for suite in found):
-            arguments = () if config in packages else ("--config", config.rpartition("/")[2])
+            arguments = () if config in packages else ("--config", name_of(config))
             found.append(_suite(project, Command("mocha", arguments, folder_of(config), config)))
     yield from found
     yield from (_suite(project, Command("mocha", (), home, "")) for home in installed_only(project, "mocha", found))

@@ -1,6 +1,5 @@
 """What every runner's reader is given, and what it gives back."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +9,7 @@ from archmap.lib.model.code import Node
 from archmap.lib.model.config_values import project_path
 from archmap.lib.model.configs import Configs, dig
 from archmap.lib.model.manifest import LANGUAGES, ReadText
-from archmap.lib.model.paths import child, folder_of, folders_above, name_of
+from archmap.lib.model.paths import child, folder_of, folders_above, name_of, sorted_below
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.script_config import CodeOf, ScriptConfigs
@@ -100,13 +99,13 @@ class Project:
         return next(filter(None, (self.first(above, names) for above in folders_above(child(folder, "_")))), "")
 
     def below(self, folder: str) -> list[str]:
-        return _below(self.paths, folder)
+        return sorted_below(self.paths, folder)
 
     def scripts_below(self, folder: str) -> list[str]:
-        return _below(self._scripts, folder)
+        return sorted_below(self._scripts, folder)
 
     def python_below(self, folder: str) -> list[str]:
-        return _below(self._python, folder)
+        return sorted_below(self._python, folder)
 
     def package(self, folder: str) -> dict[str, Any]:
         path = child(folder, "package.json")
@@ -156,15 +155,6 @@ class Project:
     @cached_property
     def _python(self) -> list[str]:
         return [path for path in self.paths if path.endswith(".py") and path in self.tracked]
-
-
-def _below(paths: list[str], folder: str) -> list[str]:
-    """Of sorted paths, in which "0" follows "/"."""
-    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")] if folder else paths
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return not folder or f"{path}/".startswith(f"{folder}/")
 
 
 def is_in_test_folder(path: str) -> bool:

@@ -8,13 +8,13 @@ from functools import cache
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python
-from archmap.lib.model.paths import child, folder_of, folders_above, joined, name_of
+from archmap.lib.model.paths import child, folder_of, folders_above, is_inside, joined, name_of
 from archmap.lib.model.pytest_settings import PytestSettings, pytest_settings, pytest_settings_in
 from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.django import settings_files
 from archmap.lib.plugins.runners.marks import marks
 from archmap.lib.plugins.runners.patterns import matched
-from archmap.lib.plugins.runners.project import Found, Project, is_inside
+from archmap.lib.plugins.runners.project import Found, Project
 from archmap.lib.plugins.runners.pytest_plugins import plugins_of
 from archmap.lib.plugins.runners.python_files import holds_cases, looks_like_test, module_files
 from archmap.lib.plugins.runners.shell import Command, parse, values

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from archmap.lib.model import code
 from archmap.lib.model.configs import dig
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.paths import folder_of, name_of
+from archmap.lib.model.paths import folder_of, is_inside, name_of
 from archmap.lib.plugins.runners.marks import marks
-from archmap.lib.plugins.runners.project import Found, Project, is_inside
+from archmap.lib.plugins.runners.project import Found, Project
 from archmap.lib.plugins.runners.python_files import module_files
 
 _LIST = code.Name("pytest_plugins")

@@ -6,9 +6,9 @@ from typing import Any
 
 from archmap.lib.model.config_values import SPREAD, Regex, Unknown, items, lookup, options, project_path, strings
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.paths import folder_of
+from archmap.lib.model.paths import folder_of, is_inside
 from archmap.lib.plugins.runners.patterns import Pattern, compiled, is_negated
-from archmap.lib.plugins.runners.project import Found, Project, is_inside
+from archmap.lib.plugins.runners.project import Found, Project
 
 ENDINGS = ("ts", "mts", "cts", "js", "mjs", "cjs")
 ANY_SCRIPT = "?(c|m)[jt]s?(x)"
