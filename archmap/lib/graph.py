@@ -76,6 +76,11 @@ def cycles(edges: Edges) -> list[list[str]]:
     return sorted(groups, key=lambda members: (-len(members), members))
 
 
+def cycle_numbers(edges: Edges) -> dict[str, int]:
+    """For each node on a cycle, a number that it shares with the nodes that reach it and that it reaches."""
+    return {node: number for number, members in enumerate(cycles(edges)) for node in members}
+
+
 def edges_of(links: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     edges: dict[str, list[str]] = {}
     for start, end in sorted(set(links)):
@@ -85,7 +90,7 @@ def edges_of(links: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 def loops(edges: Edges, through: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
     """The shortest way round through each of these links that lies on one, unless an earlier way holds it."""
-    groups = {node: number for number, members in enumerate(cycles(edges)) for node in members}
+    groups = cycle_numbers(edges)
     told: set[tuple[str, str]] = set()
     for start, end in through:
         if start in groups and groups[start] == groups.get(end) and (start, end) not in told:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from archmap.lib.graph import closure, reverse
 from archmap.lib.model.changes import Downstream, Impact
 from archmap.lib.model.facts import Facts
-from archmap.lib.model.index import Flows, Index, file_of, function_id
+from archmap.lib.model.index import Flows, Index, callees_in, file_of, function_id
 
 
 def downstream_of(impact: Impact, index: Index, flows: Flows, facts: Facts, rules: Collection[str]) -> Downstream:
@@ -28,8 +28,7 @@ def downstream_of(impact: Impact, index: Index, flows: Flows, facts: Facts, rule
         )
         names = change.symbols if is_inside else ("", *(symbol.name for symbol in symbols))
         edited.update(function_id(change.path, name) for name in names)
-    calls = {id: [step.target for step in steps if step.kind == "call"] for id, steps in flows.items()}
-    running = closure(reverse(calls), sorted(edited))
+    running = closure(reverse(callees_in(flows)), sorted(edited))
     starts = [
         t.id for t in lineage.tasks if t.id in edited or (t.function in running if t.function else t.file in files)
     ]

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from msgspec import msgpack
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.ask.affected import Affected
 from archmap.lib.ask.doubts import Doubts
@@ -24,6 +22,7 @@ from archmap.lib.model.changes import (
     Snapshot,
     Stats,
 )
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.settings import Settings
 from archmap.lib.symbols.dependencies import Links
@@ -179,7 +178,7 @@ class Comparison:
             )
             for side in (self._old, self._new)
         ]
-        return xxh3_64_hexdigest(msgpack.encode([list(self._changed), sides]))
+        return digest_of(list(self._changed), sides)
 
 
 def _other_changes(old: dict[str, str], new: dict[str, str]) -> Iterator[OtherChange]:

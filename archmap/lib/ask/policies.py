@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from archmap.lib.ask.review.routes import shape
-from archmap.lib.graph import chain, closure, cycles, edges_of
+from archmap.lib.graph import chain, closure, cycle_numbers, edges_of
 from archmap.lib.model.design import Design, RouteDesign
 from archmap.lib.model.index import file_of, symbol_of
 from archmap.lib.model.patterns import Patterns
@@ -57,7 +57,7 @@ def _cycles(design: Design, policy: Policy) -> Iterator[Violation]:
         own, other = design.files[path].module, design.files[target].module
         links.append((own, other) if own != other else (path, target))
     edges = edges_of(links)
-    groups = {node: number for number, members in enumerate(cycles(edges)) for node in members}
+    groups = cycle_numbers(edges)
     reached = {end: closure(edges, [end]) for end in groups}
     for (path, line, target), (start, end) in zip(imports, links, strict=True):
         if start in groups and groups[start] == groups.get(end):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from archmap.lib.etl.project import Project
 from archmap.lib.graph import closure, reverse
 from archmap.lib.model.code import Class, Function
-from archmap.lib.model.index import Flows, Index, Step, file_of, function_id
+from archmap.lib.model.index import Flows, Index, Step, callees_in, file_of, function_id
 from archmap.lib.model.syntax import is_stub, last_name, short_name
 
 
@@ -13,7 +13,7 @@ class CallGraph:
     def __init__(self, flows: Flows, index: Index) -> None:
         self.flows = flows
         self.index = index
-        self.callees = {id: [step.target for step in steps if step.kind == "call"] for id, steps in flows.items()}
+        self.callees = callees_in(flows)
 
     def dispatch(self, project: Project, paths: list[str]) -> None:
         """A call of an abstract method goes to each method that implements it."""

@@ -7,7 +7,7 @@ from xxhash import xxh3_64_digest
 
 from archmap.lib.languages.offers import offers_of
 from archmap.lib.languages.reading import Reading
-from archmap.lib.languages.registry import language_at
+from archmap.lib.languages.registry import COMPONENT_FILE_TYPES, language_at
 from archmap.lib.model.facts import Code, Fault, Outline, PackedFacts
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import suffix_of
@@ -37,7 +37,7 @@ def extract(path: str, text: str, digest: str, *, is_business: bool, fault: Faul
         parts = _encoded(path, reading, is_business)
     finally:
         sys.setrecursionlimit(limit)
-    if language_of(path) in ("Vue", "Svelte"):
+    if language_of(path) in COMPONENT_FILE_TYPES:
         reading.frame = ""  # the markup is not in it
     fault_line = 0 if fault else reading.fault_line
     outline = Outline(

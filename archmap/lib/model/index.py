@@ -250,6 +250,10 @@ Flows = Mapping[str, tuple[Step, ...]]  # each business function that does somet
 FileFlows = dict[str, tuple[Step, ...]]
 
 
+def callees_in(flows: Flows) -> dict[str, list[str]]:
+    return {id: [step.target for step in steps if step.kind == "call"] for id, steps in flows.items()}
+
+
 class FlowsByFile(Flows):
     """Looking a function up decodes only its own file's."""
 

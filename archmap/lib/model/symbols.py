@@ -31,6 +31,7 @@ ITEM = "[]"
 INSTANCE = "<>"  # any instance of the class
 RECEIVER = "<self>"  # likewise, in one of its own methods
 SUPER = "<super>"
+OPERATIONS = (CALL, ITEM, INSTANCE, RECEIVER, SUPER)  # the steps that take no attribute
 COMPUTED = "*"  # starts an attribute of which only the beginning, if anything, is known
 SPELLED = "*="  # an attribute whose name was handed in, and so is a string somewhere else
 

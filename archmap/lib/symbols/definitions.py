@@ -21,6 +21,7 @@ from archmap.lib.model.symbols import (
     Scope,
     by_name,
 )
+from archmap.lib.model.syntax import short_name
 from archmap.lib.symbols.linking import FileEdges
 from archmap.lib.symbols.resolving import Resolver, Value
 from archmap.lib.symbols.tree import Tree
@@ -45,7 +46,7 @@ class Definitions:
         self.fixtures: list[str] = []
         self._fields: dict[str, list[str]] = {}
         for dotted in interface.names.keys() - interface.scopes.keys():
-            self._fields.setdefault(dotted.rpartition(".")[0], []).append(_last(dotted))
+            self._fields.setdefault(dotted.rpartition(".")[0], []).append(short_name(dotted))
 
     def link(self) -> None:
         self._edges.add(self._everything, self._load, "imports")
@@ -85,7 +86,7 @@ class Definitions:
         self._edges.add(node, self._load, "imports")
 
     def _definition(self, scope: Scope, node: str, *, is_bound: bool) -> None:
-        edges, name = self._edges, _last(scope.name)
+        edges, name = self._edges, short_name(scope.name)
         if not scope.parent:
             edges.add(node, self._load, "imports")
         if scope.parent and not scope.owner and not scope.decorators:
@@ -178,7 +179,7 @@ class Definitions:
             edges.add(edges.node(scope.parent), mark.node, "defines", scope.line)  # it runs with the definition
         if decorator.labels == ("metaclass=",):
             return
-        names = [_last(scope.name), *(label for label in decorator.labels if label[-1:] != "=")]
+        names = [short_name(scope.name), *(label for label in decorator.labels if label[-1:] != "=")]
         is_view = scope.kind == "class" and resolver.has_base(
             Value("class", self._path, scope.name), conventions.unlisted_views
         )
@@ -225,7 +226,3 @@ class Definitions:
                 self._edges.add(FIXTURE + asked_as, node, "registers", sure=False, when=self._load)
         if is_automatic or scope.owner or matches(self._conventions.library_fixtures, names[0]):
             self._edges.add(self._edges.node(scope.owner or scope.parent), node, "registers", sure=False)
-
-
-def _last(dotted: str) -> str:
-    return dotted.rpartition(".")[2].partition("#")[0]

@@ -12,8 +12,7 @@ from archmap.lib.model.symbols import BY_NAME, COMPUTED, FIXTURE, Edge
 Buckets = dict[str, dict[str, Raw]]
 _OUT_OF = ">"  # starts the bucket of the edges from a name to what has it
 _COMPUTED_NAME = BY_NAME + COMPUTED
-_GROUP = msgpack.Decoder(dict[str, Raw])
-_PARTS = msgpack.Decoder(dict[str, Raw])
+_ONE_LEVEL = msgpack.Decoder(dict[str, Raw])  # a group to its buckets, or a bucket to its parts
 _BUCKETS = msgpack.Decoder(Buckets)
 _EDGES = msgpack.Decoder(list[Edge])
 
@@ -97,9 +96,9 @@ class EdgeIndex:
         if not (groups := self._packed.groups):
             return {}
         if (number := _group_of(bucket, len(groups))) not in self._groups:
-            self._groups[number] = _GROUP.decode(zlib.decompress(groups[number]))
+            self._groups[number] = _ONE_LEVEL.decode(zlib.decompress(groups[number]))
         parts = self._groups[number].pop(bucket, None)
-        return _without(_PARTS.decode(parts), self._packed.outdated) if parts else {}
+        return _without(_ONE_LEVEL.decode(parts), self._packed.outdated) if parts else {}
 
 
 def _without(parts: dict[str, Raw], paths: Collection[str]) -> dict[str, Raw]:

@@ -10,12 +10,10 @@ from archmap.lib.model.symbols import (
     EVERYTHING,
     FIXTURE,
     FOLLOWS_REDIRECTS,
-    INSTANCE,
     ITEM,
     LENT,
-    RECEIVER,
+    OPERATIONS,
     SPELLED,
-    SUPER,
     Edge,
     EdgeKind,
     Interface,
@@ -26,7 +24,6 @@ from archmap.lib.model.symbols import (
 from archmap.lib.symbols.resolving import OBJECTS, Resolver, Value, Values
 from archmap.lib.symbols.tree import Tree
 
-_NO_ATTRIBUTE = (CALL, ITEM, INSTANCE, RECEIVER, SUPER)
 _IMPLIED_METHODS = {CALL: ("__call__",), ITEM: ("__getitem__", "__setitem__", "__missing__")}
 _NODES = ("function", "class", "variable", "everything")
 
@@ -96,11 +93,9 @@ class Uses:
             if step:
                 following = resolver.step(values, step)
                 is_called = steps[position + 1 : position + 2] == [CALL] or use.how == "calls"
-                if step not in _NO_ATTRIBUTE and (is_written or (is_called and step[0] == COMPUTED)):
+                if step not in OPERATIONS and (is_written or (is_called and step[0] == COMPUTED)):
                     self._attribute(source, values, step, "calls" if is_called else "references", use.line)
-                self._is_declared = step not in _NO_ATTRIBUTE and all(
-                    v.kind == "declared" for v in resolver.held(values)
-                )
+                self._is_declared = step not in OPERATIONS and all(v.kind == "declared" for v in resolver.held(values))
                 values = following
         if use.receiver:
             self._lend(source, resolver.held(values), use)

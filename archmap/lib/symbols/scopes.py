@@ -21,6 +21,7 @@ from archmap.lib.model.symbols import (
     INSTANCE,
     ITEM,
     MAIN,
+    OPERATIONS,
     PLAIN,
     RECEIVER,
     SUPER,
@@ -48,7 +49,6 @@ from archmap.lib.symbols.syntax import (
 Meaning = tuple[Expression, int]  # and the index of its first step that is written here, not in a variable
 _ANYTHING: list[Meaning] = [((UNKNOWN,), 1)]
 _PLAIN: list[Meaning] = [((PLAIN,), 1)]
-_RESULTS = (CALL, ITEM, INSTANCE, RECEIVER, SUPER)
 _PLAIN_DECORATORS = {"property", "classmethod", "staticmethod", "abstractmethod", "overload", "override"}
 _CONSTRUCTORS = (".__init__", ".constructor")
 _WORD = lazy(r"[^\W\d]\w*(?:\.\w+)*")
@@ -146,7 +146,7 @@ class _Reader:
         name = at.scope.name
         for expression, start in meanings:
             is_object = how == "passes" and receiver and expression[-1] in (CALL, INSTANCE, RECEIVER)
-            is_spent = expression[0] in (UNKNOWN, PLAIN) or (expression[-1] in _RESULTS and not is_object)
+            is_spent = expression[0] in (UNKNOWN, PLAIN) or (expression[-1] in OPERATIONS and not is_object)
             use = Use(expression, start, how, self._line, receiver if how == "passes" else ())
             key = name, use if how == "passes" else replace(use, line=0)
             if not (is_spent and start >= len(expression)) and key not in self._seen:

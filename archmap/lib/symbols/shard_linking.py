@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from msgspec import msgpack
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from archmap.lib.model.conventions import matches
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.paths import child, folders_above
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import EVERYTHING, Edge, Interface, Usage
@@ -36,7 +35,7 @@ def read(tree: Tree, path: str) -> Shard:
     except RecursionError:
         interface, usage = Interface(), Usage()
     unplaced = [replace(scope, line=0, last_line=0) for scope in interface.scopes.values()]
-    interface_digest = xxh3_64_hexdigest(msgpack.encode((unplaced, interface.names, interface.stars)))
+    interface_digest = digest_of(unplaced, interface.names, interface.stars)
     sends = tuple(sends_in(text, tree.conventions))
     defined = " ".join(("", *sorted(words_of(" ".join((*interface.scopes, *interface.names)))), ""))
     imported = (name for found in outline.imports for name in (found.specifier, *(name for name, _ in found.names)))
@@ -63,7 +62,7 @@ def linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Sha
 def resolution(tree: Tree, path: str, consulted: Iterable[str], resolver: Resolver) -> str:
     """All that linking a file takes from which files there are, and from the settings that resolve imports."""
     answers = [resolver.answer(question) for question in consulted]
-    return xxh3_64_hexdigest(msgpack.encode((answers, tree.imported[path], _package_around(tree, path))))
+    return digest_of(answers, tree.imported[path], _package_around(tree, path))
 
 
 def _import_edges(tree: Tree, edges: FileEdges, interface: Interface, resolver: Resolver) -> Iterator[Edge]:

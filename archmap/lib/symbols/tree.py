@@ -67,6 +67,9 @@ class Tree:
         """Whether a file is a component, whose markup can use any name of its script."""
         return language_of(path) in COMPONENT_FILE_TYPES
 
+    def has_business_importer(self, path: str) -> bool:
+        return any(self.role(importer) == "business" for importer in self.importers.get(path, ()))
+
     def role(self, path: str) -> str:
         """A file's role: empty for one that is only watched, or no longer there."""
         source = self.manifest.files.get(path)

@@ -8,15 +8,13 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
-from msgspec import msgpack
-from xxhash import xxh3_64_hexdigest
-
 from archmap.lib.graph import reverse
 from archmap.lib.languages.registry import DATA
 from archmap.lib.model.changes import Link, LinkKind
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.facts import COMPONENT_TAG, OWN_FILE, Reference
 from archmap.lib.model.file_kinds import TEMPLATE_FOLDERS, is_among_tests, is_template
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest, suffix_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.naming import Naming, Namings, naming, stems_of
@@ -43,7 +41,7 @@ class Users:
         self._watched = watched
         self._paths = paths
         self._sources = [*tree.manifest.files, *watched] if sources is None else sorted(sources)
-        self._nearest, self._is_imported = cache(self._nearest_places), cache(self._has_business_importer)
+        self._nearest, self._is_imported = cache(self._nearest_places), cache(tree.has_business_importer)
 
     def within(self, sources: Collection[str]) -> "Users":
         return Users(self._tree, self._packages, self._watched, self._paths, sources)
@@ -51,16 +49,16 @@ class Users:
     def context(self) -> str:
         """A digest of all that a link depends on, besides the texts of its two files."""
         tree = self._tree
-        imported = [path for path in tree.importers if self._has_business_importer(path)]
-        return _digest(
-            (tree.imports.layout, sorted(self._paths), tree.tests, sorted(self._packages.folders), sorted(imported))
+        imported = [path for path in tree.importers if tree.has_business_importer(path)]
+        return digest_of(
+            tree.imports.layout, sorted(self._paths), tree.tests, sorted(self._packages.folders), sorted(imported)
         )
 
     def spelling_of(self, path: str) -> str:
         """A digest of what a file names, wherever it does. Empty if it names nothing."""
         named = [(found.kind, found.text) for found in self._references(path)]
         spelled = [*named, *(text for _, text in self._strings(path)), *self._specifiers(path)]
-        return _digest(spelled) if spelled else ""
+        return digest_of(spelled) if spelled else ""
 
     def defines_helpers(self, path: str) -> bool:
         return any(found.kind == "defines-helper" for found in self._references(path))
@@ -90,9 +88,6 @@ class Users:
 
     def _is_code(self, path: str) -> bool:
         return bool(self._tree.role(path)) and self._tree.language(path) is not DATA
-
-    def _has_business_importer(self, path: str) -> bool:
-        return any(self._tree.role(importer) == "business" for importer in self._tree.importers.get(path, ()))
 
     def _aliases(self, path: str) -> list[str]:
         links = self._tree.manifest.links.items()
@@ -264,7 +259,3 @@ class Users:
         tree = self._tree
         may_import_assets = path in tree.imports.files and tree.language(path).imports_assets
         return [statement.specifier for statement in tree.facts.outline(path).imports] if may_import_assets else []
-
-
-def _digest(value: object) -> str:
-    return xxh3_64_hexdigest(msgpack.encode(value))

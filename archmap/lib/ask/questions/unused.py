@@ -15,6 +15,7 @@ from archmap.lib.model.file_kinds import is_prose
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import EVERYTHING, LENT, Edge, Scope, by_name, path_of, public_id
+from archmap.lib.model.syntax import short_name
 from archmap.lib.symbols.calls import Calls
 from archmap.lib.symbols.resolving import Resolver, Value
 
@@ -69,7 +70,7 @@ class Unused:
 
     def _is_spelled(self, path: str, scope: Scope) -> bool:
         """A method may be meant anywhere. Another name may be in a string, its own file, an importer, or markup."""
-        name = scope.name.rpartition(".")[2].partition("#")[0]
+        name = short_name(scope.name)
         if not _WORD.fullmatch(name) or self._words(path)[name] > 1 or name in self._markup_words:
             return True
         if "." in scope.name:
@@ -89,7 +90,7 @@ class Unused:
     def _doubt(self, path: str, scope: Scope, symbol: Symbol) -> str:
         """Why something outside the project may use it; empty if nothing says so."""
         tree, outermost = self._tree, f"{path}::{scope.name.partition('.')[0]}"
-        if not any(tree.role(importer) == "business" for importer in tree.importers.get(path, ())):
+        if not tree.has_business_importer(path):
             return "not-imported"
         if self._is_offered(outermost) and not symbol.name.rpartition(".")[2].startswith("_"):
             return "exported"
@@ -109,7 +110,7 @@ class Unused:
         offers = (e.source for e in self._graph.linked.to(node) if e.kind == "exposes" and e.source not in seen)
         for offer in (offer for offer in offers if offer.endswith(f"::{EVERYTHING}")):
             file = path_of(offer)
-            is_entry = not any(tree.role(importer) == "business" for importer in tree.importers.get(file, ()))
+            is_entry = not tree.has_business_importer(file)
             is_public = name_of(file) == "__init__.py" or (is_entry and not tree.is_python(file))
             if is_public or self._is_offered(offer, (*seen, offer)):
                 return True
@@ -148,4 +149,4 @@ class Unused:
     @cached_property
     def _definitions(self) -> Counter[str]:
         symbols = (symbol for path in self._graph.shards for symbol in self._tree.facts.symbols(path))
-        return Counter(symbol.name.rpartition(".")[2].partition("#")[0] for symbol in symbols)
+        return Counter(short_name(symbol.name) for symbol in symbols)
