@@ -29,7 +29,7 @@ def execute(request: Request) -> Run:
                 _run_modes(run, modes)
                 break
             except FileChanged as error:
-                if len(run.restless) == _MOST_RESTARTS:
+                if len(run.changing) == _MOST_RESTARTS:
                     raise
                 run = run.again(str(error.values["path"]))
         conclude(run)

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _RESOLVED = Cached("resolved", tuple[str | None, dict[str, str]])
 _EXPANSIONS = Cached("expansions", dict[str, bytes])
 FIGURES = Cached("figures", MapFigures)
+# The index's other problems are only listed in report 09.
+_WARNED_OF = ("not-evaluated", "evaluation-limit", "sql-unparsed", "empty-setting", "template-not-expanded")
 
 
 @lru_cache(maxsize=1)
@@ -67,12 +69,7 @@ def index(run: Run) -> None:
     configs = Configs(manifest.inputs, run.scan.read)
     assembly = Assembly(notes, manifest, run.facts, run.load(IMPORTS), configs, run.settings, IDIOMS, run.keeper)
     run.save(INDEX, linked := assembly.assembled(run.load(OTHER_SOURCES)))
-    run.warn(
-        problem
-        for problem in linked.unresolved
-        if problem.slug
-        in ("not-evaluated", "evaluation-limit", "sql-unparsed", "empty-setting", "template-not-expanded")
-    )
+    run.warn(problem for problem in linked.unresolved if problem.slug in _WARNED_OF)
 
 
 def figures(run: Run) -> None:

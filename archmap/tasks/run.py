@@ -63,14 +63,14 @@ class Run:
         self.impact = Impact()  # for --markdown and --fail-on
         self.summary: list[str] = []
         self.unsettled: list[str] = []  # files of the output folder that still hold conflict markers
-        self.restless: frozenset[str] = frozenset()  # the files that changed under an earlier attempt
+        self.changing: frozenset[str] = frozenset()  # the files that changed under an earlier attempt
         self.background: Background[Any] | None = None
         self._values: dict[str, Any] = {}
 
     def again(self, changed: str) -> "Run":
         """A new attempt, which keeps only what this one has written and has to say."""
         run = Run(self.request)
-        run.folder, run.mode, run.restless = self.folder, self.mode, self.restless | {changed}
+        run.folder, run.mode, run.changing = self.folder, self.mode, self.changing | {changed}
         run.warnings, run.notices, run.figures = self.warnings, self.notices, self.figures
         run.files_parsed = self.files_parsed
         return run
@@ -103,7 +103,7 @@ class Run:
 
     @cached_property
     def scan(self) -> Scan:
-        return Scan(self.root, self.folder.path, self.settings, self.previous(SURVEY), self.restless)
+        return Scan(self.root, self.folder.path, self.settings, self.previous(SURVEY), self.changing)
 
     @cached_property
     def facts(self) -> Facts:

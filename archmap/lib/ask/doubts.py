@@ -38,8 +38,10 @@ class Doubts:
 
     def _is_placed(self, start: str) -> bool:
         """A search ends at the first test, and what it learns on the way serves the next."""
+        if start in self._placed:
+            return self._placed[start]
         reached: dict[str, str | None] = {start: None}
-        queue = [start] * (start not in self._placed)
+        queue = [start]
         for path in queue:
             users = self._sure_users(path)
             if any(map(self._placed.get, users)) or self._is_entry_point(path):
@@ -49,7 +51,7 @@ class Doubts:
             reached |= fresh
             queue += fresh
         self._placed |= dict.fromkeys(queue, False)
-        return self._placed[start]
+        return False
 
     def _is_exposed(self, start: str) -> bool:
         """Whether markup or data leads to a template that nothing is known to render."""
@@ -70,7 +72,8 @@ class Doubts:
         """Each with the change that selects it."""
         for path in changed:
             for files, tests in self._triggers:
-                yield from ((test, path) for test in filter(tests, self._tree.tests)) if files(path) else ()
+                if files(path):
+                    yield from ((test, path) for test in filter(tests, self._tree.tests))
         first, code = next(iter(changed)), next(filter(is_python, changed), None)
         yield from ((test, first) for test in filter(self._always_run, self._tree.tests))
         # The doctests of a text file are not read, so they may run any Python code.

@@ -62,8 +62,10 @@ class LineDiff:
             lines = [n + 1 for n in added if new[n] != _BLANK] or [n + 1 for n in added]
             if not added:
                 above, below = added.start, added.start + 1
-                lines += [above] * (above > 0 and _BLANK not in (new[above - 1], old[removed[0]]))
-                lines += [below] * (below <= len(new) and _BLANK not in (new[below - 1], old[removed[-1]]))
+                if above > 0 and _BLANK not in (new[above - 1], old[removed[0]]):
+                    lines.append(above)
+                if below <= len(new) and _BLANK not in (new[below - 1], old[removed[-1]]):
+                    lines.append(below)
             yield from [(line, line) for line in lines] or [(added.start, added.start + 1)]
 
     def moved(self, old_line: int) -> int | None:

@@ -7,7 +7,7 @@ from archmap.lib.ask.ranges import LineDiff
 from archmap.lib.ask.review.routes import PARAMETER
 from archmap.lib.graph import closure
 from archmap.lib.model.changes import BrokenCall, ServedRoute, Snapshot
-from archmap.lib.model.facts import BY_NAME
+from archmap.lib.model.facts import ROUTE_NAME
 from archmap.lib.model.secrets import masked
 from archmap.lib.symbols.tree import Tree
 
@@ -40,7 +40,7 @@ def _is_unaltered(route: ServedRoute, tree: Tree, file: str, line: int, changed:
     calls = (*tree.index.unmatched_calls, *tree.index.unverified_calls)
     if any((call.file, call.line) == (file, line) for call in calls):
         return True
-    if any(link.line == line and link.callee == BY_NAME for link in tree.facts.links(file)):
+    if any(link.line == line and link.callee == ROUTE_NAME for link in tree.facts.links(file)):
         return True
     last = re.findall(r"[\w-]+", PARAMETER.sub("", route.route))[-1:]
     text = " ".join(tree.read(file).split("\n")[line - 1 : line + _LINES_OF_A_CALL])

@@ -16,9 +16,7 @@ STACK_BYTES = 255 * 2**20  # reserved for those frames, and used only as needed;
 
 # How far code is followed
 
-CYCLE_RESULTS = (
-    80  # a larger cycle is a tangle; in a file that leads into one, summaries count towards `CALL_DEPTH` too
-)
+CYCLE_RESULTS = 80  # a larger cycle is a tangle; in a file that meets one, summaries count towards `CALL_DEPTH` too
 LARGE_PROJECT_BYTES = 12_000_000  # of lowered code
 LIBRARY_DEPTH = 1  # stands for `CALL_DEPTH` in the functions of a large project without a framework, summaries included
 CALL_DEPTH = 5  # nested calls that are run with their actual arguments; deeper ones use the callee's summary

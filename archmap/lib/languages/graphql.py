@@ -36,7 +36,8 @@ def _tree(text: str) -> list[_Token]:
             del groups[max(1, len(groups) - 1) :]
         elif match[1]:
             groups[-1].append(token := _Token(match[1], match.start(), []))
-            groups += [token.inner] * (match[1] in _CLOSING)
+            if match[1] in _CLOSING:
+                groups.append(token.inner)
     return groups[0]
 
 

@@ -13,7 +13,7 @@ HOLE = "\ufffc"  # stands for the part of a string that is only known at run tim
 OWN_FILE = "\ufff9"  # starts a path that is built from the file's own, such as `__file__`
 SOME_ROOT = "\ufffa"  # starts one that is built from some folder of the project, such as `BASE_DIR`
 LINE_HASH_BYTES = 8
-BY_NAME = "="  # the callee of a link that is given as a route's name, as to `reverse`
+ROUTE_NAME = "="  # the callee of a link that is given as a route's name, as to `reverse`
 DESCRIBED = ":"  # the callee of a mention in a type or in an OpenAPI document, which calls nothing
 COMPONENT_TAG = "<"  # the callee of a mention that is a tag in a Vue template
 

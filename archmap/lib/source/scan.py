@@ -60,12 +60,12 @@ class FileChanged(InputError):
 
 class Scan(Listing):
     def __init__(
-        self, root: Path, output: Path, settings: Settings, known: Survey | None, restless: Collection[str] = ()
+        self, root: Path, output: Path, settings: Settings, known: Survey | None, changing: Collection[str] = ()
     ) -> None:
-        """A `restless` file is read once and held in memory, since it may never stop changing."""
+        """A file in `changing` is read once and held in memory, since it may never hold still."""
         super().__init__(root, output, settings)
         self._known = known
-        self._restless = restless
+        self._changing = changing
         self._held: dict[str, bytes] = {}
         self._stamper = Stamper(root)
         self._stamps: dict[str, int] = {}
@@ -79,7 +79,7 @@ class Scan(Listing):
         found = walk.from_git()
         choices = (settings.include, settings.exclude, settings.tests, place)
         basis = ascii((choices, found and found.digest(), walk.problems))
-        corrected = self._corrected(known, walk) if known and known.basis == basis and not restless else None
+        corrected = self._corrected(known, walk) if known and known.basis == basis and not changing else None
         self.survey = corrected or self._surveyed(basis, walk, walk.files(found, has_includes=bool(settings.include)))
         self.is_as_before = self.survey is known
         self.listed, self.problems = self.survey.listed, self.survey.problems
@@ -270,7 +270,7 @@ class Scan(Listing):
     def _stamped(self, path: str, location: str, state: os.stat_result) -> Content:
         size = state.st_size
         seen = self._ahead.get((path, stamp_of(state))) or self._recalled(path, self._stamps[path])
-        if path in self._restless and size <= MAX_READ_BYTES:
+        if path in self._changing and size <= MAX_READ_BYTES:
             whole = self._held[path] = Path(location).read_bytes()
             content = content_of(path, BytesIO(whole), size)
         elif seen and seen.content and seen.size == size:

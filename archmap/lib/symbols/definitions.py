@@ -96,9 +96,8 @@ class Definitions:
         elif scope.owner:
             self._method(scope, node, name)
         elif not scope.parent and (name == "__getattr__" or matches(self._conventions.runner_hooks, name)):
-            edges.add(
-                self._load, node, "defines" if name == "__getattr__" else "registers"
-            )  # importing probes a module
+            # Importing from a module may call its `__getattr__`.
+            edges.add(self._load, node, "defines" if name == "__getattr__" else "registers")
         elif self._language.records_are_objects and name.isidentifier() and (not is_bound or "." in scope.name):
             edges.add(by_name(name), node, "dispatches", sure=False, when=node)  # of an object, which leads to it too
         for decorator in scope.decorators:
@@ -123,12 +122,9 @@ class Definitions:
             edges.add(edges.node(scope.parent), node, "registers", scope.line, sure=False)
         elif self._is_model(lineage) or resolver.members(lineage[0], "__tablename__"):
             edges.add(edges.node(scope.parent), node, "defines", sure=False)  # a query can give one at any time
-        for name in (
-            sorted(self._fields.get(scope.name, ()))
-            if self._library_bases(lineage) and not self._is_model(lineage)
-            else ()
-        ):
-            edges.add(node, by_name(name), "names", sure=False)  # a form or a serialiser reads it from an object
+        if self._library_bases(lineage) and not self._is_model(lineage):
+            for name in sorted(self._fields.get(scope.name, ())):
+                edges.add(node, by_name(name), "names", sure=False)  # a form or a serialiser reads it from an object
         if len(scope.values) > 1:  # one base's method may override another's
             holders = Counter(name for cls in (lineage[0], *ancestors) for name in resolver.member_names(cls))
             for name in dict.fromkeys(name for base in ancestors for name in resolver.member_names(base)):

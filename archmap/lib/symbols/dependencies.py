@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from archmap.lib.symbols.strings import Strings
 
 Links = dict[str, list[Link]]  # by the dependent file
-_SEES_FAR = [Link("", "guess")]  # stands for links that are kept apart
+_WIDE = [Link("", "guess")]  # stands for the links of a file that rest on other files, and are kept apart
 
 
 def links_of(tree: Tree) -> Links:
@@ -34,14 +34,14 @@ def links_of(tree: Tree) -> Links:
 
     def narrow(path: str) -> list[Link]:
         found = own(path)
-        return _SEES_FAR if path in strings().far_sighted or path in runners.far_sighted else found
+        return _WIDE if path in strings().wide or path in runners.wide else found
 
     # Besides its own text, a file's strings depend on which files there are, on aliases and on entry points.
     scripts = [digest for path, digest in tree.digests.items() if ".conf" in path]
     key = digest_of(tree.imports.layout, scripts, runners.basis())
     kept = tree.keeper.rows("links", list[Link], tree.digests, narrow, key).filled()
     links: Links = {path: kept.get(path) or [] for path in tree.digests}
-    if wide := {path: tree.digests[path] for path, found in kept.items() if found == _SEES_FAR}:
+    if wide := {path: tree.digests[path] for path, found in kept.items() if found == _WIDE}:
         imports = tree.imports.files, tree.imports.alternatives, tree.manifest.digests("support")
         links |= tree.keeper.rows("wide_links", list[Link], wide, own, (key, imports)).every()
     for path, link in (*_route_links(tree), *_table_links(tree), *_lineage_links(tree)):

@@ -39,7 +39,8 @@ class KeptUsers:
     def of(self, path: str) -> list[Link]:
         if path not in self._links:
             self._links[path] = sorted(set(self._users.of(path)))
-            self._definers.update([path] * self._users.defines_helpers(path))
+            if self._users.defines_helpers(path):
+                self._definers.add(path)
         return self._links[path]
 
     def starting_in(self, files: Collection[str]) -> Links:

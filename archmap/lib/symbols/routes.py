@@ -47,7 +47,8 @@ class RouteEdges:
         for api in index.apis:
             route = route_node(api.method, api.route)
             yield Edge(ANY_ROUTE, route, "requests", sure=False)
-            yield from [Edge(route, SOME_REQUEST, "calls")] if api.method not in PROCEDURE_METHODS else ()
+            if api.method not in PROCEDURE_METHODS:
+                yield Edge(route, SOME_REQUEST, "calls")
             yield from (*self._clients.by_members(api, route), *self._clients.around(api, route))
             for inner in self._clients.served_through(api):
                 yield Edge(route, route_node(inner.method, inner.route), "requests", sure=False)
@@ -73,7 +74,8 @@ class RouteEdges:
         is_test, said = self._graph.tree.role(path) == "test", set[str]()
         for send in sends:
             if send.otherwise not in said and not all(self._spells_route(path, origin) for origin in send.origins):
-                said.update([send.otherwise] * is_test)
+                if is_test:
+                    said.add(send.otherwise)
                 yield Edge(self._graph.node_at(path, send.line), send.otherwise, "requests", send.line, sure=False)
 
     def registrations(self) -> Registrations:

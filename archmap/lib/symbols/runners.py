@@ -20,7 +20,7 @@ class Runners:
         self._tree = tree
         self._loaded = [list(self._loaded_by(suite)) for suite in tree.manifest.suites]
         self._above: dict[str, list[Link]] = {}
-        self.far_sighted: set[str] = set()  # the files whose links rest on what other files import
+        self.wide: set[str] = set()  # the files whose links rest on what other files import
         packages = {path: digest for path, digest in tree.digests.items() if path.endswith("__init__.py")}
         self._hooked = tree.keeper.rows("hooks", bool, packages, self._has_hooks).filled()
 
@@ -52,7 +52,7 @@ class Runners:
         is_script = role in ("test", "support") and tree.language(path) is SCRIPT
         opens_page = one_of(conventions.browser_calls).fullmatch
         if is_script and any(opens_page(found.callee) for found in tree.facts.mentions(path)):
-            self.far_sighted.add(path)
+            self.wide.add(path)
             links += (Link(page, "runner") for page in self._pages(path))
         return [link for link in dict.fromkeys(links) if link.file != path]
 

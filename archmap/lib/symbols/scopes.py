@@ -108,7 +108,8 @@ class _Reader:
     def _block(self, body: Iterable[Node], at: _Context) -> None:
         for node in body:
             self._line = getattr(node, "line", self._line)
-            self._starts += [self._line] * (at.prefix == "")
+            if at.prefix == "":
+                self._starts.append(self._line)
             match node:
                 case code.If(_, text, inner, otherwise) if at.prefix == "" and is_main_guard(text):
                     self._block(inner, _Context(self._variable(MAIN), None))

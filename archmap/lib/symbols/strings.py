@@ -41,7 +41,7 @@ _STARTS_PROCESS = lazy(r"\b(?:Popen|run|call|check_call|check_output|spawn)\(")
 class Strings:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self.far_sighted: set[str] = set()  # the files whose links rest on what other files import or hold
+        self.wide: set[str] = set()  # the files whose links rest on what other files import or hold
         self._ending_in = cache(self._with_ending)
         self._conventions = conventions = tree.conventions
         self._replaces = one_of(conventions.patching_calls + conventions.mocking_calls).fullmatch
@@ -90,7 +90,7 @@ class Strings:
         return is_apart and libraries.isdisjoint(("subprocess", "runpy"))
 
     def _is_imported(self, target: str, asker: str) -> bool:
-        self.far_sighted.add(asker)
+        self.wide.add(asker)
         return target in self._tree.importers or name_of(target).startswith("index.")
 
     def _named(self, path: str, mention: Mention) -> Iterable[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from archmap.lib.model.facts import BY_NAME, HOLE, Mention
+from archmap.lib.model.facts import HOLE, ROUTE_NAME, Mention
 from archmap.lib.model.regexes import lazy, matches_at, offsets_of
 from archmap.lib.model.secrets import masked
 
@@ -32,7 +32,7 @@ _LOOKED_BACK = 120
 
 
 def links(text: str, strings: Sequence[re.Match[str]]) -> Iterator[Mention]:
-    """A route's name has the callee `BY_NAME` where a call says that it is one. `strings` are the lexer's matches."""
+    """A route's name has the callee `ROUTE_NAME` where a call says that it is one. `strings` are the lexer's matches."""
     has_names = any(word in text for word in ("reverse", "redirect", "url_", "_url", "_URL", "_name", "login_view"))
     has_computed = has_names and any(matches_at(_COMPUTED_NAME, text, offsets_of(_NAMING_STARTS, text)))
     variables: dict[str, tuple[str, int]] = {}
@@ -66,7 +66,7 @@ def links(text: str, strings: Sequence[re.Match[str]]) -> Iterator[Mention]:
         if "/" not in whole:
             if not _NAME.fullmatch(whole) or not (is_named or has_computed or _PUNCTUATED.search(whole)):
                 continue
-            callee = BY_NAME if is_named else ""
+            callee = ROUTE_NAME if is_named else ""
         line, counted_to = line + text.count("\n", counted_to, start), start
         yield Mention(masked(whole), line, callee)
 

@@ -100,10 +100,9 @@ class Describer:
     def _findings(self, function: str, depth: int) -> Iterator[Finding]:
         findings = [note.finding for note in self._reach.notes(function)]
         yield from findings
-        for callee in (
-            dict.fromkeys(finding.function for finding in findings if type(finding) is Called) if depth else ()
-        ):
-            yield from self._findings(callee, depth - 1)
+        if depth:
+            for callee in dict.fromkeys(finding.function for finding in findings if type(finding) is Called):
+                yield from self._findings(callee, depth - 1)
 
 
 def _with_path_parameters(route: str, declared: list[Parameter]) -> tuple[Parameter, ...]:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from archmap.lib.languages.registry import PYTHON, language_at
-from archmap.lib.model.facts import BY_NAME, DESCRIBED, HOLE, Facts, Mention
+from archmap.lib.model.facts import DESCRIBED, HOLE, ROUTE_NAME, Facts, Mention
 from archmap.lib.model.findings import BaseUrl, Endpoint, Mount, Note, Proxied, Requested
 from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import PROCEDURE_METHODS, RouteCall, UnmatchedCall, UnverifiedCall, file_of
@@ -170,7 +170,7 @@ class Callers:
 
     def _named(self, mention: Mention, path: str, is_business: bool, is_declared: bool) -> list[RouteKey]:
         """Away from a call such as `reverse`, a string must say enough to be taken for a name."""
-        if mention.callee == BY_NAME:
+        if mention.callee == ROUTE_NAME:
             return self._names.fitting(mention.text, path) if mention.text.strip(f"{HOLE}.") or not is_business else []
         if is_declared or (is_business and mention.text.isalnum()):
             return []
