@@ -12,8 +12,6 @@ from archmap.lib.model.settings import Settings
 from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.tree import Tree
 
-_LAUNCHED_BY_NAME = ("__main__.py", "manage.py", "wsgi.py", "asgi.py")
-
 
 class Doubts:
     def __init__(self, tree: Tree, dependents: Dependents, settings: Settings) -> None:
@@ -94,5 +92,5 @@ class Doubts:
     def _is_entry_point(self, path: str) -> bool:
         if self._tree.role(path) != "business":
             return False
-        is_program = path in self._tree.manifest.programs or name_of(path) in _LAUNCHED_BY_NAME
+        is_program = path in self._tree.manifest.programs or name_of(path) in self._tree.conventions.launched_files
         return is_program or path in self._entry_points or self._dependents.is_launched(path)

@@ -79,10 +79,9 @@ class Selector:
             text = tree.read(test) if any(found.callee == "mock" for found in tree.facts.mentions(test)) else ""
             for specifier, rest in () if is_undone(text) else mock.findall(text):
                 file = tree.find_script(folder_of(test), specifier)
-                has_stand_in = file and tree.role(re.sub(r"[^/]*$", r"__mocks__/\g<0>", file, count=1))
-                for way in (IN_FULL,) if rest == ")" else (IN_FULL, ON_IMPORT):
-                    if file and not has_stand_in:
-                        barred.add((file, way, self._graph.node_at(test, 0)))
+                if file and not tree.stand_ins(file):
+                    ways = (IN_FULL,) if rest == ")" else (IN_FULL, ON_IMPORT)
+                    barred.update((file, way, self._graph.node_at(test, 0)) for way in ways)
         return barred
 
 

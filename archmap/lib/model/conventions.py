@@ -15,14 +15,16 @@ class Conventions(Struct, frozen=True):
     properties: tuple[str, ...] = ()
     called_by_name: tuple[str, ...] = ()  # the function is then called under its own name or a label
     fixtures: tuple[str, ...] = ()
+    automatic_fixtures: tuple[str, ...] = ()  # plain keywords, with their `=`, that give a fixture to every test
     request_hooks: tuple[str, ...] = ()  # the function runs only during a request
     listeners: tuple[str, ...] = ()  # the function runs when what the decorator names is used
-    listened_calls: tuple[str, ...] = ()  # methods that may set off a listener
+    listened_calls: tuple[str, ...] = ()  # plain names of the methods that may set off a listener
     # Base classes
     plain_bases: tuple[str, ...] = ()  # call no method of a subclass, other than special ones
     data_bases: tuple[str, ...] = ()  # keep no list of their subclasses, so that one which no code names is unused
     models: tuple[str, ...] = ()  # instances come from a database, and the library calls only `model_hooks`
     model_hooks: tuple[str, ...] = ()
+    table_attributes: tuple[str, ...] = ()  # plain names: a class that has one is a model, whatever its base
     unlisted_views: tuple[str, ...] = ()  # served by a library, under routes that are not in the map
     proxies: tuple[str, ...] = ()  # their objects may stand for any other
     carriers: tuple[str, ...] = ()  # calls that store, show or pass on an object, and call none of its methods
@@ -33,8 +35,10 @@ class Conventions(Struct, frozen=True):
     settings_files: tuple[str, ...] = ()  # names of those that list dependencies or configure a test runner
     toolchain_files: tuple[str, ...] = ()  # names of those that decide how code is compiled, or by what
     generated_clients: tuple[str, ...] = ()  # endings of schemas from which the code that queries them is generated
+    launched_files: tuple[str, ...] = ()  # plain names of those that a server or a command starts
     # Code that is loaded without an import
     app_lists: tuple[str, ...] = ()  # settings that list packages for a framework to load
+    app_files: tuple[str, ...] = ()  # plain names: a dotted name that leads to one stands for its package
     app_parts: tuple[str, ...] = ()  # plain names: the modules that it loads from each
     idle_app_parts: tuple[str, ...] = ()  # those of which loading calls nothing
     helper_folders: tuple[str, ...] = ()  # plain names: their modules are loaded by templates
@@ -51,6 +55,7 @@ class Conventions(Struct, frozen=True):
     snapshot_marks: tuple[str, ...] = ()  # what the name of a test's snapshot adds to that of the test
     patching_calls: tuple[str, ...] = ()  # replace the object that a dotted name leads to
     mocking_calls: tuple[str, ...] = ()  # replace the module that a specifier leads to
+    mock_folders: tuple[str, ...] = ()  # plain names: they hold the stand-ins of the modules beside them
     hoisted_mocks: tuple[str, ...] = ()  # calls that do so before the test's imports run
     mock_undoers: tuple[str, ...] = ()  # text by which a test gets the real module after all
     optional_imports: tuple[str, ...] = ()  # import a module by name, or skip the test

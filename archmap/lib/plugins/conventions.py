@@ -20,6 +20,7 @@ _STANDARD = Conventions(
         r"read(?:line|lines|into)?|write(?:lines)?|flush|close|a?send|seek|tell|fileno|isatty|keys|items|get|filter",
         r"find_spec|exec_module|create_module|toString|toJSON|valueOf|then|next|handleEvent|\[.*",
     ),
+    launched_files=("__main__.py", "wsgi.py", "asgi.py"),
     importing_calls=("import_module|__import__",),
     plugin_loaders=("importlib|importlib_metadata|pkg_resources|stevedore",),
     process_starters=("subprocess|pexpect",),
@@ -43,6 +44,7 @@ _SCRIPT_RUNNERS = Conventions(
     ),
     snapshot_marks=(r"(?:\.snap|-snapshots|\.snapshot)$",),
     mocking_calls=("mock|doMock|unstable_mockModule",),
+    mock_folders=("__mocks__",),
     hoisted_mocks=(r"(?:vi|vitest|jest)\.mock",),
     mock_undoers=("(?:import|require)Actual|[uU]nmock|dontMock",),
 )
@@ -50,6 +52,7 @@ _BROWSERS = Conventions(browser_calls=("goto|visit",), browser_drivers=("seleniu
 _PYTEST = Conventions(
     wrappers=(r"pytest\.mark\..*|skip(?:If|Unless)?",),
     fixtures=(r"(?:pytest|pytest_asyncio|pytest_cases)\.(?:yield_)?fixture",),
+    automatic_fixtures=("autouse=",),
     settings_files=(r"(?i:\.?pytest\.(?:ini|toml))",),
     file_runners=("pytester",),
     fixture_files=("conftest.py",),
@@ -70,19 +73,8 @@ _DJANGO = Conventions(
     called_by_name=(r"template\.Library\(\)\.\w+",),
     listeners=(r"django\.dispatch\.receiver",),
     listened_calls=(
-        "save",
-        "asave",
-        "create",
-        "acreate",
-        "delete",
-        "adelete",
-        "get_or_create",
-        "update_or_create",
-        "add",
-        "remove",
-        "set",
-        "clear",
-        "create_user",
+        *("save", "asave", "create", "acreate", "delete", "adelete", "get_or_create", "update_or_create"),
+        *("add", "remove", "set", "clear", "create_user"),
     ),
     models=(r"django\.db\.models\.Model",),
     model_hooks=(
@@ -92,7 +84,9 @@ _DJANGO = Conventions(
     fixture_requests=("admin_client admin_user", "django_db admin_client admin_user live_server db"),
     unlisted_views=(r"admin\..*(?:Admin|Inline)",),
     data_modules=(r"(?:.*/)?(?:migrations/[^/]*|settings(?:/\w+)?\.py)",),
+    launched_files=("manage.py",),
     app_lists=("INSTALLED_APPS",),
+    app_files=("__init__.py", "apps.py"),
     app_parts=("apps", "models", "admin", "templatetags", "migrations"),
     idle_app_parts=("models|admin|templatetags",),
     helper_folders=("templatetags",),
@@ -121,7 +115,9 @@ _CLICK = Conventions(wrappers=(r"click\.\w+",))
 _STARLETTE = Conventions(
     request_hooks=(r"(?:FastAPI|Starlette)\(\)\.(?:middleware|exception_handler)",), url_builders=("url_path_for",)
 )
-_SQLALCHEMY = Conventions(models=(r"declarative_base|DeclarativeBase|AsyncAttrs|MappedAsDataclass",))
+_SQLALCHEMY = Conventions(
+    models=(r"declarative_base|DeclarativeBase|AsyncAttrs|MappedAsDataclass",), table_attributes=("__tablename__",)
+)
 _TASK_QUEUES = Conventions(called_by_name=(r"Celery\(\)\.task|shared_task|dramatiq\.actor",))
 _VUE = Conventions(global_components=(".vue",))
 _PRISMA = Conventions(generated_clients=(r"\.prisma",))

@@ -120,7 +120,7 @@ class Definitions:
         )
         if is_listed:
             edges.add(edges.node(scope.parent), node, "registers", scope.line, sure=False)
-        elif self._is_model(lineage) or resolver.members(lineage[0], "__tablename__"):
+        elif self._is_model(lineage) or self._names_table(lineage[0]):
             edges.add(edges.node(scope.parent), node, "defines", sure=False)  # a query can give one at any time
         if self._library_bases(lineage) and not self._is_model(lineage):
             for name in sorted(self._fields.get(scope.name, ())):
@@ -138,6 +138,9 @@ class Definitions:
     def _is_model(self, lineage: tuple[Value, ...]) -> bool:
         outside = self._library_bases(lineage)
         return bool(outside) and all(matches(self._conventions.models, base.name) for base in outside)
+
+    def _names_table(self, cls: Value) -> bool:
+        return any(self._resolver.members(cls, name) for name in self._conventions.table_attributes)
 
     def _library_bases(self, lineage: tuple[Value, ...]) -> list[Value]:
         return [b for b in lineage if b.kind != "class" and not matches(self._conventions.plain_bases, b.name)]
@@ -182,7 +185,8 @@ class Definitions:
         for mark in resolver.held(marks):
             spelled = mark.name if mark.kind in ("library", "package") else written[-1]
             if matches(conventions.fixtures, spelled):
-                self._fixture(scope, node, names, is_automatic="autouse=" in decorator.labels)
+                is_automatic = any(label in conventions.automatic_fixtures for label in decorator.labels)
+                self._fixture(scope, node, names, is_automatic=is_automatic)
             elif matches(conventions.called_by_name, spelled) and not scope.owner:
                 for name in names:
                     edges.add(by_name(name), node, "registers", sure=False)

@@ -67,7 +67,7 @@ class Strings:
     def _link(self, path: str, mention: Mention, target: str) -> Link:
         if self._is_weak(path, mention, target):
             return Link(target, "name", mention.line)
-        if self._replaces(mention.callee) and "__mocks__/" not in target:
+        if self._replaces(mention.callee) and not any(f"{name}/" in target for name in self._conventions.mock_folders):
             return Link(target, "load", mention.line)
         module = name_of(target.removesuffix("/__init__.py")).removesuffix(".py")
         member = _member_of(module, mention.text) if is_python(target) else None
@@ -137,8 +137,7 @@ class Strings:
         if mention.callee == "context":
             return [file for file in self._below(joined(folder, text)) if self._tree.role(file) != "test"]
         found = self._tree.find_script(folder, text) if _SCRIPT_PATH.match(text) and text.strip("./") else None
-        stand_in = found and child(folder_of(found), f"__mocks__/{name_of(found)}")
-        return [file for file in (found, stand_in) if file and self._tree.role(file)]
+        return [file for file in (found, *self._tree.stand_ins(found)) if self._tree.role(file)] if found else []
 
     def _components(self, path: str, tag: str) -> list[str]:
         """A component that is registered globally or imported by a build tool."""
@@ -172,7 +171,7 @@ class Strings:
 
     def _installed_app(self, path: str, named: str) -> list[str]:
         """What a framework loads of an app that the settings install."""
-        if name_of(named) not in ("__init__.py", "apps.py") or not self._may_install_apps(path):
+        if name_of(named) not in self._conventions.app_files or not self._may_install_apps(path):
             return []
         return self._app_parts(folder_of(named))
 

@@ -14,6 +14,7 @@ from archmap.lib.model.imports import ImportGraph
 from archmap.lib.model.index import Index
 from archmap.lib.model.keeper import Keeper
 from archmap.lib.model.manifest import Manifest, ReadText, language_of
+from archmap.lib.model.paths import child, folder_of, name_of
 
 Find = Callable[[str, str], str | None]  # a folder and a specifier that is used in it, to a file
 
@@ -66,6 +67,11 @@ class Tree:
     def has_markup(self, path: str) -> bool:
         """Whether a file is a component, whose markup can use any name of its script."""
         return language_of(path) in COMPONENT_FILE_TYPES
+
+    def stand_ins(self, path: str) -> list[str]:
+        """The files that a test runner loads in place of a module that is mocked."""
+        places = (child(folder_of(path), f"{folder}/{name_of(path)}") for folder in self.conventions.mock_folders)
+        return [place for place in places if self.role(place)]
 
     def has_business_importer(self, path: str) -> bool:
         return any(self.role(importer) == "business" for importer in self.importers.get(path, ()))

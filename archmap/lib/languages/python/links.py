@@ -32,7 +32,7 @@ _LOOKED_BACK = 120
 
 
 def links(text: str, strings: Sequence[re.Match[str]]) -> Iterator[Mention]:
-    """A route's name has the callee `ROUTE_NAME` where a call says that it is one. `strings` are the lexer's matches."""
+    """A route's name has the callee `ROUTE_NAME` where a call shows it to be one. `strings` come from the lexer."""
     has_names = any(word in text for word in ("reverse", "redirect", "url_", "_url", "_URL", "_name", "login_view"))
     has_computed = has_names and any(matches_at(_COMPUTED_NAME, text, offsets_of(_NAMING_STARTS, text)))
     variables: dict[str, tuple[str, int]] = {}
