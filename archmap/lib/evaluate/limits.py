@@ -10,16 +10,18 @@ NESTING = 120  # results that wait for one another, as in a chain of functions t
 
 # The budget of one process. These change no result.
 
+FILES_WORTH_A_POOL = 40  # fewer are evaluated by one process
 REMEMBERED_STEPS = 1_100_000  # past these, all that is remembered is dropped before the next file
 PYTHON_FRAMES = 250_000  # the recursion limit: `NESTING` times the deepest expression that the parsers let through
 STACK_BYTES = 255 * 2**20  # reserved for those frames, and used only as needed; Windows allows no more
 
 # How far code is followed
 
-CYCLE_RESULTS = 80  # a larger cycle is a tangle; in a file that meets one, summaries count towards `CALL_DEPTH` too
-LARGE_PROJECT_BYTES = 12_000_000  # of lowered code
-LIBRARY_DEPTH = 1  # stands for `CALL_DEPTH` in the functions of a large project without a framework, summaries included
 CALL_DEPTH = 5  # nested calls that are run with their actual arguments; deeper ones use the callee's summary
+CYCLE_RESULTS = 80  # a larger cycle is a tangle
+TANGLE_DEPTH = 3  # stands for `CALL_DEPTH` in the functions of a file that leads into a tangle, summaries included
+LARGE_PROJECT_BYTES = 5_000_000  # of lowered code
+LIBRARY_DEPTH = 1  # as `TANGLE_DEPTH`, in a large project without a framework
 CALLEES_RUN = 8  # of a call that may mean more functions, as a visitor's does, each is noted and none is run
 SMALL_FUNCTION_CALLS = 3  # a function with no more calls than this, such as a URL builder, is run for any constant
 WRAPPER_CALLS = 10  # calls in a function that may still be a wrapper around a read of the environment

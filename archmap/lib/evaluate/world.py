@@ -125,7 +125,7 @@ class World:
 
     @cached_property
     def shallow(self) -> World:
-        return World(self.inputs, self.rules_for, limits.CALL_DEPTH)
+        return World(self.inputs, self.rules_for, limits.TANGLE_DEPTH)
 
     def forget(self) -> None:
         """Drops all that was computed, which changes no later result."""
