@@ -10,6 +10,12 @@ def plain_environment(monkeypatch):
     monkeypatch.delenv("ARCHMAP_LANGUAGE", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def edits_in_this_process(monkeypatch):
+    """A forked helper would take the calls that a test counts with it."""
+    monkeypatch.setattr("archmap.tasks.findings.while_importing", lambda job, kind, modules: job())
+
+
 @pytest.fixture
 def project(tmp_path):
     """Writes a project that is described inline: `project("== app.py\\nx = 1")`."""

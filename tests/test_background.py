@@ -1,8 +1,10 @@
 import os
+import subprocess
 import sys
 import time
 
 import pytest
+from projects import CHECKOUT
 
 from archmap.lib import background
 from archmap.lib.background import shared_out, while_importing
@@ -62,3 +64,25 @@ def test_the_parts_of_a_helper_that_dies_are_not_lost(begun):
         return [2 * number for number in numbers]
 
     assert sorted(shared_out(doubled, range(100), int, least=10)) == list(range(0, 200, 2))
+
+
+def test_an_edit_that_a_helper_evaluates_gives_the_map_of_a_full_run(project):
+    shop = project("""
+        == names.py
+        def prefix():
+            return "/a"
+        == main.py
+        from fastapi import FastAPI
+        from names import prefix
+        app = FastAPI()
+        @app.get(prefix())
+        def show(): ...
+    """)
+    shop.run("full")
+    for old, new in (("/a", "/b"), ("/b", "/c")):
+        shop.edit("names.py", old, new)
+        subprocess.run([sys.executable, CHECKOUT / "archmap", shop.root, "sync"], check=True, capture_output=True)
+        assert [api["route"] for api in shop.json("full_index.json")["apis"]] == [new]
+    fresh = shop.copy("archmap")
+    fresh.run("full")
+    assert shop.artifacts() == fresh.artifacts()

@@ -21,7 +21,6 @@ FINDINGS = Table("notes", bytes)  # a file's tag is the digest of its notes
 _BASES = Table("bases", Basis)  # a file's tag is that of its facts, then that of its notes
 _ANSWERS = Cached("answers", Answers)
 FINDINGS_FILES = (FINDINGS.file, FINDINGS.pack, _BASES.file, _BASES.pack, _ANSWERS.file)
-_FILES_OF_AN_EDIT = 20
 _FOR_A_MAP = ("archmap.lib.symbols.assemble.index", "archmap.lib.render.templates")
 _FOR_A_COMPARISON = ("archmap.lib.ask.impact", "archmap.lib.symbols.shard_linking", "archmap.tasks.symbols")
 
@@ -63,6 +62,7 @@ def _code_files(run: Run, resolver: "Resolver") -> dict[str, CodeFile]:
 def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
     """Each of the three files that it writes names what it was written with, so a run may stop between them."""
     from archmap.lib.evaluate.analysis import Update
+    from archmap.lib.evaluate.limits import FILES_WORTH_A_POOL
     from archmap.lib.plugins.registry import rules_of
 
     files, contents, is_library = _code_files(run, resolver), run.load(FACTS).tags, _is_library(run, resolver)
@@ -79,7 +79,7 @@ def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
             found, rests_on = update.evaluated(cache(partial(rules_of, plugins)), is_library, advance)
         return _Evaluated(found, rests_on, update.answers())
 
-    is_edit = 0 < len(update.pending) <= _FILES_OF_AN_EDIT and bases is not None
+    is_edit = 0 < len(update.pending) < FILES_WORTH_A_POOL and bases is not None
     needed_next = (*_FOR_A_MAP, *(_FOR_A_COMPARISON if run.mode in ("diff", "lite") else ()))
     found, rests_on, now = while_importing(evaluated, _Evaluated, needed_next) if is_edit else evaluated()
     digests |= {path: xxh3_64_hexdigest(packed) for path, packed in found.items()}

@@ -239,7 +239,7 @@ def test_relays_of_workers_find_what_one_process_finds(project, monkeypatch):
     in_this_process, file_notes = [], files.file_notes
     monkeypatch.setattr(files, "file_notes", lambda w, path: in_this_process.append(path) or file_notes(w, path))
     monkeypatch.setattr(files, "core_count", lambda: 2)
-    monkeypatch.setattr(files, "_FILES_WORTH_A_POOL", 2)
+    monkeypatch.setattr("archmap.lib.evaluate.limits.FILES_WORTH_A_POOL", 2)
     monkeypatch.setattr(files, "_FILES_A_WORKER", 2)
     assert (shop.run("full")["routes"], in_this_process) == (11, [])
     assert shop.artifacts() == alone

@@ -117,6 +117,26 @@ def test_a_tangle_is_not_computed_again_for_each_file_that_leads_into_it(project
     assert [warning[:14] for warning in shop.run("full")["warnings"]] == ["Many functions"]
 
 
+def test_a_file_that_leads_into_a_tangle_still_follows_a_route_through_helpers(project):
+    shop, size = project(), 90
+    parts = "".join(f"def f{n}():\n    return hub()\n" for n in range(size))
+    shop.write("vast.py", f"def hub():\n    return [{', '.join(f'f{n}()' for n in range(size))}]\n{parts}")
+    shop.add("""
+        == main.py
+        import vast
+        from flask import Flask
+        def show(): return vast.hub()
+        def add(app, path): app.add_url_rule(path, view_func=show)
+        def add_under(app, prefix): add(app, prefix + "/last")
+        def register(app): add_under(app, "/v1")
+        def create_app():
+            app = Flask(__name__)
+            register(app)
+            return app
+    """)
+    assert (list(shop.routes()), limited(shop.index())) == (["GET /v1/last"], [None])
+
+
 def test_a_large_library_is_evaluated_shallowly_and_says_so(project, monkeypatch):
     monkeypatch.setattr(limits, "LARGE_PROJECT_BYTES", 0)
     shop = project("""

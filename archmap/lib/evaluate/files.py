@@ -22,7 +22,6 @@ from archmap.lib.workers import CAN_FORK, core_count, worker_pool
 
 Evaluated = dict[str, tuple[bytes, bytes]]  # a file's notes, and the questions that they rest on, both packed
 
-_FILES_WORTH_A_POOL = 100
 _FILES_A_WORKER = 600  # it keeps all that it works out, so a fresh one takes over
 _BATCH = 8
 _TANGLE_TEXT = N_("Many functions call one another in a cycle, so calls into it are evaluated only a few levels deep.")
@@ -34,7 +33,7 @@ def evaluate_files(world: World, paths: Sequence[str], advance: Callable[[int], 
     """Leaves the answer to each question in the world's inputs."""
     evaluated: Evaluated = {}
     cores = core_count()
-    if CAN_FORK and len(paths) >= _FILES_WORTH_A_POOL and cores > 1:
+    if CAN_FORK and len(paths) >= limits.FILES_WORTH_A_POOL and cores > 1:
         from concurrent.futures import BrokenExecutor
 
         for language in set(map(world.language_of, paths)):
