@@ -251,3 +251,26 @@ def test_naming_a_folder_far_above_a_manifest_does_not_place_it(project):
         export function scaffold() { return copyInto(path.join(__dirname, "../skins")); }
     """)
     assert len(selected(kit, "skins/dark/about.json", "dark", "night")) == 4
+
+
+@pytest.mark.parametrize("line", ["import type { Fare } from", "import { currency } from"])
+def test_a_name_that_is_imported_unasked_counts_beside_an_import_of_its_file(project, line):
+    shop = project("""
+        == package.json
+        {"dependencies": {"nuxt": "3"}, "devDependencies": {"vitest": "1"}}
+        == composables/fares.ts
+        export interface Fare { cents: number }
+        export function currency() {
+          return "EUR"
+        }
+        export function fare() {
+          return 250
+        }
+        == tests/fare.test.ts
+        it("costs", () => fare())
+        == tests/currency.test.ts
+        import { currency } from "../composables/fares"
+        it("is named", () => currency())
+    """)
+    shop.write("tests/both.test.ts", f'{line} "../composables/fares"\nit("costs", () => fare())\n')
+    assert shop.tests_after("composables/fares.ts", "250", "300") == {"tests/fare.test.ts", "tests/both.test.ts"}

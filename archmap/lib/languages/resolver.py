@@ -55,6 +55,7 @@ class _Resolved(Struct):
     packages: tuple[str, ...]
     timing: FileImports | None
     problems: list[Problem]
+    beyond: tuple[str, ...]
 
 
 def _patched(known: dict[str, T], changes: Mapping[str, T | None], order: Iterable[str]) -> dict[str, T]:
@@ -165,6 +166,7 @@ class Resolver:
             self.layout(),
             {path: found.timing for path, found in resolved.items() if found.timing},
             has_bundles,
+            {path: found.beyond for path, found in resolved.items() if found.beyond},
         )
 
     def graph_after(self, before: ImportGraph, edited: Sequence[str]) -> ImportGraph:
@@ -181,6 +183,7 @@ class Resolver:
             packages=_patched(before.packages, {path: found.packages for path, found in resolved.items()}, order),
             unresolved=tuple(sorted({*kept, *(problem for found in resolved.values() for problem in found.problems)})),
             alternatives=_patched(before.alternatives, alternatives, order),
+            beyond=_patched(before.beyond, {path: found.beyond for path, found in resolved.items()}, order),
             business=_patched(before.business, {path: found.timing for path, found in resolved.items()}, order),
         )
 
@@ -192,7 +195,8 @@ class Resolver:
         is_script, is_business = self.language_of(path) is SCRIPT, self._manifest.files[path].role == "business"
         resolve, folder = self._script_answers if is_script else self._python_answers, folder_of(path)
         imported: set[str] = set()
-        possible = self.auto_imports.used_by(path) if is_script else set()
+        unasked = self.auto_imports.used_by(path) if is_script else set()
+        possible = set(unasked)
         outside, answered, problems = set(), [], []
         for statement in self._facts.outline(path).imports:
             found, others = resolve(folder, statement)
@@ -207,7 +211,11 @@ class Resolver:
                 text = N_("imports something that was not found")
                 problems.append(Problem("unresolved-import", text, path, statement.line, statement.specifier))
         timing = self._by_timing(path, answered) if answered and is_business else None
-        return _Resolved(tuple(sorted(imported - {path, ""})), possible, tuple(sorted(outside)), timing, problems)
+        named = {
+            file for statement, _ in answered if unasked for file, _ in self.modules_named(path, statement.specifier)
+        }
+        files, beyond = tuple(sorted(imported - {path, ""})), tuple(sorted(unasked & named))
+        return _Resolved(files, possible, tuple(sorted(outside)), timing, problems, beyond)
 
     def _alternatives(self, path: str, found: _Resolved) -> tuple[str, ...]:
         return tuple(sorted(file for file in found.possible - {path, *found.files} if file in self._manifest.files))

@@ -29,3 +29,5 @@ class ImportGraph(Struct, frozen=True):
     layout: str = ""  # a digest of all that decides how a name resolves
     business: dict[str, FileImports] = {}
     has_bundles: bool = False  # whether a built file is imported whose source is not known
+    # importer -> the files that it imports, and of which a build tool hands it more names than it asks for
+    beyond: dict[str, tuple[str, ...]] = {}

@@ -62,7 +62,7 @@ def linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Sha
 def resolution(tree: Tree, path: str, consulted: Iterable[str], resolver: Resolver) -> str:
     """All that linking a file takes from which files there are, and from the settings that resolve imports."""
     answers = [resolver.answer(question) for question in consulted]
-    return digest_of(answers, tree.imported[path], _package_around(tree, path))
+    return digest_of(answers, tree.imported[path], tree.imports.beyond.get(path), _package_around(tree, path))
 
 
 def _import_edges(tree: Tree, edges: FileEdges, interface: Interface, resolver: Resolver) -> Iterator[Edge]:
@@ -85,6 +85,7 @@ def _import_edges(tree: Tree, edges: FileEdges, interface: Interface, resolver: 
                 yield Edge(source, f"{file}::{EVERYTHING}", "loads", statement.line, sure=False)
             elif statement.kind != "type":
                 yield Edge(source, f"{file}::", "imports", statement.line)
+    unexplained.update(tree.imports.beyond.get(path, ()))
     yield from (Edge(load, f"{file}::{EVERYTHING}", "loads", sure=False) for file in sorted(unexplained))
     if is_opaque:
         yield Edge(load, f"{path}::{EVERYTHING}", "loads", sure=False)
