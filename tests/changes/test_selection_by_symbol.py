@@ -274,3 +274,78 @@ def test_a_name_that_is_imported_unasked_counts_beside_an_import_of_its_file(pro
     """)
     shop.write("tests/both.test.ts", f'{line} "../composables/fares"\nit("costs", () => fare())\n')
     assert shop.tests_after("composables/fares.ts", "250", "300") == {"tests/fare.test.ts", "tests/both.test.ts"}
+
+
+HANDED = """
+    == manage.py
+    import os
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "settings")
+    == settings.py
+    ROOT_URLCONF = "urls"
+    == urls.py
+    from django.contrib.auth.views import LoginView
+    from django.contrib.sitemaps.views import sitemap
+    from django.urls import path
+    import parts
+    maps = {"pets": parts.Pets}
+    urlpatterns = [
+        path("faq/", parts.faq),
+        path(
+            "sitemap/",
+            sitemap,
+            {"sitemaps": maps},
+        ),
+        path("login/", LoginView.as_view(form_class=parts.Login)),
+        path("news/", parts.News()),
+        path("ask/", parts.ask, {"make": parts.question}),
+    ]
+    urlpatterns += [path("timed/", parts.timed(parts.ask))]
+    == parts.py
+    from django.contrib.sitemaps import Sitemap
+    from django.contrib.syndication.views import Feed
+    from django.forms import Form
+    class Located:
+        def get_urls(self):
+            return "every pet"
+    class Pets(Located, Sitemap):
+        def items(self):
+            return "each pet"
+    class Login(Form):
+        def clean(self):
+            return "cleaned"
+    class News(Feed):
+        def items(self):
+            return "stories"
+    def faq(request):
+        return "answers"
+    def ask(request, make=str):
+        return make()
+    def question():
+        return "why"
+    def timed(view):
+        def run(request):
+            return "took", view(request)
+        return run
+"""
+
+
+@pytest.mark.parametrize(
+    ("edited", "page"),
+    [
+        ("every pet", "sitemap"),
+        ("each pet", "sitemap"),
+        ("cleaned", "login"),
+        ("stories", "news"),
+        ("why", "ask"),
+        ("took", "timed"),
+        ("answers", "faq"),
+    ],
+)
+def test_a_request_runs_what_the_urlconf_hands_to_a_view(project, edited, page):
+    site = project(HANDED)
+    for name in ("sitemap", "login", "news", "ask", "timed", "faq"):
+        site.write(f"test_{name}.py", f'def test_page(client):\n    client.get("/{name}/")\n')
+    site.write("test_idle.py", "import urls\ndef test_loads(): ...\n")
+    selected = site.tests_after("parts.py", edited, "changed")
+    assert f"test_{page}.py" in selected and "test_idle.py" not in selected
+    assert page != "faq" or len(selected) == 1

@@ -97,7 +97,7 @@ _DJANGO = Conventions(
     redirect_assertions=("assertRedirects",),
     # The administration site's routes are not in the map, and a catch-all route may seem to serve them.
     unlisted_requests=(r"""["'`]/?admin[/:]""", "live_server"),
-    request_settings=("MIDDLEWARE", "ROOT_URLCONF"),
+    request_settings=("MIDDLEWARE", "ROOT_URLCONF", "urlpatterns"),
     follows_redirects=("follow",),
 )
 _FLASK = Conventions(
