@@ -349,3 +349,47 @@ def test_a_request_runs_what_the_urlconf_hands_to_a_view(project, edited, page):
     selected = site.tests_after("parts.py", edited, "changed")
     assert f"test_{page}.py" in selected and "test_idle.py" not in selected
     assert page != "faq" or len(selected) == 1
+
+
+def test_a_library_calls_the_methods_that_a_mixin_gives_its_subclass(project):
+    shop = project("""
+        == mixins.py
+        class Dated:
+            def default(self, value):
+                return "a date"
+        == encoders.py
+        import json
+        from mixins import Dated
+        class Encoder(Dated, json.JSONEncoder): ...
+        def encoded(value):
+            return Encoder().encode(value)
+        == options.py
+        def initial(option):
+            return option.default()
+        == test_encoders.py
+        from encoders import encoded
+        def test_it():
+            encoded(object())
+        == test_mixins.py
+        from mixins import Dated
+        def test_it():
+            Dated()
+    """)
+    assert shop.tests_after("mixins.py", "a date", "a day") == {"test_encoders.py"}
+
+
+def test_the_script_that_launches_djangos_tests_is_run_by_them(project):
+    site = project("""
+        == manage.py
+        from django.core.management import execute_from_command_line
+        def main():
+            execute_from_command_line(["manage.py"])
+        if __name__ == "__main__":
+            main()
+        == pets/__init__.py
+        == pets/tests.py
+        from django.test import TestCase
+        class Pets(TestCase):
+            def test_it(self): ...
+    """)
+    assert site.tests_after("manage.py", '["manage.py"]', "None") == {"pets/tests.py"}

@@ -126,10 +126,27 @@ class Definitions:
             for name in sorted(self._fields.get(scope.name, ())):
                 edges.add(node, by_name(name), "names", sure=False)  # a form or a serialiser reads it from an object
         if len(scope.values) > 1:  # one base's method may override another's
+            self._mixed_in(node, lineage, ancestors)
             holders = Counter(name for cls in (lineage[0], *ancestors) for name in resolver.member_names(cls))
             for name in dict.fromkeys(name for base in ancestors for name in resolver.member_names(base)):
                 if holders[name] > 1:
                     self._override(lineage, name)
+
+    def _mixed_in(self, node: str, lineage: tuple[Value, ...], ancestors: list[Value]) -> None:
+        """A mixin cannot know that a library will call its methods; the class that joins the two does."""
+        resolver = self._resolver
+        for base in ancestors if self._library_bases(lineage) else ():
+            own = resolver.lineage(base)
+            for name in resolver.member_names(base):
+                if self._is_hook(lineage, name) and not self._is_hook(own, name):
+                    for method in (found for found in resolver.members(base, name) if found.kind == "function"):
+                        self._edges.add(node, method.node, "exposes", sure=False)
+
+    def _is_hook(self, lineage: tuple[Value, ...], name: str) -> bool:
+        """Whether a library's base may call a method."""
+        if self._is_model(lineage):
+            return matches(self._conventions.model_hooks, name)
+        return bool(self._library_bases(lineage))
 
     def _has_own_metaclass(self, cls: Value) -> bool:
         marks = (mark.expression for mark in self._resolver.scope(cls).decorators if mark.labels == ("metaclass=",))
@@ -162,9 +179,7 @@ class Definitions:
         edges.add(by_name(name), node, "dispatches", sure=False, when=owner)
         edges.add(f"{owner}.{COMPUTED}", node, "dispatches", sure=False)
         self._override(lineage, name)
-        is_hook = (
-            matches(conventions.model_hooks, name) if self._is_model(lineage) else bool(self._library_bases(lineage))
-        )
+        is_hook = self._is_hook(lineage, name)
         is_dynamic = self._resolver.members(lineage[0], "__getattr__") or self._has_own_metaclass(lineage[0])
         if is_hook or is_dynamic or not self._is_business or matches(conventions.protocols, name):
             edges.add(owner, node, "exposes", sure=False)

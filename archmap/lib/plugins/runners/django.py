@@ -28,7 +28,7 @@ def suites(project: Project, commands: Sequence[Command]) -> Iterator[Found]:
             home = top_folder(project, folder_of(path))
             # Files of plain functions are pytest's.
             tests = {test for test in discovered(project, home, PATTERN) - {path} if _may_hold_cases(project, test)}
-            loads = settings_files(project, home) + [path] * (path in launchers)
+            loads = [*settings_files(project, home), path]
             yield Found("django", home, tests, loads=loads, top=home)
     for command in commands:
         if command.runner == "django":
