@@ -393,3 +393,53 @@ def test_the_script_that_launches_djangos_tests_is_run_by_them(project):
             def test_it(self): ...
     """)
     assert site.tests_after("manage.py", '["manage.py"]', "None") == {"pets/tests.py"}
+
+
+HOOKS = """
+    == package.json
+    {"devDependencies": {"jest": "29"}}
+    == src/trim.ts
+    export class Trim { transform(value) { return "trimmed" } }
+    == src/pets.ts
+    import { Param } from "@nestjs/common";
+    import { Trim } from "./trim";
+    export class Pets { one(@Param("id", Trim) id) {} }
+    == src/schemas.ts
+    export const lower = (schema) => schema.transform(String);
+    == src/pets.spec.ts
+    import { Pets } from "./pets";
+    it("finds", () => new Pets().one(1));
+    == policies.py
+    class Owner:
+        def has_permission(self, request, view):
+            return "allowed"
+    class Audit:
+        def __call__(self, record):
+            return "audited"
+    == views.py
+    import logging
+    from rest_framework.views import APIView
+    from policies import Audit, Owner
+    logging.getLogger().addFilter(Audit())
+    class Pets(APIView):
+        permission_classes = [Owner]
+    == menus.py
+    def is_shown(entry):
+        return entry.has_permission()
+    == test_views.py
+    from views import Pets
+    def test_it():
+        Pets.as_view()(None)
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "edited", "test"),
+    [
+        ("src/trim.ts", "trimmed", "src/pets.spec.ts"),
+        ("policies.py", "allowed", "test_views.py"),
+        ("policies.py", "audited", "test_views.py"),
+    ],
+)
+def test_a_library_calls_the_hooks_of_a_class_with_no_base(project, path, edited, test):
+    assert project(HOOKS).tests_after(path, edited, "changed") == {test}

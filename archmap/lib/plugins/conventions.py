@@ -82,6 +82,11 @@ _DJANGO = Conventions(
         r"get_absolute_url|get_\w+_display|_\w+",
     ),
     fixture_requests=("admin_client admin_user", "django_db admin_client admin_user live_server db"),
+    # Back ends, routers, converters, validators and policies need no base class.
+    protocols=(
+        r"a?authenticate|a?get_user|has_perm|db_for_(?:read|write)|allow_(?:relation|migrate|request)|to_(?:python|url)",
+        r"validate|has_(?:object_)?permission|filter_queryset",
+    ),
     unlisted_views=(r"admin\..*(?:Admin|Inline)",),
     data_modules=(r"(?:.*/)?(?:migrations/[^/]*|settings(?:/\w+)?\.py)",),
     launched_files=("manage.py",),
@@ -119,6 +124,11 @@ _SQLALCHEMY = Conventions(
     models=(r"declarative_base|DeclarativeBase|AsyncAttrs|MappedAsDataclass",), table_attributes=("__tablename__",)
 )
 _TASK_QUEUES = Conventions(called_by_name=(r"Celery\(\)\.task|shared_task|dramatiq\.actor",))
+_NESTJS = Conventions(
+    protocols=(
+        r"transform|intercept|catch|canActivate|use|(?:on|before)(?:Module|Application)[A-Z]\w+|create\w*Options",
+    )
+)
 _VUE = Conventions(global_components=(".vue",))
 _PRISMA = Conventions(generated_clients=(r"\.prisma",))
 _SCRIPT_SERVERS = Conventions(
@@ -150,6 +160,7 @@ CONVENTIONS = Conventions.merged(
         _CLICK,
         _STARLETTE,
         _SQLALCHEMY,
+        _NESTJS,
         _VUE,
         _PRISMA,
         _TASK_QUEUES,

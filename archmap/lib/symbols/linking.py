@@ -114,6 +114,8 @@ class Uses:
         if any(taker.kind in ("library", "package") and (has_host_globals or "." in taker.name) for taker in takers):
             for value in objects:
                 self._edges.add(source, self._node(value) + LENT, "exposes", use.line, sure=False)
+                if value.kind == "instance":  # making it on import runs only its constructor
+                    self._edges.add(source, self._node(value), "passes", use.line, sure=False)
 
     def _reach(self, source: str, values: Values, step: str, use: Use, *, is_written: bool = True) -> None:
         resolver = self._resolver
