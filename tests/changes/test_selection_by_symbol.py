@@ -443,3 +443,54 @@ HOOKS = """
 )
 def test_a_library_calls_the_hooks_of_a_class_with_no_base(project, path, edited, test):
     assert project(HOOKS).tests_after(path, edited, "changed") == {test}
+
+
+MOUNTED = """
+    == main.py
+    from fastapi import FastAPI
+    site, api = FastAPI(), FastAPI()
+    @api.get("/pets/{id}")
+    def pet(id):
+        return "a record"
+    @site.get("/pets/{id}")
+    def page(id):
+        return "a page"
+    @site.get("/v2/vets")
+    def vets():
+        return "all vets"
+    @site.get("/{slug}")
+    def article(slug):
+        return "an article"
+    site.mount("/api", api)
+    == test_api.py
+    from fastapi.testclient import TestClient
+    from main import api
+    def test_it():
+        TestClient(api).get("/pets/1")
+    == test_vets.py
+    from fastapi.testclient import TestClient
+    from main import site
+    def test_it():
+        TestClient(site, base_url="http://test/v2").get("/vets")
+"""
+
+
+@pytest.mark.parametrize(("edited", "test"), [("a record", "test_api.py"), ("all vets", "test_vets.py")])
+def test_a_url_may_start_below_the_root_though_another_route_fits_it(project, edited, test):
+    assert project(MOUNTED).tests_after("main.py", edited, "changed") == {test}
+
+
+def test_a_library_uses_a_class_inside_its_subclass(project):
+    shop = project("""
+        == forms.py
+        from wtforms import Form
+        class Order(Form):
+            class Meta:
+                def get_translations(self, form):
+                    return "French"
+        == test_forms.py
+        from forms import Order
+        def test_it():
+            Order().validate()
+    """)
+    assert shop.tests_after("forms.py", "French", "Dutch") == {"test_forms.py"}

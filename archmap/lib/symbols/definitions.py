@@ -106,6 +106,8 @@ class Definitions:
     def _class(self, scope: Scope, node: str) -> None:
         edges, resolver = self._edges, self._resolver
         edges.add(node, node + VALUE, "owns")
+        if self._holds_options(scope):
+            edges.add(edges.node(scope.owner), node, "exposes", sure=False)
         edges.add(self._everything, node + LENT, "exposes", sure=False)
         lineage = resolver.lineage(Value("class", self._path, scope.name))
         ancestors = [cls for cls in lineage[1:] if cls.kind == "class"]
@@ -141,6 +143,11 @@ class Definitions:
                 if self._is_hook(lineage, name) and not self._is_hook(own, name):
                     for method in (found for found in resolver.members(base, name) if found.kind == "function"):
                         self._edges.add(node, method.node, "exposes", sure=False)
+
+    def _holds_options(self, cls: Scope) -> bool:
+        """A class inside a library's subclass, such as a form's `Meta`, is there for the library."""
+        outer = self._resolver.lineage(Value("class", self._path, cls.owner)) if cls.owner else ()
+        return bool(self._library_bases(outer))
 
     def _is_hook(self, lineage: tuple[Value, ...], name: str) -> bool:
         """Whether a library's base may call a method."""
@@ -179,7 +186,7 @@ class Definitions:
         edges.add(by_name(name), node, "dispatches", sure=False, when=owner)
         edges.add(f"{owner}.{COMPUTED}", node, "dispatches", sure=False)
         self._override(lineage, name)
-        is_hook = self._is_hook(lineage, name)
+        is_hook = self._is_hook(lineage, name) or self._holds_options(self._interface.scopes[scope.owner])
         is_dynamic = self._resolver.members(lineage[0], "__getattr__") or self._has_own_metaclass(lineage[0])
         if is_hook or is_dynamic or not self._is_business or matches(conventions.protocols, name):
             edges.add(owner, node, "exposes", sure=False)

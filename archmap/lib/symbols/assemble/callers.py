@@ -47,6 +47,7 @@ class Callers:
         self._gaps = sorted(gaps, key=lambda gap: (-len(gap.prefix), gap))
         self._table = RouteTable(dict.fromkeys((method, path) for path, method, _ in routes if path[:1] == "/"))
         self._partial = RouteTable({(key[1], key[0]): None for key, found in routes.items() if found.is_partial})
+        self._mounted_at = sorted({base.rstrip("/") for found in routes.values() for base in found.bases})
         self._paths = {path for path, _, _ in routes}
         self._fallbacks = fallbacks_among(self._paths)  # any prefix of the routes below would pass for a call
         self._handlers = {file_of(found.endpoint.handler) for found in routes.values()}
@@ -189,10 +190,20 @@ class Callers:
         found = self._match(method, target)
         if not is_business and not target.is_foreign and (method or not target.is_open):
             found = found or self._candidates(method, target) or self._table.fitting(method, target)
+            found = list(dict.fromkeys((*found, *self._below_a_base(method, target, is_matched=bool(found)))))
         if not found and method and not is_business and not target.is_foreign:  # a test client may have a base URL
             return self._match(method, target._replace(is_open=True))
         found = [key for key in found if not (is_business and key[1] in self._fallbacks)]
         return [key for key in found if method or has_literal(key[1])]  # `/{slug}` would take any word
+
+    def _below_a_base(self, method: str, target: Target, *, is_matched: bool) -> Iterator[RouteKey]:
+        """A test's client may have a base URL, or hold a mounted application. Another route can fit by chance."""
+        if is_matched:
+            yield from self._table.match(method, target._replace(is_open=True))
+        for base in self._mounted_at:
+            whole = target._replace(segments=(*filter(None, base.split("/")), *target.segments), is_open=False)
+            found = self._table.match(method, whole) or self._table.fitting(method, whole)
+            yield from (key for key in found if key[1].startswith(base))
 
     def _imported_paths(self, facts: Facts, imports: ImportGraph) -> Iterable[tuple[str, str]]:
         """A Python file that declares a route without spelling its path takes it from a file that it imports."""

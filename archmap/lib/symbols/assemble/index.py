@@ -166,7 +166,14 @@ class Assembly:
             return sorted(calls.union(call for call in named if (call.method, call.route) not in found))
 
         routes = [
-            (key, found.names, found.is_partial, file_of(found.endpoint.handler), file_of(found.note.function))
+            (
+                key,
+                found.names,
+                found.is_partial,
+                found.bases,
+                file_of(found.endpoint.handler),
+                file_of(found.note.function),
+            )
             for key, found in self._routing.routes
         ]
         rows = self._keeper.rows("route_calls", list[RouteCall], tags, read, routes)

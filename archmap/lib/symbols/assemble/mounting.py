@@ -27,6 +27,7 @@ class Served(NamedTuple):
     names: tuple[str, ...] = ()
     is_partial: bool = False  # a part of its prefix is unknown, and left out of `path`
     unknown_at: Note | None = None  # the first mount whose prefix is unknown
+    bases: tuple[str, ...] = ()  # where the applications that hold it are mounted in others
 
 
 class Gap(NamedTuple):
@@ -45,6 +46,7 @@ class _Visit(NamedTuple):
     files: tuple[str, ...] = ()
     above: tuple[str, ...] = ()
     unknown_at: Note | None = None
+    bases: tuple[str, ...] = ()
 
 
 class Mounting:
@@ -152,7 +154,7 @@ class Mounting:
     def _below(self, top: str) -> Iterator[Served]:
         pending = [_Visit(top, self._routers[top].prefix, (self._routers[top].namespace,), self._routers[top].guards)]
         while pending and self._visits < _MOST_VISITS:
-            key, prefix, namespaces, guards, files, above, unknown_at = pending.pop()
+            key, prefix, namespaces, guards, files, above, unknown_at, bases = pending.pop()
             self._visits += 1
             router = self._routers[key]
             self._hosts.setdefault(router.framework, set()).update(
@@ -169,6 +171,7 @@ class Mounting:
                     files,
                     qualified(namespaces, endpoint.names),
                     unknown_at=unknown_at,
+                    bases=bases,
                 )
             for mount, note in reversed(self._mounts.get(key, ())):
                 child = mount.child
@@ -176,8 +179,8 @@ class Mounting:
                     start = "" if self._routers[top].is_root else HOLE
                     self.gaps.add(Gap(start + _joined(router, prefix, mount.prefix), place_of(note), mount.is_supplied))
                 elif child is not None and child.key and child.key not in (*above, key):
-                    inner = _joined(router, prefix, mount.prefix)
-                    inner = inner if mount.replaces_prefix else _joined(child, inner, child.prefix)
+                    base = _joined(router, prefix, mount.prefix)
+                    inner = base if mount.replaces_prefix else _joined(child, base, child.prefix)
                     own = () if OVERRIDE in mount.guards else self._routers[child.key].guards
                     visit = _Visit(
                         child.key,
@@ -187,6 +190,7 @@ class Mounting:
                         (*files, file_of(note.function)),
                         (*above, key),
                         unknown_at or (note if HOLE in inner else None),
+                        (*bases, base) if child.is_root and base.strip("/") else bases,
                     )
                     pending.append(visit)
 
