@@ -63,7 +63,8 @@ class Answers:
             yield from self._cut(rows, SCREEN - 1)
             return
         for number, match in enumerate(matches):
-            yield from [""] * bool(number)
+            if number:
+                yield ""
             yield from self._match(match, SCREEN // len(matches) - 1)
 
     def no_match(self, name: str, nearest: Sequence[str]) -> Iterator[str]:
@@ -94,8 +95,10 @@ class Answers:
         name = "" if match.kind == "file" else f"{match.id.rpartition('::')[2]}{gap}{match.signature}"
         title = self._short(f"{_(_KINDS[match.kind])} {name}".rstrip())
         head: list[str] = [Heading(f"{title}  {_place(match)}".rstrip())]
-        head += [f"  {self._short(match.doc)}"] * bool(match.doc)
-        head += [_.labelled(_("Handler"), match.handler)] if match.handler else []
+        if match.doc:
+            head.append(f"  {self._short(match.doc)}")
+        if match.handler:
+            head.append(_.labelled(_("Handler"), match.handler))
         tail = [
             line
             for key, label, is_always_said in _NAMES
@@ -142,7 +145,7 @@ class Answers:
 
     def _legend(self, rows: Sequence[str]) -> list[str]:
         has_guess = any(row.endswith("?") or "?, " in row for row in rows)
-        return [self.translate("? marks a guess, such as a method known only by its name.")] * has_guess
+        return [self.translate("? marks a guess, such as a method known only by its name.")] if has_guess else []
 
     def _cut(self, rows: list[str], room: int) -> list[str]:
         if not self._is_brief or len(rows) <= room:

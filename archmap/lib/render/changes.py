@@ -108,7 +108,7 @@ def _chain_line(chain: Sequence[str], _: Translator) -> str:
 
 
 def _few(items: Sequence[str], separator: str) -> str:
-    return separator.join([*items[:_ITEMS_SHOWN], *["…"][: len(items) > _ITEMS_SHOWN]])
+    return separator.join([*items[:_ITEMS_SHOWN], "…"] if len(items) > _ITEMS_SHOWN else items)
 
 
 def _section(

@@ -15,7 +15,7 @@ from archmap.lib.model.conventions import one_of
 from archmap.lib.model.facts import COMPONENT_TAG, OWN_FILE, Reference
 from archmap.lib.model.file_kinds import TEMPLATE_FOLDERS, is_among_tests, is_template
 from archmap.lib.model.keeper import digest_of
-from archmap.lib.model.paths import child, folder_of, folders_above, name_of, nearest, suffix_of
+from archmap.lib.model.paths import child, folder_and_above, folder_of, name_of, nearest, suffix_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.naming import Naming, Namings, naming, stems_of
 from archmap.lib.symbols.packages import Packages
@@ -203,7 +203,7 @@ class Users:
     def _by_name(self) -> dict[str, list[str]]:
         places: dict[str, list[str]] = {}
         folders = set(map(folder_of, self._paths))
-        for place in (*self._paths, *{above for folder in folders for above in folders_above(f"{folder}/")}):
+        for place in (*self._paths, *{above for folder in folders for above in folder_and_above(folder)}):
             places.setdefault(name_of(place), []).append(place)
         for stem in (stem for path in self._paths if is_template(path) for stem in stems_of(path)):
             places.setdefault(name_of(stem), []).append(stem)

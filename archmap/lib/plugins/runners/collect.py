@@ -59,7 +59,8 @@ def _python_suites(project: Project, commands: Sequence[Command]) -> Iterator[Fo
             suite.loads = django.settings_files(project, suite.home)
     claimed = {test for suite in found if suite.runner for test in suite.tests}
     for suite in found:
-        suite.tests -= set() if suite.runner else claimed
+        if not suite.runner:
+            suite.tests -= claimed
         yield suite
 
 

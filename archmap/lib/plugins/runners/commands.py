@@ -8,7 +8,7 @@ from typing import Any
 from archmap.lib.model import code
 from archmap.lib.model.configs import dig
 from archmap.lib.model.facts import HOLE
-from archmap.lib.model.paths import folder_of, folders_above, name_of
+from archmap.lib.model.paths import folder_and_above, folder_of, name_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.project import PYTHON_TASKS, RECIPES, SHELL, Project
 from archmap.lib.plugins.runners.shell import MAY_START, Command, commands_in
@@ -29,7 +29,7 @@ def home_of(project: Project, path: str) -> str:
 
 
 def declared_commands(project: Project) -> list[Command]:
-    folders = {above for folder in set(map(folder_of, project.paths)) for above in folders_above(f"{folder}/_")}
+    folders = {above for folder in set(map(folder_of, project.paths)) for above in folder_and_above(folder)}
     scripts = [(path, script) for path in project.named("package.json") for script in _package_scripts(project, path)]
     scripts += [(path, script) for path in project.command_files for script in project.noted(path, _scripts)]
     found = (c for path, script in scripts for c in commands_in(script, home_of(project, path), path, folders))

@@ -76,7 +76,7 @@ def _other(project: Project, command: Command) -> Found:
     start = next(iter(strings(lookup(value, "spec_dir"))), ".")
     globs = [f"{start}/{glob}" if glob[:1] != "!" else glob for key in keys for glob in strings(lookup(value, key))]
     scripts = project.scripts_below(home)
-    named = node.named_tests(project, home, flags[""], ["**"]) - {config} if flags[""] and keys != () else set()
+    named = node.named_tests(project, home, flags[""], ["**"]) - {config} if flags[""] and keys else set()
     named |= matched(scripts, home, [word for word in flags[""] if "*" in word])
     tests = named | matched(scripts, home, globs or (() if named else default))
     tests = {test for test in tests if not _HELPER_PATH.search(test.removeprefix(home)) or TEST_NAME.search(test)}

@@ -15,9 +15,9 @@ from archmap.lib.plugins.runners.script_settings import (
     ENDINGS,
     Options,
     config_name,
-    entries,
     installed_only,
     leading,
+    object_values,
 )
 from archmap.lib.plugins.runners.shell import Command, values
 
@@ -132,7 +132,7 @@ def _suite(project: Project, settings: Options, root: str, found: Found) -> Foun
     found.left = matched(scripts, root, [_expression(pattern, root) for pattern in ignored])
     wanted = (_expression(p, root) if isinstance(p, Regex) else _rooted([p], root)[0] for p in patterns)
     found.tests = matched(scripts, root, wanted) - found.left
-    transforms = [name for entry in entries(settings.get("transform")) for name in strings(items(entry)[:1])]
+    transforms = [name for entry in object_values(settings.get("transform")) for name in strings(items(entry)[:1])]
     found.loads += project.files(root, _rooted([*settings.modules(*_LOADED), *transforms], root))
     found.loads += implicit_loads(project, found.home, sorted(scripts))
     for pattern, targets in merged(None, settings.get("moduleNameMapper")).items():

@@ -22,7 +22,8 @@ def suites(project: Project, commands: Sequence[Command]) -> Iterator[Found]:
             config = place if place in project.digests else project.first(place, _USUAL)
             if not config and not configs:
                 yield Found("playwright", place, matched(project.scripts_below(place), "", _DEFAULT), command.source)
-            configs += [config] if config and config not in configs else []
+            if config and config not in configs:
+                configs.append(config)
     for config in configs:
         yield from _projects(project, config)
 
@@ -43,7 +44,8 @@ def _projects(project: Project, config: str) -> Iterator[Found]:
         names = strings(entry.get("dependencies"))
         names += [name for other in listed if other.get("name") in names for name in strings(other.get("teardown"))]
         for other, earlier in zip(listed, found, strict=True):
-            suite.loads += sorted(earlier.tests) if other.get("name") in names else []
+            if other.get("name") in names:
+                suite.loads += sorted(earlier.tests)
     yield from found
 
 

@@ -9,7 +9,7 @@ from archmap.lib.model.code import Node
 from archmap.lib.model.config_values import project_path
 from archmap.lib.model.configs import Configs, dig
 from archmap.lib.model.manifest import LANGUAGES, ReadText
-from archmap.lib.model.paths import child, folder_of, folders_above, name_of, sorted_below
+from archmap.lib.model.paths import child, folder_and_above, folder_of, name_of, sorted_below
 from archmap.lib.model.problems import N_, Problem
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.script_config import CodeOf, ScriptConfigs
@@ -96,7 +96,7 @@ class Project:
 
     def nearest(self, folder: str, *names: str) -> str:
         """The first of these files in a folder or above it."""
-        return next(filter(None, (self.first(above, names) for above in folders_above(child(folder, "_")))), "")
+        return next(filter(None, (self.first(above, names) for above in folder_and_above(folder))), "")
 
     def below(self, folder: str) -> list[str]:
         return sorted_below(self.paths, folder)

@@ -8,7 +8,7 @@ from functools import cache
 from archmap.lib.model import code
 from archmap.lib.model.facts import HOLE
 from archmap.lib.model.manifest import is_python
-from archmap.lib.model.paths import child, folder_of, folders_above, is_inside, joined, name_of
+from archmap.lib.model.paths import child, folder_and_above, folder_of, folders_above, is_inside, joined, name_of
 from archmap.lib.model.pytest_settings import PytestSettings, pytest_settings, pytest_settings_in
 from archmap.lib.model.regexes import lazy
 from archmap.lib.plugins.runners.django import settings_files
@@ -60,7 +60,7 @@ def _asked(project: Project, path: str) -> Iterator[str]:
 
 
 def _governing(configured: dict[str, PytestSettings], place: str) -> PytestSettings:
-    return next((configured[f] for f in folders_above(child(place, "_")) if f in configured), PytestSettings())
+    return next((configured[f] for f in folder_and_above(place) if f in configured), PytestSettings())
 
 
 class _Search:
@@ -75,7 +75,7 @@ class _Search:
 
     def suites(self, runner: str) -> Iterator[Found]:
         project, settings, flags, home = self._project, self._settings, self._flags, self._home
-        starts = self._places(flags[""]) or (self._places(settings.words("testpaths")) * (home == settings.folder))
+        starts = self._places(flags[""]) or self._places(settings.words("testpaths") if home == settings.folder else ())
         found = Found(runner, home, set(), self._command.source, [settings.path] if settings.path else [])
         found.folders = [start for start in starts if start not in project.digests] if home == settings.folder else []
         others = Found("", home, set())  # cases that pytest passes over, but unittest would find

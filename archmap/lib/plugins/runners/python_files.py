@@ -1,6 +1,6 @@
 """What pytest, unittest and Django share: telling tests by their text, and finding a module by its name."""
 
-from archmap.lib.model.paths import child, folders_above, name_of
+from archmap.lib.model.paths import child, folder_and_above, name_of
 from archmap.lib.plugins.runners.marks import marks
 from archmap.lib.plugins.runners.project import Project, is_in_test_folder
 
@@ -26,7 +26,7 @@ def module_files(project: Project, home: str, dotted: str) -> list[str]:
     """The files that a dotted name may mean; else the name itself, which the import resolver may know."""
     stem = dotted.partition(":")[0].strip().replace(".", "/")
     endings = (f"{stem}.py", f"{stem}/__init__.py")
-    for folder in folders_above(child(home, "_")):
+    for folder in folder_and_above(home):
         if found := project.first(folder, (*endings, *(f"src/{ending}" for ending in endings))):
             return [found]
     files = [(path, e) for e in endings for path in project.named(name_of(e)) if path.endswith(f"/{e}")]
@@ -35,5 +35,4 @@ def module_files(project: Project, home: str, dotted: str) -> list[str]:
 
 def top_folder(project: Project, folder: str) -> str:
     """The first folder, from this one up, that is no package."""
-    above = folders_above(child(folder, "_"))
-    return next((top for top in above if child(top, "__init__.py") not in project.digests), "")
+    return next((top for top in folder_and_above(folder) if child(top, "__init__.py") not in project.digests), "")

@@ -99,8 +99,8 @@ class Options:
             self._project.doubt(self._path, key)
 
 
-def entries(value: Any) -> list[Any]:
-    """The values of an object, in every branch."""
+def object_values(value: Any) -> list[Any]:
+    """In every branch."""
     return [inner for option in options(value) if isinstance(option, dict) for inner in option.values()]
 
 

@@ -62,5 +62,4 @@ def _top_folder(test: str, suites: list[Suite], manifest: Manifest) -> str:
     for suite in suites:
         if suite.top is not None and test.startswith(child(suite.top, "")):
             return suite.top
-    above = list(folders_above(test))
-    return next((folder for folder in above if child(folder, "manage.py") in manifest.files), "")
+    return next((folder for folder in folders_above(test) if child(folder, "manage.py") in manifest.files), "")

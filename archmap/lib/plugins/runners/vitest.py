@@ -14,9 +14,9 @@ from archmap.lib.plugins.runners.script_settings import (
     ENDINGS,
     Options,
     config_name,
-    entries,
     installed_only,
     leading,
+    object_values,
     package_home,
 )
 from archmap.lib.plugins.runners.shell import Command, values
@@ -128,7 +128,7 @@ def _suite(project: Project, config: str, value: Any, home: str, declared_in: st
         found.loads += project.files(root, settings.modules(*_LOADED))
         found.loads += project.scripts_below(child(root, "__mocks__"))
         for aliases in (vite.get("resolve", "alias"), settings.get("alias")):
-            targets = [*entries(aliases), *(lookup(alias, "replacement") for alias in items(aliases))]
+            targets = [*object_values(aliases), *(lookup(alias, "replacement") for alias in items(aliases))]
             found.stand_ins += project.files(root, strings(targets))
     found.is_complete = vite.is_complete and settings.is_complete and bool(declared_in)
     return found
