@@ -1,7 +1,6 @@
 """Project-relative paths, which always use `/`. The project's root is the empty string."""
 
 import posixpath
-from bisect import bisect_left
 from collections.abc import Iterator
 
 
@@ -46,6 +45,8 @@ def is_inside(path: str, folder: str) -> bool:
 
 def sorted_below(paths: list[str], folder: str) -> list[str]:
     """Of sorted paths, those inside a folder. "0" is the character after "/"."""
+    from bisect import bisect_left  # a run with nothing to do never needs it
+
     return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")] if folder else paths
 
 
