@@ -494,3 +494,25 @@ def test_a_library_uses_a_class_inside_its_subclass(project):
             Order().validate()
     """)
     assert shop.tests_after("forms.py", "French", "Dutch") == {"test_forms.py"}
+
+
+@pytest.mark.parametrize(("edited", "tests"), [("made", {"test_loads.py"}), ("called", set())])
+def test_a_call_in_a_default_runs_on_import(project, edited, tests):
+    shop = project("""
+        == pages.py
+        from fastapi import Depends
+        class Pager:
+            def __init__(self):
+                self.state = "made"
+            def __call__(self):
+                return "called"
+        def listing(page=Depends(Pager())): ...
+        == test_loads.py
+        import pages
+        def test_it(): ...
+        == test_lists.py
+        from pages import listing
+        def test_it():
+            listing()
+    """)
+    assert shop.tests_after("pages.py", edited, "changed") == {"test_lists.py", *tests}

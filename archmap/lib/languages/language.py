@@ -20,6 +20,7 @@ class Language(Struct, eq=False):
     # Functions
     arguments_are_optional: bool = False  # one that is left out is null
     evaluates_annotations: bool = False  # a declared type is a value, on which a library may act
+    evaluates_defaults: bool = False  # a parameter's default is computed once, where the function is defined
     decorators_wrap: bool = False  # a decorator is given the definition, and what it returns replaces it
     decorates_by_call: bool = False  # `wrap(handler)` is the usual way to decorate a function
     # Objects

@@ -404,6 +404,8 @@ class _Reader:
         for position, parameter in enumerate(node.parameters):
             typed = self._typed(parameter.annotation, _Context(scope, None, outer.locals), is_read=is_read)
             given = self._use(parameter.default, _Context(scope, None, outer.locals)) if parameter.default else []
+            if parameter.default and self._language.evaluates_defaults:
+                self._note_calls(parameter.default, outer)
             for decorator in parameter.decorators:
                 self._use(decorator, at)
             values = typed if parameter.kind in ("plain", "keyword") and typed else _united([(UNKNOWN,)], given)
@@ -418,6 +420,12 @@ class _Reader:
         promised = self._typed(node.returns, at, is_read=is_read)
         self._block(node.body, at)
         scope.values = promised or scope.values
+
+    def _note_calls(self, node: Node, at: _Context) -> None:
+        """Only the calls in an expression count here. What they are given or make waits for another scope."""
+        for call in code.walk(node):
+            if type(call) is code.Call and all(type(p) in (code.Name, code.Attr) for p in code.walk(call.callee)):
+                self._record(self._step(self._meanings(call.callee, at), CALL, at), at, "references")
 
     def _class(self, node: code.Class, at: _Context) -> list[Meaning]:
         scope = self._define(node, at)

@@ -10,6 +10,7 @@ PYTHON = Language(
     builtins=BUILTINS,
     catch="except",
     evaluates_annotations=True,
+    evaluates_defaults=True,
     decorators_wrap=True,
     constructor="__init__",
     class_name="__name__",
