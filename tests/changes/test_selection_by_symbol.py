@@ -516,3 +516,38 @@ def test_a_call_in_a_default_runs_on_import(project, edited, tests):
             listing()
     """)
     assert shop.tests_after("pages.py", edited, "changed") == {"test_lists.py", *tests}
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "with lent() as line:\n        line.ask()",
+        "async with Pool() as line:\n        line.ask()",
+        "(await later()).ask()",
+    ],
+)
+def test_an_object_may_come_out_of_a_manager_or_an_awaitable(project, use):
+    shop = project("""
+        == lines.py
+        from collections.abc import Awaitable, Iterator
+        from contextlib import contextmanager
+        class Line:
+            def ask(self):
+                return "asked"
+        class Pool:
+            async def __aenter__(self):
+                return Line()
+        @contextmanager
+        def lent() -> Iterator[Line]:
+            yield Line()
+        def later() -> Awaitable[Line]:
+            return Pool().__aenter__()
+        def direct():
+            Line().ask()
+        == test_jobs.py
+        from jobs import run
+        async def test_it():
+            await run()
+    """)
+    shop.write("jobs.py", f"from lines import Pool, later, lent\nasync def run():\n    {use}\n")
+    assert shop.tests_after("lines.py", "asked", "told") == {"test_jobs.py"}

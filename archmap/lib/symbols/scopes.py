@@ -51,6 +51,7 @@ _ANYTHING: list[Meaning] = [((UNKNOWN,), 1)]
 _PLAIN: list[Meaning] = [((PLAIN,), 1)]
 _PLAIN_DECORATORS = {"property", "classmethod", "staticmethod", "abstractmethod", "overload", "override"}
 _CONSTRUCTORS = (".__init__", ".constructor")
+_ENTERING = {"with": "__enter__", "async with": "__aenter__"}
 _WORD = lazy(r"[^\W\d]\w*(?:\.\w+)*")
 # These call the function that they are given there and then.
 _HIGHER_ORDER = frozenset(
@@ -277,6 +278,9 @@ class _Reader:
                 and last_name(node.target.owner) in ("self", SELF)
             )
             values = self._use(value, inner, "passes" if is_stored and not is_kept else "references")
+        if method := _ENTERING.get(node.enters):  # what it gives may be another object than the manager
+            entered = self._step(self._step([(e, len(e)) for e in values], method, inner), CALL, inner)
+            values = _united(values, [expression for expression, _ in entered])
         values = self._typed(node.annotation, inner, is_read=bool(node.decorators)) or values
         for decorator in node.decorators:
             self._use(decorator, inner)
