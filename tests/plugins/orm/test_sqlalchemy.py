@@ -256,3 +256,19 @@ def test_an_untyped_variable_is_deleted_from_the_table_that_it_is_named_after(pr
                 group.delete()
     """).stores()
     assert [(use["operation"], use["function"]) for use in stores["groups"]["uses"]] == [("delete", "app.py::purge")]
+
+
+def test_a_table_that_a_base_renames_is_said(project):
+    index = project("""
+        == models.py
+        from sqlalchemy.orm import DeclarativeBase, Mapped
+        class Base(DeclarativeBase):
+            def __init_subclass__(cls):
+                cls.__tablename__ = f"shop_{cls.__tablename__}"
+                super().__init_subclass__()
+        class User(Base):
+            __tablename__ = "users"
+            name: Mapped[str]
+    """).index()
+    assert [store["name"] for store in index["storages"]] == ["users"]
+    assert [(gap["slug"], gap["detail"]) for gap in index["unresolved"]] == [("unresolved-table", "User")]

@@ -23,9 +23,12 @@ from archmap.lib.evaluate.api import (
     known_text,
     name_of,
 )
-from archmap.lib.model.findings import Defined
+from archmap.lib.model import code
+from archmap.lib.model.findings import Defined, Unresolved
+from archmap.lib.model.problems import N_
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.schema import Relation
+from archmap.lib.model.syntax import last_name
 from archmap.lib.plugins.orm import orm_columns
 from archmap.lib.plugins.orm import sqlalchemy_columns as columns
 from archmap.lib.plugins.orm.sqlalchemy_columns import PACKAGES, Column, call_of
@@ -197,6 +200,15 @@ def _define_class(at: Frame, cls: Class) -> None:
         schema=_schema(at, found),
     )
     at.note(defined)
+    if found.table and _is_renamed(at, cls):
+        text = N_("a base class may rename this model's table; it is listed under the name that the model gives")
+        at.note(Unresolved("unresolved-table", text, name_of(cls)))
+
+
+def _is_renamed(at: Frame, cls: Class) -> bool:
+    hooks = (api.own_member(at, base, "__init_subclass__") for base in api.ancestry(at, cls).classes[1:])
+    nodes = (node for hook in hooks if type(hook) is Function for node in api.walk_function(at, hook))
+    return any(type(node) is code.Assign and last_name(node.target) == "__tablename__" for node in nodes)
 
 
 def _schema(at: Frame, found: Model) -> str:
