@@ -551,3 +551,24 @@ def test_an_object_may_come_out_of_a_manager_or_an_awaitable(project, use):
     """)
     shop.write("jobs.py", f"from lines import Pool, later, lent\nasync def run():\n    {use}\n")
     assert shop.tests_after("lines.py", "asked", "told") == {"test_jobs.py"}
+
+
+@pytest.mark.parametrize(
+    "made", ["(): PromiseLike<Line> => fetchLine()", "(): NonNullable<Line> => new Line()", "() => new Promise(dial)"]
+)
+def test_an_object_may_come_out_of_a_promise_or_a_utility_type(project, made):
+    shop = project("""
+        == package.json
+        {"devDependencies": {"vitest": "3"}}
+        == lines.ts
+        export class Line { ask() { return "asked" } }
+        export const fetchLine = async () => new Line();
+        export const dial = (resolve) => resolve(new Line());
+        export const direct = () => new Line().ask();
+        == jobs.test.ts
+        import { run } from "./jobs";
+        it("runs", () => run());
+    """)
+    body = f"const line = {made};\nexport async function run() {{ (await line()).ask() }}\n"
+    shop.write("jobs.ts", 'import { Line, dial, fetchLine } from "./lines";\n' + body)
+    assert shop.tests_after("lines.ts", "asked", "told") == {"jobs.test.ts"}

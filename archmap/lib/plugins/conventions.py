@@ -14,7 +14,7 @@ _STANDARD = Conventions(
     data_bases=(r"(?:Int|Str)?(?:Enum|Flag)|pydantic\.BaseModel|msgspec\.Struct|str|int|dict|list|tuple",),
     proxies=(
         r"\w*(?:Proxy|Lazy|Mock|Namespace|Local|Var|Ref|Wrapper)\w*|typing\w*\.\w+|object|any|unknown|type|[A-Z]|Partial|Pick|Omit|Record|ReturnType|InstanceType|Awaited",
-        r"collections\.abc\.(?:Awaitable|Coroutine)",
+        r"collections\.abc\.(?:Awaitable|Coroutine)|Promise(?:Like)?|NonNullable|Required|Exclude|Extract",
     ),
     carriers=("send|emit|debug|info|warn(?:ing)?|error|exception|log|set|ref|(?:deep)?copy|append|push|put|expect",),
     protocols=(
