@@ -10,12 +10,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
 from archmap.lib.ask.ranking import ranked
 from archmap.lib.ask.selection import Selector, changed_nodes
 from archmap.lib.model.answers import Question
 from archmap.lib.model.changes import ChangedFile
 from archmap.tasks.execute import execute
 from archmap.tasks.run import Request
+from archmap.tasks.symbols import Symbols
 from archmap.tasks.trees import State
 
 MOST_EDITS = 40
@@ -24,12 +27,13 @@ MOST_EDITS = 40
 def selections(project, edits):
     with tempfile.TemporaryDirectory() as output:
         question = Question("list", ("env",))  # a run that only reads the project
-        state = State(execute(Request(project, "list", options={"output": output}, quiet=True, question=question)))
-        graph = state.graph(())
-    for edit in edits:
-        path, lines = edit["file"], ((edit["line"], edit["line"]),)
-        ways = Selector(graph, {path: changed_nodes(graph, path, lines)}, by_files=False).ways
-        yield ranked(ways, {path: ChangedFile(path, "modified", None, lines, (edit["function"],))}, state.tree.read)
+        run = execute(Request(project, "list", options={"output": output}, quiet=True, question=question))
+        kept = Symbols(run, State(run)).open(())
+        for edit in edits:
+            path, lines = edit["file"], ((edit["line"], edit["line"]),)
+            ways = Selector(kept, {path: changed_nodes(kept.graph, path, lines)}, by_files=False).ways
+            change = ChangedFile(path, "modified", None, lines, (edit["function"],))
+            yield ranked(ways, {path: change}, kept.graph.tree.read)
 
 
 def main(project, truth_file, verbose=False):
