@@ -572,3 +572,56 @@ def test_an_object_may_come_out_of_a_promise_or_a_utility_type(project, made):
     body = f"const line = {made};\nexport async function run() {{ (await line()).ask() }}\n"
     shop.write("jobs.ts", 'import { Line, dial, fetchLine } from "./lines";\n' + body)
     assert shop.tests_after("lines.ts", "asked", "told") == {"jobs.test.ts"}
+
+
+@pytest.mark.parametrize("spelling", ["Owner", "people.Owner"])
+def test_a_relation_that_names_its_model_in_a_string_leads_to_that_model(project, spelling):
+    site = project(f"""
+        == people/models.py
+        from django.db import models
+        class Owner(models.Model):
+            def __str__(self):
+                return "an owner"
+        == pets/models.py
+        from django.db import models
+        import people.models
+        class Pet(models.Model):
+            owner = models.ForeignKey("{spelling}", models.CASCADE)
+        class Toy(models.Model): ...
+        == test_pets.py
+        from pets.models import Pet
+        def test_it():
+            str(Pet.objects.get().owner)
+        == test_toys.py
+        from pets.models import Toy
+        def test_it():
+            str(Toy.objects.get())
+    """)
+    assert site.tests_after("people/models.py", "an owner", "someone") == {"test_pets.py"}
+
+
+@pytest.mark.parametrize(("edited", "is_hook"), [("'id'", True), ("'all'", False)])
+def test_flask_login_calls_only_its_own_hooks_of_a_user(project, edited, is_hook):
+    site = project("""
+        == models.py
+        from flask_login import UserMixin
+        from flask_sqlalchemy import SQLAlchemy
+        db = SQLAlchemy()
+        class Records:
+            @property
+            def is_active(self):
+                return 'id'
+            def every(self):
+                return 'all'
+        class User(db.Model, Records, UserMixin): ...
+        == test_login.py
+        from flask_login import login_user
+        from models import User
+        def test_it():
+            login_user(User())
+        == test_listing.py
+        from models import Records
+        def test_it():
+            Records().every()
+    """)
+    assert ("test_login.py" in site.tests_after("models.py", edited, "'other'")) == is_hook

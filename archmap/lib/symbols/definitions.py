@@ -124,6 +124,7 @@ class Definitions:
             edges.add(edges.node(scope.parent), node, "registers", scope.line, sure=False)
         elif self._is_model(lineage) or self._names_table(lineage[0]):
             edges.add(edges.node(scope.parent), node, "defines", sure=False)  # a query can give one at any time
+            edges.add(by_name(scope.name), node, "exposes", sure=False)  # a relation may name it in a string
         if self._library_bases(lineage) and not self._is_model(lineage):
             for name in sorted(self._fields.get(scope.name, ())):
                 edges.add(node, by_name(name), "names", sure=False)  # a form or a serialiser reads it from an object
