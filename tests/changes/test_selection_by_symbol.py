@@ -608,12 +608,13 @@ def test_flask_login_calls_only_its_own_hooks_of_a_user(project, edited, is_hook
         from flask_sqlalchemy import SQLAlchemy
         db = SQLAlchemy()
         class Records:
-            @property
-            def is_active(self):
+            def get_id(self):
                 return 'id'
             def every(self):
                 return 'all'
         class User(db.Model, Records, UserMixin): ...
+        def label(user):
+            return user.get_id(), user.every()
         == test_login.py
         from flask_login import login_user
         from models import User

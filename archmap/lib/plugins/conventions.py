@@ -112,6 +112,7 @@ _FLASK = Conventions(
     request_hooks=(r"(?:app_)?errorhandler|(?:before|after)_(?:app_)?request",),
     fixture_requests=("client client_class live_server config cli app",),
     models=(r"SQLAlchemy\(\)\.Model", r"flask_login\.(?:mixins\.)?UserMixin"),
+    model_hooks=("get_id|is_(?:active|authenticated|anonymous)",),
     url_builders=("url_for",),
     unlisted_requests=(r"\.(?:\w+_(?:dispatch_request|exception)|preprocess_request)\(",),
     follows_redirects=("follow_redirects",),
