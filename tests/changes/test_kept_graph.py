@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from archmap.lib.symbols import relinking, shard_linking
+from archmap.lib.symbols import calls, relinking, shard_linking
 from archmap.lib.symbols.graph import Graph
 
 # In `<<a|b>>` a file holds one of the choices.
@@ -171,3 +171,50 @@ def test_a_new_file_links_again_only_those_whose_imports_it_answers(asked_before
     asked_before.write("late.py", "def due():\n    return 1\n")
     assert _selected(asked_before) == ["test_loans.py"]
     assert sorted(linked) == ["late.py", "loans.py"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "star", "definition", "test"),
+    [
+        ("py", "from .{} import *\n", "def {}():\n    return 1\n", "from lib import *\ndef test_it():\n    late()\n"),
+        (
+            "ts",
+            'export * from "./{}"\n',
+            "export function {}() {{\n  return 1\n}}\n",
+            'import { test } from "vitest"\nimport { late } from "./lib"\ntest("it", () => late())\n',
+        ),
+    ],
+)
+def test_a_name_that_appears_behind_star_imports_is_linked(project, suffix, star, definition, test):
+    shop, index = project(), "__init__" if suffix == "py" else "index"
+    shop.write(f"lib/{index}.{suffix}", star.format("outer") + star.format("other"))
+    shop.write(f"lib/outer.{suffix}", star.format("inner"))
+    shop.write(f"lib/other.{suffix}", definition.format("idle"))
+    shop.write(f"lib/inner.{suffix}", "")
+    shop.write("test_lib.py" if suffix == "py" else "lib.test.ts", test)
+    shop.write(f"use.{suffix}", test.replace('import { test } from "vitest"\n', "").replace("test_it", "work"))
+    shop.run("--about", "idle")
+    shop.write(f"lib/inner.{suffix}", definition.format("late"))
+    (match,) = shop.run("--about", "late")["matches"]
+    assert [(caller["file"], caller["sure"]) for caller in match["callers"]] == [(f"use.{suffix}", True)]
+
+
+def test_many_overrides_share_the_search_for_the_callers_of_their_base(project, monkeypatch):
+    shop, size, made, make = project(), 30, [], calls._call
+    shop.write("base.py", "class Base:\n    def clean(self): ...\n")
+    for n in range(size):
+        shop.write(f"m{n}.py", "from base import Base\nclass M(Base):\n    def clean(self):\n        super().clean()\n")
+    shop.add("""
+        == app.py
+        from flask import Flask
+        from base import Base
+        app = Flask(__name__)
+        def tidy(record: Base):
+            record.clean()
+        @app.get("/tidy")
+        def show():
+            tidy(app.record)
+    """)
+    monkeypatch.setattr(calls, "_call", lambda edge: made.append(edge) or make(edge))
+    assert shop.run("--about", "m0.py::M.clean")["matches"][0]["routes"] == ["GET /tidy"]
+    assert len(made) < 10 * size

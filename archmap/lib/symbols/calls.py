@@ -18,6 +18,7 @@ _DIRECT = frozenset({"calls", "passes", "references", "types", "extends", "loads
 _THROUGH_NAME = frozenset({"calls", "references", "dispatches", "names"})
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
 _MOST_NAMESAKES = 3
+_CALLERS_OF = "\0"  # before a method's node
 # Most objects that have these are not the project's.
 _COMMON_METHODS = frozenset(
     {name for kind in (str, dict, list, set) for name in dir(kind)}
@@ -58,11 +59,21 @@ class Calls:
         return [node, *(f"{path}::{n}" for n in inner)]
 
     def callers(self, node: str, doubt: int = POSSIBLE) -> list[Call]:
-        found = [*self._written_callers(node, doubt), *self._evaluated_calls(node)]
-        for base in (edge.source for edge in self._users(node) if edge.kind == "overrides" and doubt > SURE):
-            inherited = (call for call in self._written_callers(base, SURE) if call.source != node)
-            found += (Call(call.source, node, call.line, LIKELY, call.is_call) for call in inherited)
+        found = self._own_callers(node, doubt)
+        for base in self._overridden(node) if doubt > SURE else ():
+            inherited = (call for call in self._sure_callers(base) if call.source != node)
+            found += (call._replace(target=node, doubt=LIKELY) for call in inherited)
+        return found
+
+    def _own_callers(self, node: str, doubt: int) -> list[Call]:
+        found = (*self._written_callers(node, doubt), *self._evaluated_calls(node))
         return [call for call in found if call.doubt <= doubt and self._is_business(call.source)]
+
+    def _overridden(self, method: str) -> list[str]:
+        return [edge.source for edge in self._users(method) if edge.kind == "overrides"]
+
+    def _sure_callers(self, method: str) -> list[Call]:
+        return [call for call in self._written_callers(method, SURE) if self._is_business(call.source)]
 
     def unseen_callers(self, node: str) -> list[Call]:
         """Of a method that the language or a library calls: the code that makes its objects."""
@@ -97,10 +108,13 @@ class Calls:
     def reaching(self, nodes: Iterable[str], doubt: int) -> dict[str, Call]:
         """All that can run the nodes or uses their names, breadth first, each with its next step towards them."""
         reached = {node: Call(node, "", 0) for node in nodes}
-        queue = list(reached)
+        queue, bases = list(reached), set[str]()
         for node in queue:
-            for call in self.steps_back(node, doubt, crosses_routes=True):
-                if call.source not in reached:
+            new = [base for base in self._overridden(node) if base not in bases] if doubt > SURE else []
+            bases.update(new)
+            inherited = (call._replace(target=node, doubt=LIKELY) for base in new for call in self._sure_callers(base))
+            for call in (*self._steps_back(node, doubt), *inherited):
+                if call.doubt <= doubt and call.source not in reached:
                     reached[call.source] = call
                     queue.append(call.source)
         return reached
@@ -114,15 +128,19 @@ class Calls:
             elif scope and scope.kind == "class" and call.is_call:
                 yield from (f"{call.target}.{name}" for name in CONSTRUCTORS)
 
-    def steps_back(self, node: str, doubt: int, *, crosses_routes: bool = False) -> Iterator[Call]:
-        if crosses_routes or not node.startswith(ROUTE) or not public_id(node):
-            yield from (call for call in self._steps_back(node, doubt) if call.doubt <= doubt)
+    def nodes_back(self, node: str) -> Iterator[str]:
+        """Where the likely steps back lead, up to a route. Overrides share one node for the callers of their base."""
+        if node.startswith(_CALLERS_OF):
+            yield from (call.source for call in self._sure_callers(node.removeprefix(_CALLERS_OF)))
+        elif not node.startswith(ROUTE) or not public_id(node):
+            yield from (call.source for call in self._steps_back(node, LIKELY) if call.doubt <= LIKELY)
+            yield from (_CALLERS_OF + base for base in self._overridden(node))
 
     def _steps_back(self, node: str, doubt: int) -> Iterator[Call]:
-        """Besides its callers, what holds a node: the function around it, its class, or its route."""
+        """Besides its own callers, what holds a node: the function around it, its class, or its route."""
         if node.endswith("::"):  # whatever imports the file does not thereby use what ran then
             return
-        callers, edges, scope = self.callers(node, doubt), self._users(node), self.scope(node)
+        callers, edges, scope = self._own_callers(node, doubt), self._users(node), self.scope(node)
         yield from callers
         yield from (_call(e)._replace(doubt=SURE) for e in edges if e.source.startswith(ROUTE) and _is_served(e))
         yield from (_call(e) for e in edges if e.kind == "requests" and e.sure and self._is_business(e.source))

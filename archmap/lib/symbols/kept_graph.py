@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from archmap.lib.model.index import EntryPoint
 from archmap.lib.model.symbols import ROUTE, VALUE, path_of, public_id
-from archmap.lib.symbols.calls import LIKELY, Calls, route_order
+from archmap.lib.symbols.calls import Calls, route_order
 from archmap.lib.symbols.kept_users import KnownUsers
 from archmap.lib.symbols.kept_walks import KnownSteps, Walk
 from archmap.lib.symbols.reach import Reach
@@ -87,7 +87,7 @@ class KeptGraph:
         calls, (known, stale) = self.calls, self._opened("steps_up", KnownSteps)
         walk = self._walks["steps_up"] = Walk(
             calls,
-            lambda node: (call.source for call in calls.steps_back(node, LIKELY)),
+            calls.nodes_back,
             lambda node: calls.evaluated_callers.get(node, ()),
             known or {},
         )

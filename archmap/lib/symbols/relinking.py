@@ -95,7 +95,7 @@ class Shards:
         self, tree: Tree, edited: list[str], advance: Callable[[int], None]
     ) -> dict[str, tuple[Shard, dict[str, bytes]]]:
         from archmap.lib.symbols import shard_linking
-        from archmap.lib.symbols.resolving import Resolver
+        from archmap.lib.symbols.resolving import STARS, Resolver
         from archmap.lib.workers import each_of
 
         known, read = self.files, each_of(partial(shard_linking.read, tree), edited)
@@ -109,9 +109,11 @@ class Shards:
             if is_same_layout and not changed:
                 return False
             consulted = unpacked(files[path].consulted, list[str])
-            return not changed.isdisjoint(consulted) or not (
-                is_same_layout or files[path].resolution == shard_linking.resolution(tree, path, consulted, resolver)
-            )
+            if not changed.isdisjoint(consulted):
+                return True
+            if is_same_layout and not any(question.endswith(STARS) for question in consulted):
+                return False
+            return files[path].resolution != shard_linking.resolution(tree, path, consulted, resolver)
 
         stale = [path for path in files if path in read or is_stale(path)]
         linked = each_of(lambda path: shard_linking.linked(tree, path, files[path], resolver), stale)

@@ -1,6 +1,6 @@
 """What an expression may stand for, across files. An expression has a set of values."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -24,6 +24,7 @@ from archmap.lib.model.symbols import (
     Scope,
 )
 from archmap.lib.symbols.limits import DEEPEST_LOOKUP, LONGEST_LIBRARY_NAME
+from archmap.lib.symbols.stars import Stars
 from archmap.lib.symbols.tree import Tree
 
 
@@ -51,6 +52,7 @@ ANYTHING = Value("unknown")
 OBJECTS = ("class", "instance", "declared", "receiver", "super")
 _ANYTHING = (ANYTHING,)
 _IMPORTS, _HOLDS = "\0i", "\0h"  # join the two halves of a question to the tree
+STARS = "\0s"  # ends the question of what a file's star imports offer, which many interfaces decide
 
 
 class Resolver:
@@ -59,6 +61,7 @@ class Resolver:
     def __init__(self, tree: Tree, interface: Callable[[str], Interface]) -> None:
         self._tree = tree
         self._interface = interface
+        self._stars = Stars(tree, interface)
         self.consulted: set[str] = set()
         self._known: dict[object, tuple[Values, frozenset[str]]] = {}
         self._open: list[object] = []
@@ -81,6 +84,8 @@ class Resolver:
 
     def _answer(self, consulted: str) -> object:
         """What the tree says now to an entry of `consulted`: the files that it means, with their roles."""
+        if consulted.endswith(STARS):
+            return self._stars.digest(consulted.removesuffix(STARS))
         tree, modules = self._tree, list[tuple[str, str] | None]([(consulted, "")])
         if _IMPORTS in consulted:
             modules = [*tree.modules_named(*consulted.split(_IMPORTS, 1))]
@@ -257,19 +262,11 @@ class Resolver:
         return (Value("module", *found),) if found else ()
 
     def _starred(self, path: str, name: str) -> Values:
-        modules = self._memoized(("stars", path), lambda: tuple(self._star_sources(path)))
-        return tuple(
-            found for module in modules if self._may_offer(module, name) for found in self.exported(module, name)
-        )
-
-    def _may_offer(self, module: Value, name: str) -> bool:
-        interface = self.interface(module.path) if module.path else Interface()
-        names = interface.names
-        return bool(interface.stars) or name in names or EXPORT + name in names or EXPORT + WHOLE_MODULE in names
-
-    def _star_sources(self, path: str) -> Iterator[Value]:
-        for specifier in self.interface(path).stars:
-            yield from (Value("module", *found) for found in self.modules_named(path, specifier))
+        if not self.interface(path).stars:
+            return ()
+        self.consulted.add(path + STARS)
+        modules = (Value("module", *module) for module in self._stars.offering(path, name))
+        return tuple(found for module in modules for found in self.exported(module, name))
 
     def _memoized(self, key: object, find: Callable[[], Values], when_cut: Values = _ANYTHING) -> Values:
         if known := self._known.get(key):

@@ -60,7 +60,7 @@ def linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Sha
 
 
 def resolution(tree: Tree, path: str, consulted: Iterable[str], resolver: Resolver) -> str:
-    """All that linking a file takes from which files there are, and from the settings that resolve imports."""
+    """All that linking a file takes from which files there are, from how imports resolve, and from star imports."""
     answers = [resolver.answer(question) for question in consulted]
     return digest_of(answers, tree.imported[path], tree.imports.beyond.get(path), _package_around(tree, path))
 

@@ -1,0 +1,61 @@
+"""Which of a file's star imports may give a name. One table answers for every name, and for every file that asks."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+
+from archmap.lib.model.code import EXPORT, WHOLE_MODULE
+from archmap.lib.model.keeper import digest_of
+from archmap.lib.model.paths import folder_of, folders_above, name_of
+from archmap.lib.model.symbols import Interface
+from archmap.lib.symbols.tree import Tree
+
+Module = tuple[str, str]  # its file, and its Python stem
+_ANY_NAME = ""
+
+
+class Stars:
+    def __init__(self, tree: Tree, interface: Callable[[str], Interface]) -> None:
+        self._tree, self._interface = tree, interface
+        self._sources, self._table = cache(self._sources_of), cache(self._table_of)
+        self.digest = cache(self._digest_of)
+
+    def offering(self, path: str, name: str) -> list[Module]:
+        """In the order of the imports."""
+        table, sources = self._table(path), self._sources(path)
+        return [sources[position] for position in sorted({*table.get(name, ()), *table.get(_ANY_NAME, ())})]
+
+    def _digest_of(self, path: str) -> str:
+        return digest_of(self._sources(path), sorted(self._table(path).items()))
+
+    def _sources_of(self, path: str) -> list[Module]:
+        named = (self._tree.modules_named(path, specifier) for specifier in self._interface(path).stars)
+        return [module for modules in named for module in modules if module[0]]
+
+    def _table_of(self, path: str) -> dict[str, list[int]]:
+        table: dict[str, list[int]] = {}
+        for position, source in enumerate(self._sources(path)):
+            for name in {name for module in self._behind(source) for name in self._own_names(*module)}:
+                table.setdefault(name, []).append(position)
+        return table
+
+    def _behind(self, source: Module) -> set[Module]:
+        found = fresh = {source}
+        while fresh := {module for path, _ in fresh for module in self._sources(path)} - found:
+            found = found | fresh
+        return found
+
+    def _own_names(self, path: str, stem: str) -> Iterator[str]:
+        interface = self._interface(path)
+        yield from (name.removeprefix(EXPORT) for name in interface.names if "." not in name.removeprefix(EXPORT))
+        if EXPORT + WHOLE_MODULE in interface.names or (interface.stars and self._tree.role(path) == "test"):
+            yield _ANY_NAME
+        if interface.stars and self._tree.language(path).has_packages:
+            yield from self._submodules.get(stem, ())
+
+    @cached_property
+    def _submodules(self) -> dict[str, set[str]]:
+        names: dict[str, set[str]] = {}
+        for path in self._tree.manifest.files:
+            for entry in filter(None, (path, *folders_above(path))):
+                names.setdefault(folder_of(entry), set()).add(name_of(entry).partition(".")[0])
+        return names
