@@ -39,9 +39,9 @@ class Stars:
         return table
 
     def _behind(self, source: Module) -> set[Module]:
-        found = fresh = {source}
+        found, fresh = {source}, {source}
         while fresh := {module for path, _ in fresh for module in self._sources(path)} - found:
-            found = found | fresh
+            found |= fresh
         return found
 
     def _own_names(self, path: str, stem: str) -> Iterator[str]:
