@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from archmap.lib.model.conventions import Conventions, one_of
 from archmap.lib.model.lines import with_lines
-from archmap.lib.model.regexes import lazy
+from archmap.lib.model.regexes import lazy, offsets_of
 from archmap.lib.model.symbols import ANY_ROUTE, BROWSER, FOLLOWS_REDIRECTS
 from archmap.lib.symbols.limits import MOST_URL_VARIABLES
 
 _VERBS = "get|post|put|patch|delete|del|head|options|open|request|generic|inject|stream|fetch|w\\w+_connect"
+_VERB_CALL = lazy(rf"\.(?:{_VERBS})\(")
+_WORD = lazy(r"\w+")
 _LITERAL = r"""[rbf]?["'`](?!\$?\{[\w.]+\}[?"'`])"""  # the start of a string that is more than one variable
 _VARIABLE = lazy(r"""(?:f?["'`]\$?\{)?(?:(?:self|cls|this)\.)?(\w+)(?:\}[?"'`]| *[,)%;\n]| \+ f?["'`]\?|\.format)""")
 _ASSIGNMENT = lazy(r"\b(\w+) *(?::[^=\n]+)?\+?= *(?!=)|\bfor ([\w, ()]+) (?:in|of) |(?:def \w+|function ?\w*)\(([^)]*)")
@@ -48,10 +50,24 @@ def sends_in(text: str, conventions: Conventions) -> Iterator[Send]:
     for pattern, node in ((patterns.browses, BROWSER), (patterns.unlisted, ANY_ROUTE)):
         yield from (Send(line, (0,), node) for line, _ in with_lines(pattern, text))
     origins: _Origins | None = None
-    for pattern, node in ((patterns.send, ANY_ROUTE), (patterns.expects_redirect, FOLLOWS_REDIRECTS)):
-        for line, match in with_lines(pattern, text):
+    sent, redirected = with_lines(patterns.send, text, _send_starts(text)), with_lines(patterns.expects_redirect, text)
+    for found, node in ((sent, ANY_ROUTE), (redirected, FOLLOWS_REDIRECTS)):
+        for line, match in found:
             origins, line = origins or _Origins(text, patterns.spelled), line + match[0].count("\n")
             yield Send(line, tuple(sorted(origins.of(match.end(), line, MOST_URL_VARIABLES), key=str)), node)
+
+
+def _send_starts(text: str) -> list[int]:
+    """Where a request may start, since trying every word is slow. A client is on the line that its verb continues."""
+    starts, searched_to = offsets_of(("fetch", "urlopen", "getattr("), text), 0
+    for verb in _VERB_CALL.finditer(text):
+        end = verb.start()
+        while end > searched_to and text[end - 1].isspace():
+            end -= 1
+        line_start = max(text.rfind("\n", searched_to, end), searched_to)
+        starts += (word.start() for word in _WORD.finditer(text, line_start, end))
+        searched_to = end
+    return sorted(starts)
 
 
 class _Origins:

@@ -34,7 +34,7 @@ _PACKAGING = ("pyproject.toml", "setup.cfg")
 
 # Calls that load code with no name given, by the library that offers them.
 _LISTS_PACKAGE = lazy(r"\b(?:iter_modules|walk_packages|find_modules)\(")
-_LOADS_ENTRY_POINTS = lazy(r"entry_?points\(|\w+Manager\(")
+_LOADS_ENTRY_POINTS = lazy(r"entry_?points\(|Manager\((?<=\wManager\()")
 _STARTS_PROCESS = lazy(r"\b(?:Popen|run|call|check_call|check_output|spawn)\(")
 
 
