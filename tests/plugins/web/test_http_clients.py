@@ -159,21 +159,28 @@ def test_a_half_known_segment_is_unresolved_and_not_unmatched(project):
     assert (index["unmatched_calls"], [problem["slug"] for problem in index["unresolved"]]) == ([], ["unresolved-call"])
 
 
-def test_a_segment_that_chooses_among_routes_is_unresolved_and_not_unmatched(project):
-    index = project("""
+@pytest.mark.parametrize(
+    ("other", "unmatched"),
+    [("weekly", ["DELETE"]), ("yearly/{year}", ["DELETE"]), ("{id}/rows", ["GET", "DELETE"])],
+)
+def test_a_segment_that_chooses_among_routes_is_unresolved_and_not_unmatched(project, other, unmatched):
+    index = project(
+        """
         == main.py
         from fastapi import FastAPI
         app = FastAPI()
         @app.get("/reports/daily")
         def daily(): ...
-        @app.get("/reports/weekly")
-        def weekly(): ...
+        @app.get("/reports/OTHER")
+        def other(): ...
         == web/page.ts
         const show = (kind) => fetch(`/reports/${kind}`)
         const drop = (kind) => fetch(`/reports/${kind}`, { method: "DELETE" })
-    """).index()
-    assert [call["method"] for call in index["unmatched_calls"]] == ["DELETE"]
-    assert [(gap["slug"], gap["line"]) for gap in index["unresolved"]] == [("unresolved-call", 1)]
+    """.replace("OTHER", other)
+    ).index()
+    assert [call["method"] for call in index["unmatched_calls"]] == unmatched
+    gaps = [(gap["slug"], gap["line"]) for gap in index["unresolved"]]
+    assert gaps == ([] if "GET" in unmatched else [("unresolved-call", 1)])
 
 
 def test_a_wrong_method_or_path_is_unmatched(project):

@@ -126,8 +126,10 @@ class Callers:
 
     def _is_too_little_known(self, method: str, target: Target) -> bool:
         """A hole that several routes fill with a word, as in `/reports/${kind}`, chooses among them."""
-        fitting = {route for _, route in self._table.fitting(method, target)}
-        return len(fitting) > 1 or any(map(_HALF_KNOWN.search, target.segments))
+        choices = {route for _, route in self._table.fitting(method, target)}
+        if len(choices) == 1 and target.segments[-1] == HOLE:  # it may also stand for a longer end
+            choices = self._table.words_for_last(method, target)
+        return len(choices) > 1 or any(map(_HALF_KNOWN.search, target.segments))
 
     def _gap_above(self, url: str) -> str:
         """The place of the narrowest one. A URL with an unknown base may lead anywhere."""

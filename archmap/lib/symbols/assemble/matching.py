@@ -128,6 +128,13 @@ class RouteTable:
 
         return [key for key in self._routes if _allows(key[0], method) and fits(key[1])]
 
+    def words_for_last(self, method: str, target: Target) -> set[str]:
+        """The literal segments that routes have in the place of a URL's last one, however they go on."""
+        *start, _ = target.segments
+        routes = (list(filter(None, route.split("/"))) for served, route in self._routes if _allows(served, method))
+        words = (word for route in routes if route[: len(start)] == start for word in route[len(start) :][:1])
+        return {word for word in words if not _PARAMETER.search(word)}
+
     def _match(self, method: str, segments: tuple[str, ...], is_open: bool) -> list[RouteKey]:
         branches = [(self._end, 0)]  # with how many literal segments agreed
         for segment in reversed(segments):
