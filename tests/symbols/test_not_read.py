@@ -69,6 +69,29 @@ def test_a_package_is_named_when_business_code_imports_it(project, files, expect
     assert bool(index["unverified_calls"]) == any(kind == "framework" for kind, _ in expected)
 
 
+@pytest.mark.parametrize(
+    "server",
+    [
+        "== s.py\nimport uvicorn\nasync def app(scope, receive, send): ...\ndef main():\n    uvicorn.run(app)\n",
+        "== s.py\nfrom wsgiref.simple_server import make_server\nmake_server('', 80, app).serve_forever()\n",
+        "== s.js\nconst http = require('http');\nhttp.createServer((req, res) => res.end()).listen(80);\n",
+        "== s.ts\nimport { createServer } from 'node:https';\nexport const start = () => createServer(handle);\n",
+    ],
+)
+def test_a_server_is_named_until_routes_or_a_framework_account_for_it(project, server):
+    port = project(PAGE + server)
+    assert "Not read: a server whose routes were not found" in port.call("full").stdout
+    assert calls(port.index()) == ([], {"/api/ferries": "a server whose routes were not found"})
+    port.write("app.py", "import sanic\n")
+    assert [found["name"] for found in port.index()["not_read"]] == ["Sanic"]
+    port.add(FLASK)
+    assert port.index()["not_read"] == []
+
+
+def test_a_client_is_no_server(project):
+    assert project("== s.js\nconst http = require('http');\nhttp.request(url);\n").index()["not_read"] == []
+
+
 def test_only_calls_below_an_unread_mount_are_unverified(project):
     port = project("""
         == settings.py

@@ -11,7 +11,8 @@ GRAPHQL_FILES = N_("GraphQL files")
 SERVER_ACTIONS = N_("server actions")
 LOAD_FUNCTIONS = N_("SvelteKit load functions")
 FORM_ACTIONS = N_("SvelteKit form actions")
-IN_WORDS = (GRAPHQL_FILES, SERVER_ACTIONS, LOAD_FUNCTIONS, FORM_ACTIONS)  # any other name is not translated
+BARE_SERVER = N_("a server whose routes were not found")
+IN_WORDS = (GRAPHQL_FILES, SERVER_ACTIONS, LOAD_FUNCTIONS, FORM_ACTIONS, BARE_SERVER)  # no other name is translated
 
 
 class NotRead(Struct, frozen=True, omit_defaults=True):
@@ -39,9 +40,11 @@ class UnreadPackage(NamedTuple):
 
 
 class UnreadFeature(NamedTuple):
-    """A way in which a framework that is read answers requests without a route that ArchMap lists."""
+    """A way to answer requests without a route that ArchMap lists."""
 
     name: str
     directive: str = ""  # that a script gives
     stems: tuple[str, ...] = ()  # or else the names of the files, less their suffix, that have this export
     export: str = ""
+    packages: tuple[str, ...] = ()  # or else a file imports one of these, and makes one of these calls
+    calls: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """Server frameworks and database libraries that have no plug-in. A row goes when its plug-in comes."""
 
 from archmap.lib.model.unread import (
+    BARE_SERVER,
     FORM_ACTIONS,
     LOAD_FUNCTIONS,
     SERVER_ACTIONS,
@@ -113,4 +114,9 @@ UNREAD_FEATURES = (
     UnreadFeature(SERVER_ACTIONS, directive="use server"),
     UnreadFeature(LOAD_FUNCTIONS, stems=("+page.server", "+layout.server"), export="load"),
     UnreadFeature(FORM_ACTIONS, stems=("+page.server",), export="actions"),
+    UnreadFeature(BARE_SERVER, packages=("http", "https", "http2"), calls=("createServer", "createSecureServer")),
+    UnreadFeature(BARE_SERVER, packages=("uvicorn", "daphne"), calls=("run", "Server")),
+    UnreadFeature(BARE_SERVER, packages=("hypercorn", "waitress", "granian"), calls=("serve", "Granian")),
+    UnreadFeature(BARE_SERVER, packages=("wsgiref", "werkzeug"), calls=("make_server", "run_simple")),
+    UnreadFeature(BARE_SERVER, packages=("gevent", "cheroot"), calls=("WSGIServer", "Server")),
 )

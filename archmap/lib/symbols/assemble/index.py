@@ -40,7 +40,7 @@ from archmap.lib.model.patterns import Patterns
 from archmap.lib.model.problems import Problem
 from archmap.lib.model.secrets.constants import held_in, without_constants
 from archmap.lib.model.settings import Settings
-from archmap.lib.model.unread import OtherSource
+from archmap.lib.model.unread import NotRead, OtherSource
 from archmap.lib.symbols.assemble.amendments import with_amendments
 from archmap.lib.symbols.assemble.callers import Callers
 from archmap.lib.symbols.assemble.environment import env_uses
@@ -111,11 +111,7 @@ class Assembly:
     def assembled(self, other_sources: Mapping[str, OtherSource]) -> Index:
         """Leaves the flows with the keeper, as the rows "flows"."""
         notes, facts, stores, routing = self._declared, self._facts, self._stores, self._routing
-        not_read = (
-            *unread_languages(other_sources, sum(m.lines for m in self._modules), has_routes=bool(self._routes)),
-            *unread_packages(self._idioms.unread, {path: t.unread for path, t in self._traits.items() if t.unread}),
-            *unread_features({path: t.features for path, t in self._traits.items() if t.features}),
-        )
+        not_read = self._not_read(other_sources)
         servers = ", ".join(found.name for found in not_read if found.may_serve)
         failures = (n for n in notes if type(n.finding) is Unresolved and n.finding.slug in _MAY_HIDE_ROUTES)
         anywhere = [servers] if servers else map(place_of, failures)
@@ -147,6 +143,16 @@ class Assembly:
 
     def _notes_of(self, path: str) -> list[Note]:
         return self._procedures.requests_in(self._notes.of(path))
+
+    def _not_read(self, other_sources: Mapping[str, OtherSource]) -> tuple[NotRead, ...]:
+        traits, has_routes = self._traits.items(), bool(self._routes)
+        packages = [*unread_packages(self._idioms.unread, {path: t.unread for path, t in traits if t.unread})]
+        has_server = has_routes or any(found.may_serve for found in packages)
+        return (
+            *unread_languages(other_sources, sum(m.lines for m in self._modules), has_routes=has_routes),
+            *packages,
+            *unread_features({path: t.features for path, t in traits if t.features}, has_server=has_server),
+        )
 
     def _mentions(self, callers: Callers) -> Iterable[RouteCall]:
         """The calls that evaluation did not find."""

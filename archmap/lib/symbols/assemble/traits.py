@@ -29,7 +29,8 @@ def traits_of(
         unread = unread_imports(idioms.unread, outline.imports, imports.packages.get(path, ()))
         schema = facts.schema(path) if language_of(path) == "SQL" else ()
         has_frames = any(found.specifier.partition(".")[0] in idioms.frame_packages for found in outline.imports)
-        return Traits(has_frames, facts.secrets(path), unread, features_of(idioms.unread_features, path, facts), schema)
+        features = features_of(idioms.unread_features, path, outline.imports, facts)
+        return Traits(has_frames, facts.secrets(path), unread, features, schema)
 
     tags = {path: digest + " ".join(imports.packages.get(path, ())) for path, digest in digests.items()}
     return keeper.rows("traits", Traits, tags, read).every()

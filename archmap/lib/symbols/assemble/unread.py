@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 
 from archmap.lib.languages.offers import exports_in
-from archmap.lib.model.code import EVERY_NAME
+from archmap.lib.model.code import EVERY_NAME, Call, spelled, walk
 from archmap.lib.model.facts import Facts, Import
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.python_names import STANDARD_MODULES
-from archmap.lib.model.unread import NotRead, OtherSource, UnreadFeature, UnreadPackage
+from archmap.lib.model.unread import BARE_SERVER, NotRead, OtherSource, UnreadFeature, UnreadPackage
 
 _BACK_END_SHARE = 0.2  # of all lines: so much code may be a server, though no known library shows it
 
@@ -58,8 +58,14 @@ def unread_packages(known: Iterable[UnreadPackage], imported: Mapping[str, Itera
         yield NotRead(kind, name, len(files), min(files), may_serve=kind == "framework")
 
 
-def features_of(known: Iterable[UnreadFeature], path: str, facts: Facts) -> list[str]:
+def features_of(known: Iterable[UnreadFeature], path: str, imports: Iterable[Import], facts: Facts) -> list[str]:
+    imported = {start for found in imports for start in _starts(found.specifier.removeprefix("node:"))}
+
     def is_used(feature: UnreadFeature) -> bool:
+        if feature.packages:
+            nodes = () if imported.isdisjoint(feature.packages) else walk(*facts.code(path))
+            callees = (spelled(node.callee) for node in nodes if type(node) is Call)
+            return any(callee.rpartition(".")[2] in feature.calls for callee in callees)
         if name_of(path).rpartition(".")[0] in feature.stems:
             return not {feature.export, EVERY_NAME}.isdisjoint(exports_in(facts.offers(path)))
         return feature.directive in facts.directives(path)
@@ -67,11 +73,12 @@ def features_of(known: Iterable[UnreadFeature], path: str, facts: Facts) -> list
     return [feature.name for feature in known if is_used(feature)]
 
 
-def unread_features(used: Mapping[str, Collection[str]]) -> Iterator[NotRead]:
-    """From each file's `features_of`."""
+def unread_features(used: Mapping[str, Collection[str]], *, has_server: bool) -> Iterator[NotRead]:
+    """From each file's `features_of`. A bare server counts only if no route or framework accounts for it."""
     for name in sorted({name for names in used.values() for name in names}):
         files = [path for path, names in used.items() if name in names]
-        yield NotRead("framework", name, len(files), min(files))
+        if name != BARE_SERVER or not has_server:
+            yield NotRead("framework", name, len(files), min(files), may_serve=name == BARE_SERVER)
 
 
 def _names(statement: Import) -> set[str]:
