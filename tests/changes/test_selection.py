@@ -69,6 +69,13 @@ def test_an_edited_function_selects_its_user_and_not_the_other_test(project, way
     assert selected(project(LIBRARY).add(WAYS[way]), "lib/money.py", "100", "10") == ["tests/test_it.py"]
 
 
+@pytest.mark.parametrize(("call", "tests"), [("ForeignKey", []), ("send_task", ["tests/test_it.py"])])
+def test_a_column_is_no_member_of_the_module_that_shares_its_table_s_name(project, call, tests):
+    library = project(LIBRARY).add(f"== lib/sale.py\ndef price():\n    return {call}('money.id')\n")
+    library.add(f"== tests/test_it.py\nfrom lib.sale import price\n{USES}price()")
+    assert selected(library, "lib/money.py", "100", "10") == tests
+
+
 def test_an_edit_outside_function_bodies_affects_every_importer(project):
     assert selected(project(LIBRARY), "lib/money.py", "def cents", "def pence") == ["tests/test_other.py"]
 

@@ -46,6 +46,7 @@ class Conventions(Struct, frozen=True):
     command_calls: tuple[str, ...] = ()  # run `commands/NAME.py`, given the name
     command_imports: tuple[str, ...] = ()  # plain names, of which a file that makes such a call imports one
     importing_calls: tuple[str, ...] = ()  # import the module that a string names
+    column_calls: tuple[str, ...] = ()  # plain names: their `users.id` is a column, even beside a `users.py`
     plugin_loaders: tuple[str, ...] = ()  # packages that load what packaging declares as an entry point
     process_starters: tuple[str, ...] = ()  # packages
     file_runners: tuple[str, ...] = ()  # text by which a test shows that it runs a file

@@ -123,7 +123,9 @@ _STARLETTE = Conventions(
     request_hooks=(r"(?:FastAPI|Starlette)\(\)\.(?:middleware|exception_handler)",), url_builders=("url_path_for",)
 )
 _SQLALCHEMY = Conventions(
-    models=(r"declarative_base|DeclarativeBase|AsyncAttrs|MappedAsDataclass",), table_attributes=("__tablename__",)
+    models=(r"declarative_base|DeclarativeBase|AsyncAttrs|MappedAsDataclass",),
+    table_attributes=("__tablename__",),
+    column_calls=("ForeignKey",),
 )
 _TASK_QUEUES = Conventions(called_by_name=(r"Celery\(\)\.task|shared_task|dramatiq\.actor",))
 _NESTJS = Conventions(

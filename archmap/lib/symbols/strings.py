@@ -148,6 +148,8 @@ class Strings:
         text, folder = mention.text, folder_of(path)
         if text.partition(".")[0].partition(":")[0] not in self._module_heads:
             return []
+        if mention.callee in self._conventions.column_calls and text.islower():  # Django's names a class
+            return []
         if family := _FAMILY.fullmatch(_BLANK.sub(HOLE, text + HOLE if text.endswith(".") else text)):
             package, start = family.groups()
             if (package[:1] in (HOLE, "") or not package.strip(".")) and not self._imports(mention.callee):
