@@ -7,6 +7,8 @@ RENAMED = ("fees.py", "rate", "price")
 LONGER = ("fees.py", "(age)", "(age, season)")
 LOAN = "== fees.py\nclass Loan:\n    def __init__(self, days): ...\n    def rate(self, age): ...\n"
 METHOD_LONGER = ("fees.py", "age)", "age, season)")
+LONG = "class Long(Loan):\n    def rate(self, age):\n        return super().rate(age)\n"
+METHOD_GONE = ("fees.py", "def rate(self, age): ...", "")
 SCRIPT = "== fees.ts\nexport function rate(age: number) {}\nexport const other = 1\n"
 SCRIPT_RENAMED = ("fees.ts", "rate", "price")
 USES_SCRIPT = '== use.ts\nimport { rate } from "./fees"\nrate(1)\n'
@@ -32,6 +34,7 @@ GONE = {
     "deleted, relative": ("== a/b.py\nx = 1\n== a/c.py\nfrom .b import x\n", ["-a/b.py"], "a/c.py:1"),
     "method": (LOAN + "== use.py\nfrom fees import Loan\nLoan(1).rate(2)\n", [RENAMED], "use.py:2"),
     "own method": (LOAN + "    def f(self):\n        self.rate(1)\n", [("fees.py", "def rate", "def r")], "fees.py:5"),
+    "a base's method": (LOAN + LONG, [METHOD_GONE], "fees.py:6"),
     "export": (SCRIPT + USES_SCRIPT, [SCRIPT_RENAMED], "use.ts:1"),
     "no longer exported": (SCRIPT + USES_SCRIPT, [("fees.ts", "export function", "function")], "use.ts:1"),
     "type": (
@@ -63,6 +66,7 @@ UNFIT = {
     "keyword": (FEES + "== use.py\nfrom fees import *\nrate(age=1)\n", [("fees.py", "(age)", "(years)")], "use.py:2"),
     "keyword only": (FEES + "rate(1)\n", [("fees.py", "(age)", "(*, age)")], "fees.py:3"),
     "method": (LOAN + "def f(loan: Loan):\n    loan.rate(1)\n", [METHOD_LONGER], "fees.py:5"),
+    "a base's method": (LOAN + LONG, [("fees.py", "age): ...", "age, season): ...")], "fees.py:6"),
     "constructor": (LOAN + "class Long(Loan): ...\nLong(1)\n", [("fees.py", "days", "days, who")], "fees.py:5"),
     "dataclass": (
         "== a.py\nfrom dataclasses import dataclass\n@dataclass\nclass A:\n    x: int\nA(1)\n",
@@ -111,6 +115,34 @@ UNSURE = {
     "from a mixin's host": (
         LOAN + "    def f(self):\n        self.rate(1)\n== b.py\nimport fees, lib\nclass B(fees.Loan, lib.X): ...\n",
         [("fees.py", "def rate(self, age): ...", "")],
+    ),
+    "a mixin's super, and a namesake that went": (
+        LOAN + LONG.replace("(Loan)", "") + "def f(loan: Loan): ...\n", [METHOD_GONE]
+    ),
+    "super, with another base next": (
+        LOAN + LONG + "== b.py\nimport fees, lib\nclass B(fees.Long, lib.X): ...\n", [METHOD_GONE]
+    ),
+    "the constructor of object": (
+        LOAN + "class B(Loan):\n    def __init__(self):\n        super().__init__()\n",
+        [("fees.py", "def __init__(self, days): ...", "")],
+    ),
+    "a method of every object": (
+        "== a.js\nclass A {\n  toString() {}\n}\nnew A().toString()\n", [("a.js", "toString() {}", "")]
+    ),
+    "now an attribute": (
+        LOAN + "== use.py\nfrom fees import Loan\nLoan(1).rate(2)\n",
+        [METHOD_GONE, ("fees.py", "days): ...", "days): self.rate = table.get")],
+    ),
+    "now a field": (
+        LOAN + "== use.py\nfrom fees import Loan\nLoan(1).rate(2)\n", [(*METHOD_GONE[:2], "rate: Callable")]
+    ),
+    "now given from outside": (
+        LOAN + "== use.py\nfrom fees import Loan\nLoan(1).rate(2)\n",
+        [METHOD_GONE, ("fees.py", "days): ...", "days): ...\nLoan.rate = price\n")],
+    ),
+    "now a parameter property": (
+        "== a.ts\nexport class A {\n  m() {}\n}\n== b.ts\nimport { A } from './a'\nconst f = (a: A) => a.m()\n",
+        [("a.ts", "m() {}", "constructor(private n: 1, public m: F) {}")],
     ),
     "a subclass still fits": (
         LOAN + "class B(Loan):\n    def rate(self, a): ...\ndef f(loan: Loan):\n    loan.rate(1)\n", [METHOD_LONGER]

@@ -13,12 +13,13 @@ from archmap.lib.model import code
 from archmap.lib.model.index import function_id
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.symbols import CALL, UNKNOWN, Expression, Interface, Usage
-from archmap.lib.symbols.resolving import OBJECTS, Resolver, Value
+from archmap.lib.symbols.resolving import OBJECTS, Resolver, Value, Values
 from archmap.lib.symbols.scopes import calls_of, scopes_of
 from archmap.lib.symbols.tree import Tree
 
 _ON_THE_CLASS = {"classmethod", "staticmethod"}
-_MADE_MEMBERS = r"\b(?:__getattr__|__getattribute__|setattr|__dict__)\b"
+_OF_EVERY_SCRIPT_OBJECT = {"constructor", "toString", "toLocaleString", "valueOf", "hasOwnProperty"}
+_MADE_MEMBERS = r"\b(?:__getattr__|__getattribute__|setattr|__dict__)\b|\.{0}\s*=(?!=)"
 _DECLARED_MEMBERS = r"(?m)^\s*(?:(?!return|await)\w+ )*{0}\s*[(<?:]|\b(?:prototype|Object\.assign|Proxy)\b"
 
 
@@ -65,7 +66,9 @@ class StaleUses:
             return function_id(owner.path, name) if owner.path and self._names.is_lost(owner.path, name) else ""
         if owner.kind not in OBJECTS or self._resolver.members(owner, name):
             return ""
-        lineage = self._resolver.lineage(owner._replace(kind="class"))
+        if hasattr(object, name) if self._tree.is_python(owner.path) else name in _OF_EVERY_SCRIPT_OBJECT:
+            return ""
+        lineage = self._resolver.lineage(owner._replace(kind="class"))[owner.kind == "super" :]
         if any(self._may_hide(cls, name) for cls in lineage) or self._may_be_overridden(owner, name):
             return ""
         had = (cls for cls in lineage if cls.path and f"{cls.name}.{name}" in self._old_offers(cls.path))
@@ -76,7 +79,7 @@ class StaleUses:
         if cls.kind != "class":
             return not self._is_plain_base(cls)
         is_python, text = self._tree.is_python(cls.path), self._tree.read(cls.path)
-        unseen = _MADE_MEMBERS if is_python else _DECLARED_MEMBERS.format(re.escape(name))
+        unseen = (_MADE_MEMBERS if is_python else _DECLARED_MEMBERS).format(re.escape(name))
         is_unread = self._tree.facts.outline(cls.path).fault
         return bool(is_unread or self._is_rewritten(cls) or re.search(unseen, text))
 
@@ -158,18 +161,25 @@ class StaleUses:
 
     def _may_be_overridden(self, owner: Value, name: str) -> bool:
         """Whether the object may be of another class, with another such method. TypeScript goes by the declared one."""
-        if owner.kind not in ("declared", "receiver") or language_of(owner.path) == "TypeScript":
+        if owner.kind not in ("declared", "receiver", "super") or language_of(owner.path) == "TypeScript":
             return False
         resolver, cls = self._resolver, owner._replace(kind="class")
         if resolver.has_base(cls, ("Protocol",)):
             return True
+        if owner.kind == "super":  # a subclass's other bases may come next
+            return any(line[line.index(cls) :] != resolver.lineage(cls) for line in self._lineages_with(cls))
         own = resolver.members(cls, name)
+        for lineage in self._lineages_with(cls):
+            is_open = not own and any(self._may_hide(base, name) for base in lineage)
+            if is_open or resolver.members(lineage[0], name) not in (own, ()):
+                return True
+        return False
+
+    def _lineages_with(self, cls: Value) -> Iterator[Values]:
+        """Of the class and of its subclasses."""
         for path in closure(self._tree.importers, [cls.path]):
             has_classes = any(symbol.kind == "class" for symbol in self._tree.facts.symbols(path))
-            scopes = resolver.interface(path).scopes.values() if has_classes else ()
-            for other in (Value("class", path, scope.name) for scope in scopes if scope.kind == "class"):
-                lineage = resolver.lineage(other)
-                is_open = not own and any(self._may_hide(base, name) for base in lineage if cls in lineage)
-                if cls in lineage and (is_open or resolver.members(other, name) not in (own, ())):
-                    return True
-        return False
+            for scope in self._resolver.interface(path).scopes.values() if has_classes else ():
+                lineage = self._resolver.lineage(Value("class", path, scope.name)) if scope.kind == "class" else ()
+                if cls in lineage:
+                    yield lineage
