@@ -135,10 +135,14 @@ class Resolver:
 
         return self._memoized(("lineage", cls), find)
 
+    def lookup_order(self, value: Value) -> Values:
+        """The classes in which an object's members are sought. `super` skips its own."""
+        lineage = self.lineage(value._replace(kind="class"))
+        return lineage[1:] if value.kind == "super" else lineage
+
     def members(self, value: Value, name: str) -> Values:
         """What the project's classes give an object under a name."""
-        lineage = self.lineage(value._replace(kind="class"))[value.kind == "super" :]
-        for cls in (cls for cls in lineage if cls.kind == "class"):
+        for cls in (cls for cls in self.lookup_order(value) if cls.kind == "class"):
             if bound := self.interface(cls.path).names.get(f"{cls.name}.{name}"):
                 return self.values(cls.path, bound) or _ANYTHING
         return ()

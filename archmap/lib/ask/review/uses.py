@@ -68,7 +68,7 @@ class StaleUses:
             return ""
         if hasattr(object, name) if self._tree.is_python(owner.path) else name in _OF_EVERY_SCRIPT_OBJECT:
             return ""
-        lineage = self._resolver.lineage(owner._replace(kind="class"))[owner.kind == "super" :]
+        lineage = self._resolver.lookup_order(owner)
         if any(self._may_hide(cls, name) for cls in lineage) or self._may_be_overridden(owner, name):
             return ""
         had = (cls for cls in lineage if cls.path and f"{cls.name}.{name}" in self._old_offers(cls.path))

@@ -19,6 +19,7 @@ from archmap.lib.symbols.assemble.matching import (
     fallbacks_among,
     has_literal,
     is_below,
+    segments_of,
     target_of,
 )
 from archmap.lib.symbols.assemble.mounting import Gap, Served, shown
@@ -203,7 +204,7 @@ class Callers:
         if is_matched:
             yield from self._table.match(method, target._replace(is_open=True))
         for base in self._mounted_at:
-            whole = target._replace(segments=(*filter(None, base.split("/")), *target.segments), is_open=False)
+            whole = target._replace(segments=(*segments_of(base), *target.segments), is_open=False)
             found = self._table.match(method, whole) or self._table.fitting(method, whole)
             yield from (key for key in found if key[1].startswith(base))
 

@@ -32,16 +32,20 @@ class Target(NamedTuple):
         return sum(HOLE not in segment for segment in self.segments)
 
 
+def segments_of(path: str) -> tuple[str, ...]:
+    return tuple(filter(None, path.split("/")))
+
+
 def target_of(url: str) -> Target:
     origin = _ORIGIN.match(url)
     path = _PLACEHOLDER.sub(HOLE, re.split(r"[?#]", url[origin.end() :] if origin else url, maxsplit=1)[0])
     is_foreign = origin is not None and _OWN_HOST.fullmatch(origin[1]) is None
     is_open = path.startswith(HOLE) or (origin is not None and origin[1].endswith(HOLE))
-    return Target(tuple(filter(None, path.lstrip(HOLE).split("/"))), is_open, is_foreign)
+    return Target(segments_of(path.lstrip(HOLE)), is_open, is_foreign)
 
 
 def has_literal(route: str) -> bool:
-    return any(segment and not _PARAMETER.search(segment) for segment in route.split("/"))
+    return any(not _PARAMETER.search(segment) for segment in segments_of(route))
 
 
 def fallbacks_among(routes: Collection[str]) -> set[str]:
@@ -80,7 +84,7 @@ class RouteTable:
         self._catch_alls: dict[tuple[str, ...], list[RouteKey]] = {}
         self._routes = list(routes)
         for key, path in ((route, path) for route in self._routes for path in _spellings(route[1])):
-            written = [segment for segment in path.split("/") if segment]
+            written = segments_of(path)
             segments = tuple(_ANY_SEGMENT if _PARAMETER.search(segment) else segment for segment in written)
             if len(written) == 1 and _CATCH_ALL.search(written[0]) and written[0][0] != "[":
                 continue  # a single-page application's fallback answers everything and serves nothing
@@ -122,7 +126,7 @@ class RouteTable:
         patterns = [".*".join(map(re.escape, re.split(f"{HOLE}+", segment))) for segment in target.segments]
 
         def fits(route: str) -> bool:
-            written = list(filter(None, route.split("/")))
+            written = segments_of(route)
             pairs = zip(patterns, written, strict=True)
             return len(written) == len(patterns) and all(_PARAMETER.search(s) or re.fullmatch(p, s) for p, s in pairs)
 
@@ -130,9 +134,9 @@ class RouteTable:
 
     def words_for_last(self, method: str, target: Target) -> set[str]:
         """The literal segments that routes have in the place of a URL's last one, however they go on."""
-        *start, _ = target.segments
-        routes = (list(filter(None, route.split("/"))) for served, route in self._routes if _allows(served, method))
-        words = (word for route in routes if route[: len(start)] == start for word in route[len(start) :][:1])
+        last = len(target.segments) - 1
+        routes = (segments_of(route) for served, route in self._routes if _allows(served, method))
+        words = (route[last] for route in routes if len(route) > last and route[:last] == target.segments[:last])
         return {word for word in words if not _PARAMETER.search(word)}
 
     def _match(self, method: str, segments: tuple[str, ...], is_open: bool) -> list[RouteKey]:

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 
 from archmap.lib.languages.offers import exports_in
-from archmap.lib.model.code import EVERY_NAME, Call, spelled, walk
+from archmap.lib.model.code import EVERY_NAME, Call, walk
 from archmap.lib.model.facts import Facts, Import
 from archmap.lib.model.paths import name_of
 from archmap.lib.model.python_names import STANDARD_MODULES
+from archmap.lib.model.syntax import last_name
 from archmap.lib.model.unread import BARE_SERVER, NotRead, OtherSource, UnreadFeature, UnreadPackage
 
 _BACK_END_SHARE = 0.2  # of all lines: so much code may be a server, though no known library shows it
@@ -64,8 +65,7 @@ def features_of(known: Iterable[UnreadFeature], path: str, imports: Iterable[Imp
     def is_used(feature: UnreadFeature) -> bool:
         if feature.packages:
             nodes = () if imported.isdisjoint(feature.packages) else walk(*facts.code(path))
-            callees = (spelled(node.callee) for node in nodes if type(node) is Call)
-            return any(callee.rpartition(".")[2] in feature.calls for callee in callees)
+            return any(type(node) is Call and last_name(node) in feature.calls for node in nodes)
         if name_of(path).rpartition(".")[0] in feature.stems:
             return not {feature.export, EVERY_NAME}.isdisjoint(exports_in(facts.offers(path)))
         return feature.directive in facts.directives(path)
