@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from archmap.lib.etl.flow.part import Part
-from archmap.lib.etl.flow.slots import FROM_INSIDE, ORIGINS
+from archmap.lib.etl.flow.slots import FROM_INSIDE
 from archmap.lib.etl.flow.values import (
     CONSTANT,
     GONE,
@@ -64,16 +64,13 @@ if TYPE_CHECKING:
     from archmap.lib.etl.flow.effects import Effects
     from archmap.lib.etl.flow.frameworks import Frameworks
     from archmap.lib.etl.flow.libraries import Libraries
+    from archmap.lib.etl.flow.messages import Messages
     from archmap.lib.etl.flow.modules import Modules
     from archmap.lib.etl.flow.objects import Objects
     from archmap.lib.etl.flow.statements import Statements
 
 _LONGEST_NAME = 200
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">=", "is", "is not"}
-_LEVELS = {"debug", "info", "warning", "warn", "error", "exception", "critical", "success", "trace"}
-_LOGGER = re.compile(r"(?i)(?:\w*_)?(?:log|logger|logging|getLogger|console)")
-_FORMATTERS = {"str", "repr", "pformat", "to_yaml"}
-_ENCODERS = {"dumps", "stringify"}  # printed, their text may be the input of another program
 
 
 class Expressions(Part):
@@ -82,6 +79,7 @@ class Expressions(Part):
     effects: Effects
     frameworks: Frameworks
     libraries: Libraries
+    messages: Messages
     modules: Modules
     objects: Objects
     statements: Statements
@@ -213,8 +211,8 @@ class Expressions(Part):
 
     def _call_node(self, node: Call) -> Value:
         target = node.callee
-        if self._only_shows(node):
-            return self._show(node)
+        if self.messages.only_shows(node):
+            return self.messages.show(node)
         if isinstance(target, Attr):
             owners = self._super() if last_name(target.owner) == "super" else self.evaluate(target.owner)
             callee = self.objects.attribute(owners, target.name, is_called=True)
@@ -235,50 +233,6 @@ class Expressions(Part):
             self.libraries.call_external(target.name, arguments, id(node))
             return ()
         return self.calls.call(callee, arguments, id(node))
-
-    def _only_shows(self, node: Call) -> bool:
-        match node.callee:
-            case Name("print"):
-                return not node.keywords and self.variable("print") == (Library("print"),)
-            case Attr(owner, name) if name in _LEVELS and _LOGGER.fullmatch(last_name(owner)):
-                return not any(isinstance(atom, (Instance, Module)) for atom in self.evaluate(owner))
-        return False
-
-    def _show(self, node: Call) -> Value:
-        """What is logged has no effect. What is printed is the program's output, or with a caption maybe a log."""
-        is_printed = node.callee == Name("print")
-        shown = union(self._shown(part, _FORMATTERS if is_printed else _FORMATTERS | _ENCODERS) for part in node.args)
-        options = union(self.evaluate(value) for _, value in node.keywords)
-        self.heap.now.line = node.line
-        self.effects.lose(options)
-        parts = tuple(a for a in shown if self.containers.is_leaf(a) or self._is_built(a))
-        if is_printed:
-            self.effects.escape(parts, is_sure=not any(isinstance(arg, (Const, Template)) for arg in node.args))
-            return ()
-        for atom in parts:
-            if isinstance(atom, Key):
-                self.heap.note("logged", atom)
-            else:
-                self.effects.lose((atom,))  # it may be a metric for a tracker
-        return ()
-
-    def _is_built(self, atom: Atom) -> bool:
-        """By the code, rather than copied from a file: showing a whole mapping says nothing of its keys."""
-        return isinstance(atom, Container) and not self.heap.get(atom, ORIGINS)
-
-    def _shown(self, node: Node, serialisers: set[str]) -> Value:
-        """The values that a message is made of."""
-        parts: tuple[Node, ...] = ()
-        match node:
-            case Template():
-                parts = node.parts
-            case Binary("%", Const() as left, right) | Binary("+", Const(str()) | Template() as left, right):
-                parts = (left, *right.items) if isinstance(right, Items) else (left, right)
-            case Call(Attr(Const(), "format"), args, keywords):
-                parts = (*args, *(value for _, value in keywords))
-            case Call(_, (first,)) if last_name(node) in serialisers:
-                parts = (first,)
-        return union(self._shown(part, serialisers) for part in parts) if parts else self.evaluate(node)
 
     def _are_plain(self, owners: Value) -> bool:
         keys = [atom for atom in owners if isinstance(atom, Key)]

@@ -12,6 +12,7 @@ from archmap.lib.etl.flow.heap import Heap
 from archmap.lib.etl.flow.inputs import CodeInputs, YamlInputs
 from archmap.lib.etl.flow.libraries import Libraries
 from archmap.lib.etl.flow.loading import Loading
+from archmap.lib.etl.flow.messages import Messages
 from archmap.lib.etl.flow.methods import Methods
 from archmap.lib.etl.flow.models import Models
 from archmap.lib.etl.flow.modules import Modules
@@ -34,6 +35,7 @@ class Interpreter:
         self.frameworks.use_rules(rules)
         self.libraries = Libraries(*shared)
         self.loading = Loading(*shared)
+        self.messages = Messages(*shared)
         self.methods = Methods(*shared)
         self.models = Models(*shared)
         self.modules = Modules(*shared)
