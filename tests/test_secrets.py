@@ -159,3 +159,22 @@ def test_no_file_holds_a_credential(project):
     shop.run("lite", "rotated to password=hunter2")
     shop.run("log in with password=hunter2")
     assert not [name for name, content in shop.artifacts().items() if b"hunter2" in content]
+
+
+def test_a_token_in_a_route_is_masked_in_the_calls_that_explain_a_test(project):
+    token = "whsec_" + "Zq7Rk2Xw9Lm4Tb8Vn3Yc"
+    shop = project(f"""
+        == app.py
+        from flask import Flask
+        app = Flask(__name__)
+        @app.post("/hooks/{token}")
+        def paid():
+            return "ok"
+        == test_app.py
+        from app import app
+        def test_paid():
+            app.test_client().post("/hooks/{token}")
+    """)
+    assert shop.tests_after("app.py", '"ok"', '"done"') == {"test_app.py"}
+    assert "POST /hooks/***" in shop.json("diff_impact.json")["test_selection"]["calls"]["test_app.py"]
+    assert token not in shop.text("diff_impact.json") + shop.text("diff_history.jsonl")

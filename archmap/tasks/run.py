@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -107,6 +107,7 @@ class Run:
 
     @cached_property
     def facts(self) -> Facts:
+        @cache
         def faulty() -> Container[str]:
             return self.keeper.rows("faults", bool, rows.tags, lambda path: bool(facts.outline(path).fault)).filled()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from time import time_ns
 
 from archmap.lib.model.facts import Reference
 from archmap.lib.store.cache import Cached
@@ -10,7 +11,7 @@ from archmap.lib.symbols.calls import Calls
 from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.graph import Graph
 from archmap.lib.symbols.kept_graph import KeptGraph, LastRun
-from archmap.lib.symbols.kept_users import KeptUsers
+from archmap.lib.symbols.kept_users import KeptUsers, PackedLinks
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.relinking import Folded, Recent, Shards
 from archmap.lib.symbols.settings import settings_of
@@ -22,7 +23,6 @@ from archmap.tasks.values import FLOWS, LISTED
 
 _RECENT = Cached("recent_symbols", Recent)
 _LAST_RUN = Cached("last_graph", LastRun)
-_REFERENCES = Cached("references", dict[str, tuple[str, list[Reference]]])
 
 
 class Symbols:
@@ -54,16 +54,20 @@ class Symbols:
     def open(self, changed: Collection[str], former: Iterable[tuple[str, str]] = ()) -> KeptGraph:
         """The files that a question is about count as changed."""
         run, tree, references = self._run, self.tree, self._references()
-        digests = {path: source.digest for path, source in tree.manifest.files.items()} | run.load(LISTED).watched
-        last = run.previous(_LAST_RUN) or LastRun()
-        users = KeptUsers(Users(tree, self.packages, references, {*digests, *changed}), digests, last.users)
+        digests = tree.digests | run.load(LISTED).watched
+        last, links = self._last_run()
+        paths = digests | dict.fromkeys(changed)  # nearly sorted, unlike a set
+        users = KeptUsers(Users(tree, self.packages, references, paths), digests, last.users, links)
         graph = Graph(tree, self.shards, Dependents(tree, self.links, former, changed, users), references)
         seen = seen_in(graph, self.shards, self.links)
         stale = stale_since(last.seen, seen, graph, self.shards, users)
         kept = KeptGraph(Calls(graph, run.load(FLOWS)), self._store, last, stale)
 
         def keep() -> None:
-            if (present := LastRun(seen, users.to_keep(), kept.keep())) != last:
+            (known, fresh), stamp = users.to_keep(), last.links
+            if fresh:
+                self._store.write("users", fresh, stamp := time_ns())
+            if (present := LastRun(seen, known, stamp, kept.keep())) != last:
                 run.save(_LAST_RUN, present)
 
         self._keep = keep
@@ -79,15 +83,18 @@ class Symbols:
         if not failure and self._keep:
             self._keep()
 
+    def _last_run(self) -> tuple[LastRun, PackedLinks]:
+        last = self._run.previous(_LAST_RUN) or LastRun()
+        links = self._store.read("users", PackedLinks, last.links) if last.links else PackedLinks()
+        return (last, links) if links else (LastRun(), PackedLinks())
+
     def _references(self) -> dict[str, list[Reference]]:
         """Of the watched files."""
         run = self._run
-        known, watched = run.previous(_REFERENCES) or {}, run.load(LISTED).watched
-        found = {path: known[path] for path in watched if path in known and known[path][0] == watched[path]}
-        if not len(found) == len(watched) == len(known):
+
+        def references(path: str) -> list[Reference]:
             from archmap.lib.languages.template.references import may_refer, watched_references
 
-            for path in watched.keys() - found.keys():
-                found[path] = watched[path], watched_references(path, run.scan.read(path)) if may_refer(path) else []
-            run.save(_REFERENCES, found)
-        return {path: references for path in watched if (references := found[path][1])}
+            return watched_references(path, run.scan.read(path)) if may_refer(path) else []
+
+        return run.keeper.rows("references", list[Reference], run.load(LISTED).watched, references).filled()

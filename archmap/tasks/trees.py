@@ -5,7 +5,6 @@ from functools import cache, cached_property, partial
 from msgspec.structs import replace
 
 from archmap.lib.model.changes import Snapshot
-from archmap.lib.model.keeper import differing
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.plugins.conventions import CONVENTIONS
@@ -64,7 +63,7 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     reading.manifest(past)
     files = past.load(MANIFEST).files
     rows, tags = past.previous(FACTS), reading.tags_of(past.load(MANIFEST))
-    stale = {path: tags[path] for path in differing(rows.tags if rows else {}, tags)}
+    stale = {path: tags[path] for path in (rows.stale(tags) if rows else tags)}
     known = reading.reusable(rows, stale) if rows else {}
     packed = {
         path: known.get(path)

@@ -5,7 +5,9 @@ import random
 import pytest
 
 from archmap.lib.symbols import calls, relinking, shard_linking
+from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.graph import Graph
+from archmap.lib.symbols.kept_graph import KeptGraph
 
 # In `<<a|b>>` a file holds one of the choices.
 _LIBRARY = {
@@ -65,7 +67,7 @@ def test_it(<<loan|>>):
 }
 _OPTIONAL = ("lib/late.py", "lib/rates.json", "lib/templates/base.html", "tests/test_fees.py")
 _NAMES = ("lib/fees.py::rate", "waive", "Loan.close", "lib/templates/loan.html", "lib/fees.py")
-_GRAPH_FILES = ("symbols", "recent_symbols", "last_graph", "states", "steps_up", "steps_down")
+_GRAPH_FILES = ("symbols", "recent_symbols", "last_graph", "users", "states", "steps_up", "steps_down", "reached")
 
 
 class Choices:
@@ -155,6 +157,43 @@ def test_an_edit_that_uses_nothing_new_follows_no_edge_again(asked_before, monke
     asked_before.edit("fees.py", "return 0", "amount = 0\n    return amount")
     assert _selected(asked_before) == []
     assert followed == []
+
+
+def test_editing_a_function_again_repeats_no_search(asked_before, monkeypatch):
+    asked_before.edit("fees.py", "return 2", "return 3")
+    assert _selected(asked_before) == ["test_loans.py"]
+    searched = _calls_to(monkeypatch, KeptGraph, "_reach"), _calls_to(monkeypatch, Dependents, "_file_set")
+    asked_before.edit("fees.py", "return 3", "amount = 4\n    return amount")
+    assert _selected(asked_before) == ["test_loans.py"]
+    assert searched == ([], [])
+
+
+@pytest.mark.parametrize("between", [(), ("--list", "unused")])
+def test_the_same_functions_are_searched_again_once_an_edge_has_come(asked_before, between):
+    asked_before.write("late.py", "import fees\ndef remind():\n    return 0\n")
+    asked_before.write("test_late.py", "from late import remind\ndef test_it():\n    remind()\n")
+    assert asked_before.run("--about", "waive")["matches"][0]["tests"] == []
+    asked_before.edit("late.py", "return 0", "return fees.waive()")
+    if between:  # another run is the first to see the edge
+        asked_before.run(*between)
+    assert asked_before.run("--about", "waive")["matches"][0]["tests"] == ["test_late.py"]
+
+
+def _about_rates(library):
+    (match,) = (match for match in library.run("--about", "data/rates.json")["matches"] if match["kind"] == "file")
+    return [use["file"] for use in match["used_by"]], match["tests"] if "unplaced" not in match else None
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_reader_of_a_data_file_comes_and_goes(asked_before, is_damaged):
+    asked_before.write("data/rates.json", "1")
+    assert _about_rates(asked_before) == ([], None)
+    if is_damaged:
+        (asked_before.out / ".cache/users.pack").write_bytes(b"damaged")
+    asked_before.edit("fees.py", "return 2", 'return open("data/rates.json")')
+    assert _about_rates(asked_before) == (["fees.py"], ["test_loans.py"])
+    asked_before.edit("fees.py", 'return open("data/rates.json")', "return 2")
+    assert _about_rates(asked_before) == ([], None)
 
 
 def test_a_call_that_comes_or_goes_changes_which_tests_reach_its_callee(asked_before):

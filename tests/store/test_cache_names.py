@@ -7,7 +7,7 @@ from projects import CHECKOUT
 
 # The calls that take such a name first, and the methods that pass theirs on to one.
 NAMING = re.compile(
-    r'(?:\bCached|\bTable|keeper\.(?:rows|value)|_store\.read|\._(?:opened|grouped|witnessed))\(\s*"(\w+)"'
+    r'(?:\bCached|\bTable|keeper\.(?:rows|value)|_store\.read|\._?(?:opened|remembered|grouped|witnessed))\(\s*"(\w+)"'
 )
 PACKAGE = CHECKOUT / "archmap"
 SOURCES = {path.relative_to(PACKAGE).as_posix(): path.read_text("utf-8") for path in PACKAGE.rglob("*.py")}

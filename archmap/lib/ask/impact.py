@@ -26,7 +26,6 @@ from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.settings import Settings
 from archmap.lib.symbols.dependencies import Links
-from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.kept_graph import KeptGraph
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.settings import is_toolchain_setting
@@ -78,7 +77,8 @@ class Comparison:
         widened = (*doubts.tests_of_settings(changed), *self._tests_at_risk([*unplaced, *manifests], packages))
         selection = self._selection(selector, changes, widened)
         loading = (file for way in selector.ways.values() for file in way.files)
-        files = sorted({*self._depending(dependents), *loading, *self._called(), *selection.selected})
+        depending = kept.remembered("depending", set[str], (), dependents.closure)
+        files = sorted({*depending, *loading, *self._called(), *selection.selected})
         ranges = sum(len(change.changed_ranges) for change in changes.values())
         calls = list(broken_calls(removed, tree, self._diffs))
         reviewed = review(self._old, self._new, tree, calls, settings.policies)
@@ -121,15 +121,6 @@ class Comparison:
         for route in removed:
             causes = [file for file in route.files if file in self._changed] or list(self._changed)[:1]
             yield from ((file, cause) for file, _ in route.calls if file in new for cause in causes if cause != file)
-
-    def _depending(self, dependents: Dependents) -> set[str]:
-        """The closure less its tests, which are chosen more finely."""
-        reached, pending, tests = set(self._changed), list(self._changed), set(self._tree.manifest.with_role("test"))
-        while pending:
-            fresh = dependents.file_set(pending.pop()) - reached - tests
-            reached |= fresh
-            pending += fresh
-        return reached
 
     def _called(self) -> set[str]:
         callers = (path for path in self._edited if self._tree.role(path) == "business")

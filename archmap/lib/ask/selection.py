@@ -10,6 +10,7 @@ from archmap.lib.model.changes import Range
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.paths import folder_of
 from archmap.lib.model.regexes import lazy
+from archmap.lib.model.secrets import masked
 from archmap.lib.model.symbols import EVERYTHING, path_of, public_id
 from archmap.lib.symbols.graph import Graph
 from archmap.lib.symbols.kept_graph import KeptGraph
@@ -30,7 +31,7 @@ class Way(NamedTuple):
     distance: float = _FARTHEST
 
     def steps(self) -> tuple[str, ...]:
-        return tuple(name for name, _ in groupby(filter(None, map(public_id, self.nodes))))
+        return tuple(masked(name) for name, _ in groupby(filter(None, map(public_id, self.nodes))))
 
 
 def changed_nodes(graph: Graph, path: str, ranges: Sequence[Range] | None) -> list[str]:
@@ -56,9 +57,8 @@ class Selector:
         self._graph = graph
         self._nodes = nodes
         roots = {graph.node_at(test, 0): test for test in tests}
-        self._reach = kept.reach([node for own in nodes.values() for node in own], list(roots), self._mocks())
-        chains = self._reach.chains()
-        nearness = self._reach.distances(chains)
+        self._reached = kept.reach([node for own in nodes.values() for node in own], list(roots), self._mocks())
+        chains, nearness = self._reached.chains, self._reached.distances
         self.ways = {test: _way(chains[r], nearness.get(r, _FARTHEST)) for r, test in roots.items() if r in chains}
         reached = closure(_Dependents(graph), nodes) if self._by_files else {}
         found = {test: Way(tuple(chain(reached, test))) for test in self._by_files if test in reached}
@@ -66,7 +66,7 @@ class Selector:
         self._closures = {way.files[0] for way in found.values()}
 
     def is_tested(self, path: str) -> bool:
-        return path in self._closures or any(map(self._reach.is_reached, self._nodes[path]))
+        return path in self._closures or not self._reached.targets.isdisjoint(self._nodes[path])
 
     def _mocks(self) -> Barred:
         """A module that a factory replaces is never loaded. One that is mocked automatically is, but is not called."""

@@ -14,7 +14,10 @@ class Rows(Mapping[str, T]):
     """Values by path, each decoded when it is first asked for."""
 
     key: str  # a digest
-    tags: dict[str, str]
+
+    @property
+    @abstractmethod
+    def tags(self) -> dict[str, str]: ...
 
     @abstractmethod
     def every(self) -> dict[str, T]:

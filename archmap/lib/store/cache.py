@@ -43,7 +43,7 @@ class Cached(Generic[T]):
         self.kind = kind
 
     def read(self, folder: OutputFolder) -> T | None:
-        content = memoryview(folder.read(self.file) or b"")
+        content = folder.view(self.file)
         payload = content[:-_SEAL_BYTES]
         if content[-_SEAL_BYTES:] != xxh3_64_digest(payload, tool_digest()):
             return None

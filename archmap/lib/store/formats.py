@@ -66,12 +66,15 @@ def write_json(folder: OutputFolder, name: str, content: Mapping[str, object]) -
 
 def json_text(name: str, content: Mapping[str, object], unmasked: Collection[str] = ()) -> bytes:
     """An object with its format first, indented so that a committed map gives readable diffs."""
+    return json.format(masked_json({"format": FORMATS[name], **content}, unmasked), indent=1) + b"\n"
+
+
+def masked_json(content: Mapping[str, object], unmasked: Collection[str] = ()) -> bytes:
     exempt = {*unmasked, *IDENTIFIERS}
-    safe = {key: Raw(masked_json(value)) for key, value in content.items() if key not in exempt}
-    return json.format(json.encode({"format": FORMATS[name], **content, **safe}), indent=1) + b"\n"
+    return json.encode({key: value if key in exempt else Raw(_masked_part(value)) for key, value in content.items()})
 
 
-def masked_json(document: object) -> bytes:
+def _masked_part(document: object) -> bytes:
     """A document repeats its texts and seldom holds a secret, so it is taken apart only if one of them does."""
     encoded = json.encode(document)
     texts = _TEXT.findall(encoded) if b"\\" in encoded else encoded.split(b'"')[1::2]

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from msgspec import Raw, msgpack
 
-from archmap.lib.model.keeper import Rows, differing, digest_of
+from archmap.lib.model.keeper import Rows, digest_of
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.table import Table
@@ -44,7 +44,7 @@ class FolderKeeper:
         rows = self._held.get(name) or (None if self._ignores_caches else table.read(self._folder))
         if rows is not None and rows.key != digest:
             rows = None
-        stale = list(tags) if rows is None else differing(rows.tags, tags)
+        stale = list(tags) if rows is None else rows.stale(tags)
         if rows is None or stale or len(rows) != len(tags):
             fresh = {}
             for number, path in enumerate(stale, 1):

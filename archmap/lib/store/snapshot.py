@@ -51,7 +51,7 @@ def write_snapshot(folder: OutputFolder, snapshot: Snapshot) -> None:
     files = {
         path: FileState(state.digest, _GAP, state.frame, state.depends_on) for path, state in snapshot.files.items()
     }
-    text = json_text(SNAPSHOT, asdict(snapshot) | {"files": files}, unmasked=("files",))  # only paths and digests
+    text = json_text(SNAPSHOT, asdict(snapshot) | {"files": files}, unmasked=("files", "tests"))  # paths and digests
     first, *others = text.split(_KEY + bytes(_GAP), len(files))
     lines = (memoryview(state.encoded_lines) for state in snapshot.files.values())
     folder.write_parts(SNAPSHOT, chain([first], chain.from_iterable(zip(repeat(_KEY), lines, others))))

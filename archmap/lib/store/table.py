@@ -5,37 +5,44 @@ Most rows lie in a pack that is seldom rewritten. A small head says where, and h
 
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from itertools import compress
+from functools import cached_property, lru_cache
+from itertools import compress, count
+from operator import ne
 from typing import Generic, TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
-from archmap.lib.model.keeper import Rows
+from archmap.lib.model.keeper import Rows, differing
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.folder import CACHE, OutputFolder
 
 T = TypeVar("T")
 _MOST_RECENT_BYTES = 1 << 20
 _MOST_DECODED = 1_000
+_TEXTS = msgpack.Decoder(list[str])
 _EMPTY = frozenset(map(msgpack.encode, ((), {}, "", b"", None, False)))  # one or two bytes each
 
 
 class _Head(Struct, frozen=True, array_like=True):
     key: str
     pack: str | None  # its digest
-    paths: list[str]
-    tags: list[str]
+    paths: bytes  # this and the next are packed lists, which can be compared without being decoded
+    tags: bytes
     starts: bytes  # in the pack, as 64-bit numbers
     ends: bytes
     filled: bytes  # for each row, whether it is not empty
     recent: dict[str, bytes]
 
 
+@lru_cache(maxsize=8)  # many tables have the same paths
+def _positions(paths: bytes) -> dict[str, int]:
+    return dict(zip(_TEXTS.decode(paths), count()))
+
+
 class StoredRows(Rows[T]):
     def __init__(self, head: _Head, pack: memoryview, kind: type[T]) -> None:
         self.head, self.pack, self.key = head, pack, head.key
-        self.tags = dict(zip(head.paths, head.tags, strict=True))
+        self.positions = _positions(head.paths)
         self._decoded: dict[str, T] = {}
         self._decode = msgpack.Decoder(kind).decode
         self._starts, self._ends = memoryview(head.starts).cast("Q"), memoryview(head.ends).cast("Q")
@@ -48,19 +55,31 @@ class StoredRows(Rows[T]):
         return self._decoded[path]
 
     def __contains__(self, path: object) -> bool:
-        return path in self.tags
+        return path in self.positions
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.tags)
+        return iter(self.positions)
 
     def __len__(self) -> int:
-        return len(self.tags)
+        return len(self.positions)
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        return dict(zip(self.positions, _TEXTS.decode(self.head.tags), strict=True))
+
+    def stale(self, tags: dict[str, str]) -> list[str]:
+        """The paths that are new, or have another tag."""
+        if _packed(tags) != self.head.paths:
+            return differing(self.tags, tags)
+        if _packed(tags.values()) == self.head.tags:
+            return []
+        return list(compress(tags, map(ne, tags.values(), _TEXTS.decode(self.head.tags))))
 
     def every(self) -> dict[str, T]:
-        return self._many(zip(self.head.paths, self._starts, self._ends, strict=True))
+        return self._many(zip(self.positions, self._starts, self._ends, strict=True))
 
     def filled(self) -> dict[str, T]:
-        return self._many(compress(zip(self.head.paths, self._starts, self._ends, strict=True), self.head.filled))
+        return self._many(compress(zip(self.positions, self._starts, self._ends, strict=True), self.head.filled))
 
     def _many(self, rows: Iterable[tuple[str, int, int]]) -> dict[str, T]:
         decode, pack, recent = self._decode, self.pack, self.head.recent.get
@@ -69,10 +88,6 @@ class StoredRows(Rows[T]):
     def encoded(self, path: str) -> bytes | memoryview:
         position = self.positions[path]
         return self.head.recent.get(path) or self.pack[self._starts[position] : self._ends[position]]
-
-    @cached_property
-    def positions(self) -> dict[str, int]:
-        return dict(zip(self.head.paths, range(len(self.head.paths)), strict=True))
 
 
 class Table(Generic[T]):
@@ -109,14 +124,16 @@ class Table(Generic[T]):
 
             folder.write_parts(self.pack, rows())
             places = ends[:-1].tobytes(), ends[1:].tobytes()
-            head = _Head(key, folder.digest(self.pack), [*tags], [*tags.values()], *places, bytes(filled), {})
+            head = _Head(
+                key, folder.digest(self.pack), _packed(tags), _packed(tags.values()), *places, bytes(filled), {}
+            )
         self._head.write(folder, head)
         return StoredRows(head, folder.view(self.pack), self._kind)
 
 
 def _amended(old: StoredRows[T], tags: dict[str, str], fresh: Mapping[str, T | Raw], key: str) -> _Head | None:
     """None when the pack is better written anew."""
-    before, paths = old.head, list(tags)
+    before, paths = old.head, _packed(tags)
     recent = {path: row for path, row in before.recent.items() if path in tags}
     size = sum(map(len, recent.values()))
     for path, value in fresh.items():
@@ -128,15 +145,19 @@ def _amended(old: StoredRows[T], tags: dict[str, str], fresh: Mapping[str, T | R
             return None
     starts, ends, filled = before.starts, before.ends, bytearray(before.filled)
     if paths != before.paths:
-        if not len(paths) / 2 <= len(before.paths) <= 2 * len(paths):
+        if not len(tags) / 2 <= len(old) <= 2 * len(tags):
             return None
-        positions = [old.positions.get(path, 0) for path in paths]  # a new row is among the recent ones
+        positions = [old.positions.get(path, 0) for path in tags]  # a new row is among the recent ones
         starts, ends = (array("Q", map(array("Q", one).__getitem__, positions)).tobytes() for one in (starts, ends))
         filled = bytearray(map(filled.__getitem__, positions))
-    places = old.positions if paths == before.paths else {path: place for place, path in enumerate(paths)}
+    places = _positions(paths)
     for path, row in recent.items():
         filled[places[path]] = _is_filled(row)
-    return _Head(key, before.pack, paths, list(tags.values()), starts, ends, bytes(filled), recent)
+    return _Head(key, before.pack, paths, _packed(tags.values()), starts, ends, bytes(filled), recent)
+
+
+def _packed(texts: Iterable[str]) -> bytes:
+    return msgpack.encode(list(texts))
 
 
 def _is_filled(row: bytes | memoryview) -> bool:

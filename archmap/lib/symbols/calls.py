@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from msgspec import msgpack
+
 from archmap.lib.graph import reverse
 from archmap.lib.model.index import FlowsByFile, Step
 from archmap.lib.model.keeper import digest_of
@@ -46,6 +48,7 @@ class Calls:
         self._uses_of_name = cache(self._unexplained_uses)
         self._methods = cache(self._methods_called)
         self._edges_by_source = cache(self._edges_in)
+        self._callers_in = cache(self._unpacked_callers)
 
     def scope(self, node: str) -> Scope | None:
         path, separator, name = node.partition("::")
@@ -225,26 +228,38 @@ class Calls:
         return [node for node in self.graph.linked.named(name_node) if self._is_business(node)]
 
     def _evaluated_calls(self, node: str) -> Iterator[Call]:
-        for function in self.evaluated_callers.get(node, ()):
+        for function in self.evaluated_callers(node):
             steps = (step for step in self._flows[function] if step.target == node and _is_own_call(step))
             yield from (Call(function, node, step.line) for step in steps)
 
     def evaluated_callees(self, node: str) -> list[str]:
         return [step.target for step in self._flows.get(node, ()) if _is_own_call(step)]
 
-    @cached_property
-    def evaluated_callers(self) -> dict[str, list[str]]:
+    def evaluated_callers(self, node: str) -> list[str]:
         """The evaluator knows calls that the syntax does not show, such as those through a table of functions."""
+        return self._callers_in(path_of(node)).get(node, [])
+
+    def _unpacked_callers(self, path: str) -> dict[str, list[str]]:
+        packed = self._packed_callers.get(path)
+        return msgpack.decode(packed, type=dict[str, list[str]]) if packed else {}
+
+    @cached_property
+    def _packed_callers(self) -> dict[str, bytes]:
+        """By the file of the function that is called."""
         keeper, files = self._tree.keeper, self._flows.files
 
         def callees(path: str) -> dict[str, list[str]]:
             return {function: sorted(set(self.evaluated_callees(function))) for function in files[path]}
 
-        def callers() -> dict[str, list[str]]:
-            return reverse({function: own for path in files for function, own in callees(path).items()})
+        def callers() -> dict[str, bytes]:
+            by_file: dict[str, dict[str, list[str]]] = {}
+            every = {function: own for path in files for function, own in callees(path).items()}
+            for callee, functions in reverse(every).items():
+                by_file.setdefault(path_of(callee), {})[callee] = functions
+            return {path: msgpack.encode(found) for path, found in by_file.items()}
 
         digests = keeper.rows("evaluated_callees", str, files.tags, lambda path: digest_of(callees(path)), files.key)
-        return keeper.value("evaluated_callers", dict[str, list[str]], digests.every(), callers)
+        return keeper.value("evaluated_callers", dict[str, bytes], digests.every(), callers)
 
 
 def route_order(key: str) -> tuple[str, str]:

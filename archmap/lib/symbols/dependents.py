@@ -31,6 +31,7 @@ class Dependents:
         for dependent, dependency in former:
             self._former.setdefault(dependency, []).append(Link(dependent, "former"))
         self.in_question = sorted({*changed, *self._former})
+        self.question = sorted(changed), self._former  # all that counts only for this run
 
     def of(self, path: str) -> list[Link]:
         return self.lasting(path, True) + self.passing(path, True)
@@ -57,7 +58,16 @@ class Dependents:
             links = [link for link in links if role(link.file) != "business" or link.kind in _BY_RUNNERS]
         return links
 
-    def file_set(self, path: str) -> set[str]:
+    def closure(self) -> set[str]:
+        """The changed files and all that depend on them, less the tests, which are chosen more finely."""
+        reached, pending, tests = set(self._changed), list(self._changed), set(self._tree.manifest.with_role("test"))
+        while pending:
+            fresh = self._file_set(pending.pop()) - reached - tests
+            reached |= fresh
+            pending += fresh
+        return reached
+
+    def _file_set(self, path: str) -> set[str]:
         """As `files_of`, but quicker for business code, whose importers all count."""
         is_business = self._tree.role(path) == "business"
         links = self.lasting(path, not is_business) + self.passing(path, True)

@@ -1,6 +1,6 @@
 """The graph, with what earlier runs worked out from it. Only what an edit has made stale is worked out again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from time import time_ns
 from typing import Protocol, TypeVar, cast
@@ -8,11 +8,12 @@ from typing import Protocol, TypeVar, cast
 from msgspec import Struct
 
 from archmap.lib.model.index import EntryPoint
+from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.symbols import ROUTE, VALUE, path_of, public_id
 from archmap.lib.symbols.calls import Calls, route_order
 from archmap.lib.symbols.kept_users import KnownUsers
 from archmap.lib.symbols.kept_walks import KnownSteps, Walk
-from archmap.lib.symbols.reach import Reach
+from archmap.lib.symbols.reach import Reach, Reached
 from archmap.lib.symbols.staleness import Seen, Stale
 from archmap.lib.symbols.states import Barred, PackedStates, States
 
@@ -37,6 +38,7 @@ class _Pending(Struct, frozen=True):
 class LastRun(Struct, frozen=True):
     seen: Seen = Seen()
     users: KnownUsers = KnownUsers()
+    links: int = 0  # the stamp of those users' links
     pending: dict[str, _Pending] = {}
 
 
@@ -48,7 +50,19 @@ class KeptGraph:
         self._fresh: dict[str, object] = {}  # the values that differ from the stored ones
         self._walks: dict[str, Walk] = {}
 
-    def reach(self, targets: Sequence[str], roots: Sequence[str], barred: Barred) -> Reach:
+    def remembered(self, name: str, kind: type[T], key: object, search: Callable[[], T]) -> T:
+        """Reused while no edge or link comes or goes, since one function is often edited many times in a row."""
+        known, stale = self._opened(name, tuple[str, kind])  # type: ignore[valid-type]
+        digest = digest_of(self.graph.dependents.question, key)
+        if known is None or known[0] != digest or stale != Stale():
+            known = self._fresh[name] = digest, search()
+        return known[1]
+
+    def reach(self, targets: Sequence[str], roots: Sequence[str], barred: Barred) -> Reached:
+        key = targets, roots, sorted(barred), self.graph.passing
+        return self.remembered("reached", Reached, key, lambda: self._reach(targets, roots, barred))
+
+    def _reach(self, targets: Sequence[str], roots: Sequence[str], barred: Barred) -> Reached:
         graph, (stored, stale) = self.graph, self._opened("states", PackedStates)
         states = States(stored or PackedStates(), graph.lasting_users, roots, barred)
         states.link_again(stale.nodes, stale.files)
@@ -61,7 +75,7 @@ class KeptGraph:
         for node, edges in graph.passing.items():
             states.add(node, edges)
         states.settle()
-        return Reach(states, targets)
+        return Reach(states, targets).reached()
 
     def ways_in(self, nodes: Iterable[str]) -> tuple[list[str], list[EntryPoint]]:
         """The routes (`METHOD /route`) and the entry points that can run the nodes or use their names."""
@@ -85,12 +99,7 @@ class KeptGraph:
     @cached_property
     def _upwards(self) -> Walk:
         calls, (known, stale) = self.calls, self._opened("steps_up", KnownSteps)
-        walk = self._walks["steps_up"] = Walk(
-            calls,
-            calls.nodes_back,
-            lambda node: calls.evaluated_callers.get(node, ()),
-            known or {},
-        )
+        walk = self._walks["steps_up"] = Walk(calls, calls.nodes_back, calls.evaluated_callers, known or {})
         walk.forget(stale.nodes | stale.names, stale.files)
         return walk
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from archmap.lib.graph import closure
 from archmap.lib.model.configs import dig
-from archmap.lib.model.paths import folder_of, folders_above, is_inside, name_of
+from archmap.lib.model.paths import folder_and_above, folder_of, folders_above, is_inside, name_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.tree import Tree
 
@@ -19,7 +19,7 @@ class Packages:
     def __init__(self, tree: Tree, settings: Iterable[str]) -> None:
         self._tree = tree
         self._manifests = [path for path in settings if _MANIFEST.fullmatch(name_of(path))]
-        tested = {folder for test in tree.tests for folder in folders_above(test)}
+        tested = {above for folder in set(map(folder_of, tree.tests)) for above in folder_and_above(folder)}
         self.folders = tested.intersection(map(folder_of, self._manifests))
         self._known = {"": ""}
         self._dependents: dict[str, set[str]] = {}

@@ -2,11 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import reduce
+from operator import or_
+
+from msgspec import Struct
 
 from archmap.lib.symbols.states import States
 from archmap.lib.symbols.steps import IN_FULL, ON_IMPORT, UNIT_LENGTH
 
 _GOALS_MEASURED = 100
+_WAYS = (ON_IMPORT, IN_FULL)
+
+
+class Reached(Struct, frozen=True):
+    chains: dict[str, list[str]]
+    distances: dict[str, float]
+    targets: frozenset[str]  # those that some root reaches
 
 
 class Reach:
@@ -15,8 +26,10 @@ class Reach:
         self._states = states
         self._targets = [states.number(node) for node in targets]
 
-    def is_reached(self, node: str) -> bool:
-        return any(self._states.bits[2 * self._states.number(node) + way] for way in (ON_IMPORT, IN_FULL))
+    def reached(self) -> Reached:
+        chains, bits, names = self.chains(), self._states.bits, self._states.names
+        targets = (names[number] for number in self._targets if any(bits[2 * number + way] for way in _WAYS))
+        return Reached(chains, self._distances(chains), frozenset(targets))
 
     def chains(self) -> dict[str, list[str]]:
         """For each root that reaches a target: the nodes of a shortest way, from the target back."""
@@ -34,9 +47,10 @@ class Reach:
     def _searched(self) -> dict[int, list[tuple[int, int]]]:
         """Breadth first, for all roots at once. Gives each state's next ones, with the roots that go there; -1 ends."""
         bits, before, roots = self._states.bits, self._states.before, self._states.roots
-        frontier = {s: bits[s] for number in self._targets for s in (2 * number + ON_IMPORT, 2 * number + IN_FULL)}
+        frontier = {2 * number + way: bits[2 * number + way] for number in self._targets for way in _WAYS}
         onward = {state: [(wanted, -1)] for state, wanted in frontier.items()}
-        unseen, missing, root_states = dict.fromkeys(frontier, 0), -1, set(roots)
+        unseen, root_states = dict.fromkeys(frontier, 0), set(roots)
+        missing = reduce(or_, frontier.values(), 0)
         while frontier:
             missing &= ~sum(frontier[state] & 1 << roots[state] for state in root_states.intersection(frontier))
             current, frontier = frontier, {}
@@ -58,7 +72,7 @@ class Reach:
                         onward.setdefault(source, []).append((new, state))
         return onward
 
-    def distances(self, roots: Collection[str]) -> dict[str, float]:
+    def _distances(self, roots: Collection[str]) -> dict[str, float]:
         """Of the nearest of these roots. Dijkstra's method, backwards, and with no regard to conditions."""
         near, names = self._states.near, self._states.names
         goals = {state // 2 for state in self._states.roots if names[state // 2] in roots}

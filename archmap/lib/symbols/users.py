@@ -49,7 +49,7 @@ class Users:
     def context(self) -> str:
         """A digest of all that a link depends on, besides the texts of its two files."""
         tree = self._tree
-        imported = [path for path in tree.importers if tree.has_business_importer(path)]
+        imported = set[str]().union(*(tree.imported.get(path, ()) for path in tree.manifest.with_role("business")))
         return digest_of(
             tree.imports.layout, sorted(self._paths), tree.tests, sorted(self._packages.folders), sorted(imported)
         )

@@ -15,6 +15,8 @@ from archmap.lib.model.secrets.shapes import MASK, is_secret, is_words, masked_r
 IDENTIFIERS = frozenset(
     {"id", "code", "file", "path", "module_id", "module_path", "function", "handler", "output_dir"}
     | {"digest", "frame", "vector", "change_id", "baseline_fingerprint", "depends_on", "watched"}
+    | {"affected_closure", "direct_dependents"}
+    | {"test_selection"}  # paths, but for its `calls`, which are masked as they are made
     | {"design"}  # masked as it is made, so that a stored one compares equal to a fresh one
 )
 _BARE = lazy(r"[\w./+-]*(?:::[\w.<>#]*|=*)")  # a name, a path, a function's id or a digest
