@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from archmap.lib.symbols import calls, relinking, shard_linking
+from archmap.lib.symbols import calls, kept_graph, relinking, shard_linking
 from archmap.lib.symbols.dependents import Dependents
 from archmap.lib.symbols.graph import Graph
 from archmap.lib.symbols.kept_graph import KeptGraph
@@ -93,6 +93,8 @@ def _answers(library, name):
 @pytest.mark.parametrize("seed", range(4))
 def test_answers_after_any_edits_are_those_of_a_fresh_graph(project, monkeypatch, seed):
     monkeypatch.setattr(relinking, "_MOST_RECENT", 3)
+    if seed % 2:  # as in a large project, where a little new work is not stored
+        monkeypatch.setattr(kept_graph, "_ROWS_WRITTEN_FOR_ONE_WORKED_OUT", 3)
     chance, library, selections = random.Random(seed), project(), set()
     files = {path: Choices(text, chance) for path, text in _LIBRARY.items()}
     for path, choices in files.items():

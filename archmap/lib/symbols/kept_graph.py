@@ -18,6 +18,7 @@ from archmap.lib.symbols.staleness import Seen, Stale
 from archmap.lib.symbols.states import Barred, PackedStates, States
 
 T = TypeVar("T")
+_ROWS_WRITTEN_FOR_ONE_WORKED_OUT = 200
 
 
 class Store(Protocol):
@@ -70,7 +71,7 @@ class KeptGraph:
         for node in (*targets, *filter(None, ends)):
             states.number(node)
         states.settle()
-        if states.has_changed:
+        if states.has_changed and (stale != Stale() or states.is_reseeded or _is_worth_storing(*states.growth)):
             self._fresh["states"] = states.packed()
         for node, edges in graph.passing.items():
             states.add(node, edges)
@@ -90,7 +91,9 @@ class KeptGraph:
 
     def keep(self) -> dict[str, _Pending]:
         """Stores what has changed, and returns what the next run must know of it."""
-        self._fresh |= {name: walk.known for name, walk in self._walks.items() if walk.has_changed}
+        for name, walk in self._walks.items():
+            if walk.has_forgotten or _is_worth_storing(walk.learnt, len(walk.known)):
+                self._fresh[name] = walk.known
         for name, value in self._fresh.items():
             self._pending[name] = _Pending(time_ns())
             self._store.write(name, value, self._pending[name].stamp)
@@ -117,3 +120,8 @@ class KeptGraph:
         pending = self._pending.get(name, _Pending())
         self._pending[name] = _Pending(pending.stamp)
         return self._store.read(name, kind, pending.stamp), pending.stale
+
+
+def _is_worth_storing(added: int, size: int) -> bool:
+    """A value is written whole, which takes longer than working out a few of its rows again."""
+    return added * _ROWS_WRITTEN_FOR_ONE_WORKED_OUT > size

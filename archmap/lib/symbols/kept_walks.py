@@ -27,13 +27,13 @@ class Walk:
         known: KnownSteps,
     ) -> None:
         self._calls, self._onward, self._evaluated = calls, onward, evaluated
-        self.known, self.has_changed = known, False
+        self.known, self.has_forgotten, self.learnt = known, False, 0
 
     def forget(self, nodes: Set[str], files: Set[str]) -> None:
         for node, steps in list(self.known.items()) if nodes or files else ():
             if any(n in nodes or n.partition("::")[0] in files for n in (node, *_NODES.decode(steps.consulted))):
                 del self.known[node]
-                self.has_changed = True
+                self.has_forgotten = True
 
     def closure(self, starts: Iterable[str]) -> set[str]:
         found = fresh = set(starts)
@@ -51,5 +51,5 @@ class Walk:
         onward = list(set(self._onward(node)))
         if is_lasting:
             self.known[node] = _Steps(msgpack.encode(onward), evaluated, msgpack.encode(calls.consulted - {node}))
-            self.has_changed = True
+            self.learnt += 1
         return onward

@@ -72,7 +72,7 @@ class States:
         self._masks: dict[tuple[str, int], int] = {}
         for path, way, root in barred:
             self._masks[path, way] = self._masks.get((path, way), 0) | 1 << self._positions[root]
-        self._is_reseeded = len(self._positions) != len(packed.positions) or barred != packed.barred
+        self.is_reseeded = len(self._positions) != len(packed.positions) or barred != packed.barred
         for path, way, root in barred ^ packed.barred:
             self._losing += (2 * number + way for number in self._nodes_of(path))
             self._gaining += (2 * number + way for number in self._nodes_of(path))
@@ -112,7 +112,12 @@ class States:
 
     @property
     def has_changed(self) -> bool:
-        return self._is_reseeded or bool(self.names.changed or self.near.changed or self.before.changed)
+        return self.is_reseeded or bool(self.names.changed or self.near.changed or self.before.changed)
+
+    @property
+    def growth(self) -> tuple[int, int]:
+        """How many nodes were taken in, and how many there are now."""
+        return self._count - len(self._by_name), self._count
 
     def packed(self) -> PackedStates:
         by_name, name_of = array("i", self._by_name), self.names.__getitem__
