@@ -62,7 +62,6 @@ def _code_files(run: Run, resolver: "Resolver") -> dict[str, CodeFile]:
 def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
     """Each of the three files that it writes names what it was written with, so a run may stop between them."""
     from archmap.lib.evaluate.analysis import Update
-    from archmap.lib.evaluate.limits import FILES_WORTH_A_POOL
     from archmap.lib.plugins.registry import rules_of
 
     files, contents, is_library = _code_files(run, resolver), run.load(FACTS).tags, _is_library(run, resolver)
@@ -72,14 +71,15 @@ def evaluate(run: Run, resolver: "Resolver", plugins: "list[Plugin]") -> None:
         notes, bases, answers = None, None, Answers(setup)
     known = notes.tags if notes else {}
     digests = {path: known.get(path, "") for path in files}
-    update = Update(run.facts, resolver, answers, bases, {path: contents[path] + digests[path] for path in files})
+    tags = {path: contents[path] + digests[path] for path in files}
+    update = Update(run.facts, resolver, answers, bases, tags, run.former_facts)
 
     def evaluated() -> _Evaluated:
         with run.progress(run.translate("Linking"), len(update.pending)) as advance:
             found, rests_on = update.evaluated(cache(partial(rules_of, plugins)), is_library, advance)
         return _Evaluated(found, rests_on, update.answers())
 
-    is_edit = 0 < len(update.pending) < FILES_WORTH_A_POOL and bases is not None
+    is_edit = update.pending and bases is not None and not update.is_worth_a_pool
     needed_next = (*_FOR_A_MAP, *(_FOR_A_COMPARISON if run.mode in ("diff", "lite") else ()))
     found, rests_on, now = while_importing(evaluated, _Evaluated, needed_next) if is_edit else evaluated()
     digests |= {path: xxh3_64_hexdigest(packed) for path, packed in found.items()}

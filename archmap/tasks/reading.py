@@ -119,7 +119,7 @@ def facts(run: Run) -> None:
 
     files, programs = run.load(MANIFEST).files, run.load(MANIFEST).programs
     known, tags = run.previous(FACTS), tags_of(run.load(MANIFEST))
-    stale = known.stale(tags) if known else list(tags)
+    stale, run.former_facts = known.stale(tags) if known else list(tags), Facts(known or {})
     packed = reusable(known, {path: tags[path] for path in stale}) if known else {}
     jobs = [
         Job(path, run.scan.location(path), files[path].role == "business", programs.get(path, ""))

@@ -56,6 +56,7 @@ class Run:
         self.tasks_run: list[str] = []
         self.failure: Exception | None = None
         self.files_parsed = 0
+        self.former_facts = Facts({})  # those that this run has replaced
         self.warnings: list[Problem] = problems
         self.notices: list[str] = []  # translated lines that open the summary
         self.figures: dict[str, object] = {}  # the mode's headline figures, for --json

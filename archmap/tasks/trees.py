@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from msgspec.structs import replace
 
 from archmap.lib.model.changes import Snapshot
+from archmap.lib.model.facts import Facts
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.problems import Problem
 from archmap.lib.plugins.conventions import CONVENTIONS
@@ -75,6 +76,7 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
         )
         for path in stale
     }
+    past.former_facts = Facts(rows or {})
     past.save_rows(FACTS, tags, packed, rows)
     linking.imports(past)
     linking.findings(past)

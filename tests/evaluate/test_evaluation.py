@@ -243,3 +243,22 @@ def test_relays_of_workers_find_what_one_process_finds(project, monkeypatch):
     monkeypatch.setattr(files, "_FILES_A_WORKER", 2)
     assert (shop.run("full")["routes"], in_this_process) == (11, [])
     assert shop.artifacts() == alone
+
+
+@pytest.mark.skipif(not CAN_FORK, reason="files are evaluated in one process here")
+@pytest.mark.parametrize(("steps", "is_shared_out"), [(10, True), (10_000, False)])
+def test_a_few_files_are_shared_out_if_they_took_long(project, monkeypatch, steps, is_shared_out):
+    from archmap.lib.evaluate import files
+
+    shop = project('== names.py\nBASE = "/a"\n')
+    for name in ("one", "two"):
+        shop.write(f"{name}.py", APP + f'from names import BASE\napp.get(BASE + "/{name}")(handler)\n')
+    shop.run("full")
+    in_this_process, file_notes = [], files.file_notes
+    monkeypatch.setattr(files, "file_notes", lambda w, path: in_this_process.append(path) or file_notes(w, path))
+    monkeypatch.setattr(files, "core_count", lambda: 2)
+    monkeypatch.setattr("archmap.lib.background.core_count", lambda: 1)
+    monkeypatch.setattr("archmap.lib.evaluate.limits.STEPS_WORTH_A_POOL", steps)
+    shop.edit("names.py", "/a", "/b")
+    assert sorted(shop.routes()) == ["GET /b/one", "GET /b/two"]
+    assert in_this_process == ([] if is_shared_out else ["names.py", "one.py", "two.py"])

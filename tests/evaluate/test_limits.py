@@ -50,11 +50,11 @@ def tangle(chance):
 def test_a_file_gets_the_same_whatever_was_evaluated_before(project, monkeypatch, seed):
     chance, shop, evaluate_files, compared = random.Random(seed), project(), files.evaluate_files, []
 
-    def comparing(world, paths, advance):
+    def comparing(world, paths, advance, in_pool):
         def evaluated(*order):
             world.forget()
             world.shallow.forget()
-            return evaluate_files(world, order, advance)
+            return evaluate_files(world, order, advance, in_pool=in_pool)
 
         for steps, nesting in [
             *[(10**6, 100)] * 3,
@@ -66,7 +66,7 @@ def test_a_file_gets_the_same_whatever_was_evaluated_before(project, monkeypatch
             monkeypatch.setattr(limits, "CYCLE_RESULTS", chance.choice([2, 5, 12, 100]))
             alone = {path: evaluated(path)[path] for path in paths}
             compared.extend(evaluated(*chance.sample(paths, len(paths))) == alone for _ in range(3))
-        return evaluate_files(world, paths, advance)
+        return evaluate_files(world, paths, advance, in_pool=in_pool)
 
     monkeypatch.setattr(files, "evaluate_files", comparing)
     for name, text in (tangle(chance) | {"main.py": APP}).items():

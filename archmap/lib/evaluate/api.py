@@ -38,7 +38,7 @@ from archmap.lib.evaluate.members import attribute, base_call, library_object
 from archmap.lib.evaluate.merging import truth
 from archmap.lib.evaluate.modules import imported, object_named
 from archmap.lib.evaluate.modules import member as module_member
-from archmap.lib.evaluate.namespaces import module_namespace
+from archmap.lib.evaluate.namespaces import listed_namespace, module_namespace
 from archmap.lib.evaluate.rules import Rules
 from archmap.lib.evaluate.standard import rules as standard_rules
 from archmap.lib.evaluate.statements import run_assign
@@ -176,7 +176,7 @@ def python_file(at: Frame, stem: str) -> str | None:
 
 def top_level_names(at: Frame, path: str) -> Collection[str]:
     """The names that a file binds, none of which is evaluated."""
-    return module_namespace(at.world, path).binders.keys()
+    return listed_namespace(at.world, path).binders.keys()
 
 
 def exported_names(at: Frame, path: str) -> list[str]:
@@ -214,7 +214,7 @@ def walk_file(at: Frame, path: str) -> Iterator[code.Node]:
 
 def module_frame(at: Frame, path: str, position: int) -> Frame:
     """A frame that sees what the statement at this position of a file's top level sees."""
-    return module_namespace(at.world, path).frame(position)
+    return listed_namespace(at.world, path).frame(position)
 
 
 def body_frame(at: Frame, function: Function, context: str, variables: dict[str, Value]) -> Frame:

@@ -45,15 +45,12 @@ class Declared(Struct):
 def header_frame(at: Frame, defined: Class | Function) -> Frame:
     """A frame for evaluating a definition's decorators, bases, annotations and defaults."""
     definition = defined.definition
-    at.world.read_unit(definition.path, "")
     return frame_for(at.world, definition, definition.node.name, definition.header)
 
 
 def decorators(at: Frame, defined: Class | Function) -> tuple[Value, ...]:
-    if nodes := defined.definition.node.decorators:
-        return expressions.evaluate_all(header_frame(at, defined), nodes)
-    at.world.read_unit(defined.definition.path, "")
-    return ()
+    nodes = defined.definition.node.decorators
+    return expressions.evaluate_all(header_frame(at, defined), nodes) if nodes else ()
 
 
 def bases(at: Frame, cls: Class) -> tuple[Value, ...]:

@@ -59,7 +59,7 @@ def entered(at: Frame, manager: Value, node: code.Node | None, *, is_async: bool
 def members_matching(at: Frame, owner: Value, pattern: str) -> Value:
     """Any function whose name fits a string with holes, as in `getattr(self, f"on_{kind}")`."""
     if type(owner) is Module and owner.path:
-        scopes = [namespaces.module_namespace(at.world, owner.path)]
+        scopes = [namespaces.listed_namespace(at.world, owner.path)]
     elif type(owner) is Instance and pattern.strip(HOLE):
         scopes = list(classes.ancestry(at, owner.cls).bodies)
     else:

@@ -10,8 +10,7 @@ from archmap.lib.model.findings import Called, Note, Requested
 
 
 def file_notes(world: World, path: str) -> tuple[Note, ...]:
-    world.read_unit(path, "")
-    namespace = namespaces.module_namespace(world, path)
+    namespace = namespaces.listed_namespace(world, path)
     at = namespace.frame(len(namespace.body))
     _explore_namespace(at, namespace)
     for rule in at.rules.modules:

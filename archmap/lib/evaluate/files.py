@@ -20,26 +20,28 @@ from archmap.lib.model.index import function_id
 from archmap.lib.model.problems import N_
 from archmap.lib.workers import CAN_FORK, core_count, worker_pool
 
-Evaluated = dict[str, tuple[bytes, bytes]]  # a file's notes, and the questions that they rest on, both packed
+Evaluated = dict[str, tuple[bytes, bytes, int]]  # a file's packed notes, the questions that they rest on, and its steps
 
 _FILES_A_WORKER = 600  # it keeps all that it works out, so a fresh one takes over
-_BATCH = 8
+_LARGEST_BATCH = 8
+_FEWEST_BATCHES = 50
 _TANGLE_TEXT = N_("Many functions call one another in a cycle, so calls into it are evaluated only a few levels deep.")
 _TANGLE = Note(Unresolved("evaluation-limit", _TANGLE_TEXT), function_id("", ""), 0)  # said once for the project
 _inherited: list["_Share"] = []  # how forked workers get the world without copying it
 
 
-def evaluate_files(world: World, paths: Sequence[str], advance: Callable[[int], None]) -> Evaluated:
+def evaluate_files(world: World, paths: Sequence[str], advance: Callable[[int], None], *, in_pool: bool) -> Evaluated:
     """Leaves the answer to each question in the world's inputs."""
     evaluated: Evaluated = {}
     cores = core_count()
-    if CAN_FORK and len(paths) >= limits.FILES_WORTH_A_POOL and cores > 1:
+    if CAN_FORK and in_pool and cores > 1:
         from concurrent.futures import BrokenExecutor
 
         for language in set(map(world.language_of, paths)):
             world.rules_for(language)  # imported once, for all workers
         for part in _split(paths, ceil(len(paths) / ceil(len(paths) / (cores * _FILES_A_WORKER)))):
-            _inherited[:] = [share := _Share(world, _split(part, _BATCH), cores)]
+            batches = _split(part, min(_LARGEST_BATCH, ceil(len(part) / _FEWEST_BATCHES)))
+            _inherited[:] = [share := _Share(world, batches, cores)]
             with suppress(BrokenExecutor), worker_pool(cores) as pool:
                 for done, answers in pool.map(_in_worker, range(len(share.batches))):
                     evaluated |= done
@@ -111,10 +113,11 @@ def _evaluate_each(world: World, paths: Sequence[str]) -> Evaluated:
             world.shallow.forget()
             gc.collect()  # automatic collection is off
         try:
-            notes, questions = _notes(world, path), world.memo.inputs
+            notes, questions, steps = _notes(world, path), world.memo.inputs, world.memo.steps
         except TangleError:
-            notes, questions = (*_notes(world.shallow, path), _TANGLE), world.memo.inputs | world.shallow.memo.inputs
-        evaluated[path] = msgpack.encode(notes), packed_questions(questions)
+            notes, shallow = (*_notes(world.shallow, path), _TANGLE), world.shallow.memo
+            questions, steps = world.memo.inputs | shallow.inputs, world.memo.steps + shallow.steps
+        evaluated[path] = msgpack.encode(notes), packed_questions(questions), steps
     return evaluated
 
 

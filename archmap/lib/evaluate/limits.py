@@ -11,6 +11,8 @@ NESTING = 120  # results that wait for one another, as in a chain of functions t
 # The budget of one process. These change no result.
 
 FILES_WORTH_A_POOL = 40  # fewer are evaluated by one process
+STEPS_WORTH_A_POOL = 100_000  # unless they last took so many, the costliest file aside
+FILES_COMPARED = 60  # when more were edited, an edit outside functions counts as one to every name of its file
 REMEMBERED_STEPS = 1_100_000  # past these, all that is remembered is dropped before the next file
 PYTHON_FRAMES = 250_000  # the recursion limit: `NESTING` times the deepest expression that the parsers let through
 STACK_BYTES = 255 * 2**20  # reserved for those frames, and used only as needed; Windows allows no more

@@ -53,7 +53,6 @@ def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
 
 def _search_stars(namespace: namespaces.Namespace, name: str) -> Value:
     at = namespace.frame(0)
-    at.world.memo.read(namespace.question)
     if at.language.has_exports:
         sources: Iterable[tuple[str, Value]] = (
             (star, imported(at, star)) for star in reversed(at.world.stars_offering(at.path, name))
@@ -72,7 +71,6 @@ def _search_stars(namespace: namespaces.Namespace, name: str) -> Value:
 
 def _starred(at: Frame, namespace: namespaces.Namespace) -> list[tuple[str, Value]]:
     """What a module takes every name from, the last first."""
-    at.world.memo.read(namespace.question)
     stars = starred_specifiers(*(namespace.body[position] for position in namespace.binders[EVERY_NAME]))
     return [(star, imported(at, star)) for star in reversed(stars)]
 

@@ -10,7 +10,7 @@ from archmap.lib.evaluate import limits, modules, statements
 from archmap.lib.evaluate.bindings import bound_names, is_plain_definition
 from archmap.lib.evaluate.frame import Frame, Scope, frame_for
 from archmap.lib.evaluate.values import MISSING, Class, Definition, Function, Value
-from archmap.lib.evaluate.world import World, unit_question
+from archmap.lib.evaluate.world import World, name_question
 from archmap.lib.model import code
 from archmap.lib.model.index import function_id
 
@@ -23,7 +23,6 @@ class Namespace:
         self.path = path
         self.body = body
         self.owner = owner
-        self.question = unit_question(path, "")
         self._definitions: dict[str, Definition[Any]] = {}
         self.binders: dict[str, list[int]] = {}
         self.setters: dict[str, list[str]] = {}  # attribute -> the methods that assign it
@@ -49,7 +48,8 @@ class Namespace:
         return modules.from_stars(self, name) if value is MISSING and code.EVERY_NAME in self.binders else value
 
     def own(self, name: str, before: int | None = None) -> Value:
-        self.world.memo.read(self.question)
+        if self.owner is None:  # whoever has a class has asked for the statement that defines it
+            self.world.memo.read(name_question(self.path, name))
         positions = self.binders.get(name)
         if positions is None:
             return MISSING
@@ -101,7 +101,6 @@ class Namespace:
         return frame
 
     def _run(self, position: int) -> Frame:
-        self.world.memo.read(self.question)
         frame = self.frame(position)
         statements.run_block(frame, self.body[position : position + 1])
         return frame
@@ -135,9 +134,15 @@ class StatementScope:
 
 def module_namespace(world: World, path: str) -> Namespace:
     if (namespace := world.namespaces.get(path)) is None:
-        namespace = world.namespaces[path] = Namespace(world, path, world.code(path))
-    world.memo.read(namespace.question)
+        namespace = world.namespaces[path] = Namespace(world, path, world.inputs.facts.code(path))
+    world.read_unit(path, "")
     return namespace
+
+
+def listed_namespace(world: World, path: str) -> Namespace:
+    """For going through a module's names or statements, so that the result rests on all of them."""
+    world.code(path)
+    return module_namespace(world, path)
 
 
 def class_namespace(world: World, cls: Class) -> Namespace:
@@ -145,5 +150,4 @@ def class_namespace(world: World, cls: Class) -> Namespace:
     if (namespace := world.namespaces.get(definition)) is None:
         namespace = Namespace(world, definition.path, definition.node.body, Class(definition))
         world.namespaces[definition] = namespace
-    world.memo.read(namespace.question)
     return namespace

@@ -33,6 +33,12 @@ def unit_question(path: str, unit: str) -> str:
     return f"unit\n{path}\n{unit}"
 
 
+@cache
+def name_question(path: str, name: str = "") -> str:
+    """About the top-level statements that bind a name; with no name, about all of them."""
+    return f"name\n{path}\n{name}"
+
+
 def packed_questions(questions: Iterable[str]) -> bytes:
     return array("I", sorted(map(_hash_of, questions))).tobytes()
 
@@ -134,6 +140,7 @@ class World:
 
     def code(self, path: str) -> tuple[Node, ...]:
         self.read_unit(path, "")
+        self.memo.read(name_question(path))
         return self.inputs.facts.code(path)
 
     def read_unit(self, path: str, unit: str) -> None:

@@ -12,6 +12,7 @@ class CodeFile(Struct, frozen=True, array_like=True, gc=False):
 class Basis(Struct, frozen=True, array_like=True, gc=False):
     units: bytes  # the file's own, as its facts held them
     questions: bytes  # those that were asked for it, each as a 32-bit hash
+    steps: int  # that it took, which foretells the next time
 
 
 class Answers(Struct, frozen=True, array_like=True):
