@@ -2,6 +2,8 @@
 
 import pytest
 
+from archmap.lib.ask.review.names import Names
+
 FEES = "== fees.py\ndef rate(age):\n    return age\n"
 RENAMED = ("fees.py", "rate", "price")
 LONGER = ("fees.py", "(age)", "(age, season)")
@@ -191,3 +193,17 @@ def test_what_may_still_work_is_not_broken(reviewed, files, changes):
 def test_a_finding_names_the_definition_and_quotes_the_use(reviewed):
     (finding,) = reviewed(FEES + CALLS.replace("(1)", "('hunter2')"), LONGER)
     assert (finding["subject"], finding["detail"]) == ("fees.py::rate", "use.py:2: rate(…) ≠ (age, season)")
+
+
+def test_many_importers_of_a_package_share_the_search_behind_its_stars(project, monkeypatch):
+    shop, read, original = project(), [], Names._may_offer_anything
+    shop.write("models/__init__.py", "".join(f"from .m{n} import *\n" for n in range(10)))
+    for n in range(10):
+        shop.write(f"models/m{n}.py", f"class M{n}: ...\n")
+        shop.write(f"use{n}.py", "from models import M0, M9\n")
+    shop.run("full")
+    monkeypatch.setattr(Names, "_may_offer_anything", lambda names, path: read.append(path) or original(names, path))
+    shop.edit("models/m0.py", "M0", "First")
+    shop.run("diff")
+    assert [finding["kind"] for finding in shop.json("diff_impact.json")["review"]].count("broken-import") == 10
+    assert len(read) == len(set(read)) > 0
