@@ -134,6 +134,6 @@ def test_statements_that_come_go_and_move_leave_what_full_would(project, hub, us
 def test_a_function_that_a_computed_name_may_mean_is_seen_when_it_comes(project):
     shop = project(PYTHON[1])
     shop.write("hub.py", 'A = "/a"\n')
-    assert shop.routes()["GET /kinds"]["error_codes"] == []
+    assert shop.routes()["GET /kinds"]["error_codes"] == [422]
     shop.write("hub.py", f'A = "/a"\n{PYTHON[2][-1]}')
-    assert shop.routes()["GET /kinds"]["error_codes"] == [410]
+    assert shop.routes()["GET /kinds"]["error_codes"] == [410, 422]
