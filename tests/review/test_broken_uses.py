@@ -3,6 +3,7 @@
 import pytest
 
 from archmap.lib.ask.review.names import Names
+from archmap.lib.ask.review.uses import StaleUses
 
 FEES = "== fees.py\ndef rate(age):\n    return age\n"
 RENAMED = ("fees.py", "rate", "price")
@@ -207,3 +208,20 @@ def test_many_importers_of_a_package_share_the_search_behind_its_stars(project, 
     shop.run("diff")
     assert [finding["kind"] for finding in shop.json("diff_impact.json")["review"]].count("broken-import") == 10
     assert len(read) == len(set(read)) > 0
+
+
+@pytest.mark.parametrize(
+    "gone", ["from math import sqrt\n", "class Rule:\n    def run(self, days): ...\n"], ids=["import", "class"]
+)
+def test_a_namesake_of_what_is_gone_has_no_file_read_closely(project, monkeypatch, gone):
+    shop, read, original = project(), [], StaleUses._read
+    shop.write("fees.py", "from math import sqrt\nclass Rule:\n    def run(self, days): ...\nRATE = 1\n")
+    shop.write("loans.py", "from math import sqrt\nimport fees\ndef due(job):\n    return job.run(sqrt(fees.RATE))\n")
+    shop.run("full")
+    monkeypatch.setattr(StaleUses, "_read", lambda uses, path: read.append(path) or original(uses, path))
+    shop.edit("fees.py", gone, "")
+    shop.run("diff")
+    assert read == []
+    shop.edit("fees.py", "RATE = 1\n", "")
+    shop.run("diff")
+    assert "loans.py" in read

@@ -1,7 +1,8 @@
 """`broken-import` and `broken-signature`: uses that worked before the change, and surely do not now."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 
 from archmap.lib.ask.review.imports import LostImports
 from archmap.lib.ask.review.names import Names
@@ -23,7 +24,9 @@ _FAILURES = r"\b(?:Import|ModuleNotFound|Attribute|Name|Type)Error\b"
 _EXPECTED = lazy(rf"(?:[rR]aises\w*|suppress)\(.*{_FAILURES}|@ts-(?:expect-error|ignore)")
 # An argument may be a password that nothing marks as one, so the only strings quoted are those that name a module.
 _STRING = lazy(r"""(?P<specifier>\b(?:from|import|require)[ (]*["'][^"']*["'])|(["'`]).*?(?:(?<!\\)\2|$)""")
+_WORD, _ATTRIBUTE = lazy(r"[\w$]+"), lazy(r"\.[\s\\]*(\w+)")
 _LINES_ABOVE = 2
+_FEW_WORDS = 50  # that are sought one by one
 
 
 def broken_uses(
@@ -35,7 +38,7 @@ def broken_uses(
     edited = (path for path, file in before.files.items() if file != after.get(path))
     altered = [path for path in edited if not tree.role(path) or tree.facts.offers(path) != before.files[path].offers]
     deleted = old.files.keys() - new.files.keys()
-    lost, former, reshaped = _differences(names, altered, moves)
+    lost, former, reshaped = _differences(names, altered, after.keys() - before.files.keys(), moves)
     starred = [
         path
         for path, file in before.files.items()
@@ -48,11 +51,11 @@ def broken_uses(
     for path in sorted(users.keys() & tree.imports.files.keys()):
         if tree.facts.outline(path).fault:
             continue
-        words = set(re.findall(r"[\w$]+", tree.read(path))) if lost or reshaped else set()
+        text = tree.read(path) if lost or reshaped else ""
         found: list[tuple[ReviewKind, str, int, str]] = [("broken-import", *use, "") for use in imports.of(path)]
-        if words & lost:
+        if lost and _holds_word(text, lost, _WORD if _may_spell_alone(names, tree, path) else _ATTRIBUTE):
             found += (("broken-import", *use, "") for use in uses.of_lost_names(path, lost))
-        if words & reshaped:
+        if _holds_word(text, reshaped, _WORD):
             for subject, line, call, now in uses.with_unfit_arguments(path):
                 found.append(("broken-signature", subject, line, f"{code.spelled(call)} ≠ ({', '.join(now)})"))
         lines = tree.read(path).split("\n") if found else []
@@ -65,22 +68,43 @@ def broken_uses(
 
 
 def _differences(
-    names: Names, altered: list[str], moves: Mapping[str, str]
+    names: Names, altered: list[str], added: Iterable[str], moves: Mapping[str, str]
 ) -> tuple[set[str], dict[str, list[Signature | None]], set[str]]:
-    """The words that are gone; the signatures of what is gone; and the words that may be called in another way."""
+    """The words that are gone; the signatures of what is gone; and the words that may be called in another way.
+
+    Every file that holds one of the words is read closely, so the methods of a class that is simply gone give none.
+    """
     lost: set[str] = set()
     former: dict[str, list[Signature | None]] = {}
     reshaped: set[str] = set()
+    present = {
+        (name.removeprefix(PRIVATE), now) for path in (*altered, *added) for name, now in names.new(path).items()
+    }
+    signatures = Counter(name for name, _ in present)
     for path in altered:
         now = names.new(moves.get(path, path))
-        for name, was in names.old(path).items():
-            *owners, last = name.removeprefix(PRIVATE).split(".")
-            if name not in now:
-                lost.add(last)
-                former.setdefault(name.removeprefix(PRIVATE), []).append(was)
-            if was is not None and was != now.get(name):
-                reshaped.update((last, *owners[-1:], "super") if last in _CONSTRUCTORS else (last,))
+        for offered, was in names.old(path).items():
+            name = offered.removeprefix(PRIVATE)
+            owner, _, last = name.rpartition(".")
+            if offered not in now:
+                former.setdefault(name, []).append(was)
+                if not owner or owner in now or PRIVATE + owner in now:
+                    lost.add(last)
+            has_another_signature = signatures[name] > ((name, was) in present)
+            if was is not None and was != now.get(offered) and has_another_signature:
+                reshaped.update((last, owner.rpartition(".")[2], "super") if last in _CONSTRUCTORS else (last,))
     return lost, former, reshaped
+
+
+def _may_spell_alone(names: Names, tree: Tree, path: str) -> bool:
+    """Whether a file can use a lost name other than after a dot, its imports aside."""
+    before = names.old(names.origin(path))
+    return not tree.is_python(path) or EVERY_NAME in before or not before.keys() <= names.new(path).keys()
+
+
+def _holds_word(text: str, words: set[str], pattern: re.Pattern[str]) -> bool:
+    may_hold = len(words) > _FEW_WORDS or any(word in text for word in words)
+    return may_hold and not words.isdisjoint(pattern.findall(text))
 
 
 def _expects_failure(tree: Tree, path: str, lines: list[str], line: int) -> bool:
