@@ -20,6 +20,7 @@ _DIRECT = frozenset({"calls", "passes", "references", "types", "extends", "loads
 _THROUGH_NAME = frozenset({"calls", "references", "dispatches", "names"})
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
 _MOST_NAMESAKES = 3
+_CALLS = msgpack.Decoder(dict[str, list[str]])
 _CALLERS_OF = "\0"  # before a method's node
 # Most objects that have these are not the project's.
 _COMMON_METHODS = frozenset(
@@ -241,25 +242,26 @@ class Calls:
 
     def _unpacked_callers(self, path: str) -> dict[str, list[str]]:
         packed = self._packed_callers.get(path)
-        return msgpack.decode(packed, type=dict[str, list[str]]) if packed else {}
+        return _CALLS.decode(packed) if packed else {}
 
     @cached_property
     def _packed_callers(self) -> dict[str, bytes]:
         """By the file of the function that is called."""
         keeper, files = self._tree.keeper, self._flows.files
 
-        def callees(path: str) -> dict[str, list[str]]:
-            return {function: sorted(set(self.evaluated_callees(function))) for function in files[path]}
+        def callees(path: str) -> tuple[str, memoryview]:
+            own = {function: sorted(set(self.evaluated_callees(function))) for function in files[path]}
+            return digest_of(own), memoryview(msgpack.encode(own))
 
         def callers() -> dict[str, bytes]:
             by_file: dict[str, dict[str, list[str]]] = {}
-            every = {function: own for path in files for function, own in callees(path).items()}
+            every = {function: own for _, packed in rows.values() for function, own in _CALLS.decode(packed).items()}
             for callee, functions in reverse(every).items():
                 by_file.setdefault(path_of(callee), {})[callee] = functions
             return {path: msgpack.encode(found) for path, found in by_file.items()}
 
-        digests = keeper.rows("evaluated_callees", str, files.tags, lambda path: digest_of(callees(path)), files.key)
-        return keeper.value("evaluated_callers", dict[str, bytes], digests.every(), callers)
+        rows = keeper.rows("evaluated_callees", tuple[str, memoryview], files.tags, callees, files.key).every()
+        return keeper.value("evaluated_callers", dict[str, bytes], [digest for digest, _ in rows.values()], callers)
 
 
 def route_order(key: str) -> tuple[str, str]:
