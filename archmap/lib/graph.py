@@ -1,7 +1,7 @@
 """Closure, cycles and shortest chains over `{node: successors}` mappings."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 
 Edges = Mapping[str, Iterable[str]]
@@ -15,13 +15,13 @@ def reverse(edges: Edges) -> dict[str, list[str]]:
     return reversed_edges
 
 
-def closure(edges: Edges, starts: Iterable[str]) -> dict[str, str | None]:
+def closure(edges: Edges | Callable[[str], Iterable[str] | None], starts: Iterable[str]) -> dict[str, str | None]:
     """Every node that the starts reach, breadth first, with the node that it was first reached from."""
     reached: dict[str, str | None] = dict.fromkeys(starts)
-    queue = deque(reached)
+    queue, successors = deque(reached), edges if callable(edges) else edges.get
     while queue:
         node = queue.popleft()
-        for successor in edges.get(node, ()):
+        for successor in successors(node) or ():
             if successor not in reached:
                 reached[successor] = node
                 queue.append(successor)

@@ -31,7 +31,7 @@ from archmap.lib.store.cache import Cached
 from archmap.lib.store.conflicts import has_markers
 from archmap.lib.store.formats import DIFF_HISTORY, DIFF_IMPACT, FORMATS, SNAPSHOT, write_json
 from archmap.lib.store.history import History, now
-from archmap.lib.store.snapshot import MERGED, read_snapshot, write_snapshot
+from archmap.lib.store.snapshot import MERGED
 from archmap.lib.symbols.settings import is_snapshot_of
 from archmap.tasks.declare import Declaration
 from archmap.tasks.etl import steering
@@ -54,10 +54,9 @@ def _present(run: Run) -> "State":
     return State(run)
 
 
-@lru_cache(maxsize=1)
 def _stored(run: Run) -> tuple[Snapshot | None, bool]:
     """The snapshot that the run found, and whether it was a mixture of two. That matters only to a comparison."""
-    snapshot, problems = read_snapshot(run.folder)
+    snapshot, problems = run.snapshot_file.found
     run.warn(problem for problem in problems if problem != MERGED)
     return snapshot, MERGED in problems
 
@@ -108,7 +107,7 @@ def _former(run: Run) -> tuple[Snapshot | None, list[Problem]]:
     if run.request.since:
         from archmap.tasks.trees import snapshot_since
 
-        return snapshot_since(run)
+        return snapshot_since(run, _present(run).snapshot)
     old, is_merged = _stored(run)
     if is_merged:
         return None, [MERGED]
@@ -192,7 +191,7 @@ def file_line_hashes(run: Run) -> None:
         snapshot = replace(_present(run).snapshot, parameters=parameters_of(run))
         if run.request.check and stored and stored.watched is not None:  # a watched file makes nothing stale
             snapshot = replace(snapshot, watched=stored.watched, settings=stored.settings)
-        write_snapshot(run.folder, snapshot)
+        run.snapshot_file.write(snapshot)
 
 
 def conclude(run: Run) -> None:

@@ -37,7 +37,7 @@ def scan(run: Run) -> None:
     """List the project's files and their content hashes."""
     refuse_newer_formats(run.folder)
     run.save(LISTED, run.scan.listed)
-    if not run.scan.is_as_before:
+    if run.scan.is_worth_storing:
         run.save(SURVEY, run.scan.survey)
     run.warn(problem for problem in run.scan.listed.skipped if problem.slug != "minified")
     run.warn(run.scan.problems)

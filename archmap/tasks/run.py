@@ -20,6 +20,7 @@ from archmap.lib.source.settings import load_settings, output_folder, project_fo
 from archmap.lib.store.cache import Cached, Readable
 from archmap.lib.store.folder import OutputFolder
 from archmap.lib.store.keeper import FolderKeeper
+from archmap.lib.store.snapshot import SnapshotFile
 from archmap.lib.store.table import StoredRows, Table
 from archmap.tasks.values import FACTS, SURVEY
 
@@ -118,6 +119,10 @@ class Run:
     @cached_property
     def keeper(self) -> FolderKeeper:
         return FolderKeeper(self.folder, ignores_caches=self.ignores_caches)
+
+    @cached_property
+    def snapshot_file(self) -> SnapshotFile:
+        return SnapshotFile(self.folder, ignores_caches=self.ignores_caches)
 
     def previous(self, cached: Readable[T]) -> T | None:
         """What an earlier run left, for a task that updates its own value."""

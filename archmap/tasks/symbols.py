@@ -5,6 +5,7 @@ from functools import cached_property
 from time import time_ns
 
 from archmap.lib.model.facts import Reference
+from archmap.lib.model.keeper import Rows
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.stamped import StampedFiles
 from archmap.lib.symbols.calls import Calls
@@ -15,7 +16,7 @@ from archmap.lib.symbols.kept_users import KeptUsers, PackedLinks
 from archmap.lib.symbols.packages import Packages
 from archmap.lib.symbols.relinking import Folded, Recent, Shards
 from archmap.lib.symbols.settings import settings_of
-from archmap.lib.symbols.staleness import seen_in, stale_since
+from archmap.lib.symbols.staleness import Seen, seen_in, stale_since
 from archmap.lib.symbols.users import Users
 from archmap.tasks.run import Run
 from archmap.tasks.trees import State
@@ -59,15 +60,23 @@ class Symbols:
         paths = digests | dict.fromkeys(changed)  # nearly sorted, unlike a set
         users = KeptUsers(Users(tree, self.packages, references, paths), digests, last.users, links)
         graph = Graph(tree, self.shards, Dependents(tree, self.links, former, changed, users), references)
-        seen = seen_in(graph, self.shards, self.links)
-        stale = stale_since(last.seen, seen, graph, self.shards, users)
+        seen = seen_in(graph, self.links)
+        former_seen = seen if (seen_stamp := seen.stamp) == last.seen else self._store.read("seen", Seen, last.seen)
+        is_in_step = last.shards == self.shards.former_stamp
+        stale = (
+            stale_since(former_seen, seen, graph, self.shards, users, self.links)
+            if former_seen and is_in_step
+            else None
+        )
         kept = KeptGraph(Calls(graph, run.load(FLOWS)), self._store, last, stale)
 
         def keep() -> None:
             (known, fresh), stamp = users.to_keep(), last.links
             if fresh:
                 self._store.write("users", fresh, stamp := time_ns())
-            if (present := LastRun(seen, known, stamp, kept.keep())) != last:
+            if seen is not former_seen:
+                self._store.write("seen", seen, seen_stamp)
+            if (present := LastRun(self.shards.recent.stamp, seen_stamp, known, stamp, kept.keep())) != last:
                 run.save(_LAST_RUN, present)
 
         self._keep = keep
@@ -88,7 +97,7 @@ class Symbols:
         links = self._store.read("users", PackedLinks, last.links) if last.links else PackedLinks()
         return (last, links) if links else (LastRun(), PackedLinks())
 
-    def _references(self) -> dict[str, list[Reference]]:
+    def _references(self) -> Rows[list[Reference]]:
         """Of the watched files."""
         run = self._run
 
@@ -97,4 +106,4 @@ class Symbols:
 
             return watched_references(path, run.scan.read(path)) if may_refer(path) else []
 
-        return run.keeper.rows("references", list[Reference], run.load(LISTED).watched, references).filled()
+        return run.keeper.rows("references", list[Reference], run.load(LISTED).watched, references)

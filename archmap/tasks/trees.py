@@ -48,10 +48,10 @@ class State:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return snapshot_of(self.tree, self.links, self._run.load(LISTED).watched)
+        return snapshot_of(self.tree, self.links, self._run.load(LISTED).watched, self._run.snapshot_file.reusable)
 
 
-def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
+def snapshot_since(run: Run, present: Snapshot) -> tuple[Snapshot, list[Problem]]:
     """The revision goes through the same tasks as the present, in a run that writes nothing."""
     from archmap.lib.etl.parameters import parameters_in
     from archmap.lib.languages.facts import extract
@@ -81,10 +81,11 @@ def snapshot_since(run: Run) -> tuple[Snapshot, list[Problem]]:
     linking.imports(past)
     linking.findings(past)
     linking.index(past)
-    snapshot = State(past).snapshot
+    state = State(past)
+    snapshot = snapshot_of(state.tree, state.links, revision.listed.watched, present)
     if snapshot.design:
         snapshot.design.gaps.update({p.file: (p.slug,) for p in revision.problems if p.slug == "partial-clone"})
-    present = run.load(MANIFEST).files
-    edited = [path for path, file in files.items() if language_of(path) == "YAML" and present.get(path, file) != file]
+    now = run.load(MANIFEST).files
+    edited = [path for path, file in files.items() if language_of(path) == "YAML" and now.get(path, file) != file]
     snapshot.parameters.update(parameters_in(edited, revision.read))
     return snapshot, revision.problems

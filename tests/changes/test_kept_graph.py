@@ -204,6 +204,32 @@ def test_a_call_that_comes_or_goes_changes_which_tests_reach_its_callee(asked_be
     assert tests == [["test_loans.py"], []]
 
 
+def test_a_template_that_begins_to_call_a_method_becomes_its_user(project):
+    site = project("""
+        == pages.py
+        from flask import render_template
+        from loans import Loan
+        def page():
+            return render_template("page.html", loan=Loan())
+        def end(loan):
+            loan.total()
+        == templates/page.html
+        {{ loan }}
+        == loans.py
+        class Loan:
+            def total(self):
+                return rounded(1)
+        def rounded(amount): ...
+        == test_pages.py
+        from pages import page
+        def test_page():
+            page()
+    """)
+    assert site.run("--about", "rounded")["matches"][0]["tests"] == []
+    site.edit("templates/page.html", "loan", "loan.total()")
+    assert site.run("--about", "rounded")["matches"][0]["tests"] == ["test_pages.py"]
+
+
 def test_a_new_file_links_again_only_those_whose_imports_it_answers(asked_before, monkeypatch):
     asked_before.edit("loans.py", "def close():\n    return fee()", "import late\ndef close():\n    return late.due()")
     asked_before.run("--about", "close")

@@ -86,7 +86,15 @@ def test_an_edit_has_one_file_read_and_no_folder_walked(shop, monkeypatch):
     monkeypatch.delattr(walk.Walk, "below")
     after = scanned(shop, before)
     assert read == ["shop/cart.py"] and after.listed != before.listed
-    assert scanned(shop, after).is_as_before
+    assert after.is_worth_storing and not scanned(shop, after).is_worth_storing
+
+
+def test_an_edit_that_has_not_settled_is_seen_again_without_a_new_survey(shop, monkeypatch):
+    before = scanned(shop)
+    monkeypatch.setattr("archmap.lib.model.stamps.SETTLING_NS", 10**12)
+    shop.write("shop/cart.py", "total = 22\n")
+    assert not scanned(shop, before).is_worth_storing
+    assert scanned(shop, before).listed == scanned(shop).listed != before.listed
 
 
 def test_a_link_follows_its_target(shop):

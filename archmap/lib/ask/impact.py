@@ -22,7 +22,7 @@ from archmap.lib.model.changes import (
     Snapshot,
     Stats,
 )
-from archmap.lib.model.keeper import digest_of
+from archmap.lib.model.keeper import differing_or_gone, digest_of
 from archmap.lib.model.review import ReviewFinding
 from archmap.lib.model.settings import Settings
 from archmap.lib.symbols.dependencies import Links
@@ -39,10 +39,11 @@ OpenGraph = Callable[[Collection[str], Iterable[tuple[str, str]]], KeptGraph]
 class Comparison:
     def __init__(self, old: Snapshot, new: Snapshot, tree: Tree, links: Links) -> None:
         self._old, self._new, self._tree, self._links = old, new, tree, links
-        before = {path: state.digest for path, state in old.files.items()}
-        self._watched = new.watched or {}
-        self._edited = [path for path, state in new.files.items() if before.get(path) != state.digest]
-        self._deleted = sorted(before.keys() - new.files.keys())
+        before, self._watched = old.files, new.watched or {}
+        restated = sorted(new.restated(old))
+        self._deleted = [path for path in restated if path not in new.files]
+        self._restated = {path: new.files[path] for path in restated if path in new.files}
+        self._edited = [p for p, state in self._restated.items() if p not in before or before[p].digest != state.digest]
         # A file that moves between tracked and watched is reported once.
         self._others = [
             c
@@ -114,10 +115,10 @@ class Comparison:
         return old is not None and new is not None and old.frame == new.frame != ""
 
     def _former_edges(self, removed: list[ServedRoute]) -> Iterator[tuple[str, str]]:
-        new = self._new.files
-        for path, state in self._old.files.items():
-            if path in new and state.depends_on != new[path].depends_on:
-                yield from ((path, file) for file in state.depends_on if file not in new[path].depends_on)
+        old, new = self._old.files, self._new.files
+        for path, state in self._restated.items():
+            if path in old:
+                yield from ((path, file) for file in old[path].depends_on if file not in state.depends_on)
         for route in removed:
             causes = [file for file in route.files if file in self._changed] or list(self._changed)[:1]
             yield from ((file, cause) for file, _ in route.calls if file in new for cause in causes if cause != file)
@@ -173,5 +174,5 @@ class Comparison:
 
 
 def _other_changes(old: dict[str, str], new: dict[str, str]) -> Iterator[OtherChange]:
-    for path in sorted({path for path, _ in old.items() ^ new.items()}):
+    for path in sorted(differing_or_gone(old, new)):
         yield OtherChange(path, "added" if path not in old else "modified" if path in new else "deleted")

@@ -64,14 +64,14 @@ class _Texts:
         return log1p(len(self.of) / (1 + holders)) / log1p(len(self.of))
 
 
-@cache
 def _name_words(path: str) -> set[str]:
     """Of the file's name, or of its folder's for an `__init__.py` or a `tests.py`."""
-    return _path_words(name_of(path)) or _path_words(name_of(folder_of(path)))
+    return _stem_words(name_of(path)) or _stem_words(name_of(folder_of(path)))
 
 
-def _path_words(path: str) -> set[str]:
-    return _words(path.rpartition(".")[0] or path) - _TEST_WORDS
+@cache
+def _stem_words(name: str) -> set[str]:
+    return _words(name.rpartition(".")[0] or name) - _TEST_WORDS
 
 
 def _words(text: str) -> set[str]:

@@ -1,7 +1,8 @@
 """The tests that can run a change, each with the chain that leads to it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -59,8 +60,9 @@ class Selector:
         roots = {graph.node_at(test, 0): test for test in tests}
         self._reached = kept.reach([node for own in nodes.values() for node in own], list(roots), self._mocks())
         chains, nearness = self._reached.chains, self._reached.distances
-        self.ways = {test: _way(chains[r], nearness.get(r, _FARTHEST)) for r, test in roots.items() if r in chains}
-        reached = closure(_Dependents(graph), nodes) if self._by_files else {}
+        home = cache(path_of)  # most chains pass through the same few nodes
+        self.ways = {t: _way(chains[r], nearness.get(r, _FARTHEST), home) for r, t in roots.items() if r in chains}
+        reached = closure(graph.dependents.files_of, nodes) if self._by_files else {}
         found = {test: Way(tuple(chain(reached, test))) for test in self._by_files if test in reached}
         self.ways = found | self.ways
         self._closures = {way.files[0] for way in found.values()}
@@ -85,16 +87,6 @@ class Selector:
         return barred
 
 
-class _Dependents(dict[str, list[str]]):
-    """The closure by whole files, as a mapping that fills itself."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-
-    def get(self, path: str, default: object = None) -> list[str]:
-        return self._graph.dependents.files_of(path)
-
-
-def _way(nodes: list[str], distance: float) -> Way:
-    files = tuple(path for path, _ in groupby(filter(None, map(path_of, nodes))))
+def _way(nodes: list[str], distance: float, home: Callable[[str], str]) -> Way:
+    files = tuple([path for path, _ in groupby(filter(None, map(home, nodes)))])
     return Way(files, nodes if len(nodes) > 1 else (), min(distance, _FARTHEST))

@@ -1,10 +1,12 @@
 """The snapshot, what depends on what, and the impact of a change. diff_impact.json holds an `Impact`."""
 
+from collections.abc import Iterator, KeysView, Mapping
 from typing import Literal
 
 from msgspec import Raw, Struct, field, json
 
 from archmap.lib.model.design import Design
+from archmap.lib.model.keeper import differing_or_gone
 from archmap.lib.model.review import ReviewFinding
 
 Range = tuple[int, int]  # 1-based and inclusive
@@ -39,6 +41,31 @@ class FileState(Struct, frozen=True, gc=False):
         return json.decode(self.encoded_lines, type=bytes)
 
 
+class FileStates(Mapping[str, FileState]):
+    """Those of one tree, told by how they differ from `others`, which are decoded only when they are asked for."""
+
+    def __init__(
+        self, digests: dict[str, str], basis: str, own: dict[str, FileState], others: Mapping[str, FileState]
+    ) -> None:
+        """Two trees with one `basis` give the same state to a file that has the same digest in both."""
+        self.digests, self.basis, self.own, self.others = digests, basis, own, others
+
+    def __getitem__(self, path: str) -> FileState:
+        return self.own[path] if path in self.own or path not in self.digests else self.others[path]
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.digests
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.digests)
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def keys(self) -> KeysView[str]:
+        return self.digests.keys()
+
+
 class ServedRoute(Struct, frozen=True):
     method: str
     route: str
@@ -50,13 +77,25 @@ Parameters = dict[str, tuple[tuple[str, str], ...]]  # by YAML file, each key wi
 
 
 class Snapshot(Struct, frozen=True):
-    files: dict[str, FileState]
+    files: Mapping[str, FileState]
     routes: tuple[ServedRoute, ...] = ()
     settings: dict[str, str] | None = None  # digests of dependency manifests and runner settings
     watched: dict[str, str] | None = None  # digests of the files that are not tracked; release 1.0 kept none
     tests: tuple[str, ...] = ()
     design: Design | None = None  # release 1.0 kept none
     parameters: Parameters = {}  # of an ETL project
+
+    @property
+    def digests(self) -> dict[str, str]:
+        files = self.files
+        return files.digests if isinstance(files, FileStates) else {path: files[path].digest for path in files}
+
+    def restated(self, other: "Snapshot") -> set[str]:
+        """The files that the two give different states, or that only one has."""
+        for one, base in ((self.files, other.files), (other.files, self.files)):
+            if isinstance(one, FileStates) and one.others is base:
+                return {*one.own, *differing_or_gone(self.digests, other.digests)}
+        return differing_or_gone(self.files, other.files)
 
 
 class ChangedFile(Struct, frozen=True):

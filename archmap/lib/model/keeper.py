@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
+from itertools import compress
+from operator import eq, ne
 from typing import Protocol, TypeVar
 
 from msgspec import msgpack
@@ -18,6 +20,11 @@ class Rows(Mapping[str, T]):
     @property
     @abstractmethod
     def tags(self) -> dict[str, str]: ...
+
+    @property
+    @abstractmethod
+    def digest(self) -> str:
+        """Of all that the rows were computed from."""
 
     @abstractmethod
     def every(self) -> dict[str, T]:
@@ -62,7 +69,13 @@ def digest_of(*values: object) -> str:
     return xxh3_64_hexdigest(msgpack.encode(values))
 
 
-def differing(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
-    """The paths that are new, or have another digest or tag."""
-    known = old.get
-    return [path for path, digest in new.items() if known(path) != digest]
+def differing(old: Mapping[str, T], new: Mapping[str, T]) -> list[str]:
+    """The paths that are new, or have another value."""
+    is_aligned = len(old) == len(new) and all(map(eq, old, new))  # as after most edits, and quicker than looking up
+    return list(compress(new, map(ne, old.values() if is_aligned else map(old.get, new), new.values())))
+
+
+def differing_or_gone(old: Mapping[str, T], new: Mapping[str, T]) -> set[str]:
+    paths = set(differing(old, new))
+    added = sum(path not in old for path in paths)
+    return paths if len(old) + added == len(new) else paths | (old.keys() - new.keys())

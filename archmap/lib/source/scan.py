@@ -2,9 +2,9 @@
 
 import os
 import stat
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from io import BytesIO, FileIO
 from pathlib import Path
 
@@ -44,7 +44,7 @@ class Survey(Struct, frozen=True):
     absent: bytes
     excluded: bytes
     problems: list[Problem]
-    examined: list[str]
+    examined: list[str]  # sorted
     stamps: list[int]  # one for each of `examined`
     seen: list[Raw]  # likewise, each a `_Seen`
     telling: list[str]  # the files whose content decides what is listed, and links
@@ -79,9 +79,9 @@ class Scan(Listing):
         found = walk.from_git()
         choices = (settings.include, settings.exclude, settings.tests, place)
         basis = ascii((choices, found and found.digest(), walk.problems))
+        self.is_worth_storing = True
         corrected = self._corrected(known, walk) if known and known.basis == basis and not changing else None
         self.survey = corrected or self._surveyed(basis, walk, walk.files(found, has_includes=bool(settings.include)))
-        self.is_as_before = self.survey is known
         self.listed, self.problems = self.survey.listed, self.survey.problems
         self.absent = set(unpacked_names(self.survey.absent))
 
@@ -101,7 +101,7 @@ class Scan(Listing):
         listed = self._sort(names, {composed(name) for name in (*found.committed, *found.submodules)})
         settings_files = (path for path in listed.inputs if not _PROSE.search(path))
         problems += (misread(path) for path in settings_files if (read := self.content(path)) and not read.is_exact)
-        examined = list(self._stamps)
+        examined = sorted(self._stamps)
         return Survey(
             basis,
             walk.trail(),
@@ -111,7 +111,7 @@ class Scan(Listing):
             packed_names(walk.excluded),
             problems,
             examined,
-            list(self._stamps.values()),
+            [self._stamps[path] for path in examined],
             [self._seen(path) for path in examined],
             sorted({*self._telling, *listed.inputs} & self._stamps.keys()),
             listed,
@@ -129,7 +129,7 @@ class Scan(Listing):
         ) is None:
             return None
         if not changed and trail is known.trail:
-            self._is_corrected = True
+            self._is_corrected, self.is_worth_storing = True, False
             return known
         stamps, seen, listed = list(known.stamps), list(known.seen), known.listed
         tracked, watched = dict(listed.tracked), dict(listed.watched)
@@ -148,6 +148,8 @@ class Scan(Listing):
             elif new != old and path in watched:
                 watched[path] = new.digest
         self._is_corrected = True
+        # What has not settled yet is read again by the next scan, whichever survey that corrects.
+        self.is_worth_storing = any((stamps[n] if n < count else trail.stamps[n - count]) != UNSURE for n in moved)
         listed = replace(listed, tracked=tracked, watched=watched)
         return replace(known, trail=trail, stamps=stamps, seen=seen, listed=listed)
 
@@ -164,7 +166,7 @@ class Scan(Listing):
                             )
             return found
 
-        unknown = [path for path in paths if path not in self._positions]
+        unknown = [path for path in paths if self._position(path) is None]
         if len(unknown) >= _FILES_WORTH_A_HELPER:
             found = shared_out(read, unknown, tuple[str, int, _Seen], _FILES_WORTH_A_HELPER)
             self._ahead = {(path, stamp): seen for path, stamp, seen in found}
@@ -172,14 +174,14 @@ class Scan(Listing):
     def _seen(self, path: str) -> Raw:
         return Raw(msgpack.encode(_Seen(self._contents[path], self._sizes.get(path))))
 
-    @cached_property
-    def _positions(self) -> dict[str, int]:
+    def _position(self, path: str) -> int | None:
         paths = self._known.examined if self._known else []
-        return dict(zip(paths, range(len(paths)), strict=True))
+        position = bisect_left(paths, path)
+        return position if position < len(paths) and paths[position] == path else None
 
     def _recalled(self, path: str, stamp: int | None = None) -> _Seen | None:
         """What the last scan saw, if it saw the file with this stamp."""
-        position = self._positions.get(path)
+        position = self._position(path)
         if not self._known or position is None or stamp == UNSURE or stamp not in (None, self._known.stamps[position]):
             return None
         return _DECODER.decode(self._known.seen[position])
@@ -225,7 +227,7 @@ class Scan(Listing):
             if seen.size is not None:
                 self._sizes[path] = seen.size
             return seen.content
-        if path not in self._positions and self._names is None:
+        if self._names is None and self._position(path) is None:
             self._names = set(unpacked_names(self.survey.names))
         if self._names is not None and path not in self._names:
             return None

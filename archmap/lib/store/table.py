@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
-from archmap.lib.model.keeper import Rows, differing
+from archmap.lib.model.keeper import Rows, differing, digest_of
 from archmap.lib.store.cache import Cached
 from archmap.lib.store.folder import CACHE, OutputFolder
 
@@ -42,7 +42,6 @@ def _positions(paths: bytes) -> dict[str, int]:
 class StoredRows(Rows[T]):
     def __init__(self, head: _Head, pack: memoryview, kind: type[T]) -> None:
         self.head, self.pack, self.key = head, pack, head.key
-        self.positions = _positions(head.paths)
         self._decoded: dict[str, T] = {}
         self._decode = msgpack.Decoder(kind).decode
         self._starts, self._ends = memoryview(head.starts).cast("Q"), memoryview(head.ends).cast("Q")
@@ -61,7 +60,15 @@ class StoredRows(Rows[T]):
         return iter(self.positions)
 
     def __len__(self) -> int:
-        return len(self.positions)
+        return len(self._starts)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return _positions(self.head.paths)
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.key, self.head.paths, self.head.tags)
 
     @cached_property
     def tags(self) -> dict[str, str]:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Raw, json
 
-from archmap.lib.model.changes import FileState, Link, LinkKind, ServedRoute, Snapshot
+from archmap.lib.model.changes import FileState, FileStates, Link, LinkKind, ServedRoute, Snapshot
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.index import Api, file_of, symbol_of
-from archmap.lib.model.keeper import digest_of
+from archmap.lib.model.keeper import differing, digest_of
 from archmap.lib.model.manifest import language_of
 from archmap.lib.model.paths import suffix_of
 from archmap.lib.model.schema import SchemaChange
@@ -96,19 +96,25 @@ def _lineage_links(tree: Tree) -> Iterator[tuple[str, Link]]:
         yield found.file, Link(file_of(found.upstream), kind, found.line, symbol_of(found.upstream))
 
 
-def snapshot_of(tree: Tree, links: Links, watched: dict[str, str]) -> Snapshot:
-    def text_of(path: str) -> tuple[memoryview, str]:
-        outline = tree.facts.outline(path)
-        return memoryview(json.encode(tree.facts.packed[path].line_hashes)), "" if outline.fault else outline.frame
+def _file_states(tree: Tree, links: Links, known: Snapshot | None) -> FileStates:
+    linked = {path: [link.file for link in own] for path, own in links.items() if own}
+    business = tree.manifest.with_role("business")
+    basis, others = digest_of(tree.imported, linked, business), known.files if known else {}
+    edited = set(differing(known.digests if known else {}, tree.digests))
+    is_alike = isinstance(others, FileStates) and others.basis == basis
+    if known and known.design and not is_alike:  # business code has another frame than a test with the same text
+        edited |= known.design.files.keys() ^ business
+    own = {}
+    for path in edited if is_alike else tree.digests:
+        depends_on = tuple(sorted({*tree.imported.get(path, ()), *linked.get(path, ())}))
+        if path in edited or others[path].depends_on != depends_on:
+            outline, lines = tree.facts.outline(path), Raw(json.encode(tree.facts.packed[path].line_hashes))
+            own[path] = FileState(tree.digests[path], lines, "" if outline.fault else outline.frame, depends_on)
+    return FileStates(tree.digests, basis, own, others)
 
-    files, imported, digests = {}, tree.imported, tree.digests
-    for path, (lines, frame) in (
-        tree.keeper.rows("line_hashes", tuple[memoryview, str], digests, text_of).every().items()
-    ):
-        depends_on = imported.get(path, ())
-        if links[path]:
-            depends_on = tuple(sorted({*depends_on, *[link.file for link in links[path]]}))
-        files[path] = FileState(digests[path], Raw(lines), frame, depends_on)
+
+def snapshot_of(tree: Tree, links: Links, watched: dict[str, str], known: Snapshot | None) -> Snapshot:
+    """`known` is one that this code made of another tree. It lends the states that still hold."""
     calls: dict[tuple[str, str], set[tuple[str, int]]] = {}
     for call in tree.index.route_calls:
         calls.setdefault((call.method, call.route), set()).add((call.file, call.line))
@@ -121,6 +127,5 @@ def snapshot_of(tree: Tree, links: Links, watched: dict[str, str]) -> Snapshot:
         )
         for api in tree.index.apis
     )
-    return Snapshot(
-        files, routes, settings_of(tree.manifest, tree.conventions), watched, tuple(tree.tests), design_of(tree)
-    )
+    files, settings = _file_states(tree, links, known), settings_of(tree.manifest, tree.conventions)
+    return Snapshot(files, routes, settings, watched, tuple(tree.tests), design_of(tree))

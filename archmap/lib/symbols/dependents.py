@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from archmap.lib.graph import closure
 from archmap.lib.model.changes import Link
 from archmap.lib.model.manifest import is_python
 from archmap.lib.model.paths import folder_of, name_of, sorted_below
@@ -60,12 +61,8 @@ class Dependents:
 
     def closure(self) -> set[str]:
         """The changed files and all that depend on them, less the tests, which are chosen more finely."""
-        reached, pending, tests = set(self._changed), list(self._changed), set(self._tree.manifest.with_role("test"))
-        while pending:
-            fresh = self._file_set(pending.pop()) - reached - tests
-            reached |= fresh
-            pending += fresh
-        return reached
+        tests = set(self._tree.manifest.with_role("test"))
+        return set(closure(lambda path: self._file_set(path) - tests, self._changed))
 
     def _file_set(self, path: str) -> set[str]:
         """As `files_of`, but quicker for business code, whose importers all count."""

@@ -57,15 +57,17 @@ def packed_by_bucket(edges: Iterable[Edge]) -> dict[str, bytes]:
 
 
 class EdgeIndex:
-    def __init__(self, packed: PackedEdges) -> None:
-        self._packed = packed
+    def __init__(self, packed: PackedEdges, unsharded: Mapping[str, bytes]) -> None:
+        """`unsharded` holds, by target, the edges of files that have no shard."""
+        self._packed, self._unsharded = packed, unsharded
         self._groups: dict[int, dict[str, Raw]] = {}
         self._buckets: dict[str, dict[str, list[Edge]]] = {}  # then by target
         self._added: dict[str, list[Edge]] = {}
 
     def to(self, node: str) -> list[Edge]:
         edges = self._bucket(_bucket_of(node)).get(node, [])
-        return [*self._added[node], *edges] if node in self._added else edges
+        edges = [*self._added[node], *edges] if node in self._added else edges
+        return _EDGES.decode(self._unsharded[node]) + edges if node in self._unsharded else edges
 
     def add(self, edges: Iterable[Edge]) -> None:
         for edge in edges:
@@ -77,7 +79,7 @@ class EdgeIndex:
 
     def computed_names(self) -> list[str]:
         """The names of which a caller spells only the beginning."""
-        added = (node for node in self._added if node.startswith(_COMPUTED_NAME))
+        added = (node for node in (*self._added, *self._unsharded) if node.startswith(_COMPUTED_NAME))
         return sorted({*self._bucket(_COMPUTED_NAME), *added})
 
     def _bucket(self, bucket: str) -> dict[str, list[Edge]]:

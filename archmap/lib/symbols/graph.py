@@ -1,11 +1,14 @@
 """The symbol graph. It answers "what uses this?", since every question starts from what changed or is asked about."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, partial
+
+from msgspec import msgpack
 
 from archmap.lib.model.changes import Link
 from archmap.lib.model.facts import Reference
 from archmap.lib.model.file_kinds import is_template
+from archmap.lib.model.keeper import Rows
 from archmap.lib.model.symbols import (
     BROWSER,
     COMPUTED,
@@ -43,23 +46,31 @@ def node_at(
     return f"{path}::{EVERYTHING if is_whole else scope_at(interface(path), line)}"
 
 
+def _helper_uses(watched: Rows[list[Reference]]) -> dict[str, bytes]:
+    """The edges from templates to the names of filters and tags, packed by target."""
+    edges: dict[str, list[Edge]] = {}
+    for path, references in watched.filled().items():
+        for name in (by_name(found.text) for found in references if found.kind == "helper"):
+            edges.setdefault(name, []).append(Edge(path, name, "calls", sure=False))
+    return {name: msgpack.encode(own) for name, own in edges.items()}
+
+
 class Graph:
-    def __init__(
-        self, tree: Tree, shards: Shards, dependents: Dependents, watched: Mapping[str, Sequence[Reference]]
-    ) -> None:
+    def __init__(self, tree: Tree, shards: Shards, dependents: Dependents, watched: Rows[list[Reference]]) -> None:
         self.tree = tree
         self.dependents = dependents
         self.interface = interfaces_of(shards.files)
         self.shards = shards.files
         self.node_at = partial(node_at, tree, self.shards, self.interface)
-        self.linked = EdgeIndex(shards.edges)
+        self.of_templates = tree.keeper.value(
+            "helper_uses", dict[str, bytes], watched.digest, lambda: _helper_uses(watched)
+        )
+        self.linked = EdgeIndex(shards.edges, self.of_templates)
         self.lasting_users = cache(self._lasting_users)
         self._file_edges = cache(lambda path: self._by_target(path, dependents.lasting(path, path not in self.shards)))
         self.routes = RouteEdges(self)
         self._roles_using = cache(self._roles_of_users)
-        named = ((path, r.text) for path, references in watched.items() for r in references if r.kind == "helper")
-        in_templates = (Edge(path, by_name(name), "calls", sure=False) for path, name in named)
-        self.assembled = [*in_templates, *self.routes.edges()]  # afresh in each run, unlike those of the shards
+        self.assembled = list(self.routes.edges())  # afresh in each run, unlike those of the shards
         self.linked.add(self.assembled)
 
     def edges_of(self, path: str) -> list[Edge]:

@@ -14,7 +14,7 @@ from archmap.lib.symbols.calls import Calls, route_order
 from archmap.lib.symbols.kept_users import KnownUsers
 from archmap.lib.symbols.kept_walks import KnownSteps, Walk
 from archmap.lib.symbols.reach import Reach, Reached
-from archmap.lib.symbols.staleness import Seen, Stale
+from archmap.lib.symbols.staleness import Stale
 from archmap.lib.symbols.states import Barred, PackedStates, States
 
 T = TypeVar("T")
@@ -37,7 +37,8 @@ class _Pending(Struct, frozen=True):
 
 
 class LastRun(Struct, frozen=True):
-    seen: Seen = Seen()
+    shards: int = 0  # their stamp
+    seen: int = 0  # that of a `Seen`
     users: KnownUsers = KnownUsers()
     links: int = 0  # the stamp of those users' links
     pending: dict[str, _Pending] = {}

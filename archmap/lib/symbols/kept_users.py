@@ -7,6 +7,7 @@ from functools import cache
 from msgspec import Raw, Struct, msgpack
 
 from archmap.lib.model.changes import Link
+from archmap.lib.model.keeper import differing_or_gone
 from archmap.lib.symbols.dependencies import Links
 from archmap.lib.symbols.users import Users
 
@@ -54,8 +55,8 @@ class KeptUsers:
         self._stored = cache(lambda path: _LINKS.decode(packed.rows[path]))
         self._fresh: Links = {}  # the rows that differ from the stored ones
         self._definers = set(known.definers)
-        self.edited = {path for path, _ in digests.items() ^ known.digests.items()}
-        self.come_or_gone = digests.keys() ^ known.digests.keys()
+        self.edited = differing_or_gone(known.digests, digests)
+        self.come_or_gone = {path for path in self.edited if path not in digests or path not in known.digests}
         spellings = {path: users.spelling_of(path) for path in self.edited}
         if known.context == self._context:
             self._follow_edits(names_more=any(new and new != known.spellings.get(p) for p, new in spellings.items()))

@@ -73,12 +73,13 @@ class Shards:
 
     def refreshed(self, tree: Tree, advance: Callable[[int], None]) -> "Shards":
         known, layout, sources = self.files, tree.imports.layout, tree.manifest.files
-        edited = [p for p in tree.imports.files if p not in known or known[p].source != sources[p]]
+        edited = [p for p in tree.imports.files if (shard := known.get(p)) is None or shard.source != sources[p]]
         if not edited and layout == self.recent.layout:
             return self
-        linked = self._linked_again(tree, edited, advance)
+        gone = set() if layout == self.recent.layout else known.keys() - tree.imports.files.keys()
+        linked = self._linked_again(tree, edited, gone, advance)
         changes: dict[str, tuple[Shard | None, dict[str, bytes]]] = {
-            **{path: (None, {}) for path in known if path not in tree.imports.files},
+            **{path: (None, {}) for path in sorted(gone)},
             **{path: found for path, found in linked.items() if found[0] != known.get(path)},
         }
         shards = {path: shard for path, (shard, _) in changes.items()}
@@ -92,7 +93,7 @@ class Shards:
         return fresh
 
     def _linked_again(
-        self, tree: Tree, edited: list[str], advance: Callable[[int], None]
+        self, tree: Tree, edited: list[str], gone: set[str], advance: Callable[[int], None]
     ) -> dict[str, tuple[Shard, dict[str, bytes]]]:
         from archmap.lib.symbols import shard_linking
         from archmap.lib.symbols.resolving import STARS, Resolver
@@ -100,14 +101,14 @@ class Shards:
 
         known, read = self.files, each_of(partial(shard_linking.read, tree), edited)
         advance(len(read))
-        files = {path: read.get(path) or known[path] for path in tree.imports.files}
+        files = known | read
+        for path in gone:
+            del files[path]
         resolver = Resolver(tree, interfaces_of(files))
         changed = {p for p in read if p not in known or known[p].interface_digest != read[p].interface_digest}
         is_same_layout = tree.imports.layout == self.recent.layout
 
         def is_stale(path: str) -> bool:
-            if is_same_layout and not changed:
-                return False
             consulted = unpacked(files[path].consulted, list[str])
             if not changed.isdisjoint(consulted):
                 return True
@@ -115,7 +116,7 @@ class Shards:
                 return False
             return files[path].resolution != shard_linking.resolution(tree, path, consulted, resolver)
 
-        stale = [path for path in files if path in read or is_stale(path)]
+        stale = edited if is_same_layout and not changed else [p for p in sorted(files) if p in read or is_stale(p)]
         linked = each_of(lambda path: shard_linking.linked(tree, path, files[path], resolver), stale)
         advance(len(stale))
         return linked

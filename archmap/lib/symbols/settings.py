@@ -30,5 +30,4 @@ def is_toolchain_setting(path: str, conventions: Conventions) -> bool:
 
 def is_snapshot_of(snapshot: Snapshot, manifest: Manifest, watched: dict[str, str]) -> bool:
     """Whether no file has changed since."""
-    before = {path: state.digest for path, state in snapshot.files.items()}
-    return before == manifest.digests() and snapshot.watched == watched
+    return snapshot.digests == manifest.digests() and snapshot.watched == watched

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec import Raw, msgpack
 from msgspec.structs import replace
 
 from archmap.lib.model.conventions import matches
@@ -40,7 +41,7 @@ def read(tree: Tree, path: str) -> Shard:
     defined = " ".join(("", *sorted(words_of(" ".join((*interface.scopes, *interface.names)))), ""))
     imported = (name for found in outline.imports for name in (found.specifier, *(name for name, _ in found.names)))
     loads = not tree.is_python(path) or any(map(_LOADS_BY_NAME.search, imported))
-    return Shard(source, defined, packed(interface), interface_digest, packed(usage), sends, loads)
+    return Shard(source, Raw(msgpack.encode(defined)), packed(interface), interface_digest, packed(usage), sends, loads)
 
 
 def linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Shard, dict[str, bytes]]:

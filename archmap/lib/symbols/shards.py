@@ -19,7 +19,7 @@ class Shard(Struct, frozen=True, array_like=True, gc=False):
     """Its large parts are compressed and left in place, since a run opens few of them."""
 
     source: Source
-    defined: str  # the words of its names, each between spaces
+    defined: Raw  # a text with the words of its names, each between spaces
     interface: Raw
     interface_digest: str  # lines left out, so that moving code changes nothing for other files
     usage: Raw
@@ -30,7 +30,8 @@ class Shard(Struct, frozen=True, array_like=True, gc=False):
     edges: Raw = Raw()
 
     def may_define(self, words: Iterable[str]) -> bool:
-        return all(f" {word} " in self.defined for word in words)
+        defined = msgpack.decode(self.defined)
+        return all(f" {word} " in defined for word in words)
 
 
 def words_of(name: str) -> set[str]:

@@ -5,7 +5,7 @@ A "guess" passes a change on as a "file" link does, but is too weak to say that 
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from archmap.lib.graph import reverse
@@ -14,7 +14,7 @@ from archmap.lib.model.changes import Link, LinkKind
 from archmap.lib.model.conventions import one_of
 from archmap.lib.model.facts import COMPONENT_TAG, OWN_FILE, Reference
 from archmap.lib.model.file_kinds import TEMPLATE_FOLDERS, is_among_tests, is_template
-from archmap.lib.model.keeper import digest_of
+from archmap.lib.model.keeper import Rows, digest_of
 from archmap.lib.model.paths import child, folder_and_above, folder_of, name_of, nearest, suffix_of
 from archmap.lib.model.regexes import lazy
 from archmap.lib.symbols.naming import Naming, Namings, naming, stems_of
@@ -31,7 +31,7 @@ class Users:
         self,
         tree: Tree,
         packages: Packages,
-        watched: Mapping[str, Sequence[Reference]],
+        watched: Rows[list[Reference]],
         paths: Collection[str],
         sources: Collection[str] | None = None,
     ) -> None:
@@ -40,7 +40,7 @@ class Users:
         self._packages = packages
         self._watched = watched
         self._paths = paths
-        self._sources = [*tree.manifest.files, *watched] if sources is None else sorted(sources)
+        self._searched = sources
         self._nearest, self._is_imported = cache(self._nearest_places), cache(tree.has_business_importer)
 
     def within(self, sources: Collection[str]) -> "Users":
@@ -189,6 +189,12 @@ class Users:
         names = (marks.sub("", name) for name in path.split("/"))
         tests = (test for name in names for test in self._tests_by_name.get(name, ()))
         return (test for test in tests if test != path and path.startswith(child(folder_of(test), "")))
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return (
+            [*self._tree.manifest.files, *self._watched.filled()] if self._searched is None else sorted(self._searched)
+        )
 
     @cached_property
     def _tests_by_name(self) -> dict[str, list[str]]:

@@ -13,6 +13,7 @@ from archmap.lib.model import code
 from archmap.lib.model.changes import Snapshot
 from archmap.lib.model.code import EVERY_NAME
 from archmap.lib.model.design import Design
+from archmap.lib.model.keeper import differing
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import ReviewFinding, ReviewKind
 from archmap.lib.model.secrets import shortened
@@ -30,21 +31,18 @@ _FEW_WORDS = 50  # that are sought one by one
 
 
 def broken_uses(
-    old: Snapshot, new: Snapshot, before: Design, tree: Tree, moves: Mapping[str, str]
+    old: Snapshot, new: Snapshot, before: Design, tree: Tree, deleted: set[str], moves: Mapping[str, str]
 ) -> Iterator[ReviewFinding]:
     """`before` is the design of `old`, with its files under their old names."""
     names = Names(before, tree, moves)
     after = new.design.files if new.design else {}
-    edited = (path for path, file in before.files.items() if file != after.get(path))
+    edited = differing(after, before.files)
     altered = [path for path in edited if not tree.role(path) or tree.facts.offers(path) != before.files[path].offers]
-    deleted = old.files.keys() - new.files.keys()
     lost, former, reshaped = _differences(names, altered, after.keys() - before.files.keys(), moves)
-    starred = [
-        path
-        for path, file in before.files.items()
-        if EVERY_NAME in file.offers.split(" ") and file.imports != tree.imports.business.get(path)
-    ]
-    causes = {*altered, *starred, *deleted}
+    with_stars = (path for path in edited if EVERY_NAME in before.files[path].offers.split(" "))
+    starred = (path for path in with_stars if before.files[path].imports != tree.imports.business.get(path))
+    if not (causes := {*altered, *starred, *deleted}):
+        return
     former_users = (path for path, state in old.files.items() if not causes.isdisjoint(state.depends_on))
     users = closure(tree.importers, (moves.get(path, path) for path in (*causes, *former_users)))
     imports, uses = LostImports(old, new, tree, names), StaleUses(tree, names, former)

@@ -12,6 +12,7 @@ from archmap.lib.ask.review.stores import store_findings
 from archmap.lib.ask.review.violations import policy_findings
 from archmap.lib.model.changes import BrokenCall, Snapshot
 from archmap.lib.model.design import Design
+from archmap.lib.model.keeper import differing
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import REVIEW_KINDS, Policy, ReviewFinding
 from archmap.lib.symbols.tree import Tree
@@ -36,14 +37,15 @@ def review(
     ]
     if old.design is None or new.design is None or old.design.release != new.design.release:
         # Another release may spell a route otherwise, so one is only gone if a file that declares it has changed.
-        edited = {p for p, state in old.files.items() if p not in new.files or new.files[p].digest != state.digest}
+        edited = set(differing(new.digests, old.digests))
         unread = {problem.file for problem in (*tree.facts.faults(edited & new.files.keys()), *tree.index.unresolved)}
         gone = {f"{route.method} {route.route}" for route in old.routes if (edited - unread) & {*route.files}}
         return Review([finding for finding in findings if finding.subject in gone], design_compared=False)
-    moves = moved_files(old.files, new.files)
+    deleted = old.files.keys() - new.files.keys()
+    moves = moved_files(deleted, old.files, new.files) if deleted else {}
     before = realigned(old.design, new.design, moves)
     gaps = Gaps(before, new.design, old.routes)
-    findings += (*broken_uses(old, new, old.design, tree, moves), *compare(before, new.design, policies))
+    findings += (*broken_uses(old, new, old.design, tree, deleted, moves), *compare(before, new.design, policies))
     return Review([finding for finding in findings if not gaps.withholds(finding)], gaps.files)
 
 

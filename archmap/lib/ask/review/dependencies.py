@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from archmap.lib.graph import edges_of, loops
 from archmap.lib.model.design import Design
+from archmap.lib.model.keeper import differing_or_gone
 from archmap.lib.model.review import ARROW, ReviewFinding, ReviewKind
 
 Link = tuple[str, str]
@@ -31,7 +32,7 @@ def _unplaced(design: Design, path: str) -> object:
 
 
 def dependency_findings(before: Design, after: Design) -> Iterator[ReviewFinding]:
-    edited = (path for path in {*before.files, *after.files} if before.files.get(path) != after.files.get(path))
+    edited = differing_or_gone(before.files, after.files)
     if all(_unplaced(before, path) == _unplaced(after, path) for path in edited):
         return
     old, new = (_links(side, only_eager=False) for side in (before, after))

@@ -106,8 +106,8 @@ class LostImports:
     @cached_property
     def _declared_words(self) -> set[str]:
         """Those of the changed files that say what is installed, ignored or left out."""
-        new = {**(self._new.watched or {}), **{path: state.digest for path, state in self._new.files.items()}}
-        old = {**(self._old.watched or {}), **{path: state.digest for path, state in self._old.files.items()}}
+        new = (self._new.watched or {}) | self._new.digests
+        old = (self._old.watched or {}) | self._old.digests
         texts = (
             self._tree.read(path)
             for path in new

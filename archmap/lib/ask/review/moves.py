@@ -16,11 +16,11 @@ _SAME_NAME = 0.3  # counts towards it
 _COMMON_LINE = 20  # a line that more added files hold tells none of them apart
 
 
-def moved_files(old: Mapping[str, FileState], new: Mapping[str, FileState]) -> dict[str, str]:
+def moved_files(gone: Iterable[str], old: Mapping[str, FileState], new: Mapping[str, FileState]) -> dict[str, str]:
     """Each deleted file that shares most of its lines with an added one, to that one."""
-    deleted, added = ({p: _lines(one[p]) for p in one if p not in other} for one, other in ((old, new), (new, old)))
+    deleted, added = {p: _lines(old[p]) for p in gone}, {p: _lines(new[p]) for p in new if p not in old}
     holders: dict[int, list[str]] = {}
-    for path, lines in added.items() if deleted else ():
+    for path, lines in added.items():
         for line in lines:
             holders.setdefault(line, []).append(path)
     pairs = []

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from archmap.lib.graph import closure
 from archmap.lib.languages.offers import PRIVATE, Offers, Signature, parsed_offers
 from archmap.lib.model.code import EVERY_NAME, WHOLE_MODULE
 from archmap.lib.model.design import Design
@@ -29,7 +30,8 @@ class Names:
         self.new = cache(lambda path: parsed_offers(tree.facts.offers(path)) if tree.role(path) else {})
         # Every importer asks about the same few files.
         self.is_lost, self._is_open = cache(self._is_lost), cache(self._may_offer_anything)
-        self._sources, self._with_sources = cache(self._star_sources), cache(self._behind_stars)
+        self._sources = cache(self._star_sources)
+        self._with_sources = cache(lambda path: list(closure(self._sources, [path])))
 
     def origin(self, path: str) -> str:
         return path if path in self._before.files else self._origins.get(path, path)
@@ -67,14 +69,6 @@ class Names:
         if name in text and re.search(unseen.format(re.escape(name)), text):
             return True
         return path.endswith("__init__.py") and bool(tree.submodule(folder_of(path), name))
-
-    def _behind_stars(self, path: str) -> list[str]:
-        """A file, and all whose names it passes on."""
-        files, seen = [path], {path}
-        for file in files:
-            files += (fresh := set(self._sources(file) or ()) - seen)
-            seen |= fresh
-        return files
 
     def _star_sources(self, path: str) -> list[str] | None:
         """None if some are not known."""
