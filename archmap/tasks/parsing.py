@@ -1,7 +1,7 @@
 """Hands files from `source` to `extract`, on all cores when there are many."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from io import FileIO
 from typing import NamedTuple
 
 from archmap.lib.languages.facts import extract
@@ -15,7 +15,7 @@ _BATCH = 16
 
 class Job(NamedTuple):
     path: str
-    location: Path
+    location: str
     is_business: bool
     program: str = ""  # the suffix that a script without one would have
 
@@ -55,7 +55,8 @@ def _parse_batch(jobs: Sequence[Job], fault: Fault = "") -> dict[str, PackedFact
     parsed = {}
     for job in jobs:
         try:
-            text = decode(job.path + job.program, job.location.read_bytes())
+            with FileIO(job.location) as file:
+                text = decode(job.path + job.program, file.readall())
         except OSError:
             text = Text("")  # gone since the scan; the caller sees another digest
         parsed[job.path] = parse(job, text, fault)

@@ -114,7 +114,7 @@ class Revision(Listing):
         if not self._present.is_file(path):
             return ""
         try:
-            with self._present.location(path).open("rb") as file:
+            with open(self._present.location(path), "rb") as file:
                 header = b"blob %d\0" % os.fstat(file.fileno()).st_size if as_blob else b""
                 return hashlib.file_digest(file, lambda: hashlib.new(algorithm, header)).hexdigest()
         except OSError:

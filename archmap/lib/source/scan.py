@@ -157,7 +157,7 @@ class Scan(Listing):
         def read(some: Sequence[str]) -> list[tuple[str, int, _Seen]]:
             found = []
             for path in some:
-                location = f"{self._root}/{self.name_on_disk(path)}"
+                location = self.location(path)
                 with suppress(OSError):  # it is met again when the file is examined
                     if stat.S_ISREG((state := os.lstat(location)).st_mode):
                         with open(location, "rb") as stream:
@@ -198,8 +198,8 @@ class Scan(Listing):
         """The files that no .gitignore matches, whatever git tracks."""
         return set(map(composed, Walk(self._root, self._choices).below("")))
 
-    def location(self, path: str) -> Path:
-        return self._root / self.name_on_disk(path)
+    def location(self, path: str) -> str:
+        return f"{self._root}/{self.name_on_disk(path)}"
 
     def read(self, path: str) -> str:
         return self.text(path).canonical
@@ -212,7 +212,7 @@ class Scan(Listing):
             return Text("")
         with suppress(OSError):
             if (whole := self._held.get(path)) is None:
-                with FileIO(f"{self._root}/{self.name_on_disk(path)}") as file:
+                with FileIO(self.location(path)) as file:
                     whole = file.readall()
             if is_unchanged(content, whole):
                 return decode(path + content.program, whole)
@@ -231,7 +231,7 @@ class Scan(Listing):
             self._names = set(unpacked_names(self.survey.names))
         if self._names is not None and path not in self._names:
             return None
-        location = f"{self._root}/{self.name_on_disk(path)}"
+        location = self.location(path)
         self._stamps[path] = UNSURE
         try:
             state = os.lstat(location)

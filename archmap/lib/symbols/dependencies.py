@@ -29,6 +29,7 @@ def links_of(tree: Tree) -> Links:
     """A file's own are kept until it changes, and the few that rest on other files' imports until those do."""
     runners, strings = Runners(tree), cache(lambda: _strings(tree))
 
+    @cache
     def own(path: str) -> list[Link]:
         return [*sorted(strings().links(path)), *runners.links(path)]
 

@@ -203,8 +203,9 @@ class Strings:
             programs = [file for file in self._entry_points["programs"] if tree.role(file) == "business"]
             yield from self._at(_STARTS_PROCESS, path, nearest(folder, programs))
         if not names.isdisjoint(conventions.command_imports):
-            runs_command = re.compile(rf"""\b{one_of(conventions.command_calls).pattern}\(\s*["'](\w+)""")
-            for line, match in with_lines(runs_command, tree.read(path)):
+            call, text = one_of(conventions.command_calls), tree.read(path)
+            runs_command = re.compile(rf"""\b{call.pattern}\(\s*["'](\w+)""")
+            for line, match in with_lines(runs_command, text, (found.start() for found in call.finditer(text))):
                 commands = self._files_named(folder, f"commands/{match[1]}.py")
                 yield from (Link(command, "string", line) for command in commands)
         if self._may_install_apps(path) and one_of(conventions.app_lists).search(text := tree.read(path)):

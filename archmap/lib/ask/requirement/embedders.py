@@ -2,6 +2,7 @@
 
 import os
 import re
+from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 HASH = "hash"
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _DIMENSIONS = 512
+_LARGEST = 127  # of a signed byte
 _SAMPLED_BYTES = 65_536
 _NOT_LOADED = N_("The default model could not be loaded, so the hashing embedder is used")
 
@@ -89,21 +91,21 @@ def cosines(vector: str, others: Sequence[str]) -> list[float]:
 
 def _packed(vector: "NDArray[Any]") -> str:
     largest = float(abs(vector).max()) or 1.0
-    return b64encode((vector * (127 / largest)).round().astype("int8").tobytes()).decode()
+    return b64encode((vector * (_LARGEST / largest)).round().astype("int8").tobytes()).decode()
 
 
 def _hashed(text: str) -> str:
-    import numpy as np
-
+    """Without numpy, which takes longer to import than this does for a whole project."""
     from archmap.lib.ask.requirement.terms import term_counts
 
-    places, weights = [], []
+    weights = [0.0] * _DIMENSIONS
     for term, count in term_counts(text).items():
         if " " not in term:
             digest = xxh3_64_intdigest(term.encode())
-            places.append(digest % _DIMENSIONS)
-            weights.append((1 + log(count)) * (1 if digest >> 63 else -1))  # signs let collisions cancel out
-    return _packed(np.bincount(np.array(places, np.intp), weights, _DIMENSIONS))
+            sign = 1 if digest >> 63 else -1  # lets collisions cancel out
+            weights[digest % _DIMENSIONS] += sign * (1 + log(count))
+    scale = _LARGEST / (max(map(abs, weights)) or 1.0)
+    return b64encode(array("b", [round(weight * scale) if weight else 0 for weight in weights])).decode()
 
 
 HASHING = Embedder(HASH, _hashed)

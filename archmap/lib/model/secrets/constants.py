@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from msgspec import convert, msgpack, to_builtins
@@ -57,10 +58,17 @@ def held_in(value: object, constants: Collection[str]) -> list[str]:
 def _held(value: object, constants: Collection[str]) -> Iterator[tuple[str, str, str]]:
     """Each with what must stand before and after it."""
     encoded = msgpack.encode(value) if constants else b""
+    return (parts for whole, parts in _spellings(tuple(constants)).items() if whole in encoded)
+
+
+@lru_cache(maxsize=8)
+def _spellings(constants: tuple[str, ...]) -> dict[bytes, tuple[str, str, str]]:
+    """The longest first."""
+    spellings = {}
     for text in sorted(constants, key=lambda text: (-len(text), text)):
         start, end = ("default '", "'") if is_words(text) or len(text) < _SHORTEST_ANYWHERE else ("", "")
-        if f"{start}{text}{end}".encode(errors="replace") in encoded:
-            yield start, text, end
+        spellings[f"{start}{text}{end}".encode(errors="replace")] = start, text, end
+    return spellings
 
 
 def _replaced(value: Any, pattern: re.Pattern[str]) -> Any:

@@ -33,6 +33,9 @@ _SCRIPT = {
     "other runner": r"['\"](?:bun:test|ava|tape?|uvu|tsd|tstyche)['\"]",
 }
 
+# Most files lack these marks, and a plain search for a word that each needs tells so several times sooner.
+_NEEDED = {"bare case": ("def test(", "def runTest("), "fixtures": ("fixture", "def pytest_")}
+
 
 def marks(project: "Project", path: str) -> Iterator[str]:
     return marks_in(path, project.read_for_marks(path))
@@ -40,4 +43,6 @@ def marks(project: "Project", path: str) -> Iterator[str]:
 
 def marks_in(path: str, text: str) -> Iterator[str]:
     text = f"\n{text}"
-    return (mark for mark, pattern in (_PYTHON if is_python(path) else _SCRIPT).items() if re.search(pattern, text))
+    for mark, pattern in (_PYTHON if is_python(path) else _SCRIPT).items():
+        if any(map(text.__contains__, _NEEDED.get(mark, [""]))) and re.search(pattern, text):
+            yield mark
