@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from math import ceil
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
 
 CAN_FORK = sys.platform == "linux"  # elsewhere forking is missing or unsafe
 _MOST_WORKERS = 16
-_FILES_WORTH_A_POOL = 300
-_BATCH = 50
+_FILES_WORTH_A_POOL = 100
+_LARGEST_BATCH = 50
+_FEWEST_BATCHES = 12
 _jobs: list[Callable[[str], Any]] = []
 T = TypeVar("T")
 
@@ -45,9 +47,9 @@ def each_of(job: Callable[[str], T], paths: Sequence[str]) -> dict[str, T]:
     """On all cores when there are many. Forked workers inherit `job`, which may so hold what cannot be pickled."""
     done: dict[str, T] = {}
     if CAN_FORK and len(paths) >= _FILES_WORTH_A_POOL and core_count() > 1:
-        _jobs[:] = [job]
+        _jobs[:], batch = [job], min(_LARGEST_BATCH, ceil(len(paths) / _FEWEST_BATCHES))
         with suppress(Exception), worker_pool(core_count()) as pool:  # a fault comes again below, with its cause
-            done |= zip(paths, pool.map(_inherited_job, paths, chunksize=_BATCH), strict=True)
+            done |= zip(paths, pool.map(_inherited_job, paths, chunksize=batch), strict=True)
         _jobs.clear()
     return {path: done[path] if path in done else job(path) for path in paths}
 

@@ -230,6 +230,72 @@ def test_a_template_that_begins_to_call_a_method_becomes_its_user(project):
     assert site.run("--about", "rounded")["matches"][0]["tests"] == ["test_pages.py"]
 
 
+_HUB = {
+    "py": """
+        == hub.py
+        from spare import *
+        class Loan:
+            def close(self): ...
+        def open_loan():
+            return Loan()
+        == spare.py
+        def extra(): ...
+        == closer.py
+        from hub import open_loan
+        def work():
+            open_loan().close()
+        == renewer.py
+        from hub import Loan
+        def work():
+            Loan().renew()
+        == heir.py
+        from hub import Loan
+        class Renewable:
+            def renew(self): ...
+        class Short(Renewable, Loan): ...
+        == starred.py
+        import hub
+        def work():
+            hub.extra()
+    """,
+    "ts": """
+        == hub.ts
+        export const loans = { close() {} }
+        == closer.ts
+        import { loans } from "./hub"
+        export function work() { loans.close() }
+        == renewer.ts
+        import { loans, late } from "./hub"
+        export function work() { loans.renew(); late() }
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new", "users"),
+    [
+        ("py", "def open_loan", "def idle(): ...\ndef open_loan", []),
+        ("py", "def close(self): ...", "def close(self): ...\n    def renew(self): ...", ["heir", "renewer"]),
+        ("py", "def close", "def shut", ["closer", "heir"]),
+        ("py", "return Loan()", "return 1", ["closer"]),
+        ("py", "class Loan:", "class Loan(dict):", ["closer", "heir", "renewer"]),
+        ("py", "from spare import *", "", ["starred"]),
+        ("py", "def open_loan", "def extra(): ...\ndef open_loan", ["starred"]),
+        ("ts", "export const", "export function idle() {}\nexport const", []),
+        ("ts", "export const", "export function late() {}\nexport const", ["renewer"]),
+        ("ts", "close() {}", "close() {}, renew() {}", ["renewer"]),
+    ],
+)
+def test_a_changed_definition_links_again_only_those_who_looked_it_up(project, monkeypatch, suffix, old, new, users):
+    library = project(_HUB[suffix])
+    library.run("--about", "work")
+    linked = _calls_to(monkeypatch, shard_linking, "linked")
+    library.edit(f"hub.{suffix}", old, new)
+    kept = library.run("--about", "work")["matches"]
+    assert sorted(linked) == sorted(f"{name}.{suffix}" for name in ("hub", *users))
+    assert kept == library.copy("archmap").run("--about", "work")["matches"]
+
+
 def test_a_new_file_links_again_only_those_whose_imports_it_answers(asked_before, monkeypatch):
     asked_before.edit("loans.py", "def close():\n    return fee()", "import late\ndef close():\n    return late.due()")
     asked_before.run("--about", "close")

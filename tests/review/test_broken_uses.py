@@ -2,6 +2,7 @@
 
 import pytest
 
+from archmap.lib import workers
 from archmap.lib.ask.review.names import Names
 from archmap.lib.ask.review.uses import StaleUses
 
@@ -194,6 +195,12 @@ def test_what_may_still_work_is_not_broken(reviewed, files, changes):
 def test_a_finding_names_the_definition_and_quotes_the_use(reviewed):
     (finding,) = reviewed(FEES + CALLS.replace("(1)", "('hunter2')"), LONGER)
     assert (finding["subject"], finding["detail"]) == ("fees.py::rate", "use.py:2: rate(…) ≠ (age, season)")
+
+
+def test_a_review_on_several_cores_finds_the_same(reviewed, monkeypatch):
+    monkeypatch.setattr(workers, "_FILES_WORTH_A_POOL", 1)
+    users = "".join(f"== use{n}.py\nimport fees\nfees.rate(1)\n" for n in range(3))
+    assert broken(reviewed(FEES + users, LONGER)) == [("broken-signature", f"use{n}.py:2") for n in range(3)]
 
 
 def test_many_importers_of_a_package_share_the_search_behind_its_stars(project, monkeypatch):

@@ -7,6 +7,7 @@ path a file that is not code. The other forms are below.
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 VALUE = "="  # ends the name of a variable, and of the statements in a class's body
 MAIN = "__main__"  # the variable that stands for what runs only when the file is the program
@@ -75,6 +76,11 @@ class Interface(Struct, frozen=True, array_like=True, gc=False):
     scopes: dict[str, Scope] = {}
     names: dict[str, list[Expression]] = {}  # top-level names, and `Owner.member` for classes and object literals
     stars: tuple[str, ...] = ()  # the specifiers of `import *` and `export *`
+
+    @property
+    def unplaced_scopes(self) -> dict[str, Scope]:
+        """Without lines, so that moving code changes nothing for other files."""
+        return {name: replace(scope, line=0, last_line=0) for name, scope in self.scopes.items()}
 
 
 class Usage(Struct, frozen=True, array_like=True, gc=False):

@@ -117,7 +117,7 @@ class Definitions:
             edges.add(base.node, node, "exposes", sure=False, when=by_name("__subclasses__"))
             edges.add(f"{base.node}.{COMPUTED}", f"{node}.{COMPUTED}", "dispatches", sure=False, when=node)
         is_listed = any(
-            f"{cls.name}.__init_subclass__" in resolver.interface(cls.path).names or self._has_own_metaclass(cls)
+            resolver.bound(cls.path, f"{cls.name}.__init_subclass__") is not None or self._has_own_metaclass(cls)
             for cls in ancestors
         )
         if is_listed:
@@ -172,7 +172,7 @@ class Definitions:
 
     def _override(self, lineage: tuple[Value, ...], name: str) -> None:
         classes = (cls for cls in lineage if cls.kind == "class")
-        own = ((cls, self._resolver.interface(cls.path).names.get(f"{cls.name}.{name}")) for cls in classes)
+        own = ((cls, self._resolver.bound(cls.path, f"{cls.name}.{name}")) for cls in classes)
         first, *hidden = [self._resolver.values(cls.path, bound) for cls, bound in own if bound] or [()]
         for method in (value for value in first if value.kind == "function"):
             for base in (value for values in hidden for value in values if value.kind == "function"):

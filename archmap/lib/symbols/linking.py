@@ -128,7 +128,7 @@ class Uses:
             how = "references" if use.how == "types" or step else use.how
             kind: EdgeKind = "calls" if step == CALL else "types" if is_type else how
             if value.kind == "variable":
-                if f"{value.name}.{step}" in resolver.interface(value.path).names:
+                if resolver.bound(value.path, f"{value.name}.{step}") is not None:
                     continue
                 if step in (CALL, ITEM, ""):
                     self._reach(source, resolver.held((value,)), step, use)
@@ -195,7 +195,7 @@ class Uses:
 
     def _objects(self, value: Value, name: str) -> Values:
         resolver = self._resolver
-        if value.kind == "variable" and f"{value.name}.{name}" in resolver.interface(value.path).names:
+        if value.kind == "variable" and resolver.bound(value.path, f"{value.name}.{name}") is not None:
             return ()
         if value.kind == "function" and resolver.is_property(value):
             return resolver.held(resolver.values(value.path, resolver.scope(value).values)) or (Value("unknown"),)

@@ -1,7 +1,7 @@
 """Keeps the shards in step with the tree. A file is linked again only when it, or what it consulted, changed."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from time import time_ns
 
 from msgspec import Struct
@@ -96,7 +96,7 @@ class Shards:
         self, tree: Tree, edited: list[str], gone: set[str], advance: Callable[[int], None]
     ) -> dict[str, tuple[Shard, dict[str, bytes]]]:
         from archmap.lib.symbols import shard_linking
-        from archmap.lib.symbols.resolving import STARS, Resolver
+        from archmap.lib.symbols.resolving import STARS, Resolver, words_changed
         from archmap.lib.workers import each_of
 
         known, read = self.files, each_of(partial(shard_linking.read, tree), edited)
@@ -104,14 +104,18 @@ class Shards:
         files = known | read
         for path in gone:
             del files[path]
-        resolver = Resolver(tree, interfaces_of(files))
+        former, interface = interfaces_of(known), interfaces_of(files)
+        resolver = Resolver(tree, interface)
         changed = {p for p in read if p not in known or known[p].interface_digest != read[p].interface_digest}
+        words_of = cache(lambda path: words_changed(former(path), interface(path)))
         is_same_layout = tree.imports.layout == self.recent.layout
 
         def is_stale(path: str) -> bool:
             consulted = unpacked(files[path].consulted, list[str])
-            if not changed.isdisjoint(consulted):
-                return True
+            if causes := changed.intersection(consulted):
+                words = unpacked(files[path].words, set[str])
+                if any(not words.isdisjoint(words_of(cause)) for cause in causes):
+                    return True
             if is_same_layout and not any(question.endswith(STARS) for question in consulted):
                 return False
             return files[path].resolution != shard_linking.resolution(tree, path, consulted, resolver)

@@ -1,12 +1,14 @@
 """What an expression may stand for, across files. An expression has a set of values."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from archmap.lib.model.code import EXPORT, WHOLE_MODULE
+from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
 from archmap.lib.model.conventions import matches
+from archmap.lib.model.keeper import differing_or_gone
 from archmap.lib.model.python_names import LASTING_MODULES
+from archmap.lib.model.regexes import offsets_of
 from archmap.lib.model.symbols import (
     CALL,
     COMPUTED,
@@ -52,11 +54,16 @@ ANYTHING = Value("unknown")
 OBJECTS = ("class", "instance", "declared", "receiver", "super")
 _ANYTHING = (ANYTHING,)
 _IMPORTS, _HOLDS = "\0i", "\0h"  # join the two halves of a question to the tree
+WORD = "\0w"  # starts the last word of a name that was looked up, in whichever file
+_MEMBERS = "."  # follows the name of a class whose members were listed
 STARS = "\0s"  # ends the question of what a file's star imports offer, which many interfaces decide
 
 
 class Resolver:
-    """Each result records the files and imports that it consulted. One that a cycle or the limit cut is not kept."""
+    """Each result records the files, words and imports that it consulted.
+
+    One that a cycle or the limit cut is not kept.
+    """
 
     def __init__(self, tree: Tree, interface: Callable[[str], Interface]) -> None:
         self._tree = tree
@@ -70,8 +77,13 @@ class Resolver:
         self.answer = cache(self._answer)
         self._cut_results: dict[object, Values] = {}
 
-    def interface(self, path: str) -> Interface:
+    def bound(self, path: str, name: str) -> list[Expression] | None:
+        """What a file gives a top-level name, or an `Owner.member`."""
+        return self._consult(path, name).names.get(name)
+
+    def _consult(self, path: str, name: str) -> Interface:
         self.consulted.add(path)
+        self.consulted.add(_word_of(name))
         return self._interface(path)
 
     def modules_named(self, importer: str, specifier: str) -> Sequence[tuple[str, str]]:
@@ -94,7 +106,7 @@ class Resolver:
         return [(found, tree.role(found[0]), tree.manifest.programs.get(found[0])) for found in modules if found]
 
     def scope(self, value: Value) -> Scope:
-        return self.interface(value.path).scopes[value.name]
+        return self._consult(value.path, value.name).scopes[value.name]
 
     def values(self, path: str, expressions: Iterable[Expression]) -> Values:
         found: dict[Value, None] = {}
@@ -143,13 +155,13 @@ class Resolver:
     def members(self, value: Value, name: str) -> Values:
         """What the project's classes give an object under a name."""
         for cls in (cls for cls in self.lookup_order(value) if cls.kind == "class"):
-            if bound := self.interface(cls.path).names.get(f"{cls.name}.{name}"):
+            if bound := self.bound(cls.path, f"{cls.name}.{name}"):
                 return self.values(cls.path, bound) or _ANYTHING
         return ()
 
     def member_names(self, cls: Value) -> list[str]:
         """Those that a class itself defines."""
-        prefix, names = f"{cls.name}.", self.interface(cls.path).names
+        prefix, names = f"{cls.name}.", self._consult(cls.path, cls.name + _MEMBERS).names
         if cls not in self._member_names:
             self._member_names[cls] = [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
         return self._member_names[cls]
@@ -185,7 +197,7 @@ class Resolver:
 
     def _own_step(self, value: Value, step: str) -> Values:
         if value.kind == "variable":
-            member = self.interface(value.path).names.get(f"{value.name}.{step}")
+            member = self.bound(value.path, f"{value.name}.{step}")
             return self.values(value.path, member) if member else self.step(self._result(value), step)
         if value.kind == "function":
             if self.is_property(value):
@@ -212,16 +224,14 @@ class Resolver:
         return self._memoized(("result", value), lambda: self.held(self.values(value.path, self.scope(value).values)))
 
     def _defined(self, path: str, name: str) -> Value:
-        scope = self.interface(path).scopes.get(name)
+        scope = self._consult(path, name).scopes.get(name)
         return Value("everything", path) if scope is None or scope.kind == "module" else Value(scope.kind, path, name)
 
     def _named(self, path: str, name: str) -> Values:
-        interface = self.interface(path)
-        if name in interface.names:
-            return self.values(path, interface.names[name])
         has_exports = self._tree.language(path).has_exports
-        if has_exports and EXPORT + name in interface.names:
-            return self.values(path, interface.names[EXPORT + name])
+        for spelling in (name, EXPORT + name) if has_exports else (name,):
+            if (bound := self.bound(path, spelling)) is not None:
+                return self.values(path, bound)
         starred = () if has_exports else self._starred(path, name)
         return starred or (Value("package", "", name),)
 
@@ -242,23 +252,23 @@ class Resolver:
 
     def _exported(self, module: Value, name: str) -> Values:
         path = module.path
-        names = self.interface(path).names if path else {}
+        bound = self.bound(path, name) if path else None
         has_exports = self._tree.language(path).has_exports
-        if self._tree.role(path) == "test" and (has_exports or name not in names):
+        if self._tree.role(path) == "test" and (has_exports or bound is None):
             return self._submodule(module, name) or (Value("everything", path),)
         if not has_exports:
-            own = self.values(path, names[name]) if name in names else ()
+            own = self.values(path, bound or ())
             return own or self._submodule(module, name) or (self._starred(path, name) if path else ())
-        if bound := names.get(EXPORT + name) or names.get(name):
+        if bound := self.bound(path, EXPORT + name) or bound:
             return self.values(path, bound)
-        whole = self.values(path, names.get(EXPORT + WHOLE_MODULE, ()))
+        whole = self.values(path, self.bound(path, EXPORT + WHOLE_MODULE) or ())
         if whole and name not in ("default", WHOLE_MODULE):
             return (*self.step(whole, name), *self._unless_member(whole, name))
         return whole or (self._starred(path, name) if name not in ("default", WHOLE_MODULE) else ())
 
     def _unless_member(self, owners: Values, name: str) -> Values:
         """Taking from an object what it is not known to have uses the object."""
-        return tuple(o for o in owners if o.path and f"{o.name}.{name}" not in self.interface(o.path).names)
+        return tuple(o for o in owners if o.path and self.bound(o.path, f"{o.name}.{name}") is None)
 
     def _submodule(self, module: Value, name: str) -> Values:
         may_be_package = not module.path or self._tree.language(module.path).has_packages  # a namespace has no file
@@ -266,7 +276,7 @@ class Resolver:
         return (Value("module", *found),) if found else ()
 
     def _starred(self, path: str, name: str) -> Values:
-        if not self.interface(path).stars:
+        if not self._consult(path, EVERY_NAME).stars:
             return ()
         self.consulted.add(path + STARS)
         modules = (Value("module", *module) for module in self._stars.offering(path, name))
@@ -292,6 +302,28 @@ class Resolver:
         outer |= self.consulted
         self.consulted = outer
         return values
+
+
+@lru_cache(maxsize=65_536)
+def _word_of(name: str) -> str:
+    return WORD + (name if name.endswith(_MEMBERS) else name.rpartition(".")[2])
+
+
+def words_changed(old: Interface, new: Interface) -> set[str]:
+    """Whoever looked up none of these in a file gets the same from both of its interfaces."""
+    names = differing_or_gone(old.names, new.names) | differing_or_gone(old.unplaced_scopes, new.unplaced_scopes)
+    members = [_members_by_owner(side) for side in (old, new)]
+    listed = (owner + _MEMBERS for owner in differing_or_gone(*members))
+    return set(map(_word_of, (*names, *listed, *[EVERY_NAME] * (old.stars != new.stars))))
+
+
+def _members_by_owner(interface: Interface) -> dict[str, list[str]]:
+    """A name counts under each of the owners around it."""
+    members: dict[str, list[str]] = {}
+    for name in interface.names:
+        for dot in offsets_of(["."], name):
+            members.setdefault(name[:dot], []).append(name)
+    return members
 
 
 def _declared(values: Values) -> Values:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from archmap.lib.model.index import PROCEDURE_METHODS, Api, file_of, symbol_of
-from archmap.lib.model.lines import with_lines
 from archmap.lib.model.regexes import lazy
 from archmap.lib.model.symbols import (
     ANY_ROUTE,
@@ -25,7 +24,7 @@ from archmap.lib.symbols.route_clients import RouteClients
 if TYPE_CHECKING:
     from archmap.lib.symbols.graph import Graph
 
-_ASSIGNMENT = lazy(r"(\w+) = ")
+_ASSIGNMENT = lazy(r"\b(\w++) = ")
 _LINES_OF_A_CALL = (0, 1, 2)  # a formatter may put its first argument on a later line
 Registrations = dict[str, list[tuple[str, tuple[str, ...]]]]  # by node: routes, each with the files that declare it
 
@@ -93,8 +92,9 @@ class RouteEdges:
 
     def _assignments_of(self, path: str) -> dict[str, list[int]]:
         lines: dict[str, list[int]] = {}
-        for line, match in with_lines(_ASSIGNMENT, self._graph.tree.read(path)):
-            lines.setdefault(match[1], []).append(line)
+        for line, text in enumerate(self._graph.tree.read(path).split("\n"), 1):
+            for name in _ASSIGNMENT.findall(text) if " = " in text else ():
+                lines.setdefault(name, []).append(line)
         return lines
 
     def without_registrations(self, node: str, edges: list[Edge]) -> list[Edge]:

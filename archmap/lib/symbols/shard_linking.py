@@ -15,7 +15,7 @@ from archmap.lib.symbols.edge_index import packed_by_bucket
 from archmap.lib.symbols.lexing import lexed_scopes
 from archmap.lib.symbols.linking import FileEdges, Uses
 from archmap.lib.symbols.requests import sends_in
-from archmap.lib.symbols.resolving import Resolver
+from archmap.lib.symbols.resolving import WORD, Resolver
 from archmap.lib.symbols.scopes import scopes_of
 from archmap.lib.symbols.shards import Shard, packed, unpacked, words_of
 from archmap.lib.symbols.syntax import scope_at
@@ -35,8 +35,7 @@ def read(tree: Tree, path: str) -> Shard:
             interface, usage = scopes_of(tree.code(path), outline.line_count, tree.language(path))
     except RecursionError:
         interface, usage = Interface(), Usage()
-    unplaced = [replace(scope, line=0, last_line=0) for scope in interface.scopes.values()]
-    interface_digest = digest_of(unplaced, interface.names, interface.stars)
+    interface_digest = digest_of(interface.unplaced_scopes, interface.names, interface.stars)
     sends = tuple(sends_in(text, tree.conventions))
     defined = " ".join(("", *sorted(words_of(" ".join((*interface.scopes, *interface.names)))), ""))
     imported = (name for found in outline.imports for name in (found.specifier, *(name for name, _ in found.names)))
@@ -46,17 +45,23 @@ def read(tree: Tree, path: str) -> Shard:
 
 def linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Shard, dict[str, bytes]]:
     """With its edges by bucket."""
-    resolver.consulted = set()
-    edges, interface = FileEdges(path, tree), resolver.interface(path)
+    resolver.consulted = {path}
+    edges, interface = FileEdges(path, tree), unpacked(shard.interface, Interface)
     definitions = Definitions(edges, interface, resolver, tree)
     definitions.link()
     asking = definitions.fixtures if tree.role(path) == "business" else interface.scopes
     Uses(edges, resolver, tree).link(interface, unpacked(shard.usage, Usage), asking)
     for edge in _import_edges(tree, edges, interface, resolver):
         edges.add(edge.source, edge.target, edge.kind, edge.line, sure=edge.sure)
-    consulted = sorted(resolver.consulted)
-    resolved = resolution(tree, path, consulted, resolver)
-    shard = replace(shard, consulted=packed(consulted), resolution=resolved, edges=packed(edges.all()))
+    words = {entry for entry in resolver.consulted if entry.startswith(WORD)}
+    consulted = sorted(resolver.consulted - words)
+    shard = replace(
+        shard,
+        consulted=packed(consulted),
+        words=packed(sorted(words)),
+        resolution=resolution(tree, path, consulted, resolver),
+        edges=packed(edges.all()),
+    )
     return shard, packed_by_bucket(edges.all())
 
 

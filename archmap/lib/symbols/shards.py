@@ -26,6 +26,7 @@ class Shard(Struct, frozen=True, array_like=True, gc=False):
     sends: tuple[Send, ...] = ()
     loads_by_name: bool = True  # whether a string in it may import a module
     consulted: Raw = Raw()
+    words: Raw = Raw()  # those that it looked up in the files that it consulted
     resolution: str = ""  # a digest of how the imports that it consulted resolve
     edges: Raw = Raw()
 

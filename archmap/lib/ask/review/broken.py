@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 from archmap.lib.ask.review.imports import LostImports
 from archmap.lib.ask.review.names import Names
@@ -18,6 +19,7 @@ from archmap.lib.model.regexes import lazy
 from archmap.lib.model.review import ReviewFinding, ReviewKind
 from archmap.lib.model.secrets import shortened
 from archmap.lib.symbols.tree import Tree
+from archmap.lib.workers import each_of
 
 _QUOTED_LENGTH = 120
 _CONSTRUCTORS = ("__init__", "constructor")
@@ -46,9 +48,8 @@ def broken_uses(
     former_users = (path for path, state in old.files.items() if not causes.isdisjoint(state.depends_on))
     users = closure(tree.importers, (moves.get(path, path) for path in (*causes, *former_users)))
     imports, uses = LostImports(old, new, tree, names), StaleUses(tree, names, former)
-    for path in sorted(users.keys() & tree.imports.files.keys()):
-        if tree.facts.outline(path).fault:
-            continue
+
+    def findings_in(path: str) -> Iterator[ReviewFinding]:
         text = tree.read(path) if lost or reshaped else ""
         found: list[tuple[ReviewKind, str, int, str]] = [("broken-import", *use, "") for use in imports.of(path)]
         if lost and _holds_word(text, lost, _WORD if _may_spell_alone(names, tree, path) else _ATTRIBUTE):
@@ -63,6 +64,12 @@ def broken_uses(
                     _STRING.sub(lambda found: found["specifier"] or "…", detail or lines[line - 1]), _QUOTED_LENGTH
                 )
                 yield ReviewFinding(kind, subject, f"{path}:{line}: {quoted}", path, line)
+
+    readable = [path for path in sorted(users.keys() & tree.imports.files.keys()) if not tree.facts.outline(path).fault]
+    if lost or reshaped:  # files may have to be parsed and resolved again
+        yield from chain.from_iterable(each_of(lambda path: list(findings_in(path)), readable).values())
+    else:
+        yield from chain.from_iterable(map(findings_in, readable))
 
 
 def _differences(

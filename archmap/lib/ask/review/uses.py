@@ -179,7 +179,7 @@ class StaleUses:
         """Of the class and of its subclasses."""
         for path in closure(self._tree.importers, [cls.path]):
             has_classes = any(symbol.kind == "class" for symbol in self._tree.facts.symbols(path))
-            for scope in self._resolver.interface(path).scopes.values() if has_classes else ():
+            for scope in self._scopes(path)[0].scopes.values() if has_classes else ():
                 lineage = self._resolver.lineage(Value("class", path, scope.name)) if scope.kind == "class" else ()
                 if cls in lineage:
                     yield lineage
