@@ -84,6 +84,14 @@ def star_exports(size: int) -> Files:
         yield f"users/u{n // 25}/m{n}.py", f"from lib import *\ndef work(x):\n    return len({called}(x))\n"
 
 
+def many_stars(size: int) -> Files:
+    """One package takes every name from each of its modules, as a generated client does. Each name has one user."""
+    yield "lib/__init__.py", "".join(f"from .m{n} import *\n" for n in range(size // 2))
+    for n in range(size // 2):
+        yield f"lib/m{n}.py", f"from typing import *\ndef f{n}(x):\n    return x\n"
+        yield f"users/u{n // 25}/m{n}.py", f"from lib import f{n}\ndef work(x):\n    return f{n}(x)\n"
+
+
 def mutual_recursion(size: int) -> Files:
     """One cycle of functions, each of which returns what three others do."""
     for n in range(size):
@@ -127,6 +135,6 @@ SHAPES = {
     shape.__name__: shape
     for shape in (
         routes_and_calls, one_folder, import_cycle, typescript_monorepo, long_history, hub_file, star_exports,
-        mutual_recursion, class_hierarchies, etl_pipeline,
+        many_stars, mutual_recursion, class_hierarchies, etl_pipeline,
     )
 }  # fmt: skip

@@ -2,6 +2,7 @@
 
 import pytest
 
+from archmap.lib.evaluate import limits
 from archmap.lib.workers import CAN_FORK
 
 APP = "from fastapi import APIRouter, FastAPI, HTTPException\napp = FastAPI()\ndef handler(): ...\n"
@@ -73,6 +74,38 @@ def test_names_pass_through_stars_and_import_cycles(project):
         def a(): ...
     """).routes()
     assert list(routes) == ["GET /a"]
+
+
+@pytest.mark.parametrize("stars_tried", [0, 20])
+def test_a_library_behind_a_later_star_hides_no_name_of_the_project(project, monkeypatch, stars_tried):
+    monkeypatch.setattr(limits, "STARS_TRIED", stars_tried)
+    shop = project("""
+        == kit/__init__.py
+        from .paths import *
+        from .inner import *
+        from .web import *
+        from .hints import *
+        == kit/paths.py
+        PATH = "/a"
+        == kit/inner/__init__.py
+        == kit/inner/more.py
+        PATH = "/b"
+        == kit/web.py
+        from fastapi import *
+        == kit/hints.py
+        from typing import *
+        == main.py
+        from kit import *
+        app = FastAPI()
+        @app.get(PATH)
+        @app.get(more.PATH)
+        def a(): ...
+    """)
+    assert sorted(shop.routes()) == ["GET /a", "GET /b"]
+    shop.write("kit/hints.py", 'from typing import *\nPATH = "/c"\n')
+    assert sorted(shop.routes()) == ["GET /b", "GET /c"]
+    shop.write("kit/web.py", "")
+    assert not shop.routes()
 
 
 def test_calls_are_followed_through_objects_and_recursion(project):

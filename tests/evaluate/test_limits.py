@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from archmap.lib.evaluate import files, functions, limits
+from archmap.lib.evaluate import files, functions, limits, modules
 
 APP = "from fastapi import FastAPI\napp = FastAPI()\ndef handler(): ...\n"
 
@@ -168,6 +168,18 @@ def test_collections_that_double_stay_bounded(project):
     shop = project()
     shop.write("main.py", APP + 'a = ["/a"]\n' + "a.extend(a)\na = [*a, *a]\n" * 40 + "app.get(a[0])(handler)\n")
     assert list(shop.routes()) == ["GET /a"]
+
+
+def test_many_star_imports_are_not_tried_for_each_name(project, monkeypatch):
+    shop, size, tried, member = project(), 40, [], modules.member
+    shop.write("kit/__init__.py", "".join(f"from .m{n} import *\n" for n in range(size)))
+    for n in range(size):
+        shop.write(f"kit/m{n}.py", f'from typing import *\nP{n} = "/p{n}"\n')
+    shop.write("main.py", APP + "from kit import *\n" + "".join(f"app.get(P{n})(handler)\n" for n in range(size)))
+    monkeypatch.setattr(limits, "FILES_WORTH_A_POOL", 1000)
+    monkeypatch.setattr(modules, "member", lambda *given, **named: tried.append(given) or member(*given, **named))
+    assert len(shop.routes()) == size
+    assert size <= len(tried) < 4 * size
 
 
 def test_a_name_that_moves_behind_star_exports_is_followed(project):

@@ -29,6 +29,7 @@ SMALL_FUNCTION_CALLS = 3  # a function with no more calls than this, such as a U
 WRAPPER_CALLS = 10  # calls in a function that may still be a wrapper around a read of the environment
 LOOP_ITEMS = 200  # a loop over a longer literal is run once, with an unknown item
 LOOP_ITERATIONS = 1000  # unrolled iterations in one run of a function, nested loops included
+STARS_TRIED = 20  # `import *` lines that are tried in turn; with more, a table says which may give a name
 SETTERS = 3  # methods that are searched for the value of an instance's attribute
 
 # How large a value grows

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from archmap.lib.evaluate import members, namespaces
+from archmap.lib.evaluate import limits, members, namespaces
 from archmap.lib.evaluate.bindings import starred_specifiers
 from archmap.lib.evaluate.frame import Frame
 from archmap.lib.evaluate.rules import first_value
@@ -41,11 +41,22 @@ def member(at: Frame, module: Module, name: str, *, is_starred: bool = False) ->
         if value is MISSING and (whole := namespace.own(EXPORT + WHOLE_MODULE)) is not MISSING:
             return whole if name == "default" else members.attribute(at, whole, name)
         value = namespace.own(name) if value is MISSING else value
-    return from_stars(namespace, name) if value is MISSING and namespace and EVERY_NAME in namespace.binders else value
+    if value is not MISSING or not namespace or EVERY_NAME not in namespace.binders:
+        return value
+    return _defined_behind_stars(namespace, name) if is_starred else from_stars(namespace, name)
 
 
 def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
-    """A name that `from x import *` or `export * from` may bring."""
+    """A name that `from x import *` or `export * from` may bring. A library's is a guess, and comes last."""
+    value, language = _defined_behind_stars(namespace, name), namespace.world.language_of(namespace.path)
+    if value is not MISSING or language.has_exports or name in language.builtins:
+        return value
+    at, libraries = namespace.frame(0), _starred_libraries(namespace)
+    followed = [library for library in libraries if library.package in at.rules.packages]
+    return members.attribute(at, followed[-1] if followed else libraries[0], name) if libraries else MISSING
+
+
+def _defined_behind_stars(namespace: namespaces.Namespace, name: str) -> Value:
     memo, key = namespace.world.memo, (namespace, name)
     known: Value = memo.at_hand(key)
     return memo.get(key, partial(_search_stars, namespace, name), _IN_CYCLE) if known is None else known
@@ -53,26 +64,38 @@ def from_stars(namespace: namespaces.Namespace, name: str) -> Value:
 
 def _search_stars(namespace: namespaces.Namespace, name: str) -> Value:
     at = namespace.frame(0)
-    if at.language.has_exports:
-        sources: Iterable[tuple[str, Value]] = (
-            (star, imported(at, star)) for star in reversed(at.world.stars_offering(at.path, name))
-        )
+    sources: Iterable[Value]
+    if at.language.has_exports or len(namespace.binders[EVERY_NAME]) > limits.STARS_TRIED:
+        sources = (imported(at, star) for star in reversed(at.world.stars_offering(at.path, name)))
     else:
-        sources = at.world.memo.get(namespace, partial(_starred, at, namespace), [])
-    fallback: Value = MISSING
-    for specifier, source in sources:
-        if type(source) is Module and (value := member(at, source, name, is_starred=True)) is not MISSING:
-            return value
-        is_guessable = type(source) is Library and not at.language.has_exports and name not in at.language.builtins
-        if is_guessable and (fallback is MISSING or specifier.partition(".")[0] in at.rules.packages):
-            fallback = members.attribute(at, source, name)
-    return fallback
+        sources = _starred(namespace)
+    found = (member(at, source, name, is_starred=True) for source in sources if type(source) is Module)
+    return next((value for value in found if value is not MISSING), MISSING)
 
 
-def _starred(at: Frame, namespace: namespaces.Namespace) -> list[tuple[str, Value]]:
+def _starred(namespace: namespaces.Namespace) -> list[Value]:
     """What a module takes every name from, the last first."""
-    stars = starred_specifiers(*(namespace.body[position] for position in namespace.binders[EVERY_NAME]))
-    return [(star, imported(at, star)) for star in reversed(stars)]
+
+    def sources() -> list[Value]:
+        stars = starred_specifiers(*(namespace.body[position] for position in namespace.binders.get(EVERY_NAME, ())))
+        return [imported(namespace.frame(0), star) for star in reversed(stars)]
+
+    return namespace.world.memo.get(namespace, sources, [])
+
+
+def _starred_libraries(namespace: namespaces.Namespace) -> list[Library]:
+    """Also those of the modules that it stars."""
+
+    def libraries() -> list[Library]:
+        found: list[Library] = []
+        for source in _starred(namespace):
+            if type(source) is Library:
+                found.append(source)
+            elif type(source) is Module and source.path:
+                found += _starred_libraries(namespaces.module_namespace(namespace.world, source.path))
+        return list(dict.fromkeys(found))
+
+    return namespace.world.memo.get((namespace, Library), libraries, [])
 
 
 def _from_python(at: Frame, specifier: str, name: str) -> Value:

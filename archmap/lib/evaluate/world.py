@@ -11,15 +11,13 @@ from typing import TYPE_CHECKING
 from xxhash import xxh32_intdigest
 
 from archmap.lib.evaluate import limits
-from archmap.lib.evaluate.bindings import bound_names, starred_specifiers
 from archmap.lib.evaluate.memo import Memo
-from archmap.lib.graph import closure
+from archmap.lib.evaluate.stars import Stars
 from archmap.lib.languages.offers import exports_in
 from archmap.lib.languages.registry import Language
 from archmap.lib.languages.resolver import Resolver
-from archmap.lib.model.code import EXPORT, WHOLE_MODULE, Node
+from archmap.lib.model.code import Node
 from archmap.lib.model.facts import Facts
-from archmap.lib.model.paths import folder_of
 
 if TYPE_CHECKING:
     from archmap.lib.evaluate.namespaces import Namespace
@@ -56,7 +54,7 @@ class Inputs:
         self.answers: dict[str, str] = {}
         self.language_of = cache(resolver.language_of)
         self._resolver = resolver
-        self._stars: dict[str, dict[str, list[tuple[int, str]]]] = {}
+        self._stars = Stars(facts, resolver)
 
     def answer(self, question: str) -> str:
         if question not in self.answers:
@@ -74,8 +72,7 @@ class Inputs:
             case "python":
                 return self._resolver.python.find(subject, detail)
             case "stars":
-                offers = self._star_index(subject)
-                return "\n".join(star for _, star in sorted({*offers.get(detail, ()), *offers.get(WHOLE_MODULE, ())}))
+                return "\n".join(self._stars.offering(subject, detail))
             case "stem":
                 python = self._resolver.python
                 return python.files.get(subject, "") if python.exists(subject) else None
@@ -94,29 +91,6 @@ class Inputs:
         return "\n".join(
             path for path in filter(pattern.search, self.facts.packed) if self.facts.packed[path].is_business
         )
-
-    def _star_index(self, path: str) -> dict[str, list[tuple[int, str]]]:
-        """For each name, the `export *` lines of a file that lead to it, numbered in order."""
-        if path not in self._stars:
-            index = self._stars[path] = {}
-            edges: dict[str, list[str]] = {}
-            pending = [path]
-            while pending:
-                if (file := pending.pop()) not in edges:
-                    edges[file] = [target for _, target in self._starred(file)]
-                    pending += edges[file]
-            for position, (specifier, target) in enumerate(self._starred(path)):
-                nodes = (node for file in closure(edges, [target]) for node in self._code(file))
-                for name in {name.removeprefix(EXPORT) for node in nodes for name in bound_names(node)}:
-                    index.setdefault(name, []).append((position, specifier))
-        return self._stars[path]
-
-    def _starred(self, path: str) -> list[tuple[str, str]]:
-        stars = starred_specifiers(*self._code(path))
-        return [(star, target) for star in stars if (target := self._resolver.scripts.find(folder_of(path), star))]
-
-    def _code(self, path: str) -> tuple[Node, ...]:
-        return self.facts.code(path) if path in self.facts.packed else ()
 
 
 class World:
@@ -157,7 +131,7 @@ class World:
         return self._ask(f"stem\n{stem}\n")
 
     def stars_offering(self, path: str, name: str) -> list[str]:
-        """The specifiers of those `export *` lines of a file that may give a name."""
+        """The specifiers of those `export *` or `import *` lines of a file that may give a name."""
         return (self._ask(f"stars\n{path}\n{name}") or "").splitlines()
 
     def files_matching(self, pattern: str) -> list[str]:
