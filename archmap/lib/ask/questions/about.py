@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -51,6 +52,7 @@ class About:
         self._kept, self._graph, self._tree = kept, kept.graph, kept.graph.tree
         self.calls = kept.calls
         self._flows = flows
+        self._import_lines = cache(self._first_imports)
         self._lineages = Lineages(self._tree.index)
         self._links = links
         self._packages = packages
@@ -187,13 +189,16 @@ class About:
             yield from (Link(file, link.kind, link.line) for link in links if link.file == path and link.kind == "file")
 
     def _import_line(self, importer: str, path: str) -> int:
-        tree = self._tree
+        return self._import_lines(importer).get(path, 1)
+
+    def _first_imports(self, importer: str) -> dict[str, int]:
+        tree, lines = self._tree, dict[str, int]()
         for statement in tree.facts.outline(importer).imports if tree.role(importer) else ():
             modules = tree.modules_named(importer, statement.specifier)
             parts = (tree.submodule(stem, name) for _, stem in modules if stem for name, _ in statement.names)
-            if any(found and found[0] == path for found in (*modules, *parts)):
-                return statement.line
-        return 1
+            for path, _ in filter(None, (*modules, *parts)):
+                lines.setdefault(path, statement.line)
+        return lines
 
     def _is_business(self, path: str) -> bool:
         return self._tree.role(path) in ("business", "")

@@ -28,6 +28,9 @@ class Unused:
         self._watched = watched
         self._resolver = Resolver(self._tree, self._graph.interface)
         self._words = cache(lambda path: Counter(_WORD.findall(self._tree.read(path))))
+        # Every definition of a file, or method of a class, asks the same.
+        self._is_used, self._is_known = cache(self._has_user), cache(self._is_known_to_library)
+        self._surely_used = cache(self._names_surely_used)
 
     def listing(self) -> Listing:
         tree, verdicts = self._tree, dict[str, list[Item]]()
@@ -45,7 +48,7 @@ class Unused:
 
     def _has_user(self, node: str, seen: tuple[str, ...] = ()) -> bool:
         """By an edge that the code gives. Those that the graph adds to be safe are weighed in `_doubt`."""
-        own = self._calls.members(node) if self._calls.scope(node) else ()
+        own = set(self._calls.members(node) if self._calls.scope(node) else ())
         edges = self._graph.written_users(node)
         return any(
             self._is_use(e, (*seen, node)) for e in edges if e.source not in own and not (own and self._offers(e))
@@ -76,11 +79,13 @@ class Unused:
         if "." in scope.name:
             return self._code_words[name] > self._definitions[name]
         importers = (file for file in self._tree.importers.get(path, ()) if not self._is_barrel(file, path, name))
-        spelling = (file for file in importers if name in self._words(file) and not self._means_namesake(file, name))
+        spelling = (file for file in importers if name in self._words(file) and name not in self._surely_used(file))
         return bool(self._graph.linked.to(by_name(name))) or any(spelling)
 
-    def _means_namesake(self, file: str, name: str) -> bool:
-        return any(edge.sure and edge.target.endswith(f"::{name}") for edge in self._graph.edges_of(file))
+    def _names_surely_used(self, file: str) -> set[str]:
+        """Where the file spells one of these, it means that definition and no namesake."""
+        targets = (edge.target.rpartition("::") for edge in self._graph.edges_of(file) if edge.sure)
+        return {name for _, separator, name in targets if separator}
 
     def _is_barrel(self, file: str, path: str, name: str) -> bool:
         """It only offers the name again, which `_doubt` weighs."""
@@ -95,12 +100,12 @@ class Unused:
         if self._is_offered(outermost) and not symbol.name.rpartition(".")[2].startswith("_"):
             return "exported"
         offers = filter(self._offers, self._graph.linked.to(f"{path}::{scope.name}"))
-        if any(self._has_user(edge.source) for edge in offers):
+        if any(self._is_used(edge.source) for edge in offers):
             return "whole-file"
         cls = scope if scope.kind == "class" else scope.owner and self._graph.interface(path).scopes[scope.owner]
         is_member = "." in scope.name and (scope.kind == "class" or not (cls or tree.is_python(path)))
         is_registered = any(edge.kind == "registers" for edge in self._graph.users(f"{path}::{scope.name}"))
-        if is_member or is_registered or (cls and self._is_known_to_library(path, cls, cls is scope)):
+        if is_member or is_registered or (cls and self._is_known(path, cls.name, cls is scope)):
             return "library"
         return "computed" if scope.owner and self._graph.users(by_name(scope.name.rpartition(".")[2])) else ""
 
@@ -116,7 +121,8 @@ class Unused:
                 return True
         return False
 
-    def _is_known_to_library(self, path: str, cls: Scope, is_itself: bool) -> bool:
+    def _is_known_to_library(self, path: str, class_name: str, is_itself: bool) -> bool:
+        cls = self._graph.interface(path).scopes[class_name]
         conventions, node = self._tree.conventions, f"{path}::{cls.name}"
         harmless = (*conventions.plain_bases, *(conventions.data_bases if is_itself else ()))
         lineage = self._resolver.lineage(Value("class", path, cls.name))

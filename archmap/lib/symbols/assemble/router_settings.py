@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from archmap.lib.model.findings import Checks, Endpoint, Intercepts, Mount, Note, Prefixed, Router, Versioned
 from archmap.lib.model.index import file_of
+from archmap.lib.model.regexes import offsets_of
 from archmap.lib.symbols.assemble.guards import as_checks
+
+
+class _Middleware(NamedTuple):
+    position: int  # among the notes
+    line: int
+    file: str
+    finding: Intercepts
 
 
 def with_settings(notes: list[Note]) -> list[Note]:
@@ -23,11 +32,11 @@ def with_settings(notes: list[Note]) -> list[Note]:
 
 
 def _guarded(notes: list[Note]) -> list[Note]:
-    middleware: dict[str, list[tuple[Intercepts, str, tuple[int, int]]]] = {}
+    middleware: dict[str, dict[str, list[_Middleware]]] = {}  # by router, then by prefix
     for position, note in enumerate(notes):
-        if type(note.finding) is Intercepts and note.finding.router.key:
-            place = (note.finding, file_of(note.function), (note.line, position))
-            middleware.setdefault(note.finding.router.key, []).append(place)
+        if type(found := note.finding) is Intercepts and found.router.key:
+            placed = _Middleware(position, note.line, file_of(note.function), found)
+            middleware.setdefault(found.router.key, {}).setdefault(_joined(found.prefix), []).append(placed)
     guarded = list(notes)
     for position, note in enumerate(notes):
         finding = note.finding
@@ -38,13 +47,21 @@ def _guarded(notes: list[Note]) -> list[Note]:
         )
         guards = tuple(
             guard
-            for found, file, place in middleware.get(router.key, ())
-            if not found.is_ordered or file != file_of(note.function) or place < (note.line, position)
+            for at, line, file, found in _on_the_way(middleware.get(router.key, {}), path, type(finding) is Mount)
+            if not found.is_ordered or file != file_of(note.function) or (line, at) < (note.line, position)
             for guard in _applying(found, finding, path)
         )
         if guards:
             guarded[position] = replace(note, finding=replace(finding, guards=guards + finding.guards))
     return guarded
+
+
+def _on_the_way(by_prefix: dict[str, list[_Middleware]], path: str, is_mount: bool) -> list[_Middleware]:
+    """What lies above a path, and for a mount also below it, in the order of the notes."""
+    start = f"{_joined(path)}/"
+    above = (start[:end] for end in offsets_of(["/"], start))
+    below = (prefix for prefix in by_prefix if prefix.startswith(start)) if is_mount else ()
+    return sorted(found for prefix in (*above, *below) for found in by_prefix.get(prefix, ()))
 
 
 def _applying(middleware: Intercepts, finding: Endpoint | Mount, path: str) -> Checks:
