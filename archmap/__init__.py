@@ -1,3 +1,3 @@
 """ArchMap reads a project's source, never runs it, and keeps a map of it."""
 
-__version__ = "1.1.1"
+__version__ = "1.1.2"

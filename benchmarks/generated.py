@@ -92,6 +92,19 @@ def many_stars(size: int) -> Files:
         yield f"users/u{n // 25}/m{n}.py", f"from lib import f{n}\ndef work(x):\n    return f{n}(x)\n"
 
 
+def large_file(size: int) -> Files:
+    yield "large.py", "".join(f"def f{n}(x):\n    return f{n // 2}(x) + 1\n" for n in range(size))
+    yield "test_large.py", "import large\n" + "".join(f"def test_{n}():\n    large.f{n}(1)\n" for n in range(size // 2))
+
+
+def much_middleware(size: int) -> Files:
+    """Each route of one application has middleware of its own."""
+    routes = (
+        f'app.use("/r{n}", check);\napp.get("/r{n}/:id", (req, res) => res.json({{}}));\n' for n in range(size // 2)
+    )
+    yield "app.js", 'const app = require("express")();\nconst check = (req, res, next) => next();\n' + "".join(routes)
+
+
 def mutual_recursion(size: int) -> Files:
     """One cycle of functions, each of which returns what three others do."""
     for n in range(size):
@@ -135,6 +148,6 @@ SHAPES = {
     shape.__name__: shape
     for shape in (
         routes_and_calls, one_folder, import_cycle, typescript_monorepo, long_history, hub_file, star_exports,
-        many_stars, mutual_recursion, class_hierarchies, etl_pipeline,
+        many_stars, large_file, much_middleware, mutual_recursion, class_hierarchies, etl_pipeline,
     )
 }  # fmt: skip

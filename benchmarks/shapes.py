@@ -11,7 +11,7 @@ from pathlib import Path
 from generated import SHAPES
 from timing import archmap
 
-RUNS = ("full", "diff", "lite", "sync", "--about")
+RUNS = ("full", "diff", "lite", "sync", "--about", "--list unused")
 
 
 def costs(shape: str, size: int, limit: float) -> list[float]:
@@ -32,7 +32,8 @@ def costs(shape: str, size: int, limit: float) -> list[float]:
                 history = project / "archmap/diff_history.jsonl"
                 history.write_bytes(history.read_bytes() * size)
                 archmap(project, "sync")  # a history that was written by others is read once
-        return [seconds[0], *seconds[2:], archmap(project, "--about", first, limit=limit).seconds]
+        questions = (archmap(project, *words, limit=limit) for words in (("--about", first), ("--list", "unused")))
+        return [seconds[0], *seconds[2:], *(question.seconds for question in questions)]
 
 
 def main() -> None:

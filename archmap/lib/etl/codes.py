@@ -19,7 +19,8 @@ def assign_codes(
     """A code for each discovered function. `pinned` holds each registry code that has a source, with its function."""
     codes = {id: code for code, id in record.ids.items() if id in layers}
     for likeness in _LIKENESSES:
-        gone = {id: code for code, id in record.ids.items() if "::" in id and code not in codes.values()}
+        given = set(codes.values())
+        gone = {id: code for code, id in record.ids.items() if "::" in id and code not in given}
         left = _unique([id for id in gone if not existing(id)], likeness)
         arrived = _unique([id for id in layers if id not in codes], likeness)
         codes |= {id: gone[left[trait]] for trait, id in arrived.items() if trait in left}

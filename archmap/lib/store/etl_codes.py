@@ -46,7 +46,7 @@ def read_codes(folder: OutputFolder) -> CodeRecord:
 def _claims(folder: OutputFolder) -> list[Claim] | None:
     """None when the mapping is missing or damaged."""
     content = folder.read(ETL_MAPPING) or b""
-    if is_merged(content):
+    if not folder.is_own(ETL_MAPPING) and is_merged(content):
         with suppress(DecodeError, UnicodeError):
             found = {claim for side in sides(content) for claim in _CLAIM.findall(side)}
             return [json.decode(b"{%b}" % claim, type=Claim) for claim in found] or None

@@ -30,7 +30,7 @@ class Unused:
         self._words = cache(lambda path: Counter(_WORD.findall(self._tree.read(path))))
         # Every definition of a file, or method of a class, asks the same.
         self._is_used, self._is_known = cache(self._has_user), cache(self._is_known_to_library)
-        self._surely_used = cache(self._names_surely_used)
+        self._surely_used, self._is_exported = cache(self._names_surely_used), cache(self._is_offered)
 
     def listing(self) -> Listing:
         tree, verdicts = self._tree, dict[str, list[Item]]()
@@ -97,7 +97,7 @@ class Unused:
         tree, outermost = self._tree, f"{path}::{scope.name.partition('.')[0]}"
         if not tree.has_business_importer(path):
             return "not-imported"
-        if self._is_offered(outermost) and not symbol.name.rpartition(".")[2].startswith("_"):
+        if self._is_exported(outermost) and not symbol.name.rpartition(".")[2].startswith("_"):
             return "exported"
         offers = filter(self._offers, self._graph.linked.to(f"{path}::{scope.name}"))
         if any(self._is_used(edge.source) for edge in offers):
