@@ -46,6 +46,8 @@ def test_an_import_in_current_syntax_is_read(line):
         ("a.py", "def f[T: (int, str) = int, *Ts = *tuple[int, ...], **P = [int]](a: T): pass"),
         ("a.py", "class Box[\n    T = int,  # not ]\n    U = 'x]',\n]: pass\ntype Pair[T = str] = tuple[T, T]"),
         ("a.py", "def f():\n    return *[1], (2 +\n  3)"),
+        ("a.py", "def f():\n    return (1 if a\n# else 2\n        else 3 if b\n  else 4)"),
+        ("a.py", "def f():\n    return {'#':\n# it's one\n        [a for a\n  # each\n        in b]}"),
         ("a.py", "try:\n    a = t'{b!r}'\nexcept KeyError, OSError:\n    pass\nlazy import last"),
     ],
 )

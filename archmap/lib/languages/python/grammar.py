@@ -21,6 +21,8 @@ _RESPELLINGS: Respellings = {
     rb"(?:[=,\[]|\b(?:return|yield|in))\s*(\*)(?=[\[({\"'])": BLANK,  # a starred literal outside a call
     rb"(?m)^[ \t]*(lazy )(?=import |from )": b"pass;",
     rb"(?:[-+/%|&=]|[a-z)]\.|\s(?:and|or|in|is|not|if|else))[ \t]*\n( +)": b"\t",  # a dedented continuation
+    rb"\n( +)(?=else\b(?!\s*:))": b"\t",  # the same in a conditional expression
+    rb"(#+)": BLANK,  # a dedented comment inside brackets is taken for the end of the block
 }
 _IMPORT = lazy(rb"(?m)^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^()]*\)|(?:\\\n|[^\n;])*))")
 
@@ -39,9 +41,14 @@ def only_imports(source: bytes) -> Syntax:
 
 
 def _code_of(source: bytes) -> bytes:
-    """Comments are blanked, and strings but for their first byte."""
-    found = STRING_OR_COMMENT.finditer(source.decode("latin-1"))  # one character a byte
-    return respelling.overwritten(source, ((f.start() + (f[0][0] != "#"), f.end(), BLANK) for f in found))
+    """Strings are blanked but for their first byte, and comments too. One on a line of its own is all `#`."""
+    edits = []
+    for found in STRING_OR_COMMENT.finditer(source.decode("latin-1")):  # one character a byte
+        start, end = found.span()
+        is_comment = found[0][0] == "#"
+        is_alone = is_comment and not source[source.rfind(b"\n", 0, start) + 1 : start].strip()
+        edits.append((start + (not is_comment), end, b"#" if is_alone else BLANK))
+    return respelling.overwritten(source, edits)
 
 
 @cache
