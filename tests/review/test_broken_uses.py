@@ -3,6 +3,7 @@
 import pytest
 
 from archmap.lib import workers
+from archmap.lib.ask.review.imports import LostImports
 from archmap.lib.ask.review.names import Names
 from archmap.lib.ask.review.uses import StaleUses
 
@@ -201,6 +202,11 @@ def test_a_review_on_several_cores_finds_the_same(reviewed, monkeypatch):
     monkeypatch.setattr(workers, "_FILES_WORTH_A_POOL", 1)
     users = "".join(f"== use{n}.py\nimport fees\nfees.rate(1)\n" for n in range(3))
     assert broken(reviewed(FEES + users, LONGER)) == [("broken-signature", f"use{n}.py:2") for n in range(3)]
+
+
+def test_an_edit_that_only_adds_has_no_importer_read(reviewed, monkeypatch):
+    monkeypatch.delattr(LostImports, "of")
+    assert broken(reviewed(FEES + CALLS, ("fees.py", "def rate", "def waive(): ...\ndef rate"))) == []
 
 
 def test_many_importers_of_a_package_share_the_search_behind_its_stars(project, monkeypatch):

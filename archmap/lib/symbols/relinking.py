@@ -97,6 +97,7 @@ class Shards:
     ) -> dict[str, tuple[Shard, dict[str, bytes]]]:
         from archmap.lib.symbols import shard_linking
         from archmap.lib.symbols.resolving import STARS, Resolver, words_changed
+        from archmap.lib.symbols.stars import top_level
         from archmap.lib.workers import each_of
 
         known, read = self.files, each_of(partial(shard_linking.read, tree), edited)
@@ -108,6 +109,7 @@ class Shards:
         resolver = Resolver(tree, interface)
         changed = {p for p in read if p not in known or known[p].interface_digest != read[p].interface_digest}
         words_of = cache(lambda path: words_changed(former(path), interface(path)))
+        offers_others = cache(lambda: any(top_level(former(path)) != top_level(interface(path)) for path in changed))
         is_same_layout = tree.imports.layout == self.recent.layout
 
         def is_stale(path: str) -> bool:
@@ -116,7 +118,7 @@ class Shards:
                 words = unpacked(files[path].words, set[str])
                 if any(not words.isdisjoint(words_of(cause)) for cause in causes):
                     return True
-            if is_same_layout and not any(question.endswith(STARS) for question in consulted):
+            if is_same_layout and not (offers_others() and any(question.endswith(STARS) for question in consulted)):
                 return False
             return files[path].resolution != shard_linking.resolution(tree, path, consulted, resolver)
 

@@ -13,6 +13,11 @@ Module = tuple[str, str]  # its file, and its Python stem
 _ANY_NAME = ""
 
 
+def top_level(interface: Interface) -> tuple[set[str], tuple[str, ...]]:
+    """All that the table takes from an interface."""
+    return {name for name in interface.names if "." not in name}, interface.stars
+
+
 class Stars:
     def __init__(self, tree: Tree, interface: Callable[[str], Interface]) -> None:
         self._tree, self._interface = tree, interface
@@ -45,11 +50,11 @@ class Stars:
         return found
 
     def _own_names(self, path: str, stem: str) -> Iterator[str]:
-        interface = self._interface(path)
-        yield from (name.removeprefix(EXPORT) for name in interface.names if "." not in name.removeprefix(EXPORT))
-        if EXPORT + WHOLE_MODULE in interface.names or (interface.stars and self._tree.role(path) == "test"):
+        names, stars = top_level(self._interface(path))
+        yield from (name.removeprefix(EXPORT) for name in names)
+        if EXPORT + WHOLE_MODULE in names or (stars and self._tree.role(path) == "test"):
             yield _ANY_NAME
-        if interface.stars and self._tree.language(path).has_packages:
+        if stars and self._tree.language(path).has_packages:
             yield from self._submodules.get(stem, ())
 
     @cached_property

@@ -42,9 +42,10 @@ def broken_uses(
     altered = [path for path in edited if not tree.role(path) or tree.facts.offers(path) != before.files[path].offers]
     lost, former, reshaped = _differences(names, altered, after.keys() - before.files.keys(), moves)
     with_stars = (path for path in edited if EVERY_NAME in before.files[path].offers.split(" "))
-    starred = (path for path in with_stars if before.files[path].imports != tree.imports.business.get(path))
-    if not (causes := {*altered, *starred, *deleted}):
+    starred = [path for path in with_stars if before.files[path].imports != tree.imports.business.get(path)]
+    if not (former or reshaped or starred or deleted):  # what is only added breaks nothing
         return
+    causes = {*altered, *starred, *deleted}
     former_users = (path for path, state in old.files.items() if not causes.isdisjoint(state.depends_on))
     users = closure(tree.importers, (moves.get(path, path) for path in (*causes, *former_users)))
     imports, uses = LostImports(old, new, tree, names), StaleUses(tree, names, former)
