@@ -62,12 +62,9 @@ class Symbols:
         graph = Graph(tree, self.shards, Dependents(tree, self.links, former, changed, users), references)
         seen = seen_in(graph, self.links)
         former_seen = seen if (seen_stamp := seen.stamp) == last.seen else self._store.read("seen", Seen, last.seen)
-        is_in_step = last.shards == self.shards.former_stamp
-        stale = (
-            stale_since(former_seen, seen, graph, self.shards, users, self.links)
-            if former_seen and is_in_step
-            else None
-        )
+        stale = None
+        if former_seen and last.shards == self.shards.former_stamp:
+            stale = stale_since(former_seen, seen, graph, self.shards, users, self.links)
         kept = KeptGraph(Calls(graph, run.load(FLOWS)), self._store, last, stale)
 
         def keep() -> None:
