@@ -3,7 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
+from typing import TypeVar
 
+Node = TypeVar("Node")
 Edges = Mapping[str, Iterable[str]]
 
 
@@ -15,9 +17,11 @@ def reverse(edges: Edges) -> dict[str, list[str]]:
     return reversed_edges
 
 
-def closure(edges: Edges | Callable[[str], Iterable[str] | None], starts: Iterable[str]) -> dict[str, str | None]:
+def closure(
+    edges: Mapping[Node, Iterable[Node]] | Callable[[Node], Iterable[Node] | None], starts: Iterable[Node]
+) -> dict[Node, Node | None]:
     """Every node that the starts reach, breadth first, with the node that it was first reached from."""
-    reached: dict[str, str | None] = dict.fromkeys(starts)
+    reached: dict[Node, Node | None] = dict.fromkeys(starts)
     queue, successors = deque(reached), edges if callable(edges) else edges.get
     while queue:
         node = queue.popleft()

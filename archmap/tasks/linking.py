@@ -8,7 +8,7 @@ from archmap.lib.model.findings import Note
 from archmap.lib.model.keeper import differing
 from archmap.lib.render.summary import MapFigures
 from archmap.lib.store.cache import Cached
-from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MODULE_HASHES, json_text, write_json
+from archmap.lib.store.formats import FILE_IMPORTS, FILE_ROUTES, FULL_INDEX, MODULE_HASHES, write_json
 from archmap.tasks.declare import Declaration
 from archmap.tasks.findings import FINDINGS, FINDINGS_FILES, evaluate, plugins_in
 from archmap.tasks.reading import code_of
@@ -113,7 +113,7 @@ def module_hashes(run: Run) -> None:
     from archmap.lib.symbols.assemble.modules import fingerprints
 
     modules = fingerprints(run.load(INDEX).modules, run.load(MANIFEST))
-    run.folder.write(MODULE_HASHES, json_text(MODULE_HASHES, {"modules": modules}, unmasked=["modules"]))
+    write_json(run.folder, MODULE_HASHES, {"modules": modules}, unmasked=["modules"])
 
 
 def _declared_in_files(run: Run) -> list[Note]:

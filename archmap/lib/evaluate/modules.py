@@ -78,7 +78,7 @@ def _starred(namespace: namespaces.Namespace) -> list[Value]:
 
     def sources() -> list[Value]:
         stars = starred_specifiers(*(namespace.body[position] for position in namespace.binders.get(EVERY_NAME, ())))
-        return [imported(namespace.frame(0), star) for star in reversed(stars)]
+        return [*map(partial(imported, namespace.frame(0)), reversed(stars))]
 
     return namespace.world.memo.get(namespace, sources, [])
 

@@ -1,36 +1,27 @@
-"""Which of a file's `export *` or `import *` lines may give a name. One table answers for every name."""
+"""The table of star imports as the evaluator sees it: from the statements of files."""
 
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
+from operator import itemgetter
 
 from archmap.lib.evaluate.bindings import bound_names, starred_specifiers
-from archmap.lib.graph import closure
 from archmap.lib.languages.resolver import Resolver
 from archmap.lib.model.code import EXPORT, WHOLE_MODULE, Node
 from archmap.lib.model.facts import Facts
 from archmap.lib.model.paths import child, folder_and_above, folder_of, name_of
+from archmap.lib.star_table import ANY_NAME, StarTable
 
-_ANY_NAME = WHOLE_MODULE  # which a script binds when it exports one object, whatever that holds
 _PACKAGE = "__init__.py"
 
 
 class Stars:
     def __init__(self, facts: Facts, resolver: Resolver) -> None:
         self._facts, self._resolver = facts, resolver
-        self._table, self._sources = cache(self._table_of), cache(self._sources_of)
+        self._table = StarTable(self._sources_of, itemgetter(1), lambda source: self._own_names(source[1]))
 
     def offering(self, path: str, name: str) -> list[str]:
         """Specifiers, in the order of their lines."""
-        table, sources = self._table(path), self._sources(path)
-        return [sources[position][0] for position in sorted({*table.get(name, ()), *table.get(_ANY_NAME, ())})]
-
-    def _table_of(self, path: str) -> dict[str, list[int]]:
-        table: dict[str, list[int]] = {}
-        for position, (_, source) in enumerate(self._sources(path)):
-            behind = closure(lambda file: [inner for _, inner in self._sources(file)], [source])
-            for name in {name for file in behind for name in self._own_names(file)}:
-                table.setdefault(name, []).append(position)
-        return table
+        return [specifier for specifier, _ in self._table.offering(path, name)]
 
     def _sources_of(self, path: str) -> list[tuple[str, str]]:
         """Each specifier, with its file."""
@@ -42,7 +33,8 @@ class Stars:
         return [(star, file) for star in stars if (file := resolver.scripts.find(folder, star))]
 
     def _own_names(self, path: str) -> Iterator[str]:
-        yield from (name.removeprefix(EXPORT) for node in self._code(path) for name in bound_names(node))
+        names = (name.removeprefix(EXPORT) for node in self._code(path) for name in bound_names(node))
+        yield from (ANY_NAME if name == WHOLE_MODULE else name for name in names)  # one object, whatever it holds
         if name_of(path) == _PACKAGE:
             yield from self._submodules.get(folder_of(path), ())
 

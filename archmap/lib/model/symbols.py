@@ -4,10 +4,13 @@ A node is a string. `path::dotted.name` is a function or class, `path::` what ru
 path a file that is not code. The other forms are below.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
+
+from archmap.lib.model.regexes import offsets_of
 
 VALUE = "="  # ends the name of a variable, and of the statements in a class's body
 MAIN = "__main__"  # the variable that stands for what runs only when the file is the program
@@ -106,6 +109,15 @@ def path_of(node: str) -> str:
         return "" if node.startswith(ROUTE) else node.partition("::")[0]
     is_name = node.startswith((ROUTE, FIXTURE, BY_NAME))
     return "" if is_name else node
+
+
+def by_owner(names: Iterable[str], marks: Sequence[str] = (".",)) -> dict[str, list[str]]:
+    """Each name under every owner around it: whatever stands before one of the marks."""
+    owned: dict[str, list[str]] = {}
+    for name in names:
+        for end in offsets_of(marks, name):
+            owned.setdefault(name[:end], []).append(name)
+    return owned
 
 
 def by_name(name: str) -> str:

@@ -60,8 +60,8 @@ def read_json(folder: OutputFolder, name: str, kind: type[T]) -> T | None:
         return None
 
 
-def write_json(folder: OutputFolder, name: str, content: Mapping[str, object]) -> None:
-    folder.write(name, json_text(name, content))
+def write_json(folder: OutputFolder, name: str, content: Mapping[str, object], unmasked: Collection[str] = ()) -> None:
+    folder.write(name, json_text(name, content, unmasked))
 
 
 def json_text(name: str, content: Mapping[str, object], unmasked: Collection[str] = ()) -> bytes:

@@ -12,8 +12,7 @@ from msgspec import msgpack
 from archmap.lib.graph import reverse
 from archmap.lib.model.index import FlowsByFile, Step
 from archmap.lib.model.keeper import digest_of
-from archmap.lib.model.regexes import offsets_of
-from archmap.lib.model.symbols import BY_NAME, ROUTE, SOME_REQUEST, VALUE, Edge, Scope, path_of, public_id
+from archmap.lib.model.symbols import BY_NAME, ROUTE, SOME_REQUEST, VALUE, Edge, Scope, by_owner, path_of, public_id
 from archmap.lib.symbols.graph import Graph
 
 SURE, LIKELY, POSSIBLE = range(3)  # a guess is likely when the name is rare, or the user imports the definition's file
@@ -50,7 +49,7 @@ class Calls:
         self._uses_of_name = cache(self._unexplained_uses)
         self._methods = cache(self._methods_called)
         self._edges_by_source = cache(self._edges_in)
-        self._inside = cache(self._scopes_by_owner)
+        self._inside = cache(lambda path: by_owner(graph.interface(path).scopes, (".", VALUE)))
         self._callers_in = cache(self._unpacked_callers)
 
     def scope(self, node: str) -> Scope | None:
@@ -62,14 +61,6 @@ class Calls:
         path, separator, name = node.partition("::")
         inner = self._inside(path).get(name, []) if separator else self.graph.interface(path).scopes
         return [node, *(f"{path}::{n}" for n in inner)]
-
-    def _scopes_by_owner(self, path: str) -> dict[str, list[str]]:
-        """A scope counts under every definition around it, and the value of a variable under that variable."""
-        inside: dict[str, list[str]] = {}
-        for name in self.graph.interface(path).scopes:
-            for end in offsets_of((".", VALUE), name):
-                inside.setdefault(name[:end], []).append(name)
-        return inside
 
     def callers(self, node: str, doubt: int = POSSIBLE) -> list[Call]:
         found = self._own_callers(node, doubt)

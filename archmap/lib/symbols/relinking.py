@@ -123,7 +123,7 @@ class Shards:
             return files[path].resolution != shard_linking.resolution(tree, path, consulted, resolver)
 
         stale = edited if is_same_layout and not changed else [p for p in sorted(files) if p in read or is_stale(p)]
-        linked = each_of(lambda path: shard_linking.linked(tree, path, files[path], resolver), stale)
+        linked = each_of(lambda path: shard_linking.linked(tree, path, files[path], interface(path), resolver), stale)
         advance(len(stale))
         return linked
 

@@ -8,7 +8,6 @@ from archmap.lib.model.code import EVERY_NAME, EXPORT, WHOLE_MODULE
 from archmap.lib.model.conventions import matches
 from archmap.lib.model.keeper import differing_or_gone
 from archmap.lib.model.python_names import LASTING_MODULES
-from archmap.lib.model.regexes import offsets_of
 from archmap.lib.model.symbols import (
     CALL,
     COMPUTED,
@@ -24,6 +23,7 @@ from archmap.lib.model.symbols import (
     Expression,
     Interface,
     Scope,
+    by_owner,
 )
 from archmap.lib.symbols.limits import DEEPEST_LOOKUP, LONGEST_LIBRARY_NAME
 from archmap.lib.symbols.stars import Stars
@@ -73,7 +73,7 @@ class Resolver:
         self._known: dict[object, tuple[Values, frozenset[str]]] = {}
         self._open: list[object] = []
         self._cuts = 0
-        self._member_names: dict[Value, list[str]] = {}
+        self._owned = cache(lambda path: by_owner(interface(path).names))
         self.answer = cache(self._answer)
         self._cut_results: dict[object, Values] = {}
 
@@ -161,10 +161,8 @@ class Resolver:
 
     def member_names(self, cls: Value) -> list[str]:
         """Those that a class itself defines."""
-        prefix, names = f"{cls.name}.", self._consult(cls.path, cls.name + _MEMBERS).names
-        if cls not in self._member_names:
-            self._member_names[cls] = [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
-        return self._member_names[cls]
+        self._consult(cls.path, cls.name + _MEMBERS)
+        return [name.removeprefix(f"{cls.name}.") for name in self._owned(cls.path).get(cls.name, ())]
 
     def has_base(self, cls: Value, patterns: tuple[str, ...]) -> bool:
         return any(matches(patterns, base.name) for base in self.lineage(cls._replace(kind="class")) if not base.path)
@@ -312,18 +310,8 @@ def _word_of(name: str) -> str:
 def words_changed(old: Interface, new: Interface) -> set[str]:
     """Whoever looked up none of these in a file gets the same from both of its interfaces."""
     names = differing_or_gone(old.names, new.names) | differing_or_gone(old.unplaced_scopes, new.unplaced_scopes)
-    members = [_members_by_owner(side) for side in (old, new)]
-    listed = (owner + _MEMBERS for owner in differing_or_gone(*members))
+    listed = (owner + _MEMBERS for owner in differing_or_gone(by_owner(old.names), by_owner(new.names)))
     return set(map(_word_of, (*names, *listed, *[EVERY_NAME] * (old.stars != new.stars))))
-
-
-def _members_by_owner(interface: Interface) -> dict[str, list[str]]:
-    """A name counts under each of the owners around it."""
-    members: dict[str, list[str]] = {}
-    for name in interface.names:
-        for dot in offsets_of(["."], name):
-            members.setdefault(name[:dot], []).append(name)
-    return members
 
 
 def _declared(values: Values) -> Values:

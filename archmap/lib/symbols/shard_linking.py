@@ -43,10 +43,12 @@ def read(tree: Tree, path: str) -> Shard:
     return Shard(source, Raw(msgpack.encode(defined)), packed(interface), interface_digest, packed(usage), sends, loads)
 
 
-def linked(tree: Tree, path: str, shard: Shard, resolver: Resolver) -> tuple[Shard, dict[str, bytes]]:
+def linked(
+    tree: Tree, path: str, shard: Shard, interface: Interface, resolver: Resolver
+) -> tuple[Shard, dict[str, bytes]]:
     """With its edges by bucket."""
     resolver.consulted = {path}
-    edges, interface = FileEdges(path, tree), unpacked(shard.interface, Interface)
+    edges = FileEdges(path, tree)
     definitions = Definitions(edges, interface, resolver, tree)
     definitions.link()
     asking = definitions.fixtures if tree.role(path) == "business" else interface.scopes

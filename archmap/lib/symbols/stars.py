@@ -1,16 +1,17 @@
-"""Which of a file's star imports may give a name. One table answers for every name, and for every file that asks."""
+"""The table of star imports as the graph sees it: from interfaces. It serves every file that asks."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
+from operator import itemgetter
 
 from archmap.lib.model.code import EXPORT, WHOLE_MODULE
 from archmap.lib.model.keeper import digest_of
 from archmap.lib.model.paths import folder_of, folders_above, name_of
 from archmap.lib.model.symbols import Interface
+from archmap.lib.star_table import ANY_NAME, StarTable
 from archmap.lib.symbols.tree import Tree
 
 Module = tuple[str, str]  # its file, and its Python stem
-_ANY_NAME = ""
 
 
 def top_level(interface: Interface) -> tuple[set[str], tuple[str, ...]]:
@@ -21,39 +22,21 @@ def top_level(interface: Interface) -> tuple[set[str], tuple[str, ...]]:
 class Stars:
     def __init__(self, tree: Tree, interface: Callable[[str], Interface]) -> None:
         self._tree, self._interface = tree, interface
-        self._sources, self._table = cache(self._sources_of), cache(self._table_of)
-        self.digest = cache(self._digest_of)
-
-    def offering(self, path: str, name: str) -> list[Module]:
-        """In the order of the imports."""
-        table, sources = self._table(path), self._sources(path)
-        return [sources[position] for position in sorted({*table.get(name, ()), *table.get(_ANY_NAME, ())})]
+        self._table = StarTable(self._sources_of, itemgetter(0), lambda module: self._own_names(*module))
+        self.offering, self.digest = self._table.offering, cache(self._digest_of)
 
     def _digest_of(self, path: str) -> str:
-        return digest_of(self._sources(path), sorted(self._table(path).items()))
+        return digest_of(self._table.sources(path), sorted(self._table.positions(path).items()))
 
     def _sources_of(self, path: str) -> list[Module]:
         named = (self._tree.modules_named(path, specifier) for specifier in self._interface(path).stars)
         return [module for modules in named for module in modules if module[0]]
 
-    def _table_of(self, path: str) -> dict[str, list[int]]:
-        table: dict[str, list[int]] = {}
-        for position, source in enumerate(self._sources(path)):
-            for name in {name for module in self._behind(source) for name in self._own_names(*module)}:
-                table.setdefault(name, []).append(position)
-        return table
-
-    def _behind(self, source: Module) -> set[Module]:
-        found, fresh = {source}, {source}
-        while fresh := {module for path, _ in fresh for module in self._sources(path)} - found:
-            found |= fresh
-        return found
-
     def _own_names(self, path: str, stem: str) -> Iterator[str]:
         names, stars = top_level(self._interface(path))
         yield from (name.removeprefix(EXPORT) for name in names)
         if EXPORT + WHOLE_MODULE in names or (stars and self._tree.role(path) == "test"):
-            yield _ANY_NAME
+            yield ANY_NAME
         if stars and self._tree.language(path).has_packages:
             yield from self._submodules.get(stem, ())
 

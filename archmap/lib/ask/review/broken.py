@@ -67,10 +67,7 @@ def broken_uses(
                 yield ReviewFinding(kind, subject, f"{path}:{line}: {quoted}", path, line)
 
     readable = [path for path in sorted(users.keys() & tree.imports.files.keys()) if not tree.facts.outline(path).fault]
-    if lost or reshaped:  # files may have to be parsed and resolved again
-        yield from chain.from_iterable(each_of(lambda path: list(findings_in(path)), readable).values())
-    else:
-        yield from chain.from_iterable(map(findings_in, readable))
+    yield from chain.from_iterable(each_of(lambda path: list(findings_in(path)), readable).values())
 
 
 def _differences(
